@@ -1,0 +1,187 @@
+"""Every setting, with its default and a line of help. Presets list only what they change."""
+
+import dataclasses
+import math
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jaxcog.errors import JaxcogError, unknown
+
+SETUPS = ("bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared_all")
+MAX_SEEDS = 10_000
+
+# A wheel holds the presets inside the package, and a checkout beside it.
+_PACKAGE = Path(__file__).parent
+PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def setting(
+    default: Any, help: str, *, choices: tuple[str, ...] = (), low: float = 0, high: float = math.inf
+) -> Any:
+    return field(default=default, metadata={"help": help, "choices": choices, "range": (low, high)})
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings of a run. `docs/settings.md` lists them."""
+
+    # Data
+    languages: tuple[str, ...] = setting((), "Languages to use. Empty: all.")
+    directions: tuple[str, ...] = setting((), "Directions to score, such as es>it. Empty: all.")
+    ancestor: str = setting("la", "A language kept with the run, and trained on only if asked for.")
+    split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
+    dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
+    test_share: float = setting(0.075, "Share held out for the final scores.", high=0.45)
+    seeds: tuple[int, ...] = setting((0, 1, 2), "A count (3), a range (10-19) or a list (4,7).")
+
+    # Model
+    setup: str = setting("m-nmt+m", "What the directions share.", choices=SETUPS)
+    architecture: str = setting("gru", "The model.")
+    embedding: int = setting(20, "Width of a phone's embedding.", low=1, high=4096)
+    hidden: int = setting(50, "Width of a hidden state.", low=1, high=4096)
+    layers: int = setting(1, "Layers in an encoder, and in a decoder.", low=1, high=48)
+    attention: str = setting(
+        "dot", "Luong's three, or Bahdanau's.", choices=("dot", "general", "concat", "bahdanau")
+    )
+    input_feeding: bool = setting(False, "Feed each step's attentional state to the next.")
+    members: int = setting(1, "Models per seed, decoded together as an ensemble.", low=1, high=100)
+
+    # Training
+    epochs: int = setting(15, "Most passes over the data.", low=1)
+    patience: int = setting(5, "Stop a model after this many epochs without a better dev score.", low=1)
+    select: str = setting(
+        "auto",
+        "The dev score that picks the epoch. auto: BLEU, or edit distance for short words.",
+        choices=("auto", "bleu", "edit_distance", "last"),
+    )
+    sampling: str = setting(
+        "temperature",
+        "How often each direction is drawn.",
+        choices=("proportional", "temperature", "round_robin"),
+    )
+    temperature: float = setting(0.75, "Draw a direction by its size to this power.", high=1)
+    block_size: int = setting(32, "Rows in a block.", low=1, high=4096)
+    blocks: int = setting(8, "Most blocks in an update. Round robin takes one per direction.", low=1)
+    learning_rate: float = setting(0.01, "Adam's peak step size.")
+    schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))
+    warmup: float = setting(0.0, "Share of training over which the step size rises.", high=1)
+    dropout: float = setting(0.1, "Share of units dropped.", high=0.95)
+    weight_decay: float = setting(0.0, "Decoupled weight decay, as in AdamW.")
+    label_smoothing: float = setting(0.0, "Probability spread over all phones.", high=0.95)
+    clip: float = setting(5.0, "Largest gradient norm of a model. 0: no clipping.")
+    average: float = setting(0.0, "Decay of a moving average of the weights. 0: none.", high=0.9999)
+    precision: str = setting(
+        "float32", "Arithmetic in training. Weights stay float32.", choices=("float32", "bfloat16")
+    )
+
+    # Decoding
+    beam: int = setting(10, "Beam width.", low=1, high=1000)
+    n_best: int = setting(10, "Predictions kept per word, at most the beam.", low=1, high=1000)
+    length_penalty: float = setting(0.0, "Rank by log-probability / length to this power.")
+
+    # Speed: these change a result by rounding at most
+    batching: str = setting(
+        "auto",
+        "Run blocks one by one (loop) or at once (vmap). auto: loop on a CPU.",
+        choices=("auto", "loop", "vmap"),
+    )
+    buckets: int = setting(5, "Most padded lengths to compile.", low=1, high=32)
+    replicas_at_once: int = setting(0, "Train a sweep in chunks of this size. 0: what memory allows.")
+    checkpoint_seconds: float = setting(20.0, "Time between checkpoints.")
+
+    def __post_init__(self) -> None:
+        for spec in dataclasses.fields(self):
+            object.__setattr__(self, spec.name, _checked(spec, getattr(self, spec.name)))
+
+    def replace(self, **changes: Any) -> "Config":
+        """A copy with some settings changed. Values may be text, as typed on a command line."""
+        names = [spec.name for spec in dataclasses.fields(self)]
+        for key in changes:
+            if key not in names:
+                raise unknown("setting", key, names)
+        return dataclasses.replace(self, **changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+SPEED_SETTINGS = ("batching", "buckets", "replicas_at_once", "checkpoint_seconds")
+
+
+def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) -> Config:
+    """The defaults, changed by a preset or a TOML file, and then by `changes`."""
+    if isinstance(source, Config):
+        return source.replace(**changes)
+    if source is None:
+        return Config().replace(**changes)
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
+    path = presets.get(str(source), Path(source))
+    if not path.is_file():
+        raise unknown("preset or config file", str(source), presets)
+    try:
+        config = Config().replace(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, JaxcogError) as error:
+        raise JaxcogError(f"{path}: {error}") from None
+    return config.replace(**changes)
+
+
+def differences(old: Config, new: Config, ignore: tuple[str, ...] = ()) -> Mapping[str, Any]:
+    """The settings of `new` that `old` has otherwise."""
+    before = old.to_dict()
+    return {k: v for k, v in new.to_dict().items() if v != before[k] and k not in ignore}
+
+
+def _checked(spec: dataclasses.Field, value: Any) -> Any:
+    """The value as its field's type, if it is valid."""
+    if spec.name == "seeds":
+        return _seeds(value)
+    kind: Any = type(spec.default)
+    if kind is tuple:
+        items = value.split(",") if isinstance(value, str) else value
+        if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+            raise JaxcogError(f"{spec.name} must be a list of names, not {value!r}.")
+        return tuple(dict.fromkeys(item.strip() for item in items if item.strip()))
+    if isinstance(value, str) and kind is not str:
+        value = _parse(value, kind)
+    if kind is float and type(value) is int:
+        value = float(value)
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+        raise JaxcogError(f"{spec.name} must be {wanted[kind]}, not {value!r}.")
+    if spec.metadata["choices"] and value not in spec.metadata["choices"]:
+        raise unknown(spec.name, value, spec.metadata["choices"])
+    low, high = spec.metadata["range"]
+    if kind in (int, float) and not (low <= value <= high and value != math.inf):
+        allowed = f"from {low} to {high}" if high < math.inf else f"finite and at least {low}"
+        raise JaxcogError(f"{spec.name} must be {allowed}, not {value}.")
+    return value
+
+
+def _parse(text: str, kind: type) -> Any:
+    try:
+        return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        return text
+
+
+def _seeds(value: Any) -> tuple[int, ...]:
+    text = str(value).replace(" ", "")
+    seeds: Any = None
+    if isinstance(value, list | tuple | range):
+        seeds = value
+    elif re.fullmatch(r"\d{1,9}", text):
+        seeds = range(int(text))
+    elif span := re.fullmatch(r"(\d{1,9})-(\d{1,9})", text):
+        seeds = range(int(span[1]), int(span[2]) + 1)
+    elif re.fullmatch(r"(\d{1,9},)+\d{0,9}", text):
+        seeds = [int(seed) for seed in text.split(",") if seed]
+    if not seeds or len(seeds) > MAX_SEEDS or not all(type(s) is int and 0 <= s < 2**31 for s in seeds):
+        raise JaxcogError(
+            f"seeds must be a count (3), a range (10-19) or a list (4,7), of 1 to {MAX_SEEDS} "
+            f"seeds, not {value!r}."
+        )
+    return tuple(sorted(set(seeds)))

@@ -1,0 +1,1 @@
+"""Corpora and their files, phones, vocabularies and splits. Nothing here imports JAX."""

@@ -1,0 +1,149 @@
+"""The one shape that every reader returns."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+
+from jaxcog.errors import unknown
+
+Phones = tuple[str, ...]
+PARTS = ("train", "dev", "test")
+
+
+class Direction(NamedTuple):
+    source: str
+    target: str
+
+    def __str__(self) -> str:
+        return f"{self.source}>{self.target}"
+
+    @property
+    def is_diagonal(self) -> bool:
+        return self.source == self.target
+
+
+class Form(NamedTuple):
+    language: str
+    phones: Phones
+    set: str
+    gloss: str = ""
+    part: str = ""  # one of PARTS, where the data comes with a split
+
+
+class Pair(NamedTuple):
+    """Two forms that a file lists together, by their index in the corpus."""
+
+    source: int
+    target: int
+    part: str = ""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    languages: tuple[str, ...]
+    forms: tuple[Form, ...]
+    # None where any two forms of a cognate set are a pair.
+    listed: tuple[Pair, ...] | None = None
+    # How each language was written, so that later input is read alike: see `phones.Notation`.
+    notation: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def directions(self) -> list[Direction]:
+        return [Direction(source, target) for source in self.languages for target in self.languages]
+
+    @cached_property
+    def has_split(self) -> bool:
+        return any(item.part for item in (self.forms if self.listed is None else self.listed))
+
+    @cached_property
+    def lengths(self) -> Int[np.ndarray, "form"]:
+        return np.array([len(form.phones) for form in self.forms], np.int32)
+
+    @cached_property
+    def sets(self) -> dict[str, dict[str, list[int]]]:
+        """Language, then cognate set, to the indices of its forms."""
+        sets: dict[str, dict[str, list[int]]] = {language: {} for language in self.languages}
+        for index, form in enumerate(self.forms):
+            sets[form.language].setdefault(form.set, []).append(index)
+        return sets
+
+    def words(self, language: str) -> list[Phones]:
+        return [self.forms[i].phones for members in self.sets[language].values() for i in members]
+
+    def inventory(self, language: str) -> list[str]:
+        return sorted({phone for word in self.words(language) for phone in word})
+
+    def pairs(self, direction: Direction) -> Int[np.ndarray, "pair 3"]:
+        """Source form, target form, and the index in PARTS that the data gives (-1 for none)."""
+        if direction not in self._pairs:
+            rows = [(s, t, PARTS.index(part) if part else -1) for s, t, part in self._find(direction)]
+            self._pairs[direction] = np.array(rows, np.int32).reshape(-1, 3)
+        return self._pairs[direction]
+
+    def keep(self, languages: Sequence[str]) -> "Corpus":
+        """The corpus with only these languages."""
+        for language in languages:
+            if language not in self.languages:
+                raise unknown("language", language, self.languages)
+        kept = [index for index, form in enumerate(self.forms) if form.language in languages]
+        new = {old: index for index, old in enumerate(kept)}
+        listed = self.listed and tuple(
+            Pair(new[s], new[t], part) for s, t, part in self.listed if s in new and t in new
+        )
+        return replace(
+            self,
+            languages=tuple(language for language in self.languages if language in languages),
+            forms=tuple(self.forms[index] for index in kept),
+            listed=listed,
+            notation={key: value for key, value in self.notation.items() if key in languages},
+        )
+
+    def to_json(self) -> str:
+        content = {name: getattr(self, name) for name in ("languages", "forms", "listed", "notation")}
+        return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Corpus":
+        content: dict[str, Any] = json.loads(text)
+        forms = tuple(Form(row[0], tuple(row[1]), *row[2:]) for row in content["forms"])
+        listed = None if content["listed"] is None else tuple(Pair(*p) for p in content["listed"])
+        return cls(tuple(content["languages"]), forms, listed, content["notation"])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.to_json().encode()).hexdigest()
+
+    @cached_property
+    def _pairs(self) -> dict[Direction, Int[np.ndarray, "pair 3"]]:
+        return {}
+
+    @cached_property
+    def _listed(self) -> dict[Direction, list[Pair]]:
+        listed = defaultdict(list)
+        for pair in self.listed or ():
+            source, target = self.forms[pair.source], self.forms[pair.target]
+            listed[Direction(source.language, target.language)].append(pair)
+        return dict(listed)
+
+    def _find(self, direction: Direction) -> Iterable[tuple[int, int, str]]:
+        if direction in self._listed:
+            return self._listed[direction]
+        sources, targets = self.sets[direction.source], self.sets[direction.target]
+        if direction.is_diagonal:
+            return ((i, i, self.forms[i].part) for members in sources.values() for i in members)
+        if self.listed is not None:
+            reverse = self._listed.get(Direction(direction.target, direction.source), [])
+            return ((t, s, part) for s, t, part in reverse)
+        return (
+            (s, t, self.forms[s].part)
+            for name, members in sources.items()
+            for t in targets.get(name, ())
+            for s in members
+        )

@@ -1,0 +1,59 @@
+"""One seed's vocabularies, and the corpus as token arrays."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+from jaxtyping import Bool, Int
+
+from jaxcog.data.corpus import Corpus, Phones
+from jaxcog.data.splits import Split
+from jaxcog.data.vocabulary import END, SPECIALS, START, Vocabulary, tag
+
+
+def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:
+    """Room for any seed's vocabulary, so that no shape depends on which seeds run together."""
+    inventories = [corpus.inventory(language) for language in corpus.languages]
+    most = len(set().union(*inventories)) + len(inventories) if is_joint else max(map(len, inventories))
+    return -(-(SPECIALS + most) // 8) * 8
+
+
+class Lexicon:
+    def __init__(
+        self, vocabularies: Mapping[str, Vocabulary], inventories: Mapping[str, list[str]], size: int
+    ) -> None:
+        self.vocabularies = vocabularies
+        self.inventories = inventories  # the pieces that each language has in training
+        self.size = size
+        self.allowed = cache(self._allowed)
+
+    @classmethod
+    def fit(cls, split: Split, is_joint: bool, size: int) -> "Lexicon":
+        corpus = split.corpus
+        words: dict[str, list[Phones]] = {language: [] for language in corpus.languages}
+        for index in np.flatnonzero(split.is_trained()):
+            words[corpus.forms[index].language].append(corpus.forms[index].phones)
+        inventories = {name: sorted({p for word in own for p in word}) for name, own in words.items()}
+        if is_joint:
+            joint = Vocabulary.fit((word for own in words.values() for word in own), corpus.languages)
+            return cls(dict.fromkeys(words, joint), inventories, size)
+        return cls({name: Vocabulary.fit(own) for name, own in words.items()}, inventories, size)
+
+    def encode(self, language: str, phones: Phones) -> list[int]:
+        return [*self.vocabularies[language].encode(phones), END]
+
+    def start(self, language: str) -> int:
+        """The decoder's first input. In a joint vocabulary it names the target language."""
+        return self.vocabularies[language].ids.get(tag(language), START)
+
+    def _allowed(self, language: str) -> Bool[np.ndarray, "vocabulary"]:
+        """The tokens that a decoder may write: never padding, nor a phone of another language."""
+        allowed = np.zeros(self.size, bool)
+        allowed[[END, *map(self.vocabularies[language].ids.__getitem__, self.inventories[language])]] = True
+        return allowed
+
+    def tokens(self, corpus: Corpus) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "form+1"]]:
+        """Every form end to end, and where each starts."""
+        words = [self.encode(form.language, form.phones) for form in corpus.forms]
+        tokens = np.fromiter((token for word in words for token in word), np.int32)
+        return tokens, np.cumsum([0, *map(len, words)], dtype=np.int32)

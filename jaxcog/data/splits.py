@@ -1,0 +1,138 @@
+"""Train, dev and test parts. A split depends on the corpus and the seed, and on nothing else."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from jaxtyping import Bool, Int
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import PARTS, Corpus, Direction
+
+TRAIN, DEV, TEST = range(3)
+
+
+def rng_for(*identity: object) -> np.random.Generator:
+    """Random numbers that depend on what a thing is, and never on its place in a list."""
+    digest = hashlib.sha256("\n".join(map(str, identity)).encode()).digest()
+    return np.random.default_rng(int.from_bytes(digest[:16], "little"))
+
+
+def components(size: int, links: Sequence[tuple[int, int]]) -> Int[np.ndarray, "size"]:
+    """A label for each node, shared by the nodes that links connect."""
+    from scipy.sparse import coo_array, csgraph  # slow to import, and `predict` has no use for it
+
+    ends = np.array(links, np.int32).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links), bool), tuple(ends)), shape=(size, size))
+    return csgraph.connected_components(graph, directed=False)[1]
+
+
+class Split:
+    """For each direction, the part that each of the corpus's pairs is in."""
+
+    def __init__(self, corpus: Corpus, parts: dict[Direction, Int[np.ndarray, "pair"]]) -> None:
+        self.corpus = corpus
+        self.parts = parts
+
+    def pairs(self, direction: Direction, part: str) -> Int[np.ndarray, "pair 2"]:
+        return self.corpus.pairs(direction)[self.parts[direction] == PARTS.index(part), :2]
+
+    def inputs(self, direction: Direction, part: str) -> dict[int, list[int]]:
+        """Each source form once, with all its right answers."""
+        golds: dict[int, list[int]] = defaultdict(list)
+        for source, target in self.pairs(direction, part).tolist():
+            if target not in golds[source]:
+                golds[source].append(target)
+        return dict(golds)
+
+    def is_trained(self) -> Bool[np.ndarray, "form"]:
+        trained = np.zeros(len(self.corpus.forms), bool)
+        for direction in self.parts:
+            trained[self.pairs(direction, "train")] = True
+        return trained
+
+
+class Splitter:
+    """Splits one corpus for any number of seeds."""
+
+    def __init__(self, corpus: Corpus, config: Config) -> None:
+        self.corpus = corpus
+        self.config = config
+
+    def __call__(self, seed: int) -> Split:
+        corpus = self.corpus
+        if corpus.has_split:
+            return Split(corpus, self._given(seed))
+        if self.config.split == "pairs":
+            return Split(corpus, {d: self._by_pairs(d, seed) for d in corpus.directions})
+        of_form = self._by_sets(seed, self.config.test_share)
+        return Split(corpus, {d: of_form[corpus.pairs(d)[:, 0]] for d in corpus.directions})
+
+    def _given(self, seed: int) -> dict[Direction, Int[np.ndarray, "pair"]]:
+        """The data's own split. If that has no dev part, some training sets become one."""
+        pairs = {direction: self.corpus.pairs(direction) for direction in self.corpus.directions}
+        parts = {d: np.maximum(rows[:, 2], TRAIN).astype(np.int8) for d, rows in pairs.items()}
+        if not any((part == DEV).any() for part in parts.values()):
+            of_form = self._by_sets(seed, test_share=0)
+            for direction, part in parts.items():
+                part[(part == TRAIN) & (of_form[pairs[direction][:, 0]] == DEV)] = DEV
+        return parts
+
+    def _by_pairs(self, direction: Direction, seed: int) -> Int[np.ndarray, "pair"]:
+        sources, of_pair = np.unique(self.corpus.pairs(direction)[:, 0], return_inverse=True)
+        test = round(len(sources) * self.config.test_share)
+        dev = round(len(sources) * self.config.dev_share)
+        parts = np.repeat(np.int8([TEST, DEV, TRAIN]), [test, dev, len(sources) - test - dev])
+        return rng_for("pairs", seed, direction).permutation(parts)[of_pair]
+
+    def _by_sets(self, seed: int, test_share: float) -> Int[np.ndarray, "form"]:
+        """Take every nth group from a list sorted by which languages a group has.
+
+        Groups with the same rare languages are then neighbours, so that small directions get their
+        share too.
+        """
+        rng = rng_for("sets", seed)
+        sizes = np.bincount(self.groups)
+        order = np.lexsort((rng.random(len(sizes)), self._strata))
+        # A group that is a good part of the data would swamp a held-out part.
+        order = order[sizes[order] <= max(0.03 * sizes.sum(), 3 * np.median(sizes))]
+        parts = np.full(len(sizes), TRAIN, np.int8)
+        for part, share in ((TEST, test_share), (DEV, self.config.dev_share / (1 - test_share))):
+            if len(order) * share >= 0.5:
+                is_taken = np.diff(np.floor(np.arange(len(order) + 1) * share + rng.random())) > 0
+                parts[order[is_taken]] = part
+                order = order[~is_taken]
+        return parts[self.groups]
+
+    @cached_property
+    def groups(self) -> Int[np.ndarray, "form"]:
+        """Each form's group: cognate sets that share a word pair stay together."""
+        forms = self.corpus.forms
+        number = {name: i for i, name in enumerate(dict.fromkeys(form.set for form in forms))}
+        sets_of_word = defaultdict(set)
+        for form in forms:
+            sets_of_word[form.language, form.phones].add(number[form.set])
+        recurring = defaultdict(list)
+        for index, (word, sets) in enumerate(sets_of_word.items()):
+            for cognate_set in sets if len(sets) > 1 else ():
+                recurring[cognate_set].append((word[0], index))
+        first: dict[tuple[int, int], int] = {}
+        links = [
+            (first.setdefault((a, b), cognate_set), cognate_set)
+            for cognate_set, words in recurring.items()
+            for (language_a, a), (language_b, b) in itertools.combinations(words, 2)
+            if language_a != language_b
+        ]
+        return components(len(number), links)[[number[form.set] for form in forms]]
+
+    @cached_property
+    def _strata(self) -> Int[np.ndarray, "group"]:
+        column = {language: index for index, language in enumerate(self.corpus.languages)}
+        has = np.zeros((self.groups.max() + 1, len(column)), bool)
+        has[self.groups, [column[form.language] for form in self.corpus.forms]] = True
+        rarest_first = has[:, np.argsort(has.sum(0), kind="stable")]
+        # In Gray-code order neighbours differ least, so a direction's groups lie in long runs.
+        return np.unique(np.logical_xor.accumulate(rarest_first, 1), axis=0, return_inverse=True)[1]

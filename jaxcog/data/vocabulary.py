@@ -1,0 +1,68 @@
+"""SentencePiece character vocabularies in which one phone is one token."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import sentencepiece
+from jaxtyping import Int
+
+from jaxcog.data.corpus import Phones
+
+PAD, UNKNOWN, START, END = range(4)
+SPECIALS = 4
+
+
+def tag(language: str) -> str:
+    """The piece that stands for a language. No phone equals it, since phones hold no space."""
+    return f"<to {language}>"
+
+
+class Vocabulary:
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self.pieces: list[str] = processor.id_to_piece(list(range(len(processor))))
+        self.ids = {piece: index for index, piece in enumerate(self.pieces)}
+        self._pieces = np.array(self.pieces, object)
+
+    @classmethod
+    def fit(cls, words: Iterable[Phones], tagged: Sequence[str] = ()) -> "Vocabulary":
+        """A token for each phone of `words`, and for each language in `tagged`."""
+        phones = sorted({phone for word in words for phone in word})
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            # The trainer wants one character of its own to count; a space is never a phone.
+            sentence_iterator=iter(["\N{EM SPACE}"]),
+            model_writer=model,
+            model_type="char",
+            user_defined_symbols=[*map(tag, tagged), *phones],
+            vocab_size=SPECIALS + len(tagged) + len(phones) + 1,
+            normalization_rule_name="identity",  # the default, NFKC, turns tʰ into th
+            add_dummy_prefix=False,
+            pad_id=PAD,
+            unk_id=UNKNOWN,
+            bos_id=START,
+            eos_id=END,
+            pad_piece="<no phone>",
+            unk_piece="<unseen phone>",
+            bos_piece="<word start>",
+            eos_piece="<word end>",
+            num_threads=1,
+            minloglevel=2,
+        )
+        return cls(model.getvalue())
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    def encode(self, phones: Phones) -> list[int]:
+        # By lookup, as the phones are already apart: joined, `t ʃ` would be read back as `tʃ`.
+        return [self.ids.get(phone, UNKNOWN) for phone in phones]
+
+    def spell(self, tokens: Int[np.ndarray, "..."]) -> list:
+        """Nested lists of pieces, for a whole array at once."""
+        return self._pieces.take(tokens, mode="clip").tolist()
+
+    def join(self, pieces: Sequence[str]) -> Phones:
+        return tuple(pieces)

@@ -1,0 +1,105 @@
+"""Stacked parameters. Each slot is one flat vector, so a bank is `[slot, parameter]`."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jaxtyping import Array, Float, Int, UInt32
+
+from jaxcog.config import Config
+from jaxcog.data.splits import rng_for
+from jaxcog.data.vocabulary import PAD, UNKNOWN
+from jaxcog.engine.setups import ROLES, Wiring
+from jaxcog.errors import JaxcogError
+from jaxcog.models.base import Memory, Model, Source
+from jaxcog.models.dropout import Dropout
+
+Banks = dict[str, Float[Array, "slot _parameter"]]
+# One slot for each of ROLES: all that a block needs.
+Parts = dict[str, Float[Array, "_parameter"]]
+
+
+class Bound(NamedTuple):
+    """A model with one direction's parameters."""
+
+    model: Model
+    source_embedding: Float[Array, "vocabulary embedding"]
+    target_embedding: Float[Array, "vocabulary embedding"]
+
+    def encode(self, source: Int[Array, "source"], dropout: Dropout) -> Memory:
+        return self.model.encode(Source(embed(self.source_embedding, source), source != PAD), dropout)
+
+
+def embed(
+    table: Float[Array, "vocabulary embedding"], tokens: Int[Array, "*shape"]
+) -> Float[Array, "*shape embedding"]:
+    return table.at[tokens].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def select(banks: Banks, slots: Int[Array, "role"]) -> Parts:
+    return {role: banks[bank][slots[index]] for index, (role, bank) in enumerate(ROLES.items())}
+
+
+def slot_seeds(wiring: Wiring, seed: int, member: int) -> dict[str, UInt32[np.ndarray, "slot"]]:
+    """By name, so that a slot starts the same whatever else is in the bank."""
+    return {
+        bank: np.uint32([rng_for("init", seed, member, bank, name).integers(2**32) for name in names])
+        for bank, names in wiring.slots.items()
+    }
+
+
+class Network:
+    """Turns slots into a model to call, and into named arrays to store."""
+
+    def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
+        self.create = lambda key: architecture(config, vocabulary, nnx.Rngs(params=key))
+        self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
+        self.structure = jax.tree.structure(state)
+        self.shapes: dict[str, dict[str, tuple[int, ...]]] = {
+            "embedding": {"table": (vocabulary, config.embedding)},
+            "encoder": {},
+            "decoder": {},
+        }
+        self.leaves = []
+        for path, variable in nnx.to_flat_state(state):
+            bank, name = str(path[0]), ".".join(map(str, path[1:]))
+            if bank not in ("encoder", "decoder") or not isinstance(variable, nnx.Param):
+                raise JaxcogError(
+                    f"{architecture.__name__}.{bank}.{name} must be an nnx.Param under self.encoder "
+                    "or self.decoder. For noise, use the `dropout` argument."
+                )
+            self.shapes[bank][name] = variable.shape
+            self.leaves.append((bank, name))
+        self.sizes = {bank: sum(map(math.prod, own.values())) for bank, own in self.shapes.items()}
+
+    def init(self, seeds: Mapping[str, UInt32[Array, "slot"]]) -> Banks:
+        def one(bank: str, seed: UInt32[Array, ""]) -> Float[Array, "parameter"]:
+            key = jax.random.key(seed)
+            if bank == "embedding":
+                table = jax.random.normal(key, self.shapes[bank]["table"])
+                return table.at[UNKNOWN].set(0).ravel()  # never trained, so it should say nothing
+            leaves = jax.tree.leaves(nnx.state(self.create(key)))
+            return jnp.concatenate([x.ravel() for x, at in zip(leaves, self.leaves) if at[0] == bank])
+
+        return {bank: jax.vmap(lambda seed, bank=bank: one(bank, seed))(seeds[bank]) for bank in seeds}
+
+    def bind(self, parts: Parts, dtype: Any = jnp.float32) -> Bound:
+        named = {role: self.unflatten(bank, parts[role].astype(dtype)) for role, bank in ROLES.items()}
+        state = jax.tree.unflatten(self.structure, [named[bank][name] for bank, name in self.leaves])
+        tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
+        return Bound(nnx.merge(self.graph, state), *tables)
+
+    def unflatten(self, bank: str, flat: Float[Any, "*slot parameter"]) -> dict[str, Any]:
+        shapes = self.shapes[bank]
+        ends = list(itertools.accumulate(map(math.prod, shapes.values())))[:-1]
+        pieces = (np if isinstance(flat, np.ndarray) else jnp).split(flat, ends, axis=-1)
+        return {name: x.reshape(*flat.shape[:-1], *shapes[name]) for name, x in zip(shapes, pieces)}
+
+    def flatten(self, bank: str, named: Mapping[str, np.ndarray]) -> Float[np.ndarray, "*slot parameter"]:
+        pieces = [(named[name], len(shape)) for name, shape in self.shapes[bank].items()]
+        return np.concatenate([x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in pieces], -1)

@@ -1,0 +1,112 @@
+"""Replicas over devices and hosts. Replicas never talk, so sharding them needs no collective."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+from jaxtyping import Array, Int, PyTree
+
+
+def is_looped(batching: str) -> bool:
+    """Whether blocks and replicas run one after another (a CPU) or all at once (an accelerator)."""
+    return jax.default_backend() == "cpu" if batching == "auto" else batching == "loop"
+
+
+def any_host(flag: bool) -> bool:
+    """Whether the flag is up on some host. Every host must ask at the same point."""
+    if jax.process_count() == 1:
+        return flag
+    return bool(multihost_utils.process_allgather(np.array(flag)).any())
+
+
+class Placement:
+    """A count of replicas, padded with idle ones to fill the devices."""
+
+    def __init__(self, count: int, batching: str) -> None:
+        devices = jax.devices() if jax.process_count() > 1 else jax.devices()[:count]
+        self.count = count
+        self.padded = -(-count // len(devices)) * len(devices)
+        self.is_looped = is_looped(batching)
+        self.mesh = Mesh(np.array(devices), ("replica",))
+        self.compile_seconds = 0.0
+
+    def put(self, replicas: Sequence[PyTree]) -> PyTree:
+        """Stack one pytree for each replica, and shard it."""
+        return self.put_stacked(jax.tree.map(lambda *leaves: np.stack(leaves), *replicas))
+
+    def put_stacked(self, stacked: PyTree) -> PyTree:
+        def pad(x: np.ndarray) -> np.ndarray:
+            return np.concatenate([x, np.zeros_like(x, shape=(self.padded - len(x), *x.shape[1:]))])
+
+        return self._put(jax.tree.map(pad, stacked), P("replica"))
+
+    def get(self, stacked: PyTree) -> PyTree:
+        """The real replicas of a sharded pytree, as NumPy arrays on every host."""
+        if jax.process_count() > 1:
+            stacked = multihost_utils.process_allgather(stacked, tiled=True)
+        return jax.tree.map(lambda x: x[: self.count], jax.device_get(stacked))
+
+    def program(self, function: Callable, donate: bool = False) -> Callable:
+        """Compile `function(shared, *own)`, written for one replica, to run on all of them.
+
+        With `donate`, the first of `own` is updated in place.
+        """
+
+        def on_device(shared: PyTree, *own: PyTree) -> PyTree:
+            return self.over(lambda own: function(shared, *own), own)
+
+        def on_mesh(shared: PyTree, *own: PyTree) -> PyTree:
+            specs = (P(), *[P("replica")] * len(own))
+            return jax.shard_map(
+                on_device, mesh=self.mesh, in_specs=specs, out_specs=P("replica"), check_vma=False
+            )(shared, *own)
+
+        on_mesh.__name__ = function.__name__  # what profiles and compile logs call it
+        jitted = jax.jit(on_mesh, donate_argnums=(1,) if donate else ())
+        compiled: dict[Any, Callable] = {}
+
+        def call(shared: PyTree, *own: PyTree) -> PyTree:
+            shared = self._put(shared, P())
+            shapes = tuple(x.shape for x in jax.tree.leaves((shared, own)))
+            if shapes not in compiled:
+                start = time.perf_counter()
+                compiled[shapes] = jitted.lower(shared, *own).compile()
+                self.compile_seconds += time.perf_counter() - start
+            return compiled[shapes](shared, *own)
+
+        return call
+
+    def over(self, function: Callable, stacked: PyTree) -> PyTree:
+        """Map over a leading axis, in the way that suits the device."""
+        if len(jax.tree.leaves(stacked)[0]) == 1:
+            return jax.tree.map(lambda x: x[None], function(jax.tree.map(lambda x: x[0], stacked)))
+        return jax.lax.map(function, stacked) if self.is_looped else jax.vmap(function)(stacked)
+
+    def over_first(self, count: Int[Array, ""], function: Callable, stacked: PyTree) -> PyTree:
+        """As `over`, where only the first `count` results are wanted. A loop stops there."""
+        if not self.is_looped:
+            return self.over(function, stacked)
+        function = jax.jit(function)  # so that it is traced once
+
+        def fill(index: Int[Array, ""], results: PyTree) -> PyTree:
+            result = function(jax.tree.map(lambda x: x[index], stacked))
+            return jax.tree.map(lambda all, one: all.at[index].set(one), results, result)
+
+        size = len(jax.tree.leaves(stacked)[0])
+        shapes = jax.eval_shape(function, jax.tree.map(lambda x: x[0], stacked))
+        empty = jax.tree.map(lambda x: jnp.zeros((size, *x.shape), x.dtype), shapes)
+        return jax.lax.fori_loop(0, count, fill, empty)
+
+    def _put(self, tree: PyTree, spec: P) -> PyTree:
+        sharding = NamedSharding(self.mesh, spec)
+        if jax.process_count() == 1:
+            return jax.device_put(tree, sharding)
+        return jax.tree.map(
+            lambda x: jax.make_array_from_callback(x.shape, sharding, np.asarray(x).__getitem__), tree
+        )

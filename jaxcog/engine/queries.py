@@ -1,0 +1,63 @@
+"""From words to predict to blocks of fixed shape."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Int, PyTree
+
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.engine.search import QueryBlock
+from jaxcog.metrics.scores import power_of_two
+
+
+class Encoded(NamedTuple):
+    """One word to predict: for each cognate that is known, its slots and tokens."""
+
+    target: str
+    cognates: dict[tuple[int, ...], list[int]]
+
+
+class Packed(NamedTuple):
+    block: QueryBlock
+    queries: list[int]  # the query in each row
+
+
+def pack(
+    queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
+) -> dict[tuple[int, int], list[Packed]]:
+    """Blocks by their count of cognates and padded length, so that a long word slows only its own."""
+    lengths = lengths or [max(map(len, query.cognates.values())) for query in queries]
+    groups = defaultdict(list)
+    for index in np.argsort(lengths, kind="stable").tolist():
+        query = queries[index]
+        alone = next(iter(query.cognates)) if len(query.cognates) == 1 else None
+        groups[query.target, alone, power_of_two(lengths[index], 16)].append(index)
+    packed = defaultdict(list)
+    for (target, _, length), members in groups.items():
+        slots = list(dict.fromkeys(key for index in members for key in queries[index].cognates))
+        column = {key: index for index, key in enumerate(slots)}
+        slots += slots[:1] * (len(slots) > 1 and -len(slots) % 4)  # fewer shapes to compile
+        for first in range(0, len(members), rows):
+            source = np.zeros((len(slots), rows, length), np.int32)
+            for row, index in enumerate(members[first : first + rows]):
+                for key, tokens in queries[index].cognates.items():
+                    source[column[key], row, : len(tokens)] = tokens
+            start = np.int32(lexicon.start(target))
+            block = QueryBlock(np.int32(slots), source, lexicon.allowed(target), start)
+            packed[len(slots), length].append(Packed(block, members[first : first + rows]))
+    return dict(packed)
+
+
+def stack_blocks(replicas: Sequence[Sequence[PyTree]], count: int) -> PyTree:
+    """Arrays `[replica, block, ...]`, with blocks of zeros, which hold no word, up to `count`."""
+    example = next(block for blocks in replicas for block in blocks)
+    stacked = jax.tree.map(lambda x: np.zeros((len(replicas), count, *x.shape), x.dtype), example)
+    fields: list[Int[np.ndarray, "replica block ..."]] = jax.tree.leaves(stacked)
+    for replica, blocks in enumerate(replicas):
+        for index, block in enumerate(blocks):
+            for field, value in zip(fields, jax.tree.leaves(block)):
+                field[replica, index] = value
+    return stacked

@@ -1,0 +1,161 @@
+"""Which rows each step trains on. Sampling rules and length buckets are only different lists."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.splits import Split, rng_for
+from jaxcog.engine.blocks import NO_FORM, Block
+from jaxcog.engine.setups import Wiring
+
+# One more padded length is worth compiling if it saves this many padded tokens.
+BUCKET_PRICE = 20_000
+
+
+class Shape(NamedTuple):
+    """What the compiled step is specialised to."""
+
+    width: int  # most blocks in one model's update
+    lanes: int  # updates of different models in one step
+    lengths: tuple[int, ...]  # the buckets
+
+
+def shape_of(
+    corpus: Corpus, wiring: Wiring, config: Config, lengths: Int[np.ndarray, "form"], is_looped: bool
+) -> Shape:
+    width = max(_width(config, routes) for routes in wiring.models)
+    lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
+    counts = np.zeros(lengths.max() + 1, np.int64)
+    for route in wiring.routes:
+        rows = np.sort(lengths[corpus.pairs(route.direction)[:, :2]].max(-1))[::-1]
+        np.add.at(counts, rows[:: config.block_size], config.block_size)  # each block's longest row
+    return Shape(width, lanes, choose_buckets(counts * config.epochs * config.members, config.buckets))
+
+
+def choose_buckets(counts: Int[np.ndarray, "length"], most: int) -> tuple[int, ...]:
+    """The padded lengths with the least work, given how many rows have each length."""
+    lengths = np.flatnonzero(counts).tolist()
+    below = np.cumsum(counts).tolist()
+    # For each length, the cheapest buckets that end at it. Each round allows one bucket more.
+    best = {end: (below[end] * end, (end,)) for end in lengths}
+    for _ in range(most - 1):
+        best = {
+            end: min(
+                [best[end]]
+                + [
+                    (cost + (below[end] - below[last]) * end + BUCKET_PRICE, (*ends, end))
+                    for last, (cost, ends) in best.items()
+                    if last < end
+                ]
+            )
+            for end in lengths
+        }
+    return best[lengths[-1]][1]
+
+
+def _width(config: Config, routes: Sequence[int]) -> int:
+    return len(routes) if config.sampling == "round_robin" else min(config.blocks, len(routes))
+
+
+class Schedule:
+    """One replica's blocks, epoch by epoch. A model draws its own, whatever trains beside it."""
+
+    def __init__(
+        self,
+        config: Config,
+        wiring: Wiring,
+        shape: Shape,
+        split: Split,
+        lengths: Int[np.ndarray, "form"],
+        identity: tuple[int, ...],
+    ) -> None:
+        self.config, self.wiring, self.shape = config, wiring, shape
+        self.lengths, self.identity = lengths, identity
+        self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
+        self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
+        languages = split.corpus.languages
+        self.language = np.int32([languages.index(route.direction.target) for route in wiring.routes])
+        self.quotas = [self._quotas(routes) for routes in wiring.models]
+        self.updates = [
+            -(-quotas.sum() // _width(config, routes)) for routes, quotas in zip(wiring.models, self.quotas)
+        ]
+        self.steps = int(max(*self.updates, -(-sum(self.updates) // shape.lanes), 1))
+
+    def epoch(self, epoch: int, steps: int) -> Block:
+        """Blocks as `[step, block]`, with empty steps up to `steps`."""
+        table = self._empty((steps, self.shape.lanes, self.shape.width))
+        # Models fill one lane after another. None has more updates than a lane has steps, so
+        # none is in two lanes at once.
+        first = 0
+        for model, updates in enumerate(self.updates):
+            if updates:
+                lane, step = np.divmod(np.arange(first, first + updates), self.steps)
+                order = np.argsort(step)
+                blocks, update, column = self._draw(model, epoch)
+                for field, values in zip(table, blocks):
+                    field[step[order][update], lane[order][update], column] = values
+            first += updates
+        return jax.tree.map(lambda x: x.reshape(steps, -1, *x.shape[3:]), table)
+
+    def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
+        """Blocks per epoch: one pass over the largest direction, and the others by their size."""
+        power = {"proportional": 1, "round_robin": 0}.get(self.config.sampling, self.config.temperature)
+        sizes = np.array([-(-len(self.pairs[route]) // self.config.block_size) for route in routes])
+        largest = max(sizes.max(), 1)
+        return np.where(sizes > 0, np.round(largest * (sizes / largest) ** power), 0).astype(int)
+
+    def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
+        """A model's blocks for an epoch, with the update that each is in and its place there."""
+        routes, quotas = self.wiring.models[model], self.quotas[model]
+        rng = rng_for("order", *self.identity, epoch, self.wiring.routes[routes[0]].direction)
+        rows = np.concatenate([self._cut(route, quota, rng) for route, quota in zip(routes, quotas) if quota])
+        route = np.repeat(routes, quotas)
+        if self.config.sampling == "round_robin":
+            column, update = np.divmod(np.arange(len(rows)), quotas.max())
+        else:
+            update, column = np.divmod(rng.permutation(len(rows)), _width(self.config, routes))
+        longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max((1, 2))
+        blocks = Block(
+            bucket=1 + np.searchsorted(self.shape.lengths, longest),
+            model=model,
+            slots=self.slots[route],
+            language=self.language[route],
+            source=rows[..., 0],
+            target=rows[..., 1],
+            noise=rng.integers(2**32, size=len(rows)),
+            rate=self._rate((epoch + (update + 0.5) / self.updates[model]) / self.config.epochs),
+        )
+        return blocks, update, column
+
+    def _cut(self, route: int, quota: int, rng: np.random.Generator) -> Int[np.ndarray, "block row 2"]:
+        """Blocks of rows of like length, from as many passes over a direction as it takes."""
+        pairs, size = self.pairs[route], self.config.block_size
+        per_pass = -(-len(pairs) // size)
+        passes = -(-quota // per_pass)
+        longest_first = np.argsort(rng.random((passes, len(pairs))) - self.lengths[pairs].max(-1))
+        rows = np.full((passes, per_pass * size, 2), NO_FORM, np.int32)
+        rows[:, : len(pairs)] = pairs[longest_first]
+        order = np.argsort(rng.random((passes, per_pass))) + per_pass * np.arange(passes)[:, None]
+        return rows.reshape(-1, size, 2)[order.ravel()[:quota]]
+
+    def _rate(self, progress: Float[np.ndarray, "block"]) -> Float[np.ndarray, "block"]:
+        rising = np.minimum(1, progress / max(self.config.warmup, 1e-9))
+        return rising * (0.5 + 0.5 * np.cos(np.pi * progress) if self.config.schedule == "cosine" else 1)
+
+    def _empty(self, shape: tuple[int, ...]) -> Block:
+        rows = (*shape, self.config.block_size)
+        return Block(
+            bucket=np.zeros(shape, np.int32),
+            model=np.zeros(shape, np.int32),
+            slots=np.zeros((*shape, self.slots.shape[1]), np.int32),
+            language=np.zeros(shape, np.int32),
+            source=np.full(rows, NO_FORM, np.int32),
+            target=np.full(rows, NO_FORM, np.int32),
+            noise=np.zeros(shape, np.uint32),
+            rate=np.zeros(shape, np.float32),
+        )

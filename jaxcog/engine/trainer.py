@@ -1,0 +1,205 @@
+"""The loop: many replicas, a compiled chunk of steps at a time."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Int, PyTree
+
+from jaxcog.config import Config
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.splits import Split
+from jaxcog.engine.bank import Banks, Network, slot_seeds
+from jaxcog.engine.blocks import Block, Dials, Resident
+from jaxcog.engine.devices import Placement
+from jaxcog.engine.loss import Loss, teacher_forcing
+from jaxcog.engine.schedule import Schedule, shape_of
+from jaxcog.engine.selection import Best, EpochRecord, Selection, dev_blocks, selecting_metric, stack_dev
+from jaxcog.engine.setups import Wiring
+from jaxcog.engine.step import Learning, Step
+
+# A chunk is long enough to hide the return to Python, and short enough to answer a signal.
+MULTIPLY_ADDS_IN_A_CHUNK = 10**10
+
+
+class Replica(NamedTuple):
+    """A seed, an ensemble member and a sweep point. Its randomness comes from the first two."""
+
+    config: Config
+    seed: int
+    member: int
+    split: Split
+    lexicon: Lexicon
+
+
+class Outcome(NamedTuple):
+    """What training leaves of one replica, as NumPy arrays."""
+
+    weights: Banks
+    best_epoch: Int[np.ndarray, "model"]
+    has_diverged: Bool[np.ndarray, "model"]
+    history: EpochRecord  # with a leading axis of epochs
+    examples: Int[np.ndarray, "epoch"]
+
+
+class Trainer:
+    """Trains replicas whose configs differ in `Dials` alone.
+
+    `start_from` gives, for each replica, weights that replace those of the same bank and slot.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        wiring: Wiring,
+        replicas: Sequence[Replica],
+        loss: Loss = teacher_forcing,
+        frozen: tuple[str, ...] = (),
+        start_from: Sequence[dict[str, dict[str, np.ndarray]]] = (),
+    ) -> None:
+        config, corpus = replicas[0].config, replicas[0].split.corpus
+        self.config = config
+        self.placement = placement = Placement(len(replicas), config.batching)
+        data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
+        lengths = [np.diff(own.offsets) for own in data]
+        self.shape = shape = shape_of(corpus, wiring, config, np.max(lengths, 0), placement.is_looped)
+        self.schedules = [
+            Schedule(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
+            for replica, own in zip(replicas, lengths)
+        ]
+        self.steps = max(schedule.steps for schedule in self.schedules)
+        tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
+        work = tokens * (network.sizes["encoder"] + network.sizes["decoder"])
+        self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))
+
+        self._step = Step(config, network, wiring, loss, shape.lengths, placement.is_looped, frozen)
+        self._select = Selection(config, network, wiring, placement, selecting_metric(corpus, config))
+        self._train = placement.program(self.train_chunk, donate=True)
+        self._judge = placement.program(self.judge, donate=True)
+        self._data = placement.put(data)
+        self._dials = placement.put([Dials.of(replica.config) for replica in replicas])
+        dev = [dev_blocks(wiring, replica.split, replica.lexicon) for replica in replicas]
+        self._dev = placement.put_stacked(stack_dev(dev))
+
+        self.state, self.best = self._init(network, wiring, replicas, start_from)
+        self.epoch = self.step = 0  # whole epochs done, and steps done of the next
+        self.history: list[tuple[EpochRecord, Int[np.ndarray, "replica"]]] = []
+        self.examples = 0
+        self.seconds = 0.0
+        self.is_finished = False
+
+    def chunks(self) -> Iterator[None]:
+        """Train to the end, and pause after each chunk. A snapshot taken then resumes exactly."""
+        padded = -(-self.steps // self.chunk) * self.chunk + self.chunk
+        blocks = None
+        while not self.is_finished:
+            start, compiling = time.perf_counter(), self.placement.compile_seconds
+            if blocks is None:
+                epochs = [schedule.epoch(self.epoch, padded) for schedule in self.schedules]
+                blocks = jax.tree.map(lambda *x: np.stack(x), *epochs)
+            self._run(jax.tree.map(lambda x: x[:, self.step : self.step + self.chunk], blocks))
+            if self.step == self.steps:
+                self._end_epoch()
+                blocks = None
+            self._tally()
+            self.seconds += time.perf_counter() - start - (self.placement.compile_seconds - compiling)
+            yield
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self.is_finished else (self.epoch + self.step / self.steps) / self.config.epochs
+
+    def outcomes(self) -> list[Outcome]:
+        best, has_diverged = self.placement.get((self.best, self.state.has_diverged))
+        history, examples = jax.tree.map(lambda *x: np.stack(x, 1), *self.history)
+        stacked = Outcome(best.weights, best.epoch, has_diverged, history, examples)
+        return [jax.tree.map(lambda x, i=i: x[i], stacked) for i in range(self.placement.count)]
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        """The whole state as named NumPy arrays, which any number of devices can take up."""
+        arrays = _named(self.placement.get((self.state, self.best)))
+        if self.history:
+            arrays["records"] = np.array([record for record, _ in self.history])
+            arrays["examples"] = np.array([examples for _, examples in self.history])
+        return arrays | {"position": np.array([self.epoch, self.step, self.seconds])}
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        names, structure = _named((self.state, self.best)), jax.tree.structure((self.state, self.best))
+        stacked = jax.tree.unflatten(structure, [arrays[name] for name in names])
+        self.state, self.best = self.placement.put_stacked(stacked)
+        records = [EpochRecord(*record) for record in arrays.get("records", ())]
+        self.history = list(zip(records, arrays.get("examples", ())))
+        epoch, step, self.seconds = arrays["position"].tolist()
+        self.epoch, self.step = int(epoch), int(step)
+        self._tally()
+
+    def train_chunk(
+        self,
+        shared: tuple[Int[Array, ""], Int[Array, "step"]],
+        state: Learning,
+        data: Resident,
+        dials: Dials,
+        blocks: Block,
+    ) -> Learning:
+        count, longest = shared
+        if self.placement.is_looped:
+            count = jnp.where(state.is_active.any(), count, 0)
+
+        def step(index: Int[Array, ""], state: Learning) -> Learning:
+            return self._step(state, data, dials, jax.tree.map(lambda x: x[index], blocks), longest[index])
+
+        return jax.lax.fori_loop(0, count, step, state)
+
+    def judge(self, epoch: Int[Array, ""], both: tuple[Learning, Best], dev: PyTree) -> PyTree:
+        return self._select(epoch, *both, dev)
+
+    def _init(
+        self,
+        network: Network,
+        wiring: Wiring,
+        replicas: Sequence[Replica],
+        start_from: Sequence[dict[str, dict[str, np.ndarray]]],
+    ) -> tuple[Learning, Best]:
+        given = []
+        for own in start_from:
+            banks = {b: np.full((len(s), network.sizes[b]), np.nan, np.float32) for b, s in wiring.slots.items()}
+            for bank, slots in own.items():
+                for name, weights in slots.items():
+                    banks[bank][wiring.slots[bank][name]] = weights
+            given.append(banks)
+
+        def init(_: None, seeds: PyTree, is_real: Bool[Array, ""], given: Banks | None) -> PyTree:
+            weights = network.init(seeds)
+            if given:
+                weights = jax.tree.map(lambda new, old: jnp.where(jnp.isnan(old), new, old), weights, given)
+            return self._step.init(weights, is_real), self._select.init(weights)
+
+        put = self.placement.put
+        seeds = put([slot_seeds(wiring, replica.seed, replica.member) for replica in replicas])
+        return self.placement.program(init)(None, seeds, put([True] * len(replicas)), put(given) if given else None)
+
+    def _run(self, blocks: Block) -> None:
+        count = min(self.chunk, self.steps - self.step)
+        shared = np.int32(count), blocks.bucket.max((0, 2))
+        blocks = self.placement.put_stacked(blocks)
+        self.state = self._train(shared, self.state, self._data, self._dials, blocks)
+        self.step += count
+
+    def _end_epoch(self) -> None:
+        examples = self.placement.get(self.state.examples).copy()
+        self.epoch, self.step = self.epoch + 1, 0
+        self.state, self.best, record = self._judge(np.int32(self.epoch), (self.state, self.best), self._dev)
+        self.history.append((self.placement.get(record), examples))
+
+    def _tally(self) -> None:
+        examples, is_active = self.placement.get((self.state.examples, self.state.is_active))
+        self.examples = int(examples.sum() + sum(seen.sum() for _, seen in self.history))
+        self.is_finished = self.step == 0 and (self.epoch == self.config.epochs or not is_active.any())
+
+
+def _named(tree: PyTree) -> dict[str, PyTree]:
+    paths = jax.tree.leaves_with_path(tree)
+    return {jax.tree_util.keystr(path, simple=True, separator="-"): leaf for path, leaf in paths}

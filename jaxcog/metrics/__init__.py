@@ -1,0 +1,1 @@
+"""BLEU, edit distance and significance."""

@@ -1,0 +1,81 @@
+"""The columns of `scores.tsv`, from predictions and gold forms as phones."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+from rapidfuzz.distance import Levenshtein
+
+from jaxcog.data.corpus import Phones
+from jaxcog.metrics.bleu import STATISTICS, bleu, bleu_statistics
+
+_BATCH = 256
+_statistics = jax.jit(jax.vmap(bleu_statistics))
+_bleu = jax.jit(bleu)
+
+
+class Scores(NamedTuple):
+    n: int
+    bleu: float
+    bleu_nbest: float
+    accuracy: float
+    accuracy_nbest: float
+    edit_distance: float
+
+
+def power_of_two(size: int, least: int = 1) -> int:
+    """Sizes are rounded up, so that few shapes are compiled."""
+    return max(least, 1 << (size - 1).bit_length())
+
+
+def word_statistics(
+    hypotheses: Sequence[Phones], references: Sequence[Sequence[Phones]]
+) -> Int[np.ndarray, "word statistics"]:
+    """BLEU's counts for each word. Phones are numbered here, so unseen ones count as any other."""
+    number: dict[str, int] = defaultdict(lambda: len(number) + 1)
+    by_shape = defaultdict(list)
+    for index, (hypothesis, golds) in enumerate(zip(hypotheses, references, strict=True)):
+        longest = max(map(len, (hypothesis, *golds)))
+        by_shape[power_of_two(len(golds)), power_of_two(longest, 32)].append(index)
+    result = np.zeros((len(hypotheses), STATISTICS), np.int64)
+    for (count, length), indices in by_shape.items():
+        size = max(1, _BATCH * 32 // length)
+        for start in range(0, len(indices), size):
+            batch = indices[start : start + size]
+            tokens = np.zeros((size, 1 + count, length), np.int32)
+            for row, index in zip(tokens, batch):
+                for line, word in zip(row, (hypotheses[index], *references[index])):
+                    line[: len(word)] = [number[phone] for phone in word]
+            result[batch] = np.asarray(_statistics(tokens[:, 0], tokens[:, 1:]))[: len(batch)]
+    return result
+
+
+def corpus_bleu(statistics: Int[np.ndarray, "*corpus statistics"]) -> Float[np.ndarray, "*corpus"]:
+    return np.asarray(_bleu(statistics.astype(np.float32)), np.float64)
+
+
+def score(
+    n_best: Sequence[Sequence[Phones]], golds: Sequence[Sequence[Phones]], groups: Sequence[int]
+) -> list[Scores]:
+    """Scores for consecutive groups of words, whose sizes `groups` gives."""
+    best = [words[0] if words else () for words in n_best]
+    first = word_statistics(best, golds)
+    # As CopperMT does: the gold form is the hypothesis, and the n-best list its references.
+    swapped = word_statistics([gold[0] for gold in golds], n_best)
+    others = np.array([
+        (
+            100 * (word in gold),
+            100 * any(candidate in gold for candidate in words),
+            min(Levenshtein.distance(word, form) for form in gold),
+        )
+        for word, words, gold in zip(best, n_best, golds)
+    ])  # fmt: skip
+    scores = []
+    for size, end in zip(groups, np.cumsum(groups)):
+        rows = slice(end - size, end)
+        bleus = corpus_bleu(np.stack([first[rows].sum(0), swapped[rows].sum(0)]))
+        scores.append(Scores(size, *bleus.tolist(), *others[rows].mean(0).tolist()))
+    return scores

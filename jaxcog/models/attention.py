@@ -1,0 +1,38 @@
+"""Attention over the source phones: Luong et al. 2015 and Bahdanau et al. 2015."""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float
+
+
+def masked_softmax(
+    scores: Float[Array, "*shape"], is_real: Bool[Array, "..."]
+) -> Float[Array, "*shape"]:
+    # Finite, so that a row of nothing but padding gives numbers and not NaN.
+    return jax.nn.softmax(jnp.where(jnp.broadcast_to(is_real, scores.shape), scores, -1e9))
+
+
+class Attention(nnx.Module):
+    def __init__(self, kind: str, query: int, memory: int, rngs: nnx.Rngs) -> None:
+        self.is_additive = kind in ("concat", "bahdanau")
+        self.key = None if kind == "dot" else nnx.Linear(memory, query, use_bias=False, rngs=rngs)
+        if self.is_additive:
+            self.query = nnx.Linear(query, query, rngs=rngs)
+            self.score = nnx.Linear(query, 1, use_bias=False, rngs=rngs)
+
+    def keys(self, states: Float[Array, "source memory"]) -> Float[Array, "source query"]:
+        """The part of the scores that is the same at every step."""
+        return states if self.key is None else self.key(states)
+
+    def __call__(
+        self,
+        query: Float[Array, "query"],
+        keys: Float[Array, "source query"],
+        is_phone: Bool[Array, "source"],
+    ) -> Float[Array, "source"]:
+        if self.is_additive:
+            scores = self.score(jnp.tanh(keys + self.query(query)[None]))[:, 0]
+        else:
+            scores = keys @ query
+        return masked_softmax(scores, is_phone)

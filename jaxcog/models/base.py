@@ -1,0 +1,69 @@
+"""The protocol between an architecture and the engine."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float, PyTree
+
+from jaxcog.config import Config
+from jaxcog.models.dropout import Dropout
+
+
+class Source(NamedTuple):
+    embedded: Float[Array, "source embedding"]
+    is_phone: Bool[Array, "source"]  # true up to and including the end mark, then padding
+
+
+class Memory(NamedTuple):
+    """What an encoder makes of a word."""
+
+    states: Float[Array, "source hidden"]
+    is_phone: Bool[Array, "source"]
+    summary: Float[Array, "hidden"]
+
+
+class Model(nnx.Module):
+    """An architecture, written for one word.
+
+    Keep every parameter under `self.encoder` or `self.decoder`: the engine stacks those two for
+    each language and seed, and pairs them up. It owns the embedding tables.
+    """
+
+    encoder: Any
+    decoder: Any
+
+    def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        raise NotImplementedError
+
+    def encode(self, source: Source, dropout: Dropout) -> Memory:
+        """Read a word, with the encoder's parameters alone."""
+        raise NotImplementedError
+
+    def prepare(self, memory: Memory) -> PyTree:
+        """Optional: what `step` gets as its memory, such as attention keys made once per word."""
+        return memory
+
+    def init_state(self, memory: Memory, length: int) -> PyTree:
+        """The decoder's state before the first of at most `length` steps."""
+        raise NotImplementedError
+
+    def step(
+        self, state: PyTree, embedded: Float[Array, "embedding"], memory: PyTree, dropout: Dropout
+    ) -> tuple[PyTree, Float[Array, "vocabulary"]]:
+        """Read the previous phone. Return the next state, and the next phone's logits."""
+        raise NotImplementedError
+
+    def sequence(
+        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+    ) -> Float[Array, "target vocabulary"]:
+        """Optional: all the steps at once, for teacher forcing. It must agree with `step`."""
+        prepared = self.prepare(memory)
+
+        def advance(state: PyTree, inputs: tuple[Array, Array]) -> tuple[PyTree, Array]:
+            position, previous = inputs
+            return self.step(state, previous, prepared, dropout.at(position))
+
+        state = self.init_state(memory, len(embedded))
+        return jax.lax.scan(advance, state, (jnp.arange(len(embedded)), embedded))[1]

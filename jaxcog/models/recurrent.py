@@ -1,0 +1,131 @@
+"""The paper's model: a bidirectional recurrent encoder, and a recurrent decoder that attends."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float, PyTree
+
+from jaxcog.config import Config
+from jaxcog.models.attention import Attention
+from jaxcog.models.base import Memory, Model, Source
+from jaxcog.models.dropout import Dropout
+from jaxcog.models.gru import GRU
+
+
+class Encoder(nnx.Module):
+    def __init__(self, config: Config, layer: Any, rngs: nnx.Rngs) -> None:
+        hidden = config.hidden
+        widths = [config.embedding] + [2 * hidden] * (config.layers - 1)
+        self.forward = nnx.List([layer(width, hidden, rngs) for width in widths])
+        self.backward = nnx.List([layer(width, hidden, rngs) for width in widths])
+        self.states = nnx.Linear(2 * hidden, hidden, rngs=rngs)
+        self.summary = nnx.Linear(2 * hidden, hidden, rngs=rngs)
+
+    def __call__(self, source: Source, dropout: Dropout) -> Memory:
+        x, is_phone = source.embedded, source.is_phone
+        zeros = jnp.zeros(self.states.out_features, x.dtype)
+        for depth, (forward, backward) in enumerate(zip(self.forward, self.backward)):
+            x = dropout(x, depth)
+            ahead = forward(forward.start(zeros), x, is_phone)
+            behind = backward(backward.start(zeros), x[::-1], is_phone[::-1])[::-1]
+            x = jnp.concatenate([ahead, behind], -1)
+        summary = self.summary(jnp.concatenate([ahead[-1], behind[0]]))
+        return Memory(self.states(x), is_phone, summary)
+
+
+class State(NamedTuple):
+    layers: tuple[PyTree, ...]
+    # What the next step reads besides a phone: Bahdanau's query, or Luong's attentional state.
+    fed: Float[Array, "hidden"] | None
+
+
+class Decoder(nnx.Module):
+    def __init__(self, config: Config, layer: Any, vocabulary: int, rngs: nnx.Rngs) -> None:
+        hidden = config.hidden
+        self.attends_first = config.attention == "bahdanau"
+        self.is_fed = config.input_feeding or self.attends_first
+        widths = [config.embedding + hidden * self.is_fed] + [hidden] * (config.layers - 1)
+        self.layers = nnx.List([layer(width, hidden, rngs) for width in widths])
+        self.attention = Attention(config.attention, hidden, hidden, rngs)
+        self.combine = nnx.Linear(2 * hidden, hidden, rngs=rngs)
+        self.output = nnx.Linear(hidden, vocabulary, rngs=rngs)
+
+    def init_state(self, summary: Float[Array, "hidden"]) -> State:
+        fed = summary if self.attends_first else jnp.zeros_like(summary)
+        return State(tuple(layer.start(summary) for layer in self.layers), fed if self.is_fed else None)
+
+    def context(
+        self, query: Float[Array, "hidden"], memory: Memory, keys: Float[Array, "source hidden"]
+    ) -> Float[Array, "hidden"]:
+        return self.attention(query, keys, memory.is_phone) @ memory.states
+
+    def attentional(
+        self, x: Float[Array, "*time hidden"], context: Float[Array, "*time hidden"], dropout: Dropout
+    ) -> Float[Array, "*time hidden"]:
+        return dropout(jnp.tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
+
+    def step(
+        self,
+        state: State,
+        embedded: Float[Array, "embedding"],
+        memory: Memory,
+        keys: Float[Array, "source hidden"],
+        dropout: Dropout,
+    ) -> tuple[State, Float[Array, "hidden"]]:
+        x = dropout(embedded, 0)
+        if state.fed is not None:
+            fed = self.context(state.fed, memory, keys) if self.attends_first else state.fed
+            x = jnp.concatenate([x, fed])
+        layers = []
+        for depth, (layer, before) in enumerate(zip(self.layers, state.layers)):
+            after, x = layer.step(before, dropout(x, depth) if depth else x)
+            layers.append(after)
+        out = self.attentional(x, fed if self.attends_first else self.context(x, memory, keys), dropout)
+        return State(tuple(layers), (x if self.attends_first else out) if self.is_fed else None), out
+
+    def sequence(
+        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+    ) -> Float[Array, "target hidden"]:
+        keys = self.attention.keys(memory.states)
+        if self.is_fed:
+            return jax.lax.scan(
+                lambda state, x: self.step(state, x[1], memory, keys, dropout.at(x[0])),
+                self.init_state(memory.summary),
+                (jnp.arange(len(embedded)), embedded),
+            )[1]
+        # No step waits for attention, so all but the recurrence runs on the whole word at once.
+        x = embedded
+        for depth, layer in enumerate(self.layers):
+            x = layer(layer.start(memory.summary), dropout(x, depth))
+        context = jax.vmap(lambda query: self.context(query, memory, keys))(x)
+        return self.attentional(x, context, dropout)
+
+
+class GRUModel(Model):
+    layer: Any = GRU
+
+    def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        self.encoder = Encoder(config, self.layer, rngs)
+        self.decoder = Decoder(config, self.layer, vocabulary, rngs)
+
+    def encode(self, source: Source, dropout: Dropout) -> Memory:
+        return self.encoder(source, dropout)
+
+    def prepare(self, memory: Memory) -> tuple[Memory, Float[Array, "source hidden"]]:
+        return memory, self.decoder.attention.keys(memory.states)
+
+    def init_state(self, memory: Memory, length: int) -> State:
+        return self.decoder.init_state(memory.summary)
+
+    def step(
+        self, state: State, embedded: Float[Array, "embedding"], memory: PyTree, dropout: Dropout
+    ) -> tuple[State, Float[Array, "vocabulary"]]:
+        state, out = self.decoder.step(state, embedded, *memory, dropout)
+        return state, self.decoder.output(out)
+
+    def sequence(
+        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+    ) -> Float[Array, "target vocabulary"]:
+        return self.decoder.output(self.decoder.sequence(embedded, memory, dropout))
