@@ -16,8 +16,7 @@ from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import PAD, UNKNOWN
 from jaxcog.engine.setups import ROLES, Wiring
 from jaxcog.errors import JaxcogError
-from jaxcog.models.base import Memory, Model, Source
-from jaxcog.models.dropout import Dropout
+from jaxcog.models.base import Model, Source
 
 Banks = dict[str, Float[Array, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
@@ -31,8 +30,8 @@ class Bound(NamedTuple):
     source_embedding: Float[Array, "vocabulary embedding"]
     target_embedding: Float[Array, "vocabulary embedding"]
 
-    def encode(self, source: Int[Array, "source"], dropout: Dropout) -> Memory:
-        return self.model.encode(Source(embed(self.source_embedding, source), source != PAD), dropout)
+    def source(self, tokens: Int[Array, "*row source"]) -> Source:
+        return Source(embed(self.source_embedding, tokens), tokens != PAD)
 
 
 def embed(

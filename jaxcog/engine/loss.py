@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
 
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Bound, embed
@@ -22,41 +22,18 @@ def log_probabilities(
     return jax.nn.log_softmax(jnp.where(allowed, logits.astype(jnp.float32), -1e9))
 
 
-@jax.custom_jvp
-def cross_entropy(
-    logits: Float[Array, "target vocabulary"], wanted: Float[Array, "target vocabulary"]
-) -> Float[Array, ""]:
-    """Summed over the rows of `wanted`, each a distribution or all zeros."""
-    return -(wanted * jax.nn.log_softmax(logits)).sum()
-
-
-@cross_entropy.defjvp
-def _cross_entropy_jvp(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
-    # One exponential for each logit, where the automatic derivative takes several passes.
-    logits, wanted = primals
-    shifted = logits - logits.max(-1, keepdims=True)
-    exponentials = jnp.exp(shifted)
-    total, weight = exponentials.sum(-1, keepdims=True), wanted.sum(-1, keepdims=True)
-    loss = (weight * jnp.log(total)).sum() - (wanted * shifted).sum()
-    return loss, ((exponentials * (weight / total) - wanted) * tangents[0]).sum()
-
-
 def teacher_forcing(
     bound: Bound, data: Resident, dials: Dials, block: Block, length: int
 ) -> tuple[Float[Array, ""], Float[Array, ""]]:
-    allowed, start = data.allowed[block.language], data.start[block.language]
-    spread = dials.label_smoothing * allowed.astype(jnp.float32) / allowed.sum(dtype=jnp.float32)
-
-    def of_row(row: Int[Array, ""], source: Int[Array, "source"], target: Int[Array, "target"]) -> Array:
-        dropout = Dropout(block.noise, dials.dropout).at(row)
-        memory = bound.encode(source, dropout.at(0))
-        previous = embed(bound.target_embedding, jnp.concatenate([start[None], target[:-1]]))
-        logits = bound.model.sequence(previous, memory, dropout.at(1)).astype(jnp.float32)
-        wanted = (1 - dials.label_smoothing) * jax.nn.one_hot(target, len(allowed)) + spread[None]
-        return cross_entropy(
-            jnp.where(allowed[None], logits, -1e9), jnp.where(target[:, None] != PAD, wanted, 0)
-        )
-
+    """Cross-entropy, with label smoothing over the target language's phones."""
     source, target = data.words(block.source, length), data.words(block.target, length)
-    losses = jax.vmap(of_row)(jnp.arange(len(target)), source, target)
-    return losses.sum(), (target != PAD).sum(dtype=jnp.float32)
+    previous = jnp.roll(target, 1, 1).at[:, 0].set(data.start[block.language])
+    dropout = Dropout(block.noise, dials.dropout)
+    logits = bound.model.block(bound.source(source), embed(bound.target_embedding, previous), dropout)
+
+    allowed = data.allowed[block.language].astype(jnp.float32)
+    spread = dials.label_smoothing * allowed / jnp.maximum(allowed.sum(), 1)
+    wanted = (1 - dials.label_smoothing) * jax.nn.one_hot(target, len(allowed)) + spread[None, None]
+    wanted = jnp.where(target[..., None] != PAD, wanted, 0)
+    loss = -(wanted * log_probabilities(logits, allowed > 0)).sum()
+    return loss, (target != PAD).sum(dtype=jnp.float32)

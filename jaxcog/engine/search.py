@@ -41,7 +41,7 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
 
     def begin(parts: Parts, source: Int[Array, "source"]) -> tuple[PyTree, PyTree]:
         bound = network.bind(parts)
-        memory = bound.encode(source, Dropout())
+        memory = bound.model.encode(bound.source(source), Dropout())
         return bound.model.prepare(memory), bound.model.init_state(memory, length + 1)
 
     def speak(parts: Parts, memory: PyTree, state: PyTree, last: Int[Array, ""]) -> tuple[PyTree, Array]:

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
+from jaxcog.models.linear import Linear
 
 
 def masked_softmax(
@@ -16,10 +17,10 @@ def masked_softmax(
 class Attention(nnx.Module):
     def __init__(self, kind: str, query: int, memory: int, rngs: nnx.Rngs) -> None:
         self.is_additive = kind in ("concat", "bahdanau")
-        self.key = None if kind == "dot" else nnx.Linear(memory, query, use_bias=False, rngs=rngs)
+        self.key = None if kind == "dot" else Linear(memory, query, rngs, bias=False)
         if self.is_additive:
-            self.query = nnx.Linear(query, query, rngs=rngs)
-            self.score = nnx.Linear(query, 1, use_bias=False, rngs=rngs)
+            self.query = Linear(query, query, rngs)
+            self.score = Linear(query, 1, rngs, bias=False)
 
     def keys(self, states: Float[Array, "source memory"]) -> Float[Array, "source query"]:
         """The part of the scores that is the same at every step."""

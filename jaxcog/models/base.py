@@ -67,3 +67,13 @@ class Model(nnx.Module):
 
         state = self.init_state(memory, len(embedded))
         return jax.lax.scan(advance, state, (jnp.arange(len(embedded)), embedded))[1]
+
+    def block(
+        self, source: Source, embedded: Float[Array, "row target embedding"], dropout: Dropout
+    ) -> Float[Array, "row target vocabulary"]:
+        """Optional: `encode` and `sequence` for many words at once. The place for fused kernels."""
+
+        def word(source: Source, embedded: Array, dropout: Dropout) -> Array:
+            return self.sequence(embedded, self.encode(source, dropout.at(0)), dropout.at(1))
+
+        return jax.vmap(word)(source, embedded, dropout.rows(len(embedded)))

@@ -33,6 +33,10 @@ class Dropout(NamedTuple):
             return self
         return self._replace(seed=_hash(self.seed ^ _hash(jnp.asarray(index, jnp.uint32) + 1)))
 
+    def rows(self, count: int) -> "Dropout":
+        """Independent noise for each row of a block, to `vmap` over."""
+        return jax.vmap(self.at)(jnp.arange(count))
+
     def uniform(self, shape: tuple[int, ...], site: int) -> Float[Array, "..."]:
         """Numbers in [0, 1). Each depends on its index alone, so padding changes none."""
         counter = self.at(1_000_000 + site).seed

@@ -5,31 +5,44 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float, PyTree
+from jaxtyping import Array, Bool, Float, PyTree
 
 from jaxcog.config import Config
 from jaxcog.models.attention import Attention
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.dropout import Dropout
-from jaxcog.models.gru import GRU
+from jaxcog.models.linear import Linear
+
+
+def run(
+    layer: Any, first: Float[Array, "hidden"], x: Float[Array, "time inputs"], is_real: Bool[Array, "time"]
+) -> Float[Array, "time hidden"]:
+    """A layer's output at every step. It stands still where `is_real` is false."""
+
+    def advance(before: PyTree, step: tuple[Array, Array]) -> tuple[PyTree, Array]:
+        given, is_real = step
+        after = jax.tree.map(lambda new, old: jnp.where(is_real, new, old), layer.advance(before[0], given), before)
+        return after, after[1]
+
+    return jax.lax.scan(advance, (layer.start(first), first), (layer.input(x), is_real))[1]
 
 
 class Encoder(nnx.Module):
     def __init__(self, config: Config, layer: Any, rngs: nnx.Rngs) -> None:
-        hidden = config.hidden
+        self.hidden = hidden = config.hidden
         widths = [config.embedding] + [2 * hidden] * (config.layers - 1)
         self.forward = nnx.List([layer(width, hidden, rngs) for width in widths])
         self.backward = nnx.List([layer(width, hidden, rngs) for width in widths])
-        self.states = nnx.Linear(2 * hidden, hidden, rngs=rngs)
-        self.summary = nnx.Linear(2 * hidden, hidden, rngs=rngs)
+        self.states = Linear(2 * hidden, hidden, rngs)
+        self.summary = Linear(2 * hidden, hidden, rngs)
 
     def __call__(self, source: Source, dropout: Dropout) -> Memory:
         x, is_phone = source.embedded, source.is_phone
-        zeros = jnp.zeros(self.states.out_features, x.dtype)
+        zeros = jnp.zeros(self.hidden, x.dtype)
         for depth, (forward, backward) in enumerate(zip(self.forward, self.backward)):
             x = dropout(x, depth)
-            ahead = forward(forward.start(zeros), x, is_phone)
-            behind = backward(backward.start(zeros), x[::-1], is_phone[::-1])[::-1]
+            ahead = run(forward, zeros, x, is_phone)
+            behind = run(backward, zeros, x[::-1], is_phone[::-1])[::-1]
             x = jnp.concatenate([ahead, behind], -1)
         summary = self.summary(jnp.concatenate([ahead[-1], behind[0]]))
         return Memory(self.states(x), is_phone, summary)
@@ -49,8 +62,8 @@ class Decoder(nnx.Module):
         widths = [config.embedding + hidden * self.is_fed] + [hidden] * (config.layers - 1)
         self.layers = nnx.List([layer(width, hidden, rngs) for width in widths])
         self.attention = Attention(config.attention, hidden, hidden, rngs)
-        self.combine = nnx.Linear(2 * hidden, hidden, rngs=rngs)
-        self.output = nnx.Linear(hidden, vocabulary, rngs=rngs)
+        self.combine = Linear(2 * hidden, hidden, rngs)
+        self.output = Linear(hidden, vocabulary, rngs)
 
     def init_state(self, summary: Float[Array, "hidden"]) -> State:
         fed = summary if self.attends_first else jnp.zeros_like(summary)
@@ -80,7 +93,7 @@ class Decoder(nnx.Module):
             x = jnp.concatenate([x, fed])
         layers = []
         for depth, (layer, before) in enumerate(zip(self.layers, state.layers)):
-            after, x = layer.step(before, dropout(x, depth) if depth else x)
+            after, x = layer.advance(before, layer.input(dropout(x, depth) if depth else x))
             layers.append(after)
         out = self.attentional(x, fed if self.attends_first else self.context(x, memory, keys), dropout)
         return State(tuple(layers), (x if self.attends_first else out) if self.is_fed else None), out
@@ -98,13 +111,13 @@ class Decoder(nnx.Module):
         # No step waits for attention, so all but the recurrence runs on the whole word at once.
         x = embedded
         for depth, layer in enumerate(self.layers):
-            x = layer(layer.start(memory.summary), dropout(x, depth))
+            x = run(layer, memory.summary, dropout(x, depth), jnp.ones(len(x), bool))
         context = jax.vmap(lambda query: self.context(query, memory, keys))(x)
         return self.attentional(x, context, dropout)
 
 
-class GRUModel(Model):
-    layer: Any = GRU
+class RecurrentModel(Model):
+    layer: Any  # a class such as `GRU`
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.encoder = Encoder(config, self.layer, rngs)

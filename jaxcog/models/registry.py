@@ -6,7 +6,7 @@ from jaxcog.errors import unknown
 from jaxcog.models.base import Model
 
 ARCHITECTURES = {
-    "gru": "jaxcog.models.recurrent:GRUModel",
+    "gru": "jaxcog.models.fused_model:GRUModel",
 }
 
 
