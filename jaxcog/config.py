@@ -33,6 +33,11 @@ class Config:
     languages: tuple[str, ...] = setting((), "Languages to use. Empty: all.")
     directions: tuple[str, ...] = setting((), "Directions to score, such as es>it. Empty: all.")
     ancestor: str = setting("la", "A language kept with the run, and trained on only if asked for.")
+    cognates: str = setting(
+        "given", "Take the file's cognate sets, or find them with LingPy.", choices=("given", "detect")
+    )
+    phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
+    voices: tuple[str, ...] = setting((), "eSpeak voices where the name is none, such as Spanish=es.")
     split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
     dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
     test_share: float = setting(0.075, "Share held out for the final scores.", high=0.45)

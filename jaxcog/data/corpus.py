@@ -51,7 +51,7 @@ class Corpus:
     forms: tuple[Form, ...]
     # None where any two forms of a cognate set are a pair.
     listed: tuple[Pair, ...] | None = None
-    # How each language was written, so that later input is read alike: see `phones.Notation`.
+    # How each language was written, so that later input is read alike: see `phones`.
     notation: dict[str, str] = field(default_factory=dict)
 
     @property

@@ -1,0 +1,93 @@
+"""Whether words are cognates: a check on the sets that a file gives, and LingPy's detection."""
+
+import contextlib
+import io
+import logging
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.splits import rng_for
+from jaxcog.errors import JaxcogError
+
+SCA_THRESHOLD = 0.45  # the best value in List, Greenhill and Gray 2017
+_SAMPLE = 2000
+
+
+@contextlib.contextmanager
+def lingpy() -> Iterator[Any]:
+    """LingPy, kept quiet: it logs thousands of lines at first import, and draws progress bars."""
+    handlers, level = logging.root.handlers[:], logging.root.level
+    logging.disable(logging.WARNING)
+    try:
+        with contextlib.redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            import lingpy
+
+            yield lingpy
+    finally:
+        logging.disable(logging.NOTSET)
+        logging.root.handlers, logging.root.level = handlers, level
+
+
+def unrelated_share(corpus: Corpus) -> float | None:
+    """About what share of pairs are no cognates, or None if there are too few to tell.
+
+    Half of all unrelated pairs are less alike than the median chance pair, and few cognates are.
+    """
+    last: dict[str, int] = {}
+    pairs = []
+    for index, form in enumerate(corpus.forms):
+        before = last.get(form.set)
+        if before is not None and corpus.forms[before].language != form.language:
+            pairs.append((before, index))
+        last[form.set] = index
+    if len(pairs) < 10:
+        return None
+    rng = rng_for("unrelated")
+    sources, targets = rng.permutation(pairs)[:_SAMPLE].T
+
+    def likeness(a: int, b: int) -> float:
+        spelt = (unicodedata.normalize("NFD", "".join(corpus.forms[i].phones)).lower() for i in (a, b))
+        return Indel.normalized_similarity(*spelt)
+
+    real = np.array([likeness(a, b) for a, b in zip(sources, targets)])
+    chance = np.array([likeness(a, b) for a, b in zip(sources, rng.permutation(targets))])
+    median = np.median(chance)
+    return float((real <= median).mean() / (chance <= median).mean())
+
+
+def looks_unrelated(corpus: Corpus) -> bool:
+    return corpus.listed is None and (unrelated_share(corpus) or 0) > 0.35
+
+
+def detect(corpus: Corpus) -> Corpus:
+    """Divide the words for each concept into cognate sets, by sound-class alignment (SCA)."""
+    if corpus.listed is not None:
+        raise JaxcogError("Pair files have no concepts to find cognates in. Leave out --cognates detect.")
+    concepts: dict[tuple[str, str], int] = {}
+    rows: dict[int, list] = {0: ["doculect", "concept", "ipa", "tokens"]}
+    with lingpy() as lp:
+        for index, form in enumerate(corpus.forms, 1):
+            concept = concepts.setdefault((form.gloss or form.set, form.part), len(concepts))
+            try:
+                lp.prosodic_string(list(form.phones))
+                lp.tokens2class(list(form.phones), "sca")
+            except (ValueError, IndexError, KeyError):
+                continue  # LingPy knows none of its sounds, so it stays alone
+            language = corpus.languages.index(form.language)
+            rows[index] = [f"l{language}", f"c{concept}", "".join(form.phones), list(form.phones)]
+        try:
+            words = lp.LexStat(rows)
+            words.cluster(method="sca", threshold=SCA_THRESHOLD, ref="cogid")
+        except Exception as error:  # LingPy has no error class of its own
+            raise JaxcogError(f"LingPy could not compare these words ({error}). Are they in IPA?") from None
+        found = [words[i, "cogid"] if i in rows else -i for i in range(1, len(corpus.forms) + 1)]
+    number = {name: str(index) for index, name in enumerate(dict.fromkeys(found), 1)}
+    forms = (f._replace(set=number[name], gloss=f.gloss or f.set) for f, name in zip(corpus.forms, found))
+    return replace(corpus, forms=tuple(forms))

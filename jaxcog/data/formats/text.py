@@ -1,0 +1,32 @@
+"""Text files."""
+
+from pathlib import Path
+
+from jaxcog.data import limits
+from jaxcog.errors import JaxcogError
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise JaxcogError(f"{path}: {size // 2**20} MB, but the limit is {limits.FILE_BYTES // 2**20} MB.")
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with every kind of line end as a newline."""
+    advice = "Save it as UTF-8: in Excel choose 'CSV UTF-8', or save it as .xlsx."
+    try:
+        check_size(path, path.stat().st_size)
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise JaxcogError(f"{path}, line {line}: this file is not UTF-8. {advice}") from None
+    except OSError as error:
+        raise JaxcogError(f"{path}: {error.strerror}.") from None
+    if "\0" in text:
+        raise JaxcogError(f"{path}: this file is not UTF-8 text. {advice}")
+    return text
+
+
+def read_lines(path: Path) -> list[str]:
+    text = read_text(path)
+    return text.removesuffix("\n").split("\n") if text else []

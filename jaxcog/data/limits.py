@@ -1,0 +1,10 @@
+"""How much jaxcog takes. Each limit is far above real use; `docs/data.md` lists them."""
+
+LANGUAGES = 200
+FORMS = 1_000_000
+PHONES = 256  # in one form
+CHARACTERS = 16 * PHONES  # in one form's text, checked before it is segmented
+INVENTORY = 5_000  # distinct phones in one language
+PAIRS = 20_000_000  # over all directions, for training
+FILE_BYTES = 200 * 2**20
+COLUMNS = 1_000

@@ -1,0 +1,128 @@
+"""From a form as it is written to its phones."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+from jaxcog.data.corpus import Phones
+
+# How a language's forms are written.
+SEGMENTED = "segmented"  # n o tʃ e
+UNSEGMENTED = "unsegmented"  # not͡ʃe, or spelling
+PHONETIZED = "phonetized"  # spelling, read by eSpeak NG
+
+LONGEST_PHONE = 3  # in letters, as in a triphthong
+
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
+_ENCLOSED = re.compile(r"\[(.+)\]|/(.+)/")
+_TONE_OR_MARK = re.compile(r"([0-9⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉]+|[˥-˩]+|[+_])")
+_NASALS, _BREATHS = "ⁿᵐᵑᶮᶯᶬᶰ", "ʰʱ"
+_VOWELS = set("aeiouyæøœɐɑɒɔəɘɛɜɞɤɨɪɯɵɶʉʊʌʏɿʅɚ")
+
+
+def clean(text: str) -> str:
+    """NFC, with single spaces."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def is_vowel(phone: str) -> bool:
+    return unicodedata.normalize("NFD", phone.lstrip("ˈˌˀ"))[:1].lower() in _VOWELS
+
+
+@lru_cache(2**16)
+def letters(token: str) -> int:
+    """The base letters in a token: neither diacritics, nor modifiers, nor tones."""
+    return sum(unicodedata.category(c) in ("Ll", "Lu", "Lo") for c in token.rpartition("/")[2] if c not in "ᵐᵑ")
+
+
+def segmented_votes(texts: Iterable[str]) -> int:
+    """Above 0 if more forms look like `n o tʃ e` than like `noche` or `a casa`."""
+    votes = 0
+    for text in texts:
+        sizes = [letters(token) for token in text.replace(".", " ").split()] or [0]
+        if " " in text and max(sizes) <= LONGEST_PHONE and sum(sizes) < 2 * len(sizes):
+            votes += 1
+        elif max(sizes) > 2:
+            votes -= 1
+    return votes
+
+
+def split_segments(text: str) -> Phones:
+    """Phones between spaces, in LingPy's notation: `a.i` is two sounds, and `a/b` is `b`."""
+    if "." not in text and "/" not in text:
+        return tuple(text.split())
+    sounds = (sound.rpartition("/") for sound in text.replace(".", " ").split())
+    return tuple(sound for _, slash, sound in sounds if sound and not (slash and sound == "-"))
+
+
+def segment(text: str) -> Phones:
+    """Phones or letters of unsegmented text. Stress and syllable marks go; `+` and `_` stay."""
+    text = re.sub("[ˈˌ.]", "", text).strip("-= ")
+    text = re.sub("[-=]", "+", re.sub(r" *([-=+_]) *", r"\1", text)).replace(" ", "_")
+    phones: list[str] = []
+    for index, stretch in enumerate(_TONE_OR_MARK.split(text)):
+        if stretch:
+            phones += [stretch] if index % 2 else _segment_stretch(stretch)
+    return tuple(unicodedata.normalize("NFC", phone) for phone in phones)
+
+
+def read_form(text: str, notation: str) -> Phones:
+    """One form, from cleaned text."""
+    if enclosed := _ENCLOSED.fullmatch(text):
+        text = (enclosed[1] or enclosed[2]).strip()
+    text = text.removeprefix("*").strip()  # reconstructed
+    is_one_phone = letters(text.replace(".", "/")) <= LONGEST_PHONE
+    if notation == UNSEGMENTED or (" " not in text and not is_one_phone):
+        return segment(text)
+    return split_segments(text)
+
+
+def read_input(text: str, notation: str, inventory: Collection[str]) -> Phones:
+    """A word to predict from. It is read as in training, but may be typed in either notation."""
+    if notation == UNSEGMENTED:
+        tokens = text.split()
+        is_spaced = len(tokens) > 1 and all(segment(token) == (token,) for token in tokens)
+        return tuple(tokens) if is_spaced else read_form(text, UNSEGMENTED)
+    if " " in text or text in inventory:
+        return read_form(text, SEGMENTED)
+    return regroup(read_form(text, UNSEGMENTED), inventory)
+
+
+def regroup(phones: Phones, inventory: Collection[str]) -> Phones:
+    """Join neighbours into the longest phones that the inventory has: `t ʃ` or `t͡ʃ` into `tʃ`."""
+    grouped, start = [], 0
+    while start < len(phones):
+        options = [
+            (size, "".join(phones[start : start + size]).translate(ties))
+            for size in range(LONGEST_PHONE, 0, -1)
+            for ties in ({}, dict.fromkeys(map(ord, "\u035c\u0361")))
+        ]
+        size, phone = next((option for option in options if option[1] in inventory), (1, phones[start]))
+        grouped.append(phone)
+        start += size
+    return tuple(grouped)
+
+
+@cache
+def _tokenizer() -> Any:
+    import segments  # slow to import, and segmented data has no use for it
+
+    return segments.Tokenizer()
+
+
+@lru_cache(2**16)
+def _segment_stretch(text: str) -> Phones:
+    phones: list[str] = []
+    for phone in _tokenizer()(text, ipa=True).split():
+        if phones and phone[0] == ":":  # length, as a keyboard types it
+            phones[-1] += phone
+            continue
+        # `segments` hangs prenasalisation and preaspiration on the sound before.
+        if phones and len(phones[-1]) > 1 and not is_vowel(phone):
+            before, mark = phones[-1][:-1], phones[-1][-1]
+            if mark in _NASALS or (mark in _BREATHS and is_vowel(before)):
+                phones[-1], phone = before, mark + phone
+        phones.append(phone)
+    return tuple(phones)
