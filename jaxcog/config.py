@@ -20,7 +20,12 @@ PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 
 def setting(
-    default: Any, help: str, *, choices: tuple[str, ...] = (), low: float = 0, high: float = math.inf
+    default: Any,
+    help: str,
+    *,
+    choices: tuple[str, ...] = (),
+    low: float = 0,
+    high: float = math.inf,
 ) -> Any:
     return field(default=default, metadata={"help": help, "choices": choices, "range": (low, high)})
 
@@ -34,10 +39,14 @@ class Config:
     directions: tuple[str, ...] = setting((), "Directions to score, such as es>it. Empty: all.")
     ancestor: str = setting("la", "A language kept with the run, and trained on only if asked for.")
     cognates: str = setting(
-        "given", "Take the file's cognate sets, or find them with LingPy.", choices=("given", "detect")
+        "given",
+        "Take the file's cognate sets, or find them with LingPy.",
+        choices=("given", "detect"),
     )
     phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
-    voices: tuple[str, ...] = setting((), "eSpeak voices where the name is none, such as Spanish=es.")
+    voices: tuple[str, ...] = setting(
+        (), "eSpeak voices where the name is none, such as Spanish=es."
+    )
     split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
     dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
     test_share: float = setting(0.075, "Share held out for the final scores.", high=0.45)
@@ -53,11 +62,18 @@ class Config:
         "dot", "Luong's three, or Bahdanau's.", choices=("dot", "general", "concat", "bahdanau")
     )
     input_feeding: bool = setting(False, "Feed each step's attentional state to the next.")
+    start: str = setting(
+        "alike",
+        "alike: all languages start from the same weights, and a phone from the same embedding.",
+        choices=("alike", "apart"),
+    )
     members: int = setting(1, "Models per seed, decoded together as an ensemble.", low=1, high=100)
 
     # Training
     epochs: int = setting(15, "Most passes over the data.", low=1)
-    patience: int = setting(5, "Stop a model after this many epochs without a better dev score.", low=1)
+    patience: int = setting(
+        5, "Stop a model after this many epochs without a better dev score.", low=1
+    )
     select: str = setting(
         "auto",
         "The dev score that picks the epoch. auto: BLEU, or edit distance for short words.",
@@ -70,7 +86,9 @@ class Config:
     )
     temperature: float = setting(0.75, "Draw a direction by its size to this power.", high=1)
     block_size: int = setting(32, "Rows in a block.", low=1, high=4096)
-    blocks: int = setting(8, "Most blocks in an update. Round robin takes one per direction.", low=1)
+    blocks: int = setting(
+        8, "Most blocks in an update. Round robin takes one per direction.", low=1
+    )
     learning_rate: float = setting(0.01, "Adam's peak step size.")
     schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))
     warmup: float = setting(0.0, "Share of training over which the step size rises.", high=1)
@@ -95,7 +113,9 @@ class Config:
         choices=("auto", "loop", "vmap"),
     )
     buckets: int = setting(5, "Most padded lengths to compile.", low=1, high=32)
-    replicas_at_once: int = setting(0, "Train a sweep in chunks of this size. 0: what memory allows.")
+    replicas_at_once: int = setting(
+        0, "Train a sweep in chunks of this size. 0: what memory allows."
+    )
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.")
 
     def __post_init__(self) -> None:
@@ -114,6 +134,8 @@ class Config:
         return dataclasses.asdict(self)
 
 
+# These change no shape, so they may differ between the replicas of one program.
+DIALS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip")
 SPEED_SETTINGS = ("batching", "buckets", "replicas_at_once", "checkpoint_seconds")
 
 
@@ -184,7 +206,11 @@ def _seeds(value: Any) -> tuple[int, ...]:
         seeds = range(int(span[1]), int(span[2]) + 1)
     elif re.fullmatch(r"(\d{1,9},)+\d{0,9}", text):
         seeds = [int(seed) for seed in text.split(",") if seed]
-    if not seeds or len(seeds) > MAX_SEEDS or not all(type(s) is int and 0 <= s < 2**31 for s in seeds):
+    if (
+        not seeds
+        or len(seeds) > MAX_SEEDS
+        or not all(type(s) is int and 0 <= s < 2**31 for s in seeds)
+    ):
         raise JaxcogError(
             f"seeds must be a count (3), a range (10-19) or a list (4,7), of 1 to {MAX_SEEDS} "
             f"seeds, not {value!r}."

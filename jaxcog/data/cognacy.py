@@ -53,7 +53,9 @@ def unrelated_share(corpus: Corpus) -> float | None:
     sources, targets = rng.permutation(pairs)[:_SAMPLE].T
 
     def likeness(a: int, b: int) -> float:
-        spelt = (unicodedata.normalize("NFD", "".join(corpus.forms[i].phones)).lower() for i in (a, b))
+        spelt = (
+            unicodedata.normalize("NFD", "".join(corpus.forms[i].phones)).lower() for i in (a, b)
+        )
         return Indel.normalized_similarity(*spelt)
 
     real = np.array([likeness(a, b) for a, b in zip(sources, targets)])
@@ -63,13 +65,15 @@ def unrelated_share(corpus: Corpus) -> float | None:
 
 
 def looks_unrelated(corpus: Corpus) -> bool:
-    return corpus.listed is None and (unrelated_share(corpus) or 0) > 0.35
+    return corpus.listed is None and (unrelated_share(corpus) or 0) > 0.4
 
 
 def detect(corpus: Corpus) -> Corpus:
     """Divide the words for each concept into cognate sets, by sound-class alignment (SCA)."""
     if corpus.listed is not None:
-        raise JaxcogError("Pair files have no concepts to find cognates in. Leave out --cognates detect.")
+        raise JaxcogError(
+            "Pair files have no concepts to find cognates in. Leave out --cognates detect."
+        )
     concepts: dict[tuple[str, str], int] = {}
     rows: dict[int, list] = {0: ["doculect", "concept", "ipa", "tokens"]}
     with lingpy() as lp:
@@ -86,8 +90,12 @@ def detect(corpus: Corpus) -> Corpus:
             words = lp.LexStat(rows)
             words.cluster(method="sca", threshold=SCA_THRESHOLD, ref="cogid")
         except Exception as error:  # LingPy has no error class of its own
-            raise JaxcogError(f"LingPy could not compare these words ({error}). Are they in IPA?") from None
+            raise JaxcogError(
+                f"LingPy could not compare these words ({error}). Are they in IPA?"
+            ) from None
         found = [words[i, "cogid"] if i in rows else -i for i in range(1, len(corpus.forms) + 1)]
     number = {name: str(index) for index, name in enumerate(dict.fromkeys(found), 1)}
-    forms = (f._replace(set=number[name], gloss=f.gloss or f.set) for f, name in zip(corpus.forms, found))
+    forms = (
+        f._replace(set=number[name], gloss=f.gloss or f.set) for f, name in zip(corpus.forms, found)
+    )
     return replace(corpus, forms=tuple(forms))

@@ -83,7 +83,9 @@ class Corpus:
     def pairs(self, direction: Direction) -> Int[np.ndarray, "pair 3"]:
         """Source form, target form, and the index in PARTS that the data gives (-1 for none)."""
         if direction not in self._pairs:
-            rows = [(s, t, PARTS.index(part) if part else -1) for s, t, part in self._find(direction)]
+            rows = [
+                (s, t, PARTS.index(part) if part else -1) for s, t, part in self._find(direction)
+            ]
             self._pairs[direction] = np.array(rows, np.int32).reshape(-1, 3)
         return self._pairs[direction]
 
@@ -106,7 +108,9 @@ class Corpus:
         )
 
     def to_json(self) -> str:
-        content = {name: getattr(self, name) for name in ("languages", "forms", "listed", "notation")}
+        content = {
+            name: getattr(self, name) for name in ("languages", "forms", "listed", "notation")
+        }
         return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod

@@ -45,7 +45,11 @@ def alternatives(cell: str) -> list[str]:
     """The forms in a cell: `a, b`, `a; b`, `a / b`, `a ~ b`, or unsegmented `a/b`."""
     texts = _ALTERNATIVES.split(cell)
     if "/" in cell:
-        texts = [t for text in texts for t in (text.split("/") if re.fullmatch(r"[^ /]{2,}(/[^ /]{2,})+", text) else [text])]
+        texts = [
+            t
+            for text in texts
+            for t in (text.split("/") if re.fullmatch(r"[^ /]{2,}(/[^ /]{2,})+", text) else [text])
+        ]
     return [text for text in texts if text not in MISSING]
 
 
@@ -60,7 +64,9 @@ class Draft:
         if language in self.languages:
             return
         if not language or ">" in language:
-            raise JaxcogError(f"{where(place)}: a language needs a name, without '>'; this is {language!r}.")
+            raise JaxcogError(
+                f"{where(place)}: a language needs a name, without '>'; this is {language!r}."
+            )
         if len(self.languages) == limits.LANGUAGES:
             raise JaxcogError(
                 f"{where(place)}: {language!r} is past the limit of {limits.LANGUAGES} languages. "
@@ -84,18 +90,26 @@ class Draft:
         notation = dict.fromkeys(by_language, PHONETIZED) if phonetize else _notations(by_language)
         phones: dict[tuple[str, str, bool], Phones] = {}
         for language, entries in by_language.items():
-            texts = list(dict.fromkeys((language, entry.text, entry.is_segmented) for entry in entries))
+            texts = list(
+                dict.fromkeys((language, entry.text, entry.is_segmented) for entry in entries)
+            )
             if phonetize:
                 words = espeak.phonetize([text for _, text, _ in texts], language, voices)
             else:
-                words = [read_form(t, SEGMENTED if known else notation[language]) for _, t, known in texts]
+                words = [
+                    read_form(t, SEGMENTED if known else notation[language])
+                    for _, t, known in texts
+                ]
             phones.update(zip(texts, words))
             if len({phone for word in words for phone in word}) > limits.INVENTORY:
                 raise JaxcogError(
                     f"{self.path}: {language} has over {limits.INVENTORY:,} distinct phones, the "
                     "limit. Are these words, or sentences?"
                 )
-        forms = [self._form(entry, phones[entry.language, entry.text, entry.is_segmented]) for entry in self.entries]
+        forms = [
+            self._form(entry, phones[entry.language, entry.text, entry.is_segmented])
+            for entry in self.entries
+        ]
         if lost := [entry for entry, form in zip(self.entries, forms) if not form.phones]:
             places = some((f"{entry.text!r} (line {entry.place[1]})" for entry in lost), 3)
             warn(f"{self.path}: left out {len(lost)} forms that gave no phones: {places}.")
@@ -104,7 +118,9 @@ class Draft:
             raise JaxcogError(f"{self.path}: found no forms.")
         present = {form.language for form in kept}
         languages = tuple(language for language in self.languages if language in present)
-        return Corpus(languages, kept, listed, {language: notation[language] for language in languages})
+        return Corpus(
+            languages, kept, listed, {language: notation[language] for language in languages}
+        )
 
     def _form(self, entry: Entry, phones: Phones) -> Form:
         if len(phones) > limits.PHONES:
@@ -122,11 +138,15 @@ def _too_long(entry: Entry) -> JaxcogError:
 def _notations(by_language: dict[str, list[Entry]]) -> dict[str, str]:
     """A language whose own forms do not tell is written like the others."""
     votes = {
-        language: sum(e.is_segmented for e in own) + segmented_votes(e.text for e in own if not e.is_segmented)
+        language: sum(e.is_segmented for e in own)
+        + segmented_votes(e.text for e in own if not e.is_segmented)
         for language, own in by_language.items()
     }
     total = sum(votes.values())
-    return {language: SEGMENTED if (own or total) > 0 else UNSEGMENTED for language, own in votes.items()}
+    return {
+        language: SEGMENTED if (own or total) > 0 else UNSEGMENTED
+        for language, own in votes.items()
+    }
 
 
 def _distinct(forms: list[Form]) -> tuple[tuple[Form, ...], None]:
@@ -156,5 +176,7 @@ def _linked(forms: list[Form], links: list[Pair]) -> tuple[tuple[Form, ...], tup
     parts: dict[int, str] = {}
     for pair in sorted(listed, key=lambda pair: pair.part == "train"):
         parts[pair.source] = parts[pair.target] = pair.part
-    words = tuple(Form(*word, str(sets[index]), part=parts[index]) for word, index in number.items())
+    words = tuple(
+        Form(*word, str(sets[index]), part=parts[index]) for word, index in number.items()
+    )
     return words, tuple(listed)

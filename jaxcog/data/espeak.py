@@ -39,10 +39,16 @@ def phonetize(words: Sequence[str], language: str, voices: Sequence[str] = ()) -
         )
     # Square brackets would make eSpeak read a word as phoneme codes.
     lines = [re.sub(rf"[\[\]\x00-\x1f]|{_DIVIDER}", " ", word) for word in words]
-    spoken = _run(*options, text="".join(f"{line}\n{_DIVIDER}\n" for line in lines)).split(divider)[:-1]
+    spoken = _run(*options, text="".join(f"{line}\n{_DIVIDER}\n" for line in lines)).split(divider)[
+        :-1
+    ]
     if len(spoken) != len(words):
         half = len(words) // 2
-        return [p for part in (words[:half], words[half:]) for p in phonetize(part, language, voices)] if half else [()]
+        return (
+            [p for part in (words[:half], words[half:]) for p in phonetize(part, language, voices)]
+            if half
+            else [()]
+        )
     return [() if "(" in text else _phones(text) for text in spoken]
 
 
@@ -58,5 +64,7 @@ def _run(*options: str, text: str = "") -> str:
             "Reading spelling needs the espeak-ng program. Install it with `apt install espeak-ng`, "
             "`brew install espeak-ng` or `conda install -c conda-forge espeak-ng`."
         )
-    done = subprocess.run([program, *options], input=text, capture_output=True, encoding="utf-8", check=True)
+    done = subprocess.run(
+        [program, *options], input=text, capture_output=True, encoding="utf-8", check=True
+    )
     return done.stdout

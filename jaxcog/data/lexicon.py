@@ -14,13 +14,20 @@ from jaxcog.data.vocabulary import END, SPECIALS, START, Vocabulary, tag
 def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:
     """Room for any seed's vocabulary, so that no shape depends on which seeds run together."""
     inventories = [corpus.inventory(language) for language in corpus.languages]
-    most = len(set().union(*inventories)) + len(inventories) if is_joint else max(map(len, inventories))
+    most = (
+        len(set().union(*inventories)) + len(inventories)
+        if is_joint
+        else max(map(len, inventories))
+    )
     return -(-(SPECIALS + most) // 8) * 8
 
 
 class Lexicon:
     def __init__(
-        self, vocabularies: Mapping[str, Vocabulary], inventories: Mapping[str, list[str]], size: int
+        self,
+        vocabularies: Mapping[str, Vocabulary],
+        inventories: Mapping[str, list[str]],
+        size: int,
     ) -> None:
         self.vocabularies = vocabularies
         self.inventories = inventories  # the pieces that each language has in training
@@ -33,9 +40,13 @@ class Lexicon:
         words: dict[str, list[Phones]] = {language: [] for language in corpus.languages}
         for index in np.flatnonzero(split.is_trained()):
             words[corpus.forms[index].language].append(corpus.forms[index].phones)
-        inventories = {name: sorted({p for word in own for p in word}) for name, own in words.items()}
+        inventories = {
+            name: sorted({p for word in own for p in word}) for name, own in words.items()
+        }
         if is_joint:
-            joint = Vocabulary.fit((word for own in words.values() for word in own), corpus.languages)
+            joint = Vocabulary.fit(
+                (word for own in words.values() for word in own), corpus.languages
+            )
             return cls(dict.fromkeys(words, joint), inventories, size)
         return cls({name: Vocabulary.fit(own) for name, own in words.items()}, inventories, size)
 
@@ -49,7 +60,9 @@ class Lexicon:
     def _allowed(self, language: str) -> Bool[np.ndarray, "vocabulary"]:
         """The tokens that a decoder may write: never padding, nor a phone of another language."""
         allowed = np.zeros(self.size, bool)
-        allowed[[END, *map(self.vocabularies[language].ids.__getitem__, self.inventories[language])]] = True
+        allowed[
+            [END, *map(self.vocabularies[language].ids.__getitem__, self.inventories[language])]
+        ] = True
         return allowed
 
     def tokens(self, corpus: Corpus) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "form+1"]]:

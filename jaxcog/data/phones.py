@@ -34,7 +34,11 @@ def is_vowel(phone: str) -> bool:
 @lru_cache(2**16)
 def letters(token: str) -> int:
     """The base letters in a token: neither diacritics, nor modifiers, nor tones."""
-    return sum(unicodedata.category(c) in ("Ll", "Lu", "Lo") for c in token.rpartition("/")[2] if c not in "ᵐᵑ")
+    return sum(
+        unicodedata.category(c) in ("Ll", "Lu", "Lo")
+        for c in token.rpartition("/")[2]
+        if c not in "ᵐᵑ"
+    )
 
 
 def segmented_votes(texts: Iterable[str]) -> int:
@@ -99,7 +103,9 @@ def regroup(phones: Phones, inventory: Collection[str]) -> Phones:
             for size in range(LONGEST_PHONE, 0, -1)
             for ties in ({}, dict.fromkeys(map(ord, "\u035c\u0361")))
         ]
-        size, phone = next((option for option in options if option[1] in inventory), (1, phones[start]))
+        size, phone = next(
+            (option for option in options if option[1] in inventory), (1, phones[start])
+        )
         grouped.append(phone)
         start += size
     return tuple(grouped)

@@ -1,6 +1,7 @@
 """What every kind of system is asked, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from jaxcog.data.corpus import Direction, Phones
@@ -21,12 +22,19 @@ class Hypothesis(NamedTuple):
 class Predictor(Protocol):
     """The trained systems of some seeds."""
 
-    def can_predict(self, direction: Direction) -> bool: ...
+    # For each seed, the directions that it learnt.
+    directions: Sequence[Collection[Direction]]
 
-    def unseen(self, language: str, phones: Phones) -> list[str]:
-        """The phones that the first seed did not meet in training."""
+    def inventory(self, language: str) -> set[str]:
+        """The phones that the first seed can read."""
         ...
 
-    def predict(self, queries: Sequence[Sequence[Query]], n_best: int) -> list[list[list[Hypothesis]]]:
+    def predict(
+        self, queries: Sequence[Sequence[Query]], n_best: int
+    ) -> list[list[list[Hypothesis]]]:
         """For each seed and each of its queries, distinct hypotheses, best first."""
+        ...
+
+    def save(self, index: int, folder: Path) -> None:
+        """Store one seed's system."""
         ...

@@ -68,10 +68,14 @@ def _cldf_metadata(path: Path) -> Path | None:
 
 def _sheets_in(folder: Path, config: Config) -> dict[Path, str]:
     """The files to read, each with its part of a split."""
-    files = [f for f in sorted(folder.iterdir()) if f.suffix.lower() in _SHEETS and f.name[0] not in ".~"]
+    files = [
+        f for f in sorted(folder.iterdir()) if f.suffix.lower() in _SHEETS and f.name[0] not in ".~"
+    ]
     names = {file.name: file for file in files}
     if "training-0.10.tsv" in names:
-        warn(f"{folder} is a SIGTYP folder: reading training-0.10.tsv. Name another file to read that.")
+        warn(
+            f"{folder} is a SIGTYP folder: reading training-0.10.tsv. Name another file to read that."
+        )
         return {names["training-0.10.tsv"]: ""}
     if (name := "spelling.tsv" if config.phonetize else "cognates.tsv") in names:
         return {names[name]: ""}

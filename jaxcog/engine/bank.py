@@ -12,9 +12,8 @@ from flax import nnx
 from jaxtyping import Array, Float, Int, UInt32
 
 from jaxcog.config import Config
-from jaxcog.data.splits import rng_for
-from jaxcog.data.vocabulary import PAD, UNKNOWN
-from jaxcog.engine.setups import ROLES, Wiring
+from jaxcog.data.vocabulary import PAD
+from jaxcog.engine.setups import ROLES
 from jaxcog.errors import JaxcogError
 from jaxcog.models.base import Model, Source
 
@@ -44,14 +43,6 @@ def select(banks: Banks, slots: Int[Array, "role"]) -> Parts:
     return {role: banks[bank][slots[index]] for index, (role, bank) in enumerate(ROLES.items())}
 
 
-def slot_seeds(wiring: Wiring, seed: int, member: int) -> dict[str, UInt32[np.ndarray, "slot"]]:
-    """By name, so that a slot starts the same whatever else is in the bank."""
-    return {
-        bank: np.uint32([rng_for("init", seed, member, bank, name).integers(2**32) for name in names])
-        for bank, names in wiring.slots.items()
-    }
-
-
 class Network:
     """Turns slots into a model to call, and into named arrays to store."""
 
@@ -65,6 +56,7 @@ class Network:
             "decoder": {},
         }
         self.leaves = []
+        self.init = jax.jit(self._init)
         for path, variable in nnx.to_flat_state(state):
             bank, name = str(path[0]), ".".join(map(str, path[1:]))
             if bank not in ("encoder", "decoder") or not isinstance(variable, nnx.Param):
@@ -76,20 +68,23 @@ class Network:
             self.leaves.append((bank, name))
         self.sizes = {bank: sum(map(math.prod, own.values())) for bank, own in self.shapes.items()}
 
-    def init(self, seeds: Mapping[str, UInt32[Array, "slot"]]) -> Banks:
-        def one(bank: str, seed: UInt32[Array, ""]) -> Float[Array, "parameter"]:
-            key = jax.random.key(seed)
-            if bank == "embedding":
-                table = jax.random.normal(key, self.shapes[bank]["table"])
-                return table.at[UNKNOWN].set(0).ravel()  # never trained, so it should say nothing
-            leaves = jax.tree.leaves(nnx.state(self.create(key)))
-            return jnp.concatenate([x.ravel() for x, at in zip(leaves, self.leaves) if at[0] == bank])
-
-        return {bank: jax.vmap(lambda seed, bank=bank: one(bank, seed))(seeds[bank]) for bank in seeds}
+    def _init(self, seed: UInt32[Array, ""]) -> dict[str, Float[Array, "_parameter"]]:
+        """A new encoder and decoder."""
+        leaves = jax.tree.leaves(nnx.state(self.create(jax.random.key(seed))))
+        return {
+            bank: jnp.concatenate(
+                [x.ravel() for x, at in zip(leaves, self.leaves) if at[0] == bank]
+            )
+            for bank in ("encoder", "decoder")
+        }
 
     def bind(self, parts: Parts, dtype: Any = jnp.float32) -> Bound:
-        named = {role: self.unflatten(bank, parts[role].astype(dtype)) for role, bank in ROLES.items()}
-        state = jax.tree.unflatten(self.structure, [named[bank][name] for bank, name in self.leaves])
+        named = {
+            role: self.unflatten(bank, parts[role].astype(dtype)) for role, bank in ROLES.items()
+        }
+        state = jax.tree.unflatten(
+            self.structure, [named[bank][name] for bank, name in self.leaves]
+        )
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
         return Bound(nnx.merge(self.graph, state), *tables)
 
@@ -99,6 +94,8 @@ class Network:
         pieces = (np if isinstance(flat, np.ndarray) else jnp).split(flat, ends, axis=-1)
         return {name: x.reshape(*flat.shape[:-1], *shapes[name]) for name, x in zip(shapes, pieces)}
 
-    def flatten(self, bank: str, named: Mapping[str, np.ndarray]) -> Float[np.ndarray, "*slot parameter"]:
+    def flatten(
+        self, bank: str, named: Mapping[str, np.ndarray]
+    ) -> Float[np.ndarray, "*slot parameter"]:
         pieces = [(named[name], len(shape)) for name, shape in self.shapes[bank].items()]
         return np.concatenate([x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in pieces], -1)

@@ -12,7 +12,9 @@ from jaxcog.data.vocabulary import END, PAD
 IMPOSSIBLE = -1e9
 
 # From each hypothesis's state and last token, to its next state and log-probabilities.
-StepFunction = Callable[[PyTree, Int[Array, "word beam"]], tuple[PyTree, Float[Array, "word beam vocabulary"]]]
+StepFunction = Callable[
+    [PyTree, Int[Array, "word beam"]], tuple[PyTree, Float[Array, "word beam vocabulary"]]
+]
 
 
 class Beams(NamedTuple):
@@ -50,7 +52,9 @@ def beam_search(
         is_barred = jnp.where(is_end, search.position == 0, search.position >= limit[:, None, None])
         logprobs = jnp.where(is_barred, IMPOSSIBLE, logprobs)
         logprobs = jnp.where(search.is_done[..., None], jnp.where(is_end, 0, IMPOSSIBLE), logprobs)
-        logprob, choice = _best((search.beams.logprob[..., None] + logprobs).reshape(words, -1), width)
+        logprob, choice = _best(
+            (search.beams.logprob[..., None] + logprobs).reshape(words, -1), width
+        )
         parent, last = jnp.divmod(choice, logprobs.shape[-1])
         state, tokens = _follow((state, search.beams.tokens), parent)
         # A NaN ends its hypothesis too.
@@ -61,12 +65,16 @@ def beam_search(
     is_first = jnp.broadcast_to(jnp.arange(width) == 0, (words, width))
     search = _Search(
         position=jnp.int32(0),
-        beams=Beams(jnp.zeros((words, width, length), jnp.int32), jnp.where(is_first, 0, IMPOSSIBLE)),
+        beams=Beams(
+            jnp.zeros((words, width, length), jnp.int32), jnp.where(is_first, 0, IMPOSSIBLE)
+        ),
         last=jnp.full((words, width), start),
         is_done=jnp.broadcast_to(limit[:, None] == 0, (words, width)),
         state=jax.tree.map(lambda x: jnp.repeat(x[:, None], width, 1), state),
     )
-    return jax.lax.while_loop(lambda s: ~s.is_done.all() & (s.position <= length), advance, search).beams
+    return jax.lax.while_loop(
+        lambda s: ~s.is_done.all() & (s.position <= length), advance, search
+    ).beams
 
 
 def _best(

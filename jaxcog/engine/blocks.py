@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from jaxcog.config import Config
+from jaxcog.config import DIALS, Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.vocabulary import PAD
@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
 
 class Dials(NamedTuple):
-    """Settings that change no shape, and so may differ between the replicas of one program."""
+    """One replica's values of `config.DIALS`."""
 
     learning_rate: Float[Array, ""]
     dropout: Float[Array, ""]
@@ -38,7 +38,7 @@ class Dials(NamedTuple):
 
     @classmethod
     def of(cls, config: Config) -> "Dials":
-        return cls(*np.float32([getattr(config, name) for name in cls._fields]))
+        return cls(**{name: np.float32(getattr(config, name)) for name in DIALS})
 
 
 class Resident(NamedTuple):

@@ -25,14 +25,20 @@ class Decoder:
     """`weights` holds, for each seed, banks with a leading axis of members."""
 
     def __init__(
-        self, config: Config, network: Network, weights: Sequence[Banks], lexicons: Sequence[Lexicon]
+        self,
+        config: Config,
+        network: Network,
+        weights: Sequence[Banks],
+        lexicons: Sequence[Lexicon],
     ) -> None:
         self.config, self.network, self.lexicons = config, network, lexicons
         self.placement = Placement(len(weights), config.batching)
         self.weights = self.placement.put(weights)
         self._programs: dict[int, jax.stages.Wrapped] = {}
 
-    def __call__(self, queries: Sequence[Sequence[Encoded]], beam: int) -> list[list[list[Hypothesis]]]:
+    def __call__(
+        self, queries: Sequence[Sequence[Encoded]], beam: int
+    ) -> list[list[list[Hypothesis]]]:
         """For each seed and each of its queries, the beam's hypotheses, best first."""
         rows = max(1, HYPOTHESES_IN_A_BLOCK // beam)
         packed = [pack(own, lexicon, rows) for own, lexicon in zip(queries, self.lexicons)]
@@ -47,7 +53,9 @@ class Decoder:
                 found = self._program(beam)(count, self.weights, self.placement.put_stacked(blocks))
                 for seed, (tokens, logprob) in enumerate(zip(*self.placement.get(found))):
                     for index, item in enumerate(calls[seed]):
-                        vocabulary = self.lexicons[seed].vocabularies[queries[seed][item.queries[0]].target]
+                        vocabulary = self.lexicons[seed].vocabularies[
+                            queries[seed][item.queries[0]].target
+                        ]
                         words = self._words(vocabulary, Beams(tokens[index], logprob[index]))
                         for query, hypotheses in zip(item.queries, words):
                             results[seed][query] = hypotheses
@@ -69,8 +77,15 @@ class Decoder:
         rank = beams.logprob / (lengths + 1.0) ** self.config.length_penalty
         pieces = vocabulary.spell(beams.tokens[..., : lengths.max()])
         return [
-            [Hypothesis(vocabulary.join(word[k][: size[k]]), logprob[k]) for k in order if logprob[k] > IMPOSSIBLE / 2]
+            [
+                Hypothesis(vocabulary.join(word[k][: size[k]]), logprob[k])
+                for k in order
+                if logprob[k] > IMPOSSIBLE / 2
+            ]
             for word, size, logprob, order in zip(
-                pieces, lengths.tolist(), beams.logprob.tolist(), np.argsort(-rank, kind="stable").tolist()
+                pieces,
+                lengths.tolist(),
+                beams.logprob.tolist(),
+                np.argsort(-rank, kind="stable").tolist(),
             )
         ]

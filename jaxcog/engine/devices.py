@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import jax
@@ -12,10 +13,29 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Array, Int, PyTree
 
+# All the time that this process has spent on tracing and compiling programs.
+COMPILING = SimpleNamespace(seconds=0.0)
+
 
 def is_looped(batching: str) -> bool:
     """Whether blocks and replicas run one after another (a CPU) or all at once (an accelerator)."""
     return jax.default_backend() == "cpu" if batching == "auto" else batching == "loop"
+
+
+def memory_budget() -> int:
+    """Bytes that the replicas of one program may take, over all devices."""
+    if limit := (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit"):
+        return limit // 2 * jax.device_count()
+    return 2**30 * jax.process_count()  # on a CPU, larger chunks are no faster
+
+
+def is_first_host() -> bool:
+    """The one that writes and prints."""
+    return jax.process_index() == 0
+
+
+def wait_for_hosts() -> None:
+    any_host(False)
 
 
 def any_host(flag: bool) -> bool:
@@ -34,7 +54,6 @@ class Placement:
         self.padded = -(-count // len(devices)) * len(devices)
         self.is_looped = is_looped(batching)
         self.mesh = Mesh(np.array(devices), ("replica",))
-        self.compile_seconds = 0.0
 
     def put(self, replicas: Sequence[PyTree]) -> PyTree:
         """Stack one pytree for each replica, and shard it."""
@@ -77,7 +96,7 @@ class Placement:
             if shapes not in compiled:
                 start = time.perf_counter()
                 compiled[shapes] = jitted.lower(shared, *own).compile()
-                self.compile_seconds += time.perf_counter() - start
+                COMPILING.seconds += time.perf_counter() - start
             return compiled[shapes](shared, *own)
 
         return call
@@ -108,5 +127,6 @@ class Placement:
         if jax.process_count() == 1:
             return jax.device_put(tree, sharding)
         return jax.tree.map(
-            lambda x: jax.make_array_from_callback(x.shape, sharding, np.asarray(x).__getitem__), tree
+            lambda x: jax.make_array_from_callback(x.shape, sharding, np.asarray(x).__getitem__),
+            tree,
         )

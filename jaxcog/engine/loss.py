@@ -29,7 +29,9 @@ def teacher_forcing(
     source, target = data.words(block.source, length), data.words(block.target, length)
     previous = jnp.roll(target, 1, 1).at[:, 0].set(data.start[block.language])
     dropout = Dropout(block.noise, dials.dropout)
-    logits = bound.model.block(bound.source(source), embed(bound.target_embedding, previous), dropout)
+    logits = bound.model.block(
+        bound.source(source), embed(bound.target_embedding, previous), dropout
+    )
 
     allowed = data.allowed[block.language].astype(jnp.float32)
     spread = dials.label_smoothing * allowed / jnp.maximum(allowed.sum(), 1)

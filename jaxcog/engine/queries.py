@@ -14,10 +14,10 @@ from jaxcog.metrics.scores import power_of_two
 
 
 class Encoded(NamedTuple):
-    """One word to predict: for each cognate that is known, its slots and tokens."""
+    """One word to predict: for each cognate that is known, its language and slots, and its tokens."""
 
     target: str
-    cognates: dict[tuple[int, ...], list[int]]
+    cognates: dict[tuple[str, tuple[int, ...]], list[int]]
 
 
 class Packed(NamedTuple):
@@ -46,7 +46,9 @@ def pack(
                 for key, tokens in queries[index].cognates.items():
                     source[column[key], row, : len(tokens)] = tokens
             start = np.int32(lexicon.start(target))
-            block = QueryBlock(np.int32(slots), source, lexicon.allowed(target), start)
+            block = QueryBlock(
+                np.int32([key[1] for key in slots]), source, lexicon.allowed(target), start
+            )
             packed[len(slots), length].append(Packed(block, members[first : first + rows]))
     return dict(packed)
 

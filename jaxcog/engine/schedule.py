@@ -26,7 +26,11 @@ class Shape(NamedTuple):
 
 
 def shape_of(
-    corpus: Corpus, wiring: Wiring, config: Config, lengths: Int[np.ndarray, "form"], is_looped: bool
+    corpus: Corpus,
+    wiring: Wiring,
+    config: Config,
+    lengths: Int[np.ndarray, "form"],
+    is_looped: bool,
 ) -> Shape:
     width = max(_width(config, routes) for routes in wiring.models)
     lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
@@ -34,7 +38,9 @@ def shape_of(
     for route in wiring.routes:
         rows = np.sort(lengths[corpus.pairs(route.direction)[:, :2]].max(-1))[::-1]
         np.add.at(counts, rows[:: config.block_size], config.block_size)  # each block's longest row
-    return Shape(width, lanes, choose_buckets(counts * config.epochs * config.members, config.buckets))
+    return Shape(
+        width, lanes, choose_buckets(counts * config.epochs * config.members, config.buckets)
+    )
 
 
 def choose_buckets(counts: Int[np.ndarray, "length"], most: int) -> tuple[int, ...]:
@@ -79,10 +85,13 @@ class Schedule:
         self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
         self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
         languages = split.corpus.languages
-        self.language = np.int32([languages.index(route.direction.target) for route in wiring.routes])
+        self.language = np.int32(
+            [languages.index(route.direction.target) for route in wiring.routes]
+        )
         self.quotas = [self._quotas(routes) for routes in wiring.models]
         self.updates = [
-            -(-quotas.sum() // _width(config, routes)) for routes, quotas in zip(wiring.models, self.quotas)
+            -(-quotas.sum() // _width(config, routes))
+            for routes, quotas in zip(wiring.models, self.quotas)
         ]
         self.steps = int(max(*self.updates, -(-sum(self.updates) // shape.lanes), 1))
 
@@ -104,7 +113,9 @@ class Schedule:
 
     def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
         """Blocks per epoch: one pass over the largest direction, and the others by their size."""
-        power = {"proportional": 1, "round_robin": 0}.get(self.config.sampling, self.config.temperature)
+        power = {"proportional": 1, "round_robin": 0}.get(
+            self.config.sampling, self.config.temperature
+        )
         sizes = np.array([-(-len(self.pairs[route]) // self.config.block_size) for route in routes])
         largest = max(sizes.max(), 1)
         return np.where(sizes > 0, np.round(largest * (sizes / largest) ** power), 0).astype(int)
@@ -113,7 +124,9 @@ class Schedule:
         """A model's blocks for an epoch, with the update that each is in and its place there."""
         routes, quotas = self.wiring.models[model], self.quotas[model]
         rng = rng_for("order", *self.identity, epoch, self.wiring.routes[routes[0]].direction)
-        rows = np.concatenate([self._cut(route, quota, rng) for route, quota in zip(routes, quotas) if quota])
+        rows = np.concatenate(
+            [self._cut(route, quota, rng) for route, quota in zip(routes, quotas) if quota]
+        )
         route = np.repeat(routes, quotas)
         if self.config.sampling == "round_robin":
             column, update = np.divmod(np.arange(len(rows)), quotas.max())
@@ -132,7 +145,9 @@ class Schedule:
         )
         return blocks, update, column
 
-    def _cut(self, route: int, quota: int, rng: np.random.Generator) -> Int[np.ndarray, "block row 2"]:
+    def _cut(
+        self, route: int, quota: int, rng: np.random.Generator
+    ) -> Int[np.ndarray, "block row 2"]:
         """Blocks of rows of like length, from as many passes over a direction as it takes."""
         pairs, size = self.pairs[route], self.config.block_size
         per_pass = -(-len(pairs) // size)
@@ -145,7 +160,9 @@ class Schedule:
 
     def _rate(self, progress: Float[np.ndarray, "block"]) -> Float[np.ndarray, "block"]:
         rising = np.minimum(1, progress / max(self.config.warmup, 1e-9))
-        return rising * (0.5 + 0.5 * np.cos(np.pi * progress) if self.config.schedule == "cosine" else 1)
+        return rising * (
+            0.5 + 0.5 * np.cos(np.pi * progress) if self.config.schedule == "cosine" else 1
+        )
 
     def _empty(self, shape: tuple[int, ...]) -> Block:
         rows = (*shape, self.config.block_size)

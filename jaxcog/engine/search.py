@@ -32,7 +32,9 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
     Each member with each cognate is a voice. Their log-probabilities are averaged and normalised.
     """
     count = len(members["decoder"])
-    parts = jax.vmap(lambda banks: jax.vmap(lambda slots: select(banks, slots))(block.slots))(members)
+    parts = jax.vmap(lambda banks: jax.vmap(lambda slots: select(banks, slots))(block.slots))(
+        members
+    )
     voices = jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts)
     source = jnp.tile(block.source, (count, 1, 1))
     lengths = (source != PAD).sum(-1)
@@ -44,13 +46,17 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
         memory = bound.model.encode(bound.source(source), Dropout())
         return bound.model.prepare(memory), bound.model.init_state(memory, length + 1)
 
-    def speak(parts: Parts, memory: PyTree, state: PyTree, last: Int[Array, ""]) -> tuple[PyTree, Array]:
+    def speak(
+        parts: Parts, memory: PyTree, state: PyTree, last: Int[Array, ""]
+    ) -> tuple[PyTree, Array]:
         bound = network.bind(parts)
         return bound.model.step(state, embed(bound.target_embedding, last), memory, Dropout())
 
     memory, state = jax.vmap(jax.vmap(begin), (None, 1))(voices, source)
 
-    def step(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Float[Array, "word beam _"]]:
+    def step(
+        state: PyTree, last: Int[Array, "word beam"]
+    ) -> tuple[PyTree, Float[Array, "word beam _"]]:
         all_voices = jax.vmap(speak, (0, 0, 0, None))
         all_words = jax.vmap(jax.vmap(all_voices, (None, None, 0, 0)), (None, 0, 0, 0))
         state, logits = all_words(voices, memory, state, last)

@@ -11,7 +11,6 @@ from jax.ops import segment_sum
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Corpus
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.splits import Split
 from jaxcog.engine.bank import Banks, Network
@@ -20,7 +19,7 @@ from jaxcog.engine.queries import Encoded, pack, stack_blocks
 from jaxcog.engine.search import QueryBlock, search
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.step import Learning
-from jaxcog.metrics.bleu import ORDER, STATISTICS, bleu, bleu_statistics
+from jaxcog.metrics.bleu import STATISTICS, bleu, bleu_statistics
 from jaxcog.metrics.edits import closest_distance
 
 ROWS = 16
@@ -47,13 +46,9 @@ class EpochRecord(NamedTuple):
     dev_edit_distance: Float[Array, "model"]
 
 
-def selecting_metric(corpus: Corpus, config: Config) -> str:
-    if config.select != "auto":
-        return config.select
-    return "bleu" if (corpus.lengths >= ORDER).mean() >= 0.5 else "edit_distance"
-
-
-def dev_blocks(wiring: Wiring, split: Split, lexicon: Lexicon) -> dict[tuple[int, int], list[DevBlock]]:
+def dev_blocks(
+    wiring: Wiring, split: Split, lexicon: Lexicon
+) -> dict[tuple[int, int], list[DevBlock]]:
     """A model is judged on its directions between two languages, if it has any."""
     forms = split.corpus.forms
     queries, routes, golds = [], [], []
@@ -63,10 +58,16 @@ def dev_blocks(wiring: Wiring, split: Split, lexicon: Lexicon) -> dict[tuple[int
             (source, target), names, _ = route = wiring.routes[index]
             slots = tuple(wiring.indices(names).tolist())
             for form, answers in split.inputs(route.direction, "dev").items():
-                queries.append(Encoded(target, {slots: lexicon.encode(source, forms[form].phones)}))
+                queries.append(
+                    Encoded(target, {(source, slots): lexicon.encode(source, forms[form].phones)})
+                )
                 routes.append(index)
-                golds.append([lexicon.encode(target, forms[i].phones)[:-1] for i in answers[:MOST_GOLDS]])
-    lengths = [max(map(len, [*query.cognates.values(), *own])) for query, own in zip(queries, golds)]
+                golds.append(
+                    [lexicon.encode(target, forms[i].phones)[:-1] for i in answers[:MOST_GOLDS]]
+                )
+    lengths = [
+        max(map(len, [*query.cognates.values(), *own])) for query, own in zip(queries, golds)
+    ]
 
     def with_golds(block: QueryBlock, members: list[int]) -> DevBlock:
         route = np.zeros(ROWS, np.int32)
@@ -100,7 +101,7 @@ class Selection:
 
     def init(self, weights: Banks) -> Best:
         count = len(self.wiring.models)
-        return Best(weights, jnp.full(count, -jnp.inf, jnp.float32), jnp.zeros(count, jnp.int32))
+        return Best(weights, np.full(count, -np.inf, np.float32), np.zeros(count, np.int32))
 
     def __call__(
         self, epoch: Int[Array, ""], state: Learning, best: Best, dev: list[DevBlock]
@@ -120,7 +121,9 @@ class Selection:
             score=jnp.where(is_better, score, best.score),
             epoch=jnp.where(is_better, epoch, best.epoch),
         )
-        record = EpochRecord(jnp.where(has_trained, state.loss / state.tokens, jnp.nan), bleus, distances)
+        record = EpochRecord(
+            jnp.where(has_trained, state.loss / state.tokens, jnp.nan), bleus, distances
+        )
         state = state._replace(
             is_active=has_trained & (epoch - best.epoch < self.config.patience),
             loss=jnp.zeros_like(state.loss),
@@ -138,7 +141,9 @@ class Selection:
 
         def counts(block: DevBlock) -> Int[Array, "word count"]:
             is_word = (block.golds[:, 0, 0] != 0) & is_wanted[model_of_route[block.route]]
-            query = block.query._replace(source=jnp.where(is_word[None, :, None], block.query.source, 0))
+            query = block.query._replace(
+                source=jnp.where(is_word[None, :, None], block.query.source, 0)
+            )
             words = search(self.network, members, query, width=1).tokens[:, 0]
             statistics = jax.vmap(bleu_statistics)(words, block.golds)
             distance = jax.vmap(closest_distance)(words, block.golds)
@@ -147,7 +152,9 @@ class Selection:
 
         sums = jnp.zeros((len(model_of_route), STATISTICS + 2), jnp.float32)
         for blocks in dev:
-            sums = sums.at[blocks.route].add(self.placement.over(counts, blocks).astype(jnp.float32))
+            sums = sums.at[blocks.route].add(
+                self.placement.over(counts, blocks).astype(jnp.float32)
+            )
         words = sums[:, -1]
 
         def mean(values: Float[Array, "route"]) -> Float[Array, "model"]:

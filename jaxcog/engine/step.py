@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jax.ops import segment_sum
 from jaxtyping import Array, Bool, Float, Int
@@ -50,17 +51,21 @@ class Step:
     is_looped: bool
     frozen: tuple[str, ...] = ()  # roles that do not learn
 
-    def init(self, weights: Banks, is_real: Bool[Array, ""]) -> Learning:
-        zeros = jnp.zeros(len(self.wiring.models))
+    def init(self, weights: Banks) -> Learning:
+        """The state before the first step, on the host."""
+        zeros = np.zeros(len(self.wiring.models), np.float32)
+        adam = jax.eval_shape(
+            lambda: {bank: jax.vmap(ADAM.init)(jnp.empty(w.shape)) for bank, w in weights.items()}
+        )
         return Learning(
             weights=weights,
-            adam={bank: jax.vmap(ADAM.init)(slots) for bank, slots in weights.items()},
+            adam=jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), adam),
             average=weights if self.config.average else None,
-            is_active=jnp.broadcast_to(is_real, zeros.shape),
-            has_diverged=zeros.astype(bool),
+            is_active=zeros == 0,
+            has_diverged=zeros != 0,
             loss=zeros,
             tokens=zeros,
-            examples=jnp.int32(0),
+            examples=np.int32(0),
         )
 
     def __call__(
@@ -78,7 +83,8 @@ class Step:
         rate = per_model(blocks.rate) / jnp.maximum(per_model(jnp.ones_like(blocks.rate)), 1)
         sums = {bank: self._per_slot(bank, gradient.parts, blocks) for bank in self._banks}
         squares = sum(
-            segment_sum((summed**2).sum(-1), model, len(tokens)) for _, model, summed in sums.values()
+            segment_sum((summed**2).sum(-1), model, len(tokens))
+            for _, model, summed in sums.values()
         )
         norm = jnp.sqrt(squares) / jnp.maximum(tokens, 1)
         is_sound = jnp.isfinite(norm)
@@ -106,7 +112,9 @@ class Step:
             parts = select(weights, block.slots)
             learnt = {role: part for role, part in parts.items() if role not in self.frozen}
             if length == 0:
-                return Gradient(jnp.float32(0), jnp.float32(0), jax.tree.map(jnp.zeros_like, learnt))
+                return Gradient(
+                    jnp.float32(0), jnp.float32(0), jax.tree.map(jnp.zeros_like, learnt)
+                )
 
             def loss(learnt: Parts) -> tuple[Array, Array]:
                 bound = self.network.bind(parts | learnt, self.config.precision)
@@ -128,7 +136,10 @@ class Step:
         roles = [role for role in ROLES if ROLES[role] == bank and role not in self.frozen]
         count = len(self.wiring.slots[bank])
         uses = jnp.concatenate(
-            [jnp.where(blocks.bucket > 0, blocks.slots[:, list(ROLES).index(r)], count) for r in roles]
+            [
+                jnp.where(blocks.bucket > 0, blocks.slots[:, list(ROLES).index(r)], count)
+                for r in roles
+            ]
         )
         size = min(count, len(uses))
         slots, row = jnp.unique(uses, size=size, fill_value=count, return_inverse=True)
@@ -157,7 +168,9 @@ class Step:
         average = state.average
         if average is not None:
             # Until the average has filled up, it is the plain mean of the steps so far.
-            share = jnp.maximum(1 - self.config.average, 1 / adam.count.astype(jnp.float32))[:, None]
+            share = jnp.maximum(1 - self.config.average, 1 / adam.count.astype(jnp.float32))[
+                :, None
+            ]
             rows = optax.incremental_update(weights, read(average[bank]), share)
             average = average | {bank: write(average[bank], rows)}
         return state._replace(

@@ -11,13 +11,15 @@ from jaxtyping import Array, Bool, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Split
-from jaxcog.engine.bank import Banks, Network, slot_seeds
+from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.engine.devices import Placement
+from jaxcog.engine.devices import COMPILING, Placement
+from jaxcog.engine.initial import initial_weights
 from jaxcog.engine.loss import Loss, teacher_forcing
 from jaxcog.engine.schedule import Schedule, shape_of
-from jaxcog.engine.selection import Best, EpochRecord, Selection, dev_blocks, selecting_metric, stack_dev
+from jaxcog.engine.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.step import Learning, Step
 
@@ -46,10 +48,7 @@ class Outcome(NamedTuple):
 
 
 class Trainer:
-    """Trains replicas whose configs differ in `Dials` alone.
-
-    `start_from` gives, for each replica, weights that replace those of the same bank and slot.
-    """
+    """Trains replicas whose configs differ in `Dials` alone, from new weights or from `weights`."""
 
     def __init__(
         self,
@@ -58,14 +57,16 @@ class Trainer:
         replicas: Sequence[Replica],
         loss: Loss = teacher_forcing,
         frozen: tuple[str, ...] = (),
-        start_from: Sequence[dict[str, dict[str, np.ndarray]]] = (),
+        weights: Sequence[Banks] = (),
     ) -> None:
         config, corpus = replicas[0].config, replicas[0].split.corpus
         self.config = config
         self.placement = placement = Placement(len(replicas), config.batching)
         data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(own.offsets) for own in data]
-        self.shape = shape = shape_of(corpus, wiring, config, np.max(lengths, 0), placement.is_looped)
+        self.shape = shape = shape_of(
+            corpus, wiring, config, np.max(lengths, 0), placement.is_looped
+        )
         self.schedules = [
             Schedule(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
             for replica, own in zip(replicas, lengths)
@@ -76,7 +77,9 @@ class Trainer:
         self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))
 
         self._step = Step(config, network, wiring, loss, shape.lengths, placement.is_looped, frozen)
-        self._select = Selection(config, network, wiring, placement, selecting_metric(corpus, config))
+        self._select = Selection(
+            config, network, wiring, placement, selecting_metric(corpus, config)
+        )
         self._train = placement.program(self.train_chunk, donate=True)
         self._judge = placement.program(self.judge, donate=True)
         self._data = placement.put(data)
@@ -84,7 +87,15 @@ class Trainer:
         dev = [dev_blocks(wiring, replica.split, replica.lexicon) for replica in replicas]
         self._dev = placement.put_stacked(stack_dev(dev))
 
-        self.state, self.best = self._init(network, wiring, replicas, start_from)
+        weights = weights or [
+            initial_weights(
+                network, wiring, config, replica.lexicon, (replica.seed, replica.member)
+            )
+            for replica in replicas
+        ]
+        self.state, self.best = placement.put(
+            [(self._step.init(w), self._select.init(w)) for w in weights]
+        )
         self.epoch = self.step = 0  # whole epochs done, and steps done of the next
         self.history: list[tuple[EpochRecord, Int[np.ndarray, "replica"]]] = []
         self.examples = 0
@@ -93,24 +104,37 @@ class Trainer:
 
     def chunks(self) -> Iterator[None]:
         """Train to the end, and pause after each chunk. A snapshot taken then resumes exactly."""
-        padded = -(-self.steps // self.chunk) * self.chunk + self.chunk
         blocks = None
         while not self.is_finished:
-            start, compiling = time.perf_counter(), self.placement.compile_seconds
+            start, compiling = time.perf_counter(), COMPILING.seconds
             if blocks is None:
-                epochs = [schedule.epoch(self.epoch, padded) for schedule in self.schedules]
-                blocks = jax.tree.map(lambda *x: np.stack(x), *epochs)
-            self._run(jax.tree.map(lambda x: x[:, self.step : self.step + self.chunk], blocks))
+                blocks = self.blocks(self.epoch)
+            count = min(self.chunk, self.steps - self.step)
+            self.state = self._run(self.state, blocks, self.step, count)
+            self.step += count
             if self.step == self.steps:
                 self._end_epoch()
                 blocks = None
             self._tally()
-            self.seconds += time.perf_counter() - start - (self.placement.compile_seconds - compiling)
+            self.seconds += time.perf_counter() - start - (COMPILING.seconds - compiling)
             yield
+
+    def blocks(self, epoch: int) -> Block:
+        """An epoch as `[replica, step, block]`, with a chunk of empty steps to spare."""
+        epochs = [schedule.epoch(epoch, self.steps + self.chunk) for schedule in self.schedules]
+        return jax.tree.map(lambda *x: np.stack(x), *epochs)
+
+    def rehearse(self, steps: int) -> None:
+        """Run some steps on a copy of the state, for a profiler to see."""
+        state = jax.tree.map(jnp.copy, self.state)
+        state = state._replace(is_active=state.is_active | True)
+        jax.block_until_ready(self._run(state, self.blocks(0), 0, min(steps, self.steps)))
 
     @property
     def progress(self) -> float:
-        return 1.0 if self.is_finished else (self.epoch + self.step / self.steps) / self.config.epochs
+        return (
+            1.0 if self.is_finished else (self.epoch + self.step / self.steps) / self.config.epochs
+        )
 
     def outcomes(self) -> list[Outcome]:
         best, has_diverged = self.placement.get((self.best, self.state.has_diverged))
@@ -127,7 +151,10 @@ class Trainer:
         return arrays | {"position": np.array([self.epoch, self.step, self.seconds])}
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
-        names, structure = _named((self.state, self.best)), jax.tree.structure((self.state, self.best))
+        names, structure = (
+            _named((self.state, self.best)),
+            jax.tree.structure((self.state, self.best)),
+        )
         stacked = jax.tree.unflatten(structure, [arrays[name] for name in names])
         self.state, self.best = self.placement.put_stacked(stacked)
         records = [EpochRecord(*record) for record in arrays.get("records", ())]
@@ -149,55 +176,36 @@ class Trainer:
             count = jnp.where(state.is_active.any(), count, 0)
 
         def step(index: Int[Array, ""], state: Learning) -> Learning:
-            return self._step(state, data, dials, jax.tree.map(lambda x: x[index], blocks), longest[index])
+            return self._step(
+                state, data, dials, jax.tree.map(lambda x: x[index], blocks), longest[index]
+            )
 
         return jax.lax.fori_loop(0, count, step, state)
 
     def judge(self, epoch: Int[Array, ""], both: tuple[Learning, Best], dev: PyTree) -> PyTree:
         return self._select(epoch, *both, dev)
 
-    def _init(
-        self,
-        network: Network,
-        wiring: Wiring,
-        replicas: Sequence[Replica],
-        start_from: Sequence[dict[str, dict[str, np.ndarray]]],
-    ) -> tuple[Learning, Best]:
-        given = []
-        for own in start_from:
-            banks = {b: np.full((len(s), network.sizes[b]), np.nan, np.float32) for b, s in wiring.slots.items()}
-            for bank, slots in own.items():
-                for name, weights in slots.items():
-                    banks[bank][wiring.slots[bank][name]] = weights
-            given.append(banks)
-
-        def init(_: None, seeds: PyTree, is_real: Bool[Array, ""], given: Banks | None) -> PyTree:
-            weights = network.init(seeds)
-            if given:
-                weights = jax.tree.map(lambda new, old: jnp.where(jnp.isnan(old), new, old), weights, given)
-            return self._step.init(weights, is_real), self._select.init(weights)
-
-        put = self.placement.put
-        seeds = put([slot_seeds(wiring, replica.seed, replica.member) for replica in replicas])
-        return self.placement.program(init)(None, seeds, put([True] * len(replicas)), put(given) if given else None)
-
-    def _run(self, blocks: Block) -> None:
-        count = min(self.chunk, self.steps - self.step)
+    def _run(self, state: Learning, epoch: Block, first: int, count: int) -> Learning:
+        blocks = jax.tree.map(lambda x: x[:, first : first + self.chunk], epoch)
         shared = np.int32(count), blocks.bucket.max((0, 2))
-        blocks = self.placement.put_stacked(blocks)
-        self.state = self._train(shared, self.state, self._data, self._dials, blocks)
-        self.step += count
+        return self._train(
+            shared, state, self._data, self._dials, self.placement.put_stacked(blocks)
+        )
 
     def _end_epoch(self) -> None:
         examples = self.placement.get(self.state.examples).copy()
         self.epoch, self.step = self.epoch + 1, 0
-        self.state, self.best, record = self._judge(np.int32(self.epoch), (self.state, self.best), self._dev)
+        self.state, self.best, record = self._judge(
+            np.int32(self.epoch), (self.state, self.best), self._dev
+        )
         self.history.append((self.placement.get(record), examples))
 
     def _tally(self) -> None:
         examples, is_active = self.placement.get((self.state.examples, self.state.is_active))
         self.examples = int(examples.sum() + sum(seen.sum() for _, seen in self.history))
-        self.is_finished = self.step == 0 and (self.epoch == self.config.epochs or not is_active.any())
+        self.is_finished = self.step == 0 and (
+            self.epoch == self.config.epochs or not is_active.any()
+        )
 
 
 def _named(tree: PyTree) -> dict[str, PyTree]:

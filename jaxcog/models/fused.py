@@ -41,7 +41,10 @@ def gru(
     reverse: bool = False,
 ) -> Float[Array, "hidden time row"]:
     """Every step's state. It stands still where `is_real` is false."""
-    weights = [jnp.column_stack([part.weight[...], part.bias[...]]) for part in (layer.input, layer.recurrent)]
+    weights = [
+        jnp.column_stack([part.weight[...], part.bias[...]])
+        for part in (layer.input, layer.recurrent)
+    ]
     return _gru(reverse, first, x, is_real, *weights)
 
 
@@ -54,7 +57,12 @@ class _Tape(NamedTuple):
 
 
 def _gru_forward(
-    reverse: bool, first: Array, x: Array, is_real: Array, input_weight: Array, recurrent_weight: Array
+    reverse: bool,
+    first: Array,
+    x: Array,
+    is_real: Array,
+    input_weight: Array,
+    recurrent_weight: Array,
 ) -> tuple[Array, tuple]:
     x = _with_ones(x)
     given = (input_weight @ _flat(x)).reshape(-1, *x.shape[1:])

@@ -29,14 +29,19 @@ class GRUModel(RecurrentModel):
         x = embedded.T
         for depth, layer in enumerate(decoder.layers):
             x = fused.gru(layer, summary, dropout(x, depth), jnp.ones(x.shape[1:], bool))
-        keys = states if decoder.attention.key is None else fused.linear(decoder.attention.key, states)
+        keys = (
+            states if decoder.attention.key is None else fused.linear(decoder.attention.key, states)
+        )
         weights = jax.nn.softmax(jnp.where(is_phone[:, None], fused.contract(keys, x), -1e9), 0)
         context = fused.contract(states.swapaxes(0, 1), weights)
         x = jnp.tanh(fused.linear(decoder.combine, jnp.concatenate([x, context])))
         return fused.linear(decoder.output, dropout(x, len(decoder.layers))).T
 
     def _encode(
-        self, x: Float[Array, "embedding source row"], is_phone: Bool[Array, "source row"], dropout: Dropout
+        self,
+        x: Float[Array, "embedding source row"],
+        is_phone: Bool[Array, "source row"],
+        dropout: Dropout,
     ) -> tuple[Float[Array, "hidden source row"], Float[Array, "hidden row"]]:
         encoder = self.encoder
         zeros = jnp.zeros((encoder.hidden, x.shape[-1]), x.dtype)

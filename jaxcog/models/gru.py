@@ -24,7 +24,9 @@ def gates(
     given_reset, given_keep, given_new = jnp.split(given, 3)
     reset, keep, new = jnp.split(recurrent, 3)
     # Left to itself, XLA fuses all three into one CPU loop that it then fails to vectorise.
-    reset, renew = jax.lax.optimization_barrier((sigmoid(given_reset + reset), sigmoid(-given_keep - keep)))
+    reset, renew = jax.lax.optimization_barrier(
+        (sigmoid(given_reset + reset), sigmoid(-given_keep - keep))
+    )
     return reset, renew, jax.lax.optimization_barrier(jnp.tanh(given_new + reset * new))
 
 

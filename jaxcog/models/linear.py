@@ -11,7 +11,12 @@ class Linear(nnx.Module):
     """As `nnx.Linear`, whose weight gradient XLA computes three times slower on a CPU."""
 
     def __init__(
-        self, inputs: int, outputs: int, rngs: nnx.Rngs, init: nnx.Initializer = LECUN, bias: bool = True
+        self,
+        inputs: int,
+        outputs: int,
+        rngs: nnx.Rngs,
+        init: nnx.Initializer = LECUN,
+        bias: bool = True,
     ) -> None:
         self.weight = nnx.Param(init(rngs.params(), (outputs, inputs)))
         self.bias = nnx.Param(jnp.zeros(outputs)) if bias else None

@@ -15,13 +15,18 @@ from jaxcog.models.linear import Linear
 
 
 def run(
-    layer: Any, first: Float[Array, "hidden"], x: Float[Array, "time inputs"], is_real: Bool[Array, "time"]
+    layer: Any,
+    first: Float[Array, "hidden"],
+    x: Float[Array, "time inputs"],
+    is_real: Bool[Array, "time"],
 ) -> Float[Array, "time hidden"]:
     """A layer's output at every step. It stands still where `is_real` is false."""
 
     def advance(before: PyTree, step: tuple[Array, Array]) -> tuple[PyTree, Array]:
         given, is_real = step
-        after = jax.tree.map(lambda new, old: jnp.where(is_real, new, old), layer.advance(before[0], given), before)
+        after = jax.tree.map(
+            lambda new, old: jnp.where(is_real, new, old), layer.advance(before[0], given), before
+        )
         return after, after[1]
 
     return jax.lax.scan(advance, (layer.start(first), first), (layer.input(x), is_real))[1]
@@ -67,7 +72,9 @@ class Decoder(nnx.Module):
 
     def init_state(self, summary: Float[Array, "hidden"]) -> State:
         fed = summary if self.attends_first else jnp.zeros_like(summary)
-        return State(tuple(layer.start(summary) for layer in self.layers), fed if self.is_fed else None)
+        return State(
+            tuple(layer.start(summary) for layer in self.layers), fed if self.is_fed else None
+        )
 
     def context(
         self, query: Float[Array, "hidden"], memory: Memory, keys: Float[Array, "source hidden"]
@@ -75,7 +82,10 @@ class Decoder(nnx.Module):
         return self.attention(query, keys, memory.is_phone) @ memory.states
 
     def attentional(
-        self, x: Float[Array, "*time hidden"], context: Float[Array, "*time hidden"], dropout: Dropout
+        self,
+        x: Float[Array, "*time hidden"],
+        context: Float[Array, "*time hidden"],
+        dropout: Dropout,
     ) -> Float[Array, "*time hidden"]:
         return dropout(jnp.tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
 
@@ -95,8 +105,12 @@ class Decoder(nnx.Module):
         for depth, (layer, before) in enumerate(zip(self.layers, state.layers)):
             after, x = layer.advance(before, layer.input(dropout(x, depth) if depth else x))
             layers.append(after)
-        out = self.attentional(x, fed if self.attends_first else self.context(x, memory, keys), dropout)
-        return State(tuple(layers), (x if self.attends_first else out) if self.is_fed else None), out
+        out = self.attentional(
+            x, fed if self.attends_first else self.context(x, memory, keys), dropout
+        )
+        return State(
+            tuple(layers), (x if self.attends_first else out) if self.is_fed else None
+        ), out
 
     def sequence(
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout

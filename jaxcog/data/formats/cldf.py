@@ -30,7 +30,9 @@ def find(folder: Path) -> Path | None:
 def read(path: Path, draft: Draft, keep: Sequence[str], needs_ids: bool) -> None:
     tables, forms_file = _tables(path)
     # An id is easier to type than a name, unless it is a bare number.
-    names = {row["id"]: row.get("name") for row in tables["LanguageTable"] if str(row["id"]).isdigit()}
+    names = {
+        row["id"]: row.get("name") for row in tables["LanguageTable"] if str(row["id"]).isdigit()
+    }
     names = names if len(set(names.values())) == len(names) else {}
     glosses = {row["id"]: row.get("name") or "" for row in tables["ParameterTable"]}
     loans = {row.get("targetFormReference") for row in tables["BorrowingTable"]}
@@ -43,14 +45,18 @@ def read(path: Path, draft: Draft, keep: Sequence[str], needs_ids: bool) -> None
 
     for line, row in enumerate(tables["FormTable"], 2):
         language = clean(str(names.get(row["languageReference"]) or row["languageReference"] or ""))
-        segments = clean(" ".join(filter(None, _listed(row.get("segments") or row.get("Segments")))))
+        segments = clean(
+            " ".join(filter(None, _listed(row.get("segments") or row.get("Segments"))))
+        )
         text, place = segments or clean(row.get("form") or ""), (forms_file, line)
         if text in MISSING or (keep and language not in keep):
             continue
         concept = next(iter(_listed(row.get("parameterReference"))), "")
         part = part_named(row["Split"], place) if row.get("Split") else ""
         is_loan = row["id"] in loans or str(row.get("Loan")).lower() == "true"
-        own = [j for j in judgements.get(row["id"], [row]) if _set_of(j) and needs_ids and not is_loan]
+        own = [
+            j for j in judgements.get(row["id"], [row]) if _set_of(j) and needs_ids and not is_loan
+        ]
         words = [(_slice(text, judgement, place), _set_of(judgement)) for judgement in own]
         for word, name in words or [(text, f"alone-{line}")]:
             gloss = clean(str(glosses.get(concept, concept)))
@@ -72,7 +78,9 @@ def write(corpus: Corpus, folder: Path) -> None:
     dataset.write(
         LanguageTable=[{"ID": id, "Name": name} for name, id in ids.items()],
         ParameterTable=[{"ID": id, "Name": gloss} for gloss, id in concepts.items()],
-        CognateTable=[{"ID": id, "Form_ID": id, "Cognateset_ID": form.set} for id, form in numbered],
+        CognateTable=[
+            {"ID": id, "Form_ID": id, "Cognateset_ID": form.set} for id, form in numbered
+        ],
         FormTable=[
             {
                 "ID": id,
@@ -95,24 +103,34 @@ def _tables(path: Path) -> tuple[dict[str, Rows], Path]:
     try:
         with warnings.catch_warnings(action="ignore"):
             is_bare = path.suffix != ".json"
-            dataset = pycldf.Dataset.from_data(path) if is_bare else pycldf.Dataset.from_metadata(path)
+            dataset = (
+                pycldf.Dataset.from_data(path) if is_bare else pycldf.Dataset.from_metadata(path)
+            )
             forms_file = path.parent / str(dataset["FormTable"].url)
             for name in ("Form", "Language", "Parameter", "Cognate", "Borrowing"):
                 if (table := dataset.get(f"{name}Table")) is None:
                     continue
                 if "://" in str(table.url):
-                    raise JaxcogError(f"{path}: the table {table.url} is not a local file. Download it.")
+                    raise JaxcogError(
+                        f"{path}: the table {table.url} is not a local file. Download it."
+                    )
                 if (file := path.parent / str(table.url)).is_file():
                     check_size(file, file.stat().st_size)
                 columns = [column for column in table.tableSchema.columns if column.propertyUrl]
-                terms = {column.propertyUrl.uri.removeprefix(TERMS): column.name for column in columns}
-                tables[f"{name}Table"] = [row | {t: row.get(n) for t, n in terms.items()} for row in table]
+                terms = {
+                    column.propertyUrl.uri.removeprefix(TERMS): column.name for column in columns
+                }
+                tables[f"{name}Table"] = [
+                    row | {t: row.get(n) for t, n in terms.items()} for row in table
+                ]
             for row in tables["FormTable"][:1]:
                 row["id"], row["languageReference"]
     except JaxcogError:
         raise
     except UnicodeDecodeError:
-        raise JaxcogError(f"{path}: a file of this data set is not UTF-8. Save it as UTF-8.") from None
+        raise JaxcogError(
+            f"{path}: a file of this data set is not UTF-8. Save it as UTF-8."
+        ) from None
     except Exception as error:  # pycldf passes on whatever its JSON, CSV and zip readers raise
         raise JaxcogError(f"{path}: not a readable CLDF Wordlist ({error}).") from None
     return tables, forms_file
@@ -138,4 +156,6 @@ def _slice(text: str, judgement: dict[str, Any], place: tuple[Path, int]) -> str
     for units, joint in ((morphemes(text), " + "), (text.split(), " ")):
         if all(bounds) and indices and max(indices) < len(units):
             return joint.join(units[index] for index in indices)
-    raise JaxcogError(f"{where(place)}: the slice {' '.join(map(str, spans))} does not fit {text!r}.")
+    raise JaxcogError(
+        f"{where(place)}: the slice {' '.join(map(str, spans))} does not fit {text!r}."
+    )

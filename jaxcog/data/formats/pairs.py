@@ -57,7 +57,9 @@ def read(found: Sequence[PairFiles], draft: Draft, keep: Sequence[str]) -> None:
                 halves += [line] * any(texts)
                 continue
             ends = zip(files.direction, texts, paths)
-            source, target = (draft.add(Entry(name, text, "", (path, line))) for name, text, path in ends)
+            source, target = (
+                draft.add(Entry(name, text, "", (path, line))) for name, text, path in ends
+            )
             draft.links.append(Pair(source, target, files.part))
         if halves:
             warn(f"{paths[0]}, line {halves[0]}: left out {len(halves)} pairs that lack one side.")
@@ -66,12 +68,19 @@ def read(found: Sequence[PairFiles], draft: Draft, keep: Sequence[str]) -> None:
 def write(corpus: Corpus, folder: Path) -> None:
     for language in corpus.languages:
         if not re.fullmatch(r"[\w -]+", language):
-            raise JaxcogError(f"The language {language!r} cannot be part of a file's name. Rename it.")
+            raise JaxcogError(
+                f"The language {language!r} cannot be part of a file's name. Rename it."
+            )
     folder.mkdir()
     for direction in corpus.directions:
         pairs = corpus.pairs(direction)
-        for part, prefix in {-1: "", **dict(zip(range(len(PARTS)), ("train_", "fine_tune_", "test_")))}.items():
+        for part, prefix in {
+            -1: "",
+            **dict(zip(range(len(PARTS)), ("train_", "fine_tune_", "test_"))),
+        }.items():
             for language, forms in zip(direction, pairs[pairs[:, 2] == part].T):
                 if len(forms):
                     text = "".join(" ".join(corpus.forms[form].phones) + "\n" for form in forms)
-                    (folder / f"{prefix}{'_'.join(direction)}.{language}").write_text(text, encoding="utf-8")
+                    (folder / f"{prefix}{'_'.join(direction)}.{language}").write_text(
+                        text, encoding="utf-8"
+                    )

@@ -48,7 +48,9 @@ def key(name: str) -> str:
 
 def read_sheet(path: Path) -> Sheet:
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise JaxcogError(f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV UTF-8.")
+        raise JaxcogError(
+            f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV UTF-8."
+        )
     raw = _workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
     rows = list(_content(path, raw))
     for start, header in enumerate(rows[:100]):
@@ -104,7 +106,9 @@ def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[R
         elif not re.match(r"# |@[\w ]+:", cells[0]) and cells != ["#"]:
             yield Row(line, [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells])
     if block:
-        raise JaxcogError(f"{path}, line {block[1]}: <{block[0]}> is never closed by </{block[0]}>.")
+        raise JaxcogError(
+            f"{path}, line {block[1]}: <{block[0]}> is never closed by </{block[0]}>."
+        )
 
 
 def _is_header(row: Row, below: Sequence[Row]) -> bool:

@@ -12,7 +12,16 @@ from jaxcog.data.formats.sheet import Row, Sheet, key, write_sheet
 from jaxcog.data.phones import segmented_votes
 from jaxcog.errors import JaxcogError, unknown, warn
 
-SET_NAMES = ("cogid", "cognateset", "cognatesetid", "cognateid", "cogset", "setid", "set", "cognacy")
+SET_NAMES = (
+    "cogid",
+    "cognateset",
+    "cognatesetid",
+    "cognateid",
+    "cogset",
+    "setid",
+    "set",
+    "cognacy",
+)
 GLOSS_NAMES = ("gloss", "glosses", "concept", "meaning", "translation", "parameter", "definition")
 _NOT_A_LANGUAGE = re.compile(
     r"\b(id|ids|index|row|number|nr|item|entry|gloss(es)?|concepts?|concepticon|meanings?|translation"
@@ -37,7 +46,11 @@ def columns_of(sheet: Sheet, wanted: Sequence[str] = ()) -> Columns:
         return None if index is None or names[index] in wanted else index
 
     set_id, gloss, part = find(*SET_NAMES), find(*GLOSS_NAMES), find("split", "partition", "part")
-    if part is None and set_id is not None and {c.lower() for c in sheet.column(set_id)} <= set(PART_NAMES):
+    if (
+        part is None
+        and set_id is not None
+        and {c.lower() for c in sheet.column(set_id)} <= set(PART_NAMES)
+    ):
         set_id, part = None, set_id  # a column "set" of train, dev and test
     if set_id is None and names[0] not in wanted and (key(names[0]) == "id" or _holds_ids(sheet)):
         set_id = 0
@@ -50,13 +63,22 @@ def columns_of(sheet: Sheet, wanted: Sequence[str] = ()) -> Columns:
         cells = [cell for cell in sheet.column(index) if cell not in MISSING]
         is_other = (
             index in (set_id, gloss, part)
-            or (_NOT_A_LANGUAGE.search(name.casefold().replace("_", " ")) and not (is_pair_file and key(name) == "source"))
+            or (
+                _NOT_A_LANGUAGE.search(name.casefold().replace("_", " "))
+                and not (is_pair_file and key(name) == "source")
+            )
             or not any(character.isalpha() for cell in cells for character in cell)
         )
         if name in wanted or not is_other:
             if name in languages or not name:
-                fault = f"two columns are called {name!r}" if name else f"column {index + 1} has no name"
-                raise JaxcogError(f"{sheet.path}, line {sheet.header.line}: {fault}. Name each once.")
+                fault = (
+                    f"two columns are called {name!r}"
+                    if name
+                    else f"column {index + 1} has no name"
+                )
+                raise JaxcogError(
+                    f"{sheet.path}, line {sheet.header.line}: {fault}. Name each once."
+                )
             languages[name] = index
     return Columns(languages, set_id, gloss, part)
 
@@ -74,8 +96,17 @@ def read(sheet: Sheet, draft: Draft, wanted: Sequence[str], also: str = "", part
     for row, name in zip(sheet.rows, _set_names(sheet, columns, part)):
         place = sheet.path, row.line
         gloss = "" if columns.gloss is None else row.cells[columns.gloss]
-        forms = [(n, text) for n, i in languages.items() if row.cells[i] for text in alternatives(row.cells[i])]
-        own = part_named(row.cells[columns.part], place) if forms and columns.part is not None else part
+        forms = [
+            (n, text)
+            for n, i in languages.items()
+            if row.cells[i]
+            for text in alternatives(row.cells[i])
+        ]
+        own = (
+            part_named(row.cells[columns.part], place)
+            if forms and columns.part is not None
+            else part
+        )
         for language, text in forms:
             draft.add(Entry(language, text, name, place, gloss, own))
 
@@ -84,7 +115,10 @@ def write(corpus: Corpus, path: Path) -> None:
     has_gloss = any(form.gloss for form in corpus.forms)
     rows = [["COGID", *["GLOSS"] * has_gloss, *["SPLIT"] * corpus.has_split, *corpus.languages]]
     for name in dict.fromkeys(form.set for form in corpus.forms):
-        cells = [[corpus.forms[i] for i in corpus.sets[language].get(name, ())] for language in corpus.languages]
+        cells = [
+            [corpus.forms[i] for i in corpus.sets[language].get(name, ())]
+            for language in corpus.languages
+        ]
         first = next(form for cell in cells for form in cell)
         texts = [" / ".join(" ".join(form.phones) for form in cell) for cell in cells]
         rows.append([name, *[first.gloss] * has_gloss, *[first.part] * corpus.has_split, *texts])
@@ -101,7 +135,9 @@ def with_header(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
     )
     if len(first) == 2 and names and not is_forms and not {*first} & {*names, "source", "target"}:
         is_segmented = segmented_votes(cell for row in sheet.rows[:50] for cell in row.cells) > 0
-        is_forms = all(cell.islower() for cell in first) and max(map(len, first)) > 3 and not is_segmented
+        is_forms = (
+            all(cell.islower() for cell in first) and max(map(len, first)) > 3 and not is_segmented
+        )
     if not is_forms:
         return sheet
     if len(first) != 2:
@@ -133,15 +169,22 @@ def _holds_ids(sheet: Sheet) -> bool:
     first = sheet.column(0)
     if not any(character.isalpha() for cell in first for character in cell):
         return any(first)
-    return share(first) > 0.9 and share([cell for row in sheet.rows for cell in row.cells[1:]]) < 0.5
+    return (
+        share(first) > 0.9 and share([cell for row in sheet.rows for cell in row.cells[1:]]) < 0.5
+    )
 
 
 def _is_english_gloss(sheet: Sheet, index: int) -> bool:
     """English in spelling, beside languages in IPA, is what the words mean."""
     cells = sheet.column(index)
     others = [cell for row in sheet.rows for i, cell in enumerate(row.cells) if i != index and cell]
-    is_ipa = segmented_votes(others) > 0 or sum(bool(re.search("[ɐ-˿]", c)) for c in others) > len(others) / 5
+    is_ipa = (
+        segmented_votes(others) > 0
+        or sum(bool(re.search("[ɐ-˿]", c)) for c in others) > len(others) / 5
+    )
     if not (is_ipa and "".join(cells).isascii() and segmented_votes(cells) < 0):
         return False
-    warn(f"{sheet.path}: took {sheet.header.cells[index]!r} for a gloss. If it is a language, name it in --languages.")
+    warn(
+        f"{sheet.path}: took {sheet.header.cells[index]!r} for a gloss. If it is a language, name it in --languages."
+    )
     return True

@@ -8,7 +8,9 @@ from jaxcog.errors import JaxcogError
 
 def check_size(path: Path, size: int) -> None:
     if size > limits.FILE_BYTES:
-        raise JaxcogError(f"{path}: {size // 2**20} MB, but the limit is {limits.FILE_BYTES // 2**20} MB.")
+        raise JaxcogError(
+            f"{path}: {size // 2**20} MB, but the limit is {limits.FILE_BYTES // 2**20} MB."
+        )
 
 
 def read_text(path: Path) -> str:

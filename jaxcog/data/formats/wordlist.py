@@ -39,7 +39,8 @@ def read(sheet: Sheet, draft: Draft, keep: Sequence[str], needs_ids: bool, part:
     entries = []
     for number, (line, cells) in enumerate(sheet.rows, 1):
         language, tokens, text, gloss, split, ids = (
-            "" if index is None else cells[index] for index in (*columns, partial if whole is None else whole)
+            "" if index is None else cells[index]
+            for index in (*columns, partial if whole is None else whole)
         )
         is_segmented = tokens not in MISSING
         if cells[0].startswith("#") or (keep and language and language not in keep):
@@ -52,7 +53,17 @@ def read(sheet: Sheet, draft: Draft, keep: Sequence[str], needs_ids: bool, part:
                 name = re.sub(r"^(-?\d+)[.,]0+$", r"\1", name)  # as a spreadsheet may write it
                 if name in MISSING or re.fullmatch(r"0+|-\d+", name):  # unassigned, or a loan
                     name = f"alone-{number}" + f".{index}" * bool(index)
-                entries.append(Entry(language, word, f"{part}-" * bool(part) + name, place, gloss, own, is_segmented))
+                entries.append(
+                    Entry(
+                        language,
+                        word,
+                        f"{part}-" * bool(part) + name,
+                        place,
+                        gloss,
+                        own,
+                        is_segmented,
+                    )
+                )
     for entry in within_concepts(entries):
         draft.add(entry)
 
@@ -63,7 +74,14 @@ def write(corpus: Corpus, path: Path) -> None:
     ids = {name: name if is_numbered else str(index) for index, name in enumerate(names, 1)}
     rows = [["ID", "DOCULECT", "CONCEPT", "IPA", "TOKENS", "COGID", *["SPLIT"] * corpus.has_split]]
     for index, (language, phones, name, gloss, part) in enumerate(corpus.forms, 1):
-        row = [str(index), language, gloss or f"set {name}", "".join(phones), " ".join(phones), ids[name]]
+        row = [
+            str(index),
+            language,
+            gloss or f"set {name}",
+            "".join(phones),
+            " ".join(phones),
+            ids[name],
+        ]
         rows.append(row + [part] * corpus.has_split)
     path.write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
 

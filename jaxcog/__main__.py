@@ -1,0 +1,3 @@
+from jaxcog.cli import main
+
+main()

@@ -1,0 +1,50 @@
+"""The functions that `import jaxcog` offers. JAX is imported only once there is work for it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxcog.config import Config
+from jaxcog.runs.request import resolve
+from jaxcog.runs.run import Run
+from jaxcog.runs.sweeps import Point, plan_sweep
+
+
+def train(
+    data: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    config: Config | str | Path | None = None,
+    resume: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Run:
+    """Train, decode and score, as `jaxcog train` does.
+
+    `data` is a file or folder; the bundled romance9 by default. `config` is a preset's name, a
+    TOML file or a `Config`, and `settings` change it: `train(languages=["es", "it"], seeds=5)`.
+    """
+    request = resolve(data, out, config, resume, settings)
+    from jaxcog.runs.training import train_runs
+
+    train_runs([request], request.folder.path, progress)
+    return Run(request.folder.path)
+
+
+def load(path: str | Path) -> Run:
+    """Open a run folder, or a point of a sweep."""
+    return Run(path)
+
+
+def sweep(
+    data: str | Path | None = None,
+    *,
+    vary: Mapping[str, Sequence[Any]],
+    out: str | Path | None = None,
+    config: Config | str | Path | None = None,
+    resume: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> list[Point]:
+    """Train every combination of the values in `vary`. Returns the points, best on dev first."""
+    return plan_sweep(data, vary, out, config, resume, settings).train(progress)

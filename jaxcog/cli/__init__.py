@@ -1,0 +1,56 @@
+"""The command line: one thin module for each command. None imports JAX until it has work for it."""
+
+import sys
+import warnings
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+
+from jaxcog.cli import data, evaluate, merge, predict, sweep, train
+from jaxcog.errors import JaxcogError, JaxcogWarning
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (train.train, predict.predict, evaluate.evaluate, sweep.sweep, merge.merge):
+    app.command()(command)
+app.add_typer(data.app, name="data")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(version("jaxcog"))
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Predict a word's cognates in related languages."""
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """A user's mistake exits 2, with one message and no traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", dict)(
+            encoding="utf-8", errors="replace"
+        )  # IPA, in any locale
+    try:
+        with warnings.catch_warnings(action="default", category=JaxcogWarning):
+            warnings.showwarning = _show_warning
+            app(arguments, prog_name="jaxcog")
+    except (JaxcogError, OSError) as error:
+        is_file = isinstance(error, OSError) and error.filename
+        print(f"{error.filename}: {error.strerror}." if is_file else error, file=sys.stderr)  # type: ignore[union-attr]
+        sys.exit(2)

@@ -1,0 +1,56 @@
+"""How the commands set JAX up. Importing jaxcog changes none of this, nor does its Python API."""
+
+import contextlib
+import os
+import sys
+
+import platformdirs
+
+from jaxcog.errors import JaxcogError
+
+
+def start(replicas: int = 1, distributed: bool = False) -> None:
+    """Call before JAX computes anything. What the user's environment sets is left as it is."""
+    is_first = "jax" not in sys.modules
+    import jax
+
+    if not is_first:
+        return
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        with contextlib.suppress(OSError):  # a read-only home only means compiling each time
+            cache = platformdirs.user_cache_dir("jaxcog", ensure_exists=True)
+            jax.config.update("jax_compilation_cache_dir", cache)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    if "JAX_NUM_CPU_DEVICES" not in os.environ and "device_count" not in os.environ.get(
+        "XLA_FLAGS", ""
+    ):
+        # A device for each core, or for each of a few replicas: the system then shares the cores out.
+        jax.config.update(
+            "jax_num_cpu_devices",
+            max(replicas, 1) if replicas <= 4 * cores and not distributed else cores,
+        )
+    if replicas >= cores:
+        os.environ.setdefault(
+            "PJRT_NPROC", "1"
+        )  # the cores are all busy, so splitting a matmul only costs
+    if distributed:
+        _join_hosts()
+
+
+def _join_hosts() -> None:
+    import jax
+
+    count, index = (os.environ.get(name) for name in ("JAX_NUM_PROCESSES", "JAX_PROCESS_ID"))
+    try:
+        jax.distributed.initialize(
+            num_processes=count and int(count), process_id=index and int(index)
+        )  # type: ignore[arg-type]
+    except ValueError as error:
+        raise JaxcogError(
+            f"--distributed found no cluster ({error}). Outside Slurm, Open MPI or a TPU pod, set "
+            "JAX_COORDINATOR_ADDRESS, JAX_NUM_PROCESSES and JAX_PROCESS_ID."
+        ) from None

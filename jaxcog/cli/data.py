@@ -1,0 +1,120 @@
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from jaxcog.cli import options as o
+from jaxcog.cli.grid import aligned
+from jaxcog.config import load_config
+from jaxcog.data import etymology, inspection
+from jaxcog.data.read import read_corpus
+from jaxcog.data.write import FORMATS, write_corpus
+from jaxcog.errors import some
+
+app = typer.Typer(
+    no_args_is_help=True, help="Inspect, convert and build data.", rich_markup_mode=None
+)
+
+Format = Annotated[
+    str | None, Option("--format", metavar="|".join(FORMATS), help="Default: by OUT's name.")
+]
+
+
+@app.command()
+def inspect(
+    data: o.Data = None,
+    languages: o.Languages = None,
+    cognates: o.Cognates = None,
+    phonetize: o.Phonetize = False,
+    changes: o.Changes = None,
+    as_json: o.Json = False,
+) -> None:
+    """Count words, pairs and phones, and point out what may be a mistake."""
+    config = load_config(**o.settings(locals()))
+    found = inspection.inspect(read_corpus(data, config), config)
+    if as_json:
+        print(json.dumps(found, ensure_ascii=False, indent=1))
+        return
+    languages_table = [
+        [
+            name,
+            str(count),
+            str(len(found["phones"][name])),
+            found["notation"][name],
+            found["examples"][name],
+        ]
+        for name, count in found["words"].items()
+    ]
+    print(
+        aligned([["language", "words", "distinct phones", "written", "example"], *languages_table]),
+        end="\n\n",
+    )
+    rows = [[name, *map(str, own.values())] for name, own in found["directions"].items()]
+    print(
+        aligned(
+            [["direction", "pairs", "words", "phones", "distinct phones", "mean length"], *rows]
+        ),
+        end="\n\n",
+    )
+    for title, key in (("Words in several sets", "duplicates"), ("Rare phones", "rare_phones")):
+        for language, items in found[key].items():
+            print(f"{title} in {language} ({len(items)}): {some(items)}")
+    for direction, count in found["duplicate_pairs"].items():
+        print(f"Repeated pairs in {direction}: {count}")
+    for group in found["look_alikes"]:
+        print(
+            "Look-alikes: "
+            + " and ".join(f"{p} ({' '.join(f'U+{ord(c):04X}' for c in p)})" for p in group)
+        )
+    for split, shares in found["revealed"].items():
+        print(
+            f"Split {split}: training has {shares['pairs']:.0%} of the test pairs, either way round, "
+            f"and {shares['targets']:.0%} of their targets."
+        )
+
+
+@app.command()
+def convert(
+    data: Annotated[Path, Argument(help="Any data that jaxcog reads.")],
+    out: Annotated[Path, Argument(help="A new file (.tsv, .csv, .xlsx, .wordlist.tsv) or folder.")],
+    format: Format = None,
+    languages: o.Languages = None,
+    cognates: o.Cognates = None,
+    phonetize: o.Phonetize = False,
+    changes: o.Changes = None,
+) -> None:
+    """Write data in another format, and say what that format cannot hold."""
+    config = load_config(**{"ancestor": ""} | o.settings(locals()))
+    corpus = read_corpus(data, config)
+    write_corpus(corpus, out, format)
+    print(
+        f"Wrote {len(corpus.forms)} forms in {len(corpus.languages)} languages to {out}.",
+        file=sys.stderr,
+    )
+
+
+@app.command()
+def build(
+    out: Annotated[Path, Argument(help="A new folder, for cognates.tsv and spelling.tsv.")],
+    languages: Annotated[str, Option(metavar="es,it", help="The daughter languages.")],
+    ancestor: Annotated[str, Option(metavar="LANGUAGE", help="The language of the etyma.")] = "la",
+    etymdb: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="EtymDB 2's files. Default: the Etymological Wordnet."),
+    ] = None,
+    via: Annotated[
+        str, Option(metavar="fro,frm", help="Stages that a word may pass through. Default: any.")
+    ] = "",
+    voices: Annotated[
+        str, Option(metavar="oc=ca,...", help="eSpeak voices for languages that lack one.")
+    ] = "",
+) -> None:
+    """Extract cognate sets from an etymological database, and phonetise them."""
+    config = load_config(languages=languages, ancestor=ancestor, voices=voices)
+    count = etymology.build(
+        out, config, etymdb, [name.strip() for name in via.split(",") if name.strip()]
+    )
+    print(f"Wrote {count} cognate sets to {out}.", file=sys.stderr)

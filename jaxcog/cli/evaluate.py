@@ -1,0 +1,30 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from jaxcog.cli import backend
+from jaxcog.cli import options as o
+from jaxcog.cli.grid import print_grid
+from jaxcog.data.corpus import Direction
+from jaxcog.runs.run import Run
+
+
+def evaluate(
+    path: o.RunPath,
+    data: Annotated[
+        Path | None, Argument(help="Pairs to score. Default: the run's own held-out words.")
+    ] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Decode and score a run again, or on other data. The run is not changed."""
+    run = Run(path)
+    backend.start(len(run.config.seeds))
+    scores = run.evaluate(data)
+    if as_json:
+        print(json.dumps([score._asdict() for score in scores], ensure_ascii=False, indent=1))
+    else:
+        print_grid(
+            run, scores, [Direction(row.source, row.target) for row in scores] if data else ()
+        )

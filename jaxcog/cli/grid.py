@@ -1,0 +1,81 @@
+"""Scores as a grid of sources by targets."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+
+from jaxcog.data.corpus import Direction
+from jaxcog.data.selection import scored_directions, selecting_metric
+from jaxcog.errors import some, warn
+from jaxcog.runs.run import Run
+from jaxcog.runs.summary import FEW_WORDS, mean_and_sd, seed_means
+from jaxcog.runs.tables import Score
+
+WIDEST = 12  # targets side by side
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    )
+
+
+def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction] = ()) -> None:
+    directions = directions or scored_directions(run._corpus, run.config)
+    for seed, models in run._manifest.get("diverged", {}).items():
+        warn(
+            f"Seed {seed} diverged ({some(models, 3)}). It keeps its best epoch before that, and has "
+            "no scores if there was none. Try a lower learning_rate."
+        )
+    cells = defaultdict(list)
+    for row in scores:
+        if row.split == "test":
+            cells[Direction(row.source, row.target)].append(row)
+    if not cells:
+        print("No test scores: too few pairs to hold any out, or no model learnt.")
+        return
+    is_short = selecting_metric(run._corpus, run.config.replace(select="auto")) != "bleu"
+    metric, name, digits = (
+        ("edit_distance", "edit distance", 2) if is_short else ("bleu", "BLEU", 1)
+    )
+
+    def cell(direction: Direction) -> str:
+        if not (rows := cells.get(direction)):
+            return "n/a " if direction in directions else ""
+        is_few = statistics.fmean(row.n for row in rows) < FEW_WORDS
+        return (
+            mean_and_sd([getattr(row, metric) for row in rows], digits).replace(" ", "")
+            + " *"[is_few]
+        )
+
+    sources, targets = (
+        [n for n in run._corpus.languages if n in ends] for ends in map(set, zip(*directions))
+    )
+    seeds = len({row.seed for row in scores})
+    print(
+        f"Test {name} of {run.config.setup}, "
+        + (f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed")
+    )
+    for first in range(0, len(targets), WIDEST):
+        shown = targets[first : first + WIDEST]
+        body = [
+            [source, *(cell(Direction(source, target)) for target in shown)] for source in sources
+        ]
+        print(aligned([["from\\to", *(f"{target} " for target in shown)], *body]), end="\n\n")
+    if any(cell(direction).endswith("*") for direction in cells):
+        print(f"* fewer than {FEW_WORDS} test words")
+    if missing := [direction for direction in directions if direction not in cells]:
+        print(f"n/a: too few pairs for a test set, so not scored: {some(missing)}")
+    if is_short:
+        print("Most words have under four phones, which is too short for BLEU.")
+    means = [
+        f"{label} {mean_and_sd(list(seed_means(scores, 'test', key).values()), places)}"
+        for label, key, places in (
+            ("BLEU", "bleu", 1),
+            ("accuracy", "accuracy", 1),
+            ("edit distance", "edit_distance", 2),
+        )
+    ]
+    print(f"Mean off the diagonal: {', '.join(means)}")

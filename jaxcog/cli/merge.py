@@ -1,0 +1,19 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def merge(
+    runs: Annotated[
+        list[Path],
+        Argument(metavar="RUN...", help="Runs, or sweeps, that differ only in their seeds."),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for all their seeds.")],
+) -> None:
+    """Join the runs or sweeps of an array job."""
+    from jaxcog.runs import merging
+
+    merging.merge(runs, out)
+    print(f"Merged into {out}.", file=sys.stderr)

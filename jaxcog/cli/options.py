@@ -1,0 +1,85 @@
+"""Options that several commands share."""
+
+import contextlib
+import signal
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from jaxcog.config import SETUPS, Config
+from jaxcog.errors import JaxcogError, Stopped
+
+Data = Annotated[
+    Path | None,
+    Argument(
+        help="A cognate table, a wordlist, CLDF or a folder of pair files. Default: the bundled romance9."
+    ),
+]
+RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="Where to write. Default: a new folder in runs/.")
+]
+Setup = Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(SETUPS)}.")]
+Preset = Annotated[
+    str | None,
+    Option("--config", metavar="PRESET|FILE", help="A preset, such as paper, or a TOML file."),
+]
+Languages = Annotated[str | None, Option(metavar="es,it", help="Use only these languages.")]
+Directions = Annotated[
+    str | None, Option(metavar="'es>it,...'", help="Train and score only these directions.")
+]
+Seeds = Annotated[
+    str | None, Option(metavar="N", help="A count (3), a range (10-19) or a list (4,7).")
+]
+Epochs = Annotated[int | None, Option(metavar="N", help="Most passes over the data.")]
+SplitName = Annotated[
+    str | None,
+    Option("--split", metavar="sets|pairs", help="Hold out whole cognate sets, or pairs."),
+]
+Cognates = Annotated[
+    str | None, Option(metavar="given|detect", help="detect: find the cognate sets with LingPy.")
+]
+Phonetize = Annotated[
+    bool, Option("--phonetize", help="The words are spelling: read them with eSpeak NG.")
+]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change any setting. May be repeated."),
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with what is in --out, or start it.")]
+Profile = Annotated[
+    bool, Option("--profile", help="Write a trace for XProf or Perfetto to OUT/profile.")
+]
+Distributed = Annotated[
+    bool, Option("--distributed", help="Join the other hosts of a cluster job.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def assignments(items: Sequence[str] | None, option: str) -> dict[str, str]:
+    for item in items or ():
+        if "=" not in item:
+            raise JaxcogError(f"{option} takes KEY=VALUE, not {item!r}.")
+    return {
+        key.strip(): value.strip()
+        for key, _, value in (item.partition("=") for item in items or ())
+    }
+
+
+def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a command's arguments, the settings that were given: by a flag of that name, or by --set."""
+    flags = {key: arguments.get(key) for key in Config().to_dict()}
+    given = {key: value for key, value in flags.items() if value is not None and value is not False}
+    return given | assignments(arguments.get("changes"), "--set")
+
+
+@contextlib.contextmanager
+def stoppable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        print("Stopped. Run the same command with --resume to go on.", file=sys.stderr)
+        sys.exit(128 + (stop.signal if isinstance(stop, Stopped) else signal.SIGINT))

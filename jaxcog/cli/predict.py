@@ -1,0 +1,65 @@
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from jaxcog.cli import backend
+from jaxcog.cli import options as o
+from jaxcog.data.formats.text import read_lines
+from jaxcog.errors import JaxcogError
+from jaxcog.runs.run import Run
+
+
+def predict(
+    path: o.RunPath,
+    source: Annotated[str, Option("--from", metavar="LANGUAGE", help="The words' language.")],
+    words: Annotated[
+        list[str] | None, Argument(metavar="WORD...", help="Such as 'n o tʃ e'.")
+    ] = None,
+    target: Annotated[
+        str | None, Option("--to", metavar="LANGUAGE", help="Default: every other language.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--input", metavar="FILE", help="A word on each line; - for stdin.")
+    ] = None,
+    n_best: Annotated[int, Option(metavar="K", help="Predictions for each word.")] = 1,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Which seed's model. Default: the first.")
+    ] = None,
+    phonetize: o.Phonetize = False,
+    as_json: o.Json = False,
+) -> None:
+    """Predict the cognates of some words.
+
+    With --to and one prediction a word, each input line gives one line of phones. Otherwise the
+    lines hold input, target, rank, prediction and log-probability, between tabs.
+    """
+    if bool(words) == bool(file):
+        raise JaxcogError("Give either words or --input FILE.")
+    words = words or read_lines(Path("/dev/stdin") if str(file) == "-" else Path(str(file)))
+    run = Run(path)
+    backend.start()
+    found = defaultdict(list)
+    for row in run.predict(
+        list(dict.fromkeys(words)), source, target, n_best=n_best, seed=seed, phonetize=phonetize
+    ):
+        found[row.input].append(row)
+    if as_json:
+        print(
+            json.dumps(
+                [row._asdict() for word in words for row in found[word]],
+                ensure_ascii=False,
+                indent=1,
+            )
+        )
+        return
+    for word in words:
+        lines = [
+            row.prediction if target and n_best == 1
+            else f"{' '.join(word.split())}\t{row.target}\t{row.rank}\t{row.prediction}\t{row.logprob:.3f}"
+            for row in found[word]
+        ]  # fmt: skip
+        sys.stdout.write("\n".join(lines) + "\n")

@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from typer import Option
+
+from jaxcog.cli import backend
+from jaxcog.cli import options as o
+from jaxcog.cli.grid import aligned
+from jaxcog.runs.sweeps import plan_sweep, table
+
+
+def sweep(
+    data: o.Data = None,
+    vary: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B,C", help="A setting and its values. May be repeated."),
+    ] = None,
+    out: o.Out = None,
+    setup: o.Setup = None,
+    preset: o.Preset = None,
+    languages: o.Languages = None,
+    directions: o.Directions = None,
+    seeds: o.Seeds = None,
+    epochs: o.Epochs = None,
+    split: o.SplitName = None,
+    cognates: o.Cognates = None,
+    phonetize: o.Phonetize = False,
+    changes: o.Changes = None,
+    resume: o.Resume = False,
+    profile: o.Profile = False,
+    distributed: o.Distributed = False,
+) -> None:
+    """Train a grid of settings, and rank its points by dev score."""
+    settings = o.settings(locals())
+    grid = {key: values.split(",") for key, values in o.assignments(vary, "--vary").items()}
+    plan = plan_sweep(data, grid, out, preset, resume, settings)
+    backend.start(plan.replicas, distributed)
+    from jaxcog.engine.devices import is_first_host
+
+    with o.stoppable():
+        points = plan.train(is_shown=True, profile=profile)
+    if is_first_host():
+        print(aligned(table(points)))
+        print(
+            "low and high: the 95% interval over seeds. A seed that diverged at once is not counted."
+        )

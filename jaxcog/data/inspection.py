@@ -1,0 +1,111 @@
+"""What `jaxcog data inspect` tells about a corpus."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.selection import check_pair_count, trained_corpus
+from jaxcog.data.splits import Split, Splitter
+
+RARE = 3  # a phone seen fewer times than this
+# What keyboards and other alphabets give for IPA letters, and the tie bars that some leave out.
+_LOOK_ALIKES = str.maketrans("g:꞉'’ǝәε?γ!|аеорсухϊφ", "ɡːːʼʼəəɛʔɣǃǀaeopcyxïɸ", "\u035c\u0361")
+
+
+def canonical(phone: str) -> str:
+    """The same for phones that look the same."""
+    return unicodedata.normalize("NFC", phone.translate(_LOOK_ALIKES))
+
+
+def inspect(corpus: Corpus, config: Config) -> dict[str, Any]:
+    check_pair_count(corpus)
+    words = {language: corpus.words(language) for language in corpus.languages}
+    counts = {
+        language: Counter(phone for word in own for phone in word)
+        for language, own in words.items()
+    }
+    directions = [direction for direction in corpus.directions if len(corpus.pairs(direction))]
+    alike = defaultdict(list)
+    for phone in sorted(set().union(*counts.values())):
+        alike[canonical(phone)].append(phone)
+    length_marks = [
+        m for m in (":", "ː") if any(m in phone for own in counts.values() for phone in own)
+    ]
+    groups = [group for group in alike.values() if len(group) > 1]
+    return {
+        "words": {language: len(own) for language, own in words.items()},
+        "pairs": {str(direction): len(corpus.pairs(direction)) for direction in corpus.directions},
+        "phones": {language: sorted(own) for language, own in counts.items()},
+        "notation": corpus.notation,
+        "examples": {
+            language: " ".join(own[len(own) // 2][:12]) for language, own in words.items()
+        },
+        "directions": {str(direction): _statistics(corpus, direction) for direction in directions},
+        "duplicates": _filled(
+            {n: [" ".join(w) for w, k in Counter(own).items() if k > 1] for n, own in words.items()}
+        ),
+        "duplicate_pairs": _filled(
+            {str(d): _repeated(corpus, d) for d in directions if not d.is_diagonal}
+        ),
+        "rare_phones": _filled(
+            {n: sorted(p for p, k in own.items() if k < RARE) for n, own in counts.items()}
+        ),
+        "look_alikes": groups
+        + [length_marks] * (len(length_marks) > 1 and length_marks not in groups),
+        "revealed": _revealed_by_split(trained_corpus(corpus, config), config),
+    }
+
+
+def revealed(split: Split) -> dict[str, float] | None:
+    """The share of test pairs that training has either way round, and of targets that it has."""
+    forms = split.corpus.forms
+    number: dict[tuple, int] = {}
+    word = np.array([number.setdefault(form[:2], len(number)) for form in forms], np.int64)
+    between = [direction for direction in split.parts if not direction.is_diagonal]
+    if not any(len(split.pairs(direction, "test")) for direction in between):
+        return None
+    train = word[np.concatenate([split.pairs(direction, "train") for direction in split.parts])]
+    test = word[np.concatenate([split.pairs(direction, "test") for direction in between])]
+    train_keys, test_keys = (np.sort(pairs) @ [len(number), 1] for pairs in (train, test))
+    return {
+        "pairs": float(np.isin(test_keys, train_keys).mean()),
+        "targets": float(np.isin(test[:, 1], train[:, 1]).mean()),
+    }
+
+
+def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, float]]:
+    configs = (
+        {"given": config}
+        if corpus.has_split
+        else {n: config.replace(split=n) for n in ("sets", "pairs")}
+    )
+    return _filled(
+        {name: revealed(Splitter(corpus, own)(config.seeds[0])) for name, own in configs.items()}
+    )
+
+
+def _statistics(corpus: Corpus, direction: Direction) -> dict[str, float]:
+    """Over both sides of the pairs, or over the one side of a monolingual list."""
+    forms = corpus.pairs(direction)[:, : 2 - direction.is_diagonal]
+    return {
+        "pairs": len(forms),
+        "words": forms.size,
+        "phones": int(corpus.lengths[forms].sum()),
+        "distinct_phones": len(
+            {phone for form in np.unique(forms) for phone in corpus.forms[form].phones}
+        ),
+        "mean_length": round(float(corpus.lengths[forms].mean()), 2),
+    }
+
+
+def _repeated(corpus: Corpus, direction: Direction) -> int:
+    pairs = corpus.pairs(direction).tolist()
+    return len(pairs) - len({(corpus.forms[s].phones, corpus.forms[t].phones) for s, t, _ in pairs})
+
+
+def _filled(found: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in found.items() if value}

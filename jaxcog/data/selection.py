@@ -1,0 +1,68 @@
+"""What a config makes of a corpus: the languages, the directions and the metric."""
+
+from collections import Counter
+
+from jaxcog.config import Config
+from jaxcog.data import limits
+from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.errors import JaxcogError, unknown
+
+
+def asked_directions(corpus: Corpus, config: Config) -> list[Direction]:
+    directions = []
+    for text in config.directions:
+        names = [name.strip() for name in text.split(">")]
+        if len(names) != 2:
+            raise JaxcogError(
+                f"The direction {text!r} is not SOURCE>TARGET. In a shell, quote it: 'es>it'."
+            )
+        for name in names:
+            if name not in corpus.languages:
+                raise unknown("language", name, corpus.languages)
+        directions.append(Direction(*names))
+    return directions
+
+
+def trained_corpus(corpus: Corpus, config: Config) -> Corpus:
+    """Without the ancestor, unless it is asked for by name or only one language would be left."""
+    if config.ancestor not in (*corpus.languages, "", Config.ancestor):
+        raise unknown("ancestor", config.ancestor, corpus.languages)
+    asked = {
+        *config.languages,
+        *(name for direction in asked_directions(corpus, config) for name in direction),
+    }
+    others = [language for language in corpus.languages if language != config.ancestor]
+    is_trained = config.ancestor in asked or (len(others) < 2 and not config.languages)
+    return corpus if is_trained or config.ancestor not in corpus.languages else corpus.keep(others)
+
+
+def check_pair_count(corpus: Corpus) -> None:
+    sizes = Counter(form.set for form in corpus.forms).values()
+    if corpus.listed is None and (pairs := sum(size**2 for size in sizes)) > limits.PAIRS:
+        raise JaxcogError(
+            f"These cognate sets make {pairs:,} pairs, and the limit is {limits.PAIRS:,}. Choose "
+            "fewer languages with --languages."
+        )
+
+
+def selecting_metric(corpus: Corpus, config: Config) -> str:
+    if config.select != "auto":
+        return config.select
+    return "bleu" if (corpus.lengths >= 4).mean() >= 0.5 else "edit_distance"  # BLEU needs 4-grams
+
+
+def scored_directions(corpus: Corpus, config: Config) -> list[Direction]:
+    """Those asked for, or all that have a pair."""
+    check_pair_count(corpus)
+    if asked := asked_directions(corpus, config):
+        for direction in asked:
+            if not len(corpus.pairs(direction)):
+                raise JaxcogError(f"The data has no pair for {direction}.")
+        return [direction for direction in corpus.directions if direction in asked]
+    found = [direction for direction in corpus.directions if len(corpus.pairs(direction))]
+    if all(direction.is_diagonal for direction in found):
+        raise JaxcogError(
+            f"No two languages share a cognate set, so there is nothing to learn. The languages are: "
+            f"{', '.join(corpus.languages)}."
+        )
+    return [d for d in found if not (d.is_diagonal and config.setup == "m-nmt")]

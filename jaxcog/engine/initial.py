@@ -1,0 +1,45 @@
+"""First weights. They come from names, so a slot starts the same whatever else is in the bank."""
+
+from functools import cache
+
+import jax
+import numpy as np
+from jaxtyping import Float
+
+from jaxcog.config import Config
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.splits import rng_for
+from jaxcog.data.vocabulary import UNKNOWN
+from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.setups import Wiring
+
+
+def initial_weights(
+    network: Network, wiring: Wiring, config: Config, lexicon: Lexicon, identity: tuple[int, ...]
+) -> Banks:
+    """With `start = "alike"` the languages agree on what a state means before they have trained."""
+
+    def origin(slot: str) -> str:
+        return "all" if config.start == "alike" else slot
+
+    @cache
+    def model(origin: str) -> dict[str, Float[np.ndarray, "_parameter"]]:
+        seed = rng_for("model", *identity, origin).integers(2**32, dtype=np.uint32)
+        return jax.device_get(network.init(seed))
+
+    @cache
+    def table(origin: str, language: str) -> Float[np.ndarray, "parameter"]:
+        rows = np.zeros(network.shapes["embedding"]["table"], np.float32)
+        for row, piece in zip(rows, lexicon.vocabularies[language].pieces):
+            row[:] = rng_for("embedding", *identity, origin, piece).normal(size=len(row))
+        rows[UNKNOWN] = 0  # it is never trained, so it should say nothing
+        return rows.ravel()
+
+    language = {}
+    for direction, (source, _, target, _), _ in wiring.routes:
+        language[source], language[target] = direction
+    tables = [table(origin(slot), language[slot]) for slot in wiring.slots["embedding"]]
+    return {"embedding": np.stack(tables)} | {
+        bank: np.stack([model(origin(slot))[bank] for slot in wiring.slots[bank]])
+        for bank in ("encoder", "decoder")
+    }

@@ -1,0 +1,1 @@
+"""Train, load and resume a run; the run folder and its format."""

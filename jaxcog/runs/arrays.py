@@ -1,0 +1,35 @@
+"""Named NumPy arrays in an Orbax checkpoint. It holds no device layout, so any machine opens it."""
+
+import errno
+import os
+from pathlib import Path
+
+import jax
+import numpy as np
+import orbax.checkpoint as ocp
+
+from jaxcog.runs.folder import damaged
+
+
+def _checkpointer() -> ocp.Checkpointer:
+    host = jax.process_index()  # each host acts alone
+    alone = ocp.options.MultiprocessingOptions(primary_host=host, active_processes={host})
+    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+
+
+def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    try:
+        _checkpointer().save(path.resolve(), arrays)
+    except ValueError as error:  # how TensorStore reports a failed write
+        for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            if os.strerror(code) in str(error):
+                raise OSError(code, os.strerror(code), str(path)) from None
+        raise
+
+
+def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return _checkpointer().restore(path.resolve())
+    except (OSError, ValueError, KeyError) as error:
+        raise damaged(path, error) from None

@@ -1,0 +1,122 @@
+"""Neural training: which seeds share a program, and what comes of it."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import jax
+import numpy as np
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.lexicon import Lexicon, vocabulary_size
+from jaxcog.data.selection import scored_directions
+from jaxcog.data.splits import Split, Splitter
+from jaxcog.engine.bank import Network
+from jaxcog.engine.devices import is_looped, memory_budget
+from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
+from jaxcog.engine.trainer import Outcome, Replica, Trainer
+from jaxcog.models.registry import architecture
+from jaxcog.runs.checkpoints import Checkpoints
+from jaxcog.runs.jobs import Job, Trained
+from jaxcog.runs.neural import NeuralPredictor, SeedModel
+from jaxcog.runs.tables import Epoch
+
+
+class NeuralPlan:
+    """What all the seeds of some runs share. Their configs may differ in `Dials` alone."""
+
+    def __init__(self, corpus: Corpus, config: Config) -> None:
+        self.corpus, self.config = corpus, config
+        self.wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
+        self.is_joint = config.setup in JOINT_VOCABULARY
+        self.size = vocabulary_size(corpus, self.is_joint)
+        self.network = Network(architecture(config.architecture), config, self.size)
+        self.splitter = Splitter(corpus, config)
+
+    def replicas(self, jobs: Sequence[tuple[Config, int]]) -> list[Replica]:
+        """The members of each config and seed."""
+        splits = {seed: self.splitter(seed) for seed in dict.fromkeys(seed for _, seed in jobs)}
+        lexicons = {
+            seed: Lexicon.fit(split, self.is_joint, self.size) for seed, split in splits.items()
+        }
+        return [
+            Replica(config, seed, member, splits[seed], lexicons[seed])
+            for config, seed in jobs
+            for member in range(config.members)
+        ]
+
+    def seeds_at_once(self) -> int:
+        """As many as fit in memory, by a generous estimate of what one takes."""
+        config, sizes = self.config, self.network.sizes
+        if config.replicas_at_once:
+            return max(1, config.replicas_at_once // config.members)
+        parameters = sum(sizes[bank] * len(slots) for bank, slots in self.wiring.slots.items())
+        blocks = len(self.wiring.routes) if config.sampling == "round_robin" else config.blocks
+        floats = 10 * parameters + 2 * blocks * sum(sizes.values())
+        if not is_looped(config.batching):
+            tokens = (
+                max(blocks, min(64, len(self.wiring.models)))
+                * config.block_size
+                * self.corpus.lengths.max()
+            )
+            floats += int(tokens) * (60 * config.hidden * config.layers + 4 * self.size)
+        hypotheses = (
+            config.beam
+            * sum(len(self.corpus.pairs(route.direction)) for route in self.wiring.routes)
+            // 6
+        )
+        return max(1, memory_budget() // (4 * floats * config.members + 300 * hypotheses))
+
+    def train(
+        self, jobs: Sequence[Job], checkpoints: Checkpoints, report: Callable[[Trainer], None]
+    ) -> Trained:
+        replicas = self.replicas([(job.config, job.seed) for job in jobs])
+        trainer = Trainer(self.network, self.wiring, replicas)
+        checkpoints.train(trainer, report)
+        outcomes, count = trainer.outcomes(), self.config.members
+        groups = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
+        models = [self._model(replica, group) for replica, group in zip(replicas[::count], groups)]
+        return Trained(
+            predictor=NeuralPredictor(self.config, self.network, models),
+            splits=[replica.split for replica in replicas[::count]],
+            histories=[self._history(job.seed, group) for job, group in zip(jobs, groups)],
+            diverged=[self._diverged(group) for group in groups],
+            examples=[int(sum(outcome.examples.sum() for outcome in group)) for group in groups],
+            seconds=trainer.seconds,
+        )
+
+    def _model(self, replica: Replica, members: Sequence[Outcome]) -> SeedModel:
+        weights = jax.tree.map(lambda *x: np.stack(x), *(member.weights for member in members))
+        has_learnt = np.all([member.best_epoch > 0 for member in members], 0)
+        directions = self._learnt(replica.split, has_learnt.tolist())
+        return SeedModel(weights, self.wiring.slots, replica.lexicon, directions)
+
+    def _learnt(self, split: Split, has_learnt: list[bool]) -> list[Direction]:
+        """A direction needs no pairs of its own, if one model has trained both its ends."""
+        ends: dict[tuple, int] = {}
+        for (direction, slots, _), model in zip(self.wiring.routes, self.wiring.model_of_route):
+            if has_learnt[model] and len(split.pairs(direction, "train")):
+                ends["from", direction.source, slots[1]] = ends[
+                    "to", direction.target, slots[3]
+                ] = model
+        return [
+            direction
+            for direction in self.corpus.directions
+            for slots in [slot_names(self.config.setup, direction)]
+            if ends.get(("from", direction.source, slots[1]), -1)
+            == ends.get(("to", direction.target, slots[3]))
+        ]
+
+    def _history(self, seed: int, members: Sequence[Outcome]) -> list[Epoch]:
+        names = [self.wiring.model_name(model) for model in range(len(self.wiring.models))]
+        return [
+            Epoch(seed, member, name, epoch, *record, int(epoch == outcome.best_epoch[model]))
+            for member, outcome in enumerate(members)
+            for model, name in enumerate(names)
+            for epoch, record in enumerate(np.array(outcome.history)[:, :, model].T.tolist(), 1)
+            if not math.isnan(record[0])
+        ]
+
+    def _diverged(self, members: Sequence[Outcome]) -> list[str]:
+        models = np.flatnonzero(np.any([member.has_diverged for member in members], 0))
+        return [self.wiring.model_name(model) for model in models]

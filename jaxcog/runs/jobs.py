@@ -1,0 +1,94 @@
+"""The unit of work is one seed of one run. This is what it leaves in the run's folder."""
+
+import platform
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import jax
+
+from jaxcog.config import Config
+from jaxcog.data import espeak
+from jaxcog.data.corpus import PARTS
+from jaxcog.data.predictions import Predictor
+from jaxcog.data.splits import Split
+from jaxcog.runs.folder import RunFolder, read_json, whole, write_json
+from jaxcog.runs.scoring import Results
+from jaxcog.runs.tables import TABLES, Epoch, HeldOut, Predicted, Score, join_tables, write_table
+
+
+class Job(NamedTuple):
+    folder: RunFolder
+    config: Config
+    seed: int
+    name: str  # unique among the jobs that share a checkpoint folder
+
+    @property
+    def is_done(self) -> bool:
+        return self.folder.seed(self.seed).exists()
+
+
+class Trained(NamedTuple):
+    """Some jobs after training. Each list has an item for each job."""
+
+    predictor: Predictor
+    splits: list[Split]
+    histories: list[list[Epoch]]
+    diverged: list[list[str]]
+    examples: list[int]
+    seconds: float
+
+
+def store_seed(
+    job: Job, trained: Trained, index: int, results: Results, timing: dict[str, float]
+) -> None:
+    split = trained.splits[index]
+    held_out = (
+        (part, *direction, *pair)
+        for part in PARTS[1:]
+        for direction in split.parts
+        for pair in split.pairs(direction, part).tolist()
+    )
+    with whole(job.folder.seed(job.seed)) as folder:
+        folder.mkdir()
+        trained.predictor.save(index, folder)
+        write_table(folder / "split.tsv", HeldOut, held_out)
+        write_table(folder / "history.tsv", Epoch, trained.histories[index])
+        write_table(folder / "scores.tsv", Score, results.scores(job.config.setup))
+        write_table(folder / "predictions.tsv", Predicted, results.predictions())
+        record = {
+            "timing": timing | {"examples": trained.examples[index]},
+            "diverged": trained.diverged[index],
+            "device": device(),
+            "versions": _versions(job.config),
+        }
+        write_json(folder / "seed.json", record)
+
+
+def finish_run(folder: RunFolder) -> None:
+    """Gather the seeds into the run's own tables."""
+    seeds = folder.config().seeds
+    for name in TABLES:
+        join_tables(folder.path / name, [folder.seed(seed) / name for seed in seeds])
+    records = [read_json(folder.seed(seed) / "seed.json") for seed in seeds]
+    summary: dict[str, Any] = {
+        "finished": True,
+        "versions": records[-1]["versions"],
+        "device": records[-1]["device"],
+        "timing": {
+            key: round(sum(r["timing"][key] for r in records), 3) for key in records[0]["timing"]
+        },
+        "diverged": {
+            seed: record["diverged"] for seed, record in zip(seeds, records) if record["diverged"]
+        },
+    }
+    write_json(folder.path / "run.json", folder.manifest() | summary)
+
+
+def device() -> str:
+    return f"{jax.device_count()} × {jax.devices()[0].device_kind}"
+
+
+def _versions(config: Config) -> dict[str, str]:
+    packages = ("jaxcog", "jax", "flax", "optax", "orbax-checkpoint", "sentencepiece", "numpy")
+    versions = {"python": platform.python_version()} | {name: version(name) for name in packages}
+    return versions | ({"espeak-ng": espeak.version()} if config.phonetize else {})

@@ -1,0 +1,108 @@
+"""Trained neural models: how a seed's are stored, and how they predict."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Direction
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.data.vocabulary import Vocabulary
+from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.decode import Decoder
+from jaxcog.engine.queries import Encoded
+from jaxcog.engine.setups import ROLES, slot_names
+from jaxcog.models.registry import architecture
+from jaxcog.runs.arrays import load_arrays, save_arrays
+from jaxcog.runs.folder import damaged, read_json, write_json
+
+
+class SeedModel(NamedTuple):
+    weights: Banks  # with a leading axis of members
+    slots: dict[str, dict[str, int]]
+    lexicon: Lexicon
+    directions: list[Direction]  # those that it learnt
+
+
+class NeuralPredictor:
+    def __init__(self, config: Config, network: Network, models: Sequence[SeedModel]) -> None:
+        self.config, self.network, self.models = config, network, models
+        self.directions: Sequence[Collection[Direction]] = [
+            dict.fromkeys(model.directions).keys() for model in models
+        ]
+
+    @classmethod
+    def load(cls, config: Config, folders: Sequence[Path]) -> "NeuralPredictor":
+        descriptions = [read_json(folder / "model.json") for folder in folders]
+        network = Network(
+            architecture(config.architecture), config, descriptions[0]["vocabulary_size"]
+        )
+        models = []
+        for folder, description in zip(folders, descriptions):
+            arrays = load_arrays(folder / "weights")
+            try:
+                weights = {
+                    bank: network.flatten(bank, {name: arrays[f"{bank}-{name}"] for name in shapes})
+                    for bank, shapes in network.shapes.items()
+                }
+                files = description["vocabularies"]
+                read = {
+                    name: Vocabulary((folder / name).read_bytes()) for name in set(files.values())
+                }
+            except (OSError, RuntimeError, KeyError, ValueError) as error:
+                raise damaged(folder, error) from None
+            vocabularies = {language: read[name] for language, name in files.items()}
+            lexicon = Lexicon(
+                vocabularies, description["inventories"], description["vocabulary_size"]
+            )
+            directions = [Direction(*direction) for direction in description["directions"]]
+            models.append(SeedModel(weights, description["slots"], lexicon, directions))
+        return cls(config, network, models)
+
+    def save(self, index: int, folder: Path) -> None:
+        weights, slots, lexicon, directions = self.models[index]
+        named = {bank: self.network.unflatten(bank, flat) for bank, flat in weights.items()}
+        save_arrays(
+            folder / "weights", {f"{b}-{n}": x for b, own in named.items() for n, x in own.items()}
+        )
+        files: dict[Vocabulary, str] = {}
+        for vocabulary in lexicon.vocabularies.values():
+            name = files.setdefault(vocabulary, f"vocabulary-{len(files)}.model")
+            (folder / name).write_bytes(vocabulary.model)
+        description = {
+            "vocabulary_size": lexicon.size,
+            "vocabularies": {
+                language: files[own] for language, own in lexicon.vocabularies.items()
+            },
+            "inventories": lexicon.inventories,
+            "slots": slots,
+            "directions": directions,
+        }
+        write_json(folder / "model.json", description)
+
+    def inventory(self, language: str) -> set[str]:
+        return set(self.models[0].lexicon.vocabularies[language].pieces)
+
+    def predict(
+        self, queries: Sequence[Sequence[Query]], n_best: int
+    ) -> list[list[list[Hypothesis]]]:
+        encoded = [
+            [self.encode(model, query) for query in own] for model, own in zip(self.models, queries)
+        ]
+        found = self.decoder(encoded, max(n_best, self.config.beam))
+        return [[hypotheses[:n_best] for hypotheses in own] for own in found]
+
+    def encode(self, model: SeedModel, query: Query) -> Encoded:
+        cognates = {}
+        for language, phones in query.cognates.items():
+            names = slot_names(self.config.setup, Direction(language, query.target))
+            slots = tuple(model.slots[bank][name] for bank, name in zip(ROLES.values(), names))
+            cognates[language, slots] = model.lexicon.encode(language, phones)
+        return Encoded(query.target, cognates)
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        weights, _, lexicons, _ = zip(*self.models)
+        return Decoder(self.config, self.network, weights, lexicons)

@@ -1,0 +1,158 @@
+"""A trained run, as users hold it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxcog.config import Config
+from jaxcog.data import espeak, limits
+from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
+from jaxcog.data.phones import PHONETIZED, clean, read_input
+from jaxcog.data.predictions import Predictor, Query
+from jaxcog.data.selection import trained_corpus
+from jaxcog.data.splits import Split
+from jaxcog.errors import JaxcogError, some, unknown, warn
+from jaxcog.runs.folder import RunFolder
+from jaxcog.runs.tables import HeldOut, Score, read_table
+
+
+class Prediction(NamedTuple):
+    input: str
+    source: str
+    target: str
+    rank: int  # from 1
+    prediction: str  # phones between spaces
+    logprob: float
+
+
+class Run:
+    """A run folder. Get one from `jaxcog.train` or `jaxcog.load`."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._folder = RunFolder(self.path)
+        self._manifest = self._folder.manifest()
+        self.config: Config = self._folder.config()
+        self._predictors: dict[tuple[int, ...], Predictor] = {}
+        if not self._manifest["finished"]:
+            done = [seed for seed in self.config.seeds if self._folder.seed(seed).exists()]
+            advice = f"Finish it with: jaxcog train --out {self.path} --resume"
+            if not done:
+                raise JaxcogError(f"{self.path} has not finished training. {advice}")
+            warn(f"{self.path} has finished only the seeds {some(done)}. {advice}")
+            self.config = self.config.replace(seeds=done)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """A row for each seed, direction and held-out part."""
+        return [
+            row
+            for seed in self.config.seeds
+            for row in read_table(self._folder.seed(seed) / "scores.tsv", Score)
+        ]
+
+    def predict(
+        self,
+        words: str | Sequence[str],
+        source: str,
+        target: str | None = None,
+        *,
+        n_best: int = 1,
+        seed: int | None = None,
+        phonetize: bool = False,
+    ) -> list[Prediction]:
+        """Cognates of `words` in `target`, or in every other language, by one seed (the first).
+
+        A blank word, or one that is too long, has no prediction.
+        """
+        words = [words] if isinstance(words, str) else list(words)
+        if not 1 <= n_best <= 1000:
+            raise JaxcogError(f"n_best must be from 1 to 1000, not {n_best}.")
+        if seed is not None and seed not in self.config.seeds:
+            raise unknown("seed", seed, self.config.seeds)
+        predictor = self._predictor((self.config.seeds[0] if seed is None else seed,))
+        targets = _targets(list(predictor.directions[0]), source, target)
+        read = self._read(words, source, predictor.inventory(source), phonetize)
+        asked = [
+            (word, Query({source: phones}, to))
+            for word, phones in zip(words, read)
+            if phones
+            for to in targets
+        ]
+        answers = predictor.predict([[query for _, query in asked]], n_best)[0]
+        return [
+            Prediction(word, source, query.target, rank, " ".join(phones), logprob)
+            for (word, query), answer in zip(asked, answers)
+            for rank, (phones, logprob) in enumerate(answer, 1)
+        ]
+
+    def evaluate(self, data: str | Path | None = None) -> list[Score]:
+        """Decode and score the run's own held-out words again, or the pairs in `data`."""
+        from jaxcog.runs.evaluation import evaluate
+
+        return evaluate(self, data)
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        """What was trained on: without the ancestor."""
+        return trained_corpus(self._folder.corpus(), self.config)
+
+    def _split(self, seed: int) -> Split:
+        rows = read_table(self._folder.seed(seed) / "split.tsv", HeldOut)
+        held_out = {(row.source_form, row.target_form): PARTS.index(row.split) for row in rows}
+        parts = {
+            direction: np.int8(
+                [held_out.get((s, t), 0) for s, t, _ in self._corpus.pairs(direction).tolist()]
+            )
+            for direction in self._corpus.directions
+        }
+        return Split(self._corpus, parts)
+
+    def _predictor(self, seeds: tuple[int, ...]) -> Predictor:
+        from jaxcog.runs.neural import NeuralPredictor
+
+        if seeds not in self._predictors:
+            folders = [self._folder.seed(seed) for seed in seeds]
+            self._predictors[seeds] = NeuralPredictor.load(self.config, folders)
+        return self._predictors[seeds]
+
+    def _read(
+        self, words: Sequence[str], language: str, inventory: set[str], phonetize: bool
+    ) -> list[Phones]:
+        notation = self._manifest["data"]["notation"][language]
+        texts = [clean(word) if len(word) <= limits.CHARACTERS else "" for word in words]
+        if phonetize or notation == PHONETIZED:
+            read = espeak.phonetize(texts, language, self.config.voices)
+        else:
+            read = [read_input(text, notation, inventory) for text in texts]
+        read = [phones if len(phones) <= limits.PHONES else () for phones in read]
+        if lost := [
+            repr(word[:30]) for word, phones in zip(words, read) if word.strip() and not phones
+        ]:
+            warn(f"No prediction for {some(lost)}: a word needs 1 to {limits.PHONES} phones.")
+        if unseen := dict.fromkeys(
+            phone for phones in read for phone in phones if phone not in inventory
+        ):
+            warn(f"Phones that {language} did not have in training: {some(unseen, 30)}.")
+        return read
+
+
+def _targets(directions: Sequence[Direction], source: str, target: str | None) -> list[str]:
+    if not directions:
+        raise JaxcogError(
+            "This seed diverged before it learnt anything. Choose another, or train again."
+        )
+    targets = [direction.target for direction in directions if direction.source == source]
+    if not targets:
+        raise unknown("source language", source, dict.fromkeys(d.source for d in directions))
+    if target is not None and target not in targets:
+        raise unknown(f"target language for {source}:", target, targets)
+    return (
+        [target] if target is not None else [name for name in targets if name != source] or targets
+    )

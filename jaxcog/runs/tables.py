@@ -1,0 +1,100 @@
+"""The result tables: tab-separated and unquoted, with a header."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from jaxcog.runs.folder import damaged, whole
+
+GOLD_DIVIDER = " / "  # never a phone
+Record = TypeVar("Record", bound=tuple)
+
+
+class Score(NamedTuple):
+    """A row of `scores.tsv`. BLEU and the accuracies run from 0 to 100."""
+
+    setup: str
+    seed: int
+    source: str
+    target: str
+    split: str
+    n: int
+    bleu: float
+    bleu_nbest: float
+    accuracy: float
+    accuracy_nbest: float
+    edit_distance: float
+
+
+class Predicted(NamedTuple):
+    """A row of `predictions.tsv`."""
+
+    seed: int
+    source: str
+    target: str
+    split: str
+    set: str
+    input: str
+    gold: str
+    rank: int
+    prediction: str
+    logprob: float
+
+
+class Epoch(NamedTuple):
+    """A row of `history.tsv`. Dev scores are by greedy decoding."""
+
+    seed: int
+    member: int
+    model: str
+    epoch: int
+    loss: float
+    dev_bleu: float
+    dev_edit_distance: float
+    is_best: int
+
+
+class HeldOut(NamedTuple):
+    """A row of a seed's `split.tsv`. Forms are numbered as in the trained corpus."""
+
+    split: str
+    source: str
+    target: str
+    source_form: int
+    target_form: int
+
+
+TABLES: dict[str, Any] = {"scores.tsv": Score, "predictions.tsv": Predicted, "history.tsv": Epoch}
+
+
+def lines(kind: Any, rows: Iterable[tuple]) -> Iterator[str]:
+    yield "\t".join(kind._fields) + "\n"
+    template = (
+        "\t".join("%.4f" if of is float else "%s" for of in kind.__annotations__.values()) + "\n"
+    )
+    for row in rows:
+        yield template % row
+
+
+def write_table(path: Path, kind: Any, rows: Iterable[tuple]) -> None:
+    with whole(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(lines(kind, rows))
+
+
+def read_table(path: Path, kind: type[Record]) -> Iterator[Record]:
+    """By column name, since the tables may gain columns."""
+    try:
+        with path.open(encoding="utf-8", newline="\n") as file:
+            header = file.readline().rstrip("\r\n").split("\t")
+            columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]
+            for line in file:
+                cells = line.rstrip("\r\n").split("\t")
+                yield kind(*[of(cells[index]) for index, of in columns])
+    except (OSError, ValueError, IndexError) as error:
+        raise damaged(path, error) from None
+
+
+def join_tables(path: Path, parts: Iterable[Path]) -> None:
+    with whole(path) as partial, partial.open("wb") as joined:
+        for index, part in enumerate(parts):
+            joined.write(part.read_bytes().partition(b"\n")[2] if index else part.read_bytes())
