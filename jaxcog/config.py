@@ -70,9 +70,12 @@ class Config:
     members: int = setting(1, "Models per seed, decoded together as an ensemble.", low=1, high=100)
 
     # Training
-    epochs: int = setting(15, "Most passes over the data.", low=1)
+    epochs: int = setting(
+        0, "Most passes over the data. 0: as `updates` takes, from 4 to 100.", high=100_000
+    )
+    updates: int = setting(800, "About how many updates a model gets, where `epochs` is 0.", low=1)
     patience: int = setting(
-        5, "Stop a model after this many epochs without a better dev score.", low=1
+        20, "Stop a model after this many epochs without a better dev score.", low=1
     )
     select: str = setting(
         "auto",
@@ -91,10 +94,10 @@ class Config:
     )
     learning_rate: float = setting(0.01, "Adam's peak step size.")
     schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))
-    warmup: float = setting(0.0, "Share of training over which the step size rises.", high=1)
+    warmup: float = setting(0.05, "Share of training over which the step size rises.", high=1)
     dropout: float = setting(0.1, "Share of units dropped.", high=0.95)
-    weight_decay: float = setting(0.0, "Decoupled weight decay, as in AdamW.")
-    label_smoothing: float = setting(0.0, "Probability spread over all phones.", high=0.95)
+    weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.")
+    label_smoothing: float = setting(0.05, "Probability spread over all phones.", high=0.95)
     clip: float = setting(5.0, "Largest gradient norm of a model. 0: no clipping.")
     average: float = setting(0.0, "Decay of a moving average of the weights. 0: none.", high=0.9999)
     precision: str = setting(

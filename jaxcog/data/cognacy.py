@@ -26,10 +26,11 @@ def lingpy() -> Iterator[Any]:
     handlers, level = logging.root.handlers[:], logging.root.level
     logging.disable(logging.WARNING)
     try:
-        with contextlib.redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             import lingpy
 
-            yield lingpy
+            with contextlib.redirect_stderr(io.StringIO()):
+                yield lingpy
     finally:
         logging.disable(logging.NOTSET)
         logging.root.handlers, logging.root.level = handlers, level

@@ -120,8 +120,12 @@ def _tokenizer() -> Any:
 
 @lru_cache(2**16)
 def _segment_stretch(text: str) -> Phones:
+    try:
+        found = _tokenizer()(text, ipa=True).split()
+    except IndexError:  # at a tie bar or modifier with no letter to go on
+        return (*_segment_stretch(text[:-1]), text[-1]) if any(map(letters, text)) else (text,)
     phones: list[str] = []
-    for phone in _tokenizer()(text, ipa=True).split():
+    for phone in found:
         if phones and phone[0] == ":":  # length, as a keyboard types it
             phones[-1] += phone
             continue

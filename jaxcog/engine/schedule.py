@@ -15,6 +15,7 @@ from jaxcog.engine.setups import Wiring
 
 # One more padded length is worth compiling if it saves this many padded tokens.
 BUCKET_PRICE = 20_000
+FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
 
 
 class Shape(NamedTuple):
@@ -39,7 +40,7 @@ def shape_of(
         rows = np.sort(lengths[corpus.pairs(route.direction)[:, :2]].max(-1))[::-1]
         np.add.at(counts, rows[:: config.block_size], config.block_size)  # each block's longest row
     return Shape(
-        width, lanes, choose_buckets(counts * config.epochs * config.members, config.buckets)
+        width, lanes, choose_buckets(counts * (config.epochs or FEWEST_EPOCHS), config.buckets)
     )
 
 
@@ -93,22 +94,30 @@ class Schedule:
             -(-quotas.sum() // _width(config, routes))
             for routes, quotas in zip(wiring.models, self.quotas)
         ]
-        self.steps = int(max(*self.updates, -(-sum(self.updates) // shape.lanes), 1))
+        # A small data set needs more passes to learn anything.
+        wanted = np.round(config.updates / np.maximum(self.updates, 1)).clip(
+            FEWEST_EPOCHS, MOST_EPOCHS
+        )
+        self.epochs = np.full(len(wanted), config.epochs) if config.epochs else wanted.astype(int)
+
+    def steps(self, epoch: int) -> int:
+        updates = np.where(epoch < self.epochs, self.updates, 0)
+        return int(max(updates.max(), -(-updates.sum() // self.shape.lanes), 1))
 
     def epoch(self, epoch: int, steps: int) -> Block:
         """Blocks as `[step, block]`, with empty steps up to `steps`."""
         table = self._empty((steps, self.shape.lanes, self.shape.width))
         # Models fill one lane after another. None has more updates than a lane has steps, so
         # none is in two lanes at once.
-        first = 0
+        first, length = 0, self.steps(epoch)
         for model, updates in enumerate(self.updates):
-            if updates:
-                lane, step = np.divmod(np.arange(first, first + updates), self.steps)
+            if updates and epoch < self.epochs[model]:
+                lane, step = np.divmod(np.arange(first, first + updates), length)
                 order = np.argsort(step)
                 blocks, update, column = self._draw(model, epoch)
                 for field, values in zip(table, blocks):
                     field[step[order][update], lane[order][update], column] = values
-            first += updates
+                first += updates
         return jax.tree.map(lambda x: x.reshape(steps, -1, *x.shape[3:]), table)
 
     def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
@@ -141,7 +150,7 @@ class Schedule:
             source=rows[..., 0],
             target=rows[..., 1],
             noise=rng.integers(2**32, size=len(rows)),
-            rate=self._rate((epoch + (update + 0.5) / self.updates[model]) / self.config.epochs),
+            rate=self._rate((epoch + (update + 0.5) / self.updates[model]) / self.epochs[model]),
         )
         return blocks, update, column
 

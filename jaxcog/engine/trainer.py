@@ -71,7 +71,8 @@ class Trainer:
             Schedule(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
             for replica, own in zip(replicas, lengths)
         ]
-        self.steps = max(schedule.steps for schedule in self.schedules)
+        self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
+        self._count_steps()
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
         work = tokens * (network.sizes["encoder"] + network.sizes["decoder"])
         self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))
@@ -109,10 +110,10 @@ class Trainer:
             start, compiling = time.perf_counter(), COMPILING.seconds
             if blocks is None:
                 blocks = self.blocks(self.epoch)
-            count = min(self.chunk, self.steps - self.step)
+            count = min(self.chunk, self.steps[self.epoch] - self.step)
             self.state = self._run(self.state, blocks, self.step, count)
             self.step += count
-            if self.step == self.steps:
+            if self.step == self.steps[self.epoch]:
                 self._end_epoch()
                 blocks = None
             self._tally()
@@ -121,20 +122,24 @@ class Trainer:
 
     def blocks(self, epoch: int) -> Block:
         """An epoch as `[replica, step, block]`, with a chunk of empty steps to spare."""
-        epochs = [schedule.epoch(epoch, self.steps + self.chunk) for schedule in self.schedules]
+        epochs = [
+            schedule.epoch(epoch, self.steps[epoch] + self.chunk) for schedule in self.schedules
+        ]
         return jax.tree.map(lambda *x: np.stack(x), *epochs)
 
     def rehearse(self, steps: int) -> None:
         """Run some steps on a copy of the state, for a profiler to see."""
         state = jax.tree.map(jnp.copy, self.state)
         state = state._replace(is_active=state.is_active | True)
-        jax.block_until_ready(self._run(state, self.blocks(0), 0, min(steps, self.steps)))
+        jax.block_until_ready(self._run(state, self.blocks(0), 0, min(steps, self.steps[0])))
+
+    @property
+    def steps_done(self) -> int:
+        return sum(self.steps[: self.epoch]) + self.step
 
     @property
     def progress(self) -> float:
-        return (
-            1.0 if self.is_finished else (self.epoch + self.step / self.steps) / self.config.epochs
-        )
+        return 1.0 if self.is_finished else self.steps_done / sum(self.steps)
 
     def outcomes(self) -> list[Outcome]:
         best, has_diverged = self.placement.get((self.best, self.state.has_diverged))
@@ -148,7 +153,9 @@ class Trainer:
         if self.history:
             arrays["records"] = np.array([record for record, _ in self.history])
             arrays["examples"] = np.array([examples for _, examples in self.history])
-        return arrays | {"position": np.array([self.epoch, self.step, self.seconds])}
+        return arrays | {
+            "position": np.array([self.epoch, self.step, self.shape.lanes, self.seconds])
+        }
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
         names, structure = (
@@ -159,8 +166,13 @@ class Trainer:
         self.state, self.best = self.placement.put_stacked(stacked)
         records = [EpochRecord(*record) for record in arrays.get("records", ())]
         self.history = list(zip(records, arrays.get("examples", ())))
-        epoch, step, self.seconds = arrays["position"].tolist()
+        epoch, step, lanes, self.seconds = arrays["position"].tolist()
         self.epoch, self.step = int(epoch), int(step)
+        # Another kind of device would choose other lanes, in which `step` means something else.
+        self.shape = self.shape._replace(lanes=int(lanes))
+        for schedule in self.schedules:
+            schedule.shape = self.shape
+        self._count_steps()
         self._tally()
 
     def train_chunk(
@@ -185,6 +197,11 @@ class Trainer:
     def judge(self, epoch: Int[Array, ""], both: tuple[Learning, Best], dev: PyTree) -> PyTree:
         return self._select(epoch, *both, dev)
 
+    def _count_steps(self) -> None:
+        lasts = sorted({int(last) for schedule in self.schedules for last in schedule.epochs})
+        steps = [max(schedule.steps(last - 1) for schedule in self.schedules) for last in lasts]
+        self.steps: list[int] = np.repeat(steps, np.diff([0, *lasts])).tolist()  # in each epoch
+
     def _run(self, state: Learning, epoch: Block, first: int, count: int) -> Learning:
         blocks = jax.tree.map(lambda x: x[:, first : first + self.chunk], epoch)
         shared = np.int32(count), blocks.bucket.max((0, 2))
@@ -203,9 +220,7 @@ class Trainer:
     def _tally(self) -> None:
         examples, is_active = self.placement.get((self.state.examples, self.state.is_active))
         self.examples = int(examples.sum() + sum(seen.sum() for _, seen in self.history))
-        self.is_finished = self.step == 0 and (
-            self.epoch == self.config.epochs or not is_active.any()
-        )
+        self.is_finished = self.step == 0 and (self.epoch == self.epochs or not is_active.any())
 
 
 def _named(tree: PyTree) -> dict[str, PyTree]:

@@ -57,9 +57,7 @@ class Checkpoints:
             return
         older = self._saved()
         write_json(self.path / "cohort.json", self.members)
-        with whole(
-            self.path / f"step-{trainer.epoch * trainer.steps + trainer.step:012}"
-        ) as partial:
+        with whole(self.path / f"step-{trainer.steps_done:012}") as partial:
             partial.mkdir()
             save_arrays(partial / "state", arrays)
         for path in older:

@@ -29,7 +29,7 @@ def progress(title: str, is_shown: bool) -> Iterator[Callable[[Trainer], None]]:
         def report(trainer: Trainer) -> None:
             nonlocal last
             left = datetime.timedelta(seconds=round(trainer.seconds * (1 / trainer.progress - 1)))
-            epoch = f"epoch {trainer.epoch + (trainer.step > 0)}/{trainer.config.epochs}"
+            epoch = f"epoch {trainer.epoch + (trainer.step > 0)}/{trainer.epochs}"
             status = f"{epoch}, {trainer.examples / trainer.seconds:,.0f} examples/s, {left} left"
             bar.update(task, completed=trainer.progress, description=status)
             if not console.is_terminal and (

@@ -70,6 +70,11 @@ def read_sheet(path: Path) -> Sheet:
                 "every column, and put quotes around a form that holds a comma."
             )
         row.cells[:] = (row.cells + [""] * width)[:width]
+    if not all(header.cells):  # without the columns that are only a margin
+        kept = [
+            i for i, name in enumerate(header.cells) if name or any(row.cells[i] for row in body)
+        ]
+        header, *body = (Row(line, [cells[i] for i in kept]) for line, cells in (header, *body))
     return Sheet(path, header, body)
 
 

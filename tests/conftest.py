@@ -1,0 +1,61 @@
+import os
+import tempfile
+import warnings
+from pathlib import Path
+
+# Before JAX starts. Commands that the tests launch inherit these, and share what is compiled.
+os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"
+os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
+if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    _cache = tempfile.TemporaryDirectory()
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _cache.name
+
+import hypothesis
+import pytest
+
+import jaxcog
+from benchmarks.family import family, write_family
+from jaxcog.cli import main
+from tests.support import SMALL
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory):
+    """Three daughters and their ancestor."""
+    return write_family(
+        tmp_path_factory.mktemp("data") / "family.tsv", family(3, 300, coverage=0.9)
+    )
+
+
+@pytest.fixture(scope="session")
+def run(table, tmp_path_factory):
+    """A finished run, which no test may change."""
+    return jaxcog.train(table, out=tmp_path_factory.mktemp("runs") / "run", progress=False, **SMALL)
+
+
+@pytest.fixture
+def shared():
+    path = Path(__file__).parents[2] / "shared" / "data"
+    if not path.is_dir():
+        pytest.skip("the real data sets in ../shared/data are absent")
+    return path
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Gives its exit code, stdout and stderr."""
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as stop, warnings.catch_warnings():
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return call

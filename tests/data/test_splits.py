@@ -1,0 +1,76 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jaxcog import Config
+from jaxcog.data.corpus import Corpus, Direction, Form
+from jaxcog.data.inspection import revealed
+from jaxcog.data.selection import selecting_metric, trained_corpus
+from jaxcog.data.splits import Splitter
+from tests.support import read
+
+
+def word_pairs(split, part):
+    forms = split.corpus.forms
+    between = (direction for direction in split.parts if not direction.is_diagonal)
+    return {
+        frozenset((forms[s][:2], forms[t][:2])) for d in between for s, t in split.pairs(d, part)
+    }
+
+
+def assert_no_leak(split):
+    train, dev, test = (word_pairs(split, part) for part in ("train", "dev", "test"))
+    assert not (test & train or dev & train or dev & test)
+    sets = [
+        {split.corpus.forms[s].set for d in split.parts for s, _ in split.pairs(d, p)}
+        for p in ("train", "test")
+    ]
+    assert not sets[0] & sets[1]
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 9)] * 3), min_size=2, max_size=60), st.integers(0, 99))
+def test_no_test_pair_is_in_training_either_way_round(rows, seed):
+    forms = [
+        Form(name, (str(word),), str(i))
+        for i, row in enumerate(rows)
+        for name, word in zip("ABC", row)
+    ]
+    assert_no_leak(
+        Splitter(Corpus(tuple("ABC"), tuple(forms)), Config(dev_share=0.2, test_share=0.2))(seed)
+    )
+
+
+def test_small_directions_get_their_share_and_each_seed_its_own_split():
+    corpus = trained_corpus(read(None), Config())
+    splitter = Splitter(corpus, Config())
+    assert (len(corpus.directions), len(corpus.pairs(Direction("oc", "rup")))) == (81, 95)
+    for seed in range(3):
+        split = splitter(seed)
+        assert_no_leak(split)
+        shares = [
+            len(split.pairs(d, part)) / len(corpus.pairs(d))
+            for d in corpus.directions
+            for part in ("dev", "test")
+        ]
+        assert 0.04 < min(shares) < max(shares) < 0.12
+    assert (
+        word_pairs(splitter(0), "test")
+        == word_pairs(splitter(0), "test")
+        != word_pairs(splitter(1), "test")
+    )
+
+
+def test_pairs_split_reveals_most_test_pairs_and_sets_none(shared):
+    corpus = trained_corpus(read(shared / "coppermt"), Config())
+    by_pairs = Splitter(corpus, Config(split="pairs"))(0)
+    assert len(by_pairs.pairs(Direction("es", "fr"), "test")) == round(657 * 0.075)
+    assert revealed(by_pairs) == pytest.approx({"pairs": 0.85, "targets": 0.97}, abs=0.04)
+    assert revealed(Splitter(corpus, Config())(0))["pairs"] == 0
+
+
+def test_tone_language_sets_stay_small_and_are_judged_by_edit_distance(shared):
+    corpus = read(shared / "sigtyp2022/allenbai/training-0.10.tsv")
+    split = Splitter(corpus, Config())(0)
+    assert_no_leak(split)
+    assert 0.05 < len(word_pairs(split, "test")) / len(word_pairs(split, "train")) < 0.13
+    assert selecting_metric(corpus, Config()) == "edit_distance"

@@ -1,0 +1,122 @@
+import itertools
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jaxcog import Config
+from jaxcog.data.vocabulary import END, START
+from jaxcog.engine.bank import Network, embed, select
+from jaxcog.engine.beam import IMPOSSIBLE, beam_search
+from jaxcog.engine.loss import log_probabilities
+from jaxcog.engine.search import QueryBlock, search
+from jaxcog.models.dropout import Dropout
+from jaxcog.models.fused_model import GRUModel
+
+PHONES = (4, 5)
+ALLOWED = np.isin(range(6), (END, *PHONES))
+
+
+def random_table(seed):
+    """Log-probabilities that depend on the whole prefix, by a hash of it."""
+    logits = np.where(ALLOWED, np.random.default_rng(seed).normal(0, 2, (97, 6)), -1e9)
+    return np.float32(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
+
+
+@partial(jax.jit, static_argnames="width")
+def decode(table, limits, width):
+    def step(state, last):
+        state = (7 * state + last) % 97
+        return state, table[state]
+
+    return beam_search(step, jnp.arange(len(limits)), jnp.int32(START), limits, width, length=4)
+
+
+def brute_force(table, state, limit):
+    scored = []
+    for word in (w for n in range(1, limit + 1) for w in itertools.product(PHONES, repeat=n)):
+        now, total = state, 0.0
+        for last, token in zip((START, *word), (*word, END)):
+            now = (7 * now + last) % 97
+            total += table[now, token]
+        scored.append((total, word))
+    return sorted(scored, reverse=True)
+
+
+def listed(beams, word):
+    rows = zip(beams.logprob[word].tolist(), beams.tokens[word].tolist())
+    return [
+        (logprob, tuple(filter(None, tokens)))
+        for logprob, tokens in rows
+        if logprob > IMPOSSIBLE / 2
+    ]
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6))
+def test_wide_beam_equals_brute_force(seed):
+    table, limits = random_table(seed), np.int32([4, 2, 1])
+    beams = decode(table, limits, 32)
+    for word, limit in enumerate(limits):
+        found, expected = listed(beams, word), brute_force(table, word, limit)
+        assert len(found) == len(expected)
+        assert [s for s, _ in found] == pytest.approx([s for s, _ in expected], abs=1e-4)
+        assert {w: s for s, w in found} == pytest.approx({w: s for s, w in expected}, abs=1e-4)
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_narrow_beam_gives_distinct_words_with_their_true_scores(width):
+    for seed in range(10):
+        table = random_table(seed)
+        found = listed(decode(table, np.int32([4]), width), 0)
+        truth = {word: logprob for logprob, word in brute_force(table, 0, 4)}
+        assert len({word for _, word in found}) == width
+        assert [logprob for logprob, _ in found] == pytest.approx(
+            [truth[word] for _, word in found], abs=1e-4
+        )
+
+
+@pytest.mark.parametrize(("members", "cognates"), [(1, 1), (2, 2)])
+def test_search_scores_equal_teacher_forcing_averaged_over_voices(members, cognates):
+    network = Network(GRUModel, Config(embedding=3, hidden=5), vocabulary=6)
+    rng = np.random.default_rng(0)
+    banks = {
+        bank: np.float32(rng.normal(0, 0.5, (members, 2, size)))
+        for bank, size in network.sizes.items()
+    }
+    slots = np.int32([[0, 0, 1, 1], [1, 1, 1, 1]])[:cognates]
+    source = np.int32([[[4, 5, 3, 0], [5, 3, 0, 0]], [[5, 5, 4, 3], [0, 0, 0, 0]]])[:cognates]
+    beams = jax.jit(
+        lambda banks: search(network, banks, QueryBlock(slots, source, ALLOWED, START), 3)
+    )(banks)
+
+    @jax.jit
+    def voice(banks, slots, source, previous):
+        bound = network.bind(select(banks, slots))
+        logits = bound.model.block(
+            bound.source(source[None]), embed(bound.target_embedding, previous[None]), Dropout()
+        )
+        return log_probabilities(logits[0], ALLOWED)
+
+    for word in range(2):
+        for logprob, tokens in listed(beams, word):
+            previous = np.pad([START, *tokens], (0, 19 - len(tokens)))
+            voices = [
+                voice(
+                    {bank: x[member] for bank, x in banks.items()},
+                    slots[k],
+                    source[k, word],
+                    previous,
+                )
+                for member in range(members)
+                for k in range(cognates)
+                if source[k, word].any()
+            ]
+            combined = np.asarray(jax.nn.log_softmax(np.mean(voices, 0)))
+            assert combined[range(len(tokens) + 1), [*tokens, END]].sum() == pytest.approx(
+                logprob, abs=1e-4
+            )

@@ -1,0 +1,130 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxcog import Config
+from jaxcog.engine.bank import Network, embed
+from jaxcog.engine.setups import ROLES
+from jaxcog.models.base import Model
+from jaxcog.models.dropout import Dropout
+from jaxcog.models.fused_model import GRUModel
+
+SOURCE = np.int32([[5, 6, 7, 4, 3], [6, 3, 0, 0, 0], [4, 4, 3, 0, 0]])
+PREVIOUS = np.int32([[2, 7, 4, 5], [2, 6, 0, 0], [2, 5, 5, 0]])
+
+
+def random_model(**settings):
+    network = Network(GRUModel, Config(embedding=3, hidden=5, **settings), vocabulary=8)
+    rng = np.random.default_rng(0)
+    return network, {
+        role: np.float32(rng.normal(0, 0.5, network.sizes[bank])) for role, bank in ROLES.items()
+    }
+
+
+def logits(network, parts, source=SOURCE, previous=PREVIOUS, block=GRUModel.block, dropout=None):
+    bound = network.bind(jax.device_put(parts))
+    return block(
+        bound.model,
+        bound.source(source),
+        embed(bound.target_embedding, previous),
+        dropout or Dropout(),
+    )
+
+
+def numpy_logits(weights, source, previous, attention, input_feeding):
+    """Luong et al. 2015 on PyTorch's GRU, one word and one step at a time."""
+    encoder, decoder = weights["encoder"], weights["decoder"]
+
+    def linear(part, name, x):
+        return part[f"{name}.weight"] @ x + part.get(f"{name}.bias", 0)
+
+    def gru(part, name, h, x):
+        i, r = (
+            np.split(linear(part, f"{name}.input", x), 3),
+            np.split(linear(part, f"{name}.recurrent", h), 3),
+        )
+        reset, keep = 1 / (1 + np.exp(-i[0] - r[0])), 1 / (1 + np.exp(-i[1] - r[1]))
+        return (1 - keep) * np.tanh(i[2] + reset * r[2]) + keep * h
+
+    def attend(query):
+        keys = (
+            memory
+            if attention == "dot"
+            else np.array([linear(decoder, "attention.key", m) for m in memory])
+        )
+        scores = keys @ query
+        if attention in ("concat", "bahdanau"):
+            scores = (
+                np.tanh(keys + linear(decoder, "attention.query", query))
+                @ decoder["attention.score.weight"][0]
+            )
+        return np.exp(scores) / np.exp(scores).sum() @ memory
+
+    xs = weights["source_embedding"]["table"][source[source != 0]]
+    ahead, behind = [np.zeros(5)], [np.zeros(5)]
+    for x, y in zip(xs, xs[::-1]):
+        ahead.append(gru(encoder, "forward.0", ahead[-1], x))
+        behind.append(gru(encoder, "backward.0", behind[-1], y))
+    memory = np.array(
+        [linear(encoder, "states", np.r_[a, b]) for a, b in zip(ahead[1:], behind[:0:-1])]
+    )
+    h, fed, found = linear(encoder, "summary", np.r_[ahead[-1], behind[-1]]), np.zeros(5), []
+    for x in weights["target_embedding"]["table"][previous]:
+        if attention == "bahdanau":
+            context = attend(h)
+            h = gru(decoder, "layers.0", h, np.r_[x, context])
+        else:
+            h = gru(decoder, "layers.0", h, np.r_[x, fed] if input_feeding else x)
+            context = attend(h)
+        fed = np.tanh(linear(decoder, "combine", np.r_[h, context]))
+        found.append(linear(decoder, "output", fed))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("attention", "input_feeding"),
+    [("dot", False), ("dot", True), ("general", False), ("concat", False), ("bahdanau", False)],
+)
+def test_model_matches_plain_numpy(attention, input_feeding):
+    network, parts = random_model(attention=attention, input_feeding=input_feeding)
+    weights = {role: network.unflatten(bank, parts[role]) for role, bank in ROLES.items()}
+    expected = [
+        numpy_logits(weights, *row, attention, input_feeding) for row in zip(SOURCE, PREVIOUS)
+    ]
+    np.testing.assert_allclose(
+        jax.jit(lambda parts: logits(network, parts))(parts), expected, atol=2e-5
+    )
+
+
+def test_fused_gradients_equal_automatic_ones():
+    network, parts = random_model(layers=2, attention="general")
+
+    def gradient(block):
+        return jax.jit(jax.grad(lambda parts: jnp.sin(logits(network, parts, block=block)).sum()))(
+            parts
+        )
+
+    fused, plain = gradient(GRUModel.block), gradient(Model.block)
+    for role in ROLES:
+        assert np.abs(plain[role]).max() > 0.1
+        np.testing.assert_allclose(fused[role], plain[role], atol=2e-4)
+
+
+def test_padding_changes_nothing_even_with_dropout():
+    network, parts = random_model()
+    run = jax.jit(
+        lambda *words: logits(network, parts, *words, dropout=Dropout(jnp.uint32(7), 0.3))
+    )
+    padded = run(np.pad(SOURCE, ((0, 2), (0, 3))), np.pad(PREVIOUS, ((0, 2), (0, 4))))
+    np.testing.assert_allclose(padded[:3, :4], run(SOURCE, PREVIOUS), atol=1e-5)
+    assert np.isfinite(padded).all()
+
+
+def test_dropout_drops_its_share_independently_and_keeps_the_mean():
+    dropout, ones = Dropout(jnp.uint32(1), 0.25), jnp.ones((40, 30, 32))
+    a, b, c = np.array([dropout(ones, 0), dropout(ones, 1), dropout.at(1)(ones, 0)])
+    assert (a == 0).mean() == pytest.approx(0.25, abs=0.01)
+    assert a.mean() == pytest.approx(1, abs=0.02)
+    for other in (b, c, *(np.roll(a, 1, axis) for axis in range(3))):
+        assert abs(np.corrcoef(a.ravel(), other.ravel())[0, 1]) < 0.02

@@ -1,0 +1,64 @@
+"""What several test files share."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Direction
+from jaxcog.data.read import read_corpus
+
+INPUTS = Path(__file__).parent / "data" / "inputs"
+# One small shape for most tests, so that it is compiled once.
+SMALL = {
+    "seeds": 2,
+    "epochs": 12,
+    "embedding": 12,
+    "hidden": 24,
+    "buckets": 1,
+    "beam": 4,
+    "n_best": 3,
+    "learning_rate": 0.03,
+}
+
+
+def flags(**settings):
+    return [item for key, value in settings.items() for item in ("--set", f"{key}={value}")]
+
+
+def launch(*arguments, env=None, **options):
+    """A command in a process of its own."""
+    command = [sys.executable, "-m", "jaxcog", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    return subprocess.Popen(command, env=os.environ | (env or {}), **pipes, **options)
+
+
+def finish(process):
+    out, err = process.communicate(timeout=600)
+    assert process.returncode == 0, err
+    return out
+
+
+def rows(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def read(path, **settings):
+    return read_corpus(path, Config().replace(**settings))
+
+
+def words(corpus):
+    return {
+        language: [" ".join(word) for word in corpus.words(language)]
+        for language in corpus.languages
+    }
+
+
+def pairs(corpus, source, target):
+    found = corpus.pairs(Direction(source, target))
+    return sorted(
+        (" ".join(corpus.forms[s].phones), " ".join(corpus.forms[t].phones)) for s, t, _ in found
+    )
