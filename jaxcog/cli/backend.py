@@ -1,6 +1,8 @@
 """How the commands set JAX up. Importing jaxcog changes none of this, nor does its Python API."""
 
+import atexit
 import contextlib
+import gc
 import os
 import sys
 
@@ -11,11 +13,13 @@ from jaxcog.errors import JaxcogError
 
 def start(replicas: int = 1, distributed: bool = False) -> None:
     """Call before JAX computes anything. What the user's environment sets is left as it is."""
-    is_first = "jax" not in sys.modules
+    if "jax" in sys.modules:  # called from a program, which has set JAX up in its own way
+        return
+    # Importing and tracing JAX make millions of objects and little garbage: collect it rarely.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     import jax
 
-    if not is_first:
-        return
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         with contextlib.suppress(OSError):  # a read-only home only means compiling each time
             cache = platformdirs.user_cache_dir("jaxcog", ensure_exists=True)
@@ -28,7 +32,8 @@ def start(replicas: int = 1, distributed: bool = False) -> None:
     if "JAX_NUM_CPU_DEVICES" not in os.environ and "device_count" not in os.environ.get(
         "XLA_FLAGS", ""
     ):
-        # A device for each core, or for each of a few replicas: the system then shares the cores out.
+        # A device for each core, or for each of a few replicas: the system then shares the cores
+        # out.
         jax.config.update(
             "jax_num_cpu_devices",
             max(replicas, 1) if replicas <= 4 * cores and not distributed else cores,
@@ -44,11 +49,10 @@ def start(replicas: int = 1, distributed: bool = False) -> None:
 def _join_hosts() -> None:
     import jax
 
-    count, index = (os.environ.get(name) for name in ("JAX_NUM_PROCESSES", "JAX_PROCESS_ID"))
     try:
-        jax.distributed.initialize(
-            num_processes=count and int(count), process_id=index and int(index)
-        )  # type: ignore[arg-type]
+        names = ("JAX_NUM_PROCESSES", "JAX_PROCESS_ID")
+        count, index = (int(os.environ[name]) if name in os.environ else None for name in names)
+        jax.distributed.initialize(num_processes=count, process_id=index)
     except ValueError as error:
         raise JaxcogError(
             f"--distributed found no cluster ({error}). Outside Slurm, Open MPI or a TPU pod, set "

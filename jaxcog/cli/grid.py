@@ -26,7 +26,8 @@ def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction
     directions = directions or scored_directions(run._corpus, run.config)
     for seed, models in run._manifest.get("diverged", {}).items():
         warn(
-            f"Seed {seed} diverged ({some(models, 3)}). It keeps its best epoch before that, and has "
+            f"Seed {seed} diverged ({some(models, 3)}). It keeps its best epoch before that, and "
+            "has "
             "no scores if there was none. Try a lower learning_rate."
         )
     cells = defaultdict(list)

@@ -14,9 +14,7 @@ from jaxcog.errors import JaxcogError, Stopped
 
 Data = Annotated[
     Path | None,
-    Argument(
-        help="A cognate table, a wordlist, CLDF or a folder of pair files. Default: the bundled romance9."
-    ),
+    Argument(help="A cognate table, wordlist, CLDF or pair folder. Default: romance9."),
 ]
 RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 Out = Annotated[
@@ -70,7 +68,7 @@ def assignments(items: Sequence[str] | None, option: str) -> dict[str, str]:
 
 
 def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Of a command's arguments, the settings that were given: by a flag of that name, or by --set."""
+    """The settings among a command's arguments: given by a flag of that name, or by --set."""
     flags = {key: arguments.get(key) for key in Config().to_dict()}
     given = {key: value for key, value in flags.items() if value is not None and value is not False}
     return given | assignments(arguments.get("changes"), "--set")

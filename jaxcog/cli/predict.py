@@ -9,6 +9,7 @@ from typer import Argument, Option
 from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.data.formats.text import read_lines
+from jaxcog.data.phones import clean
 from jaxcog.errors import JaxcogError
 from jaxcog.runs.run import Run
 
@@ -59,7 +60,7 @@ def predict(
     for word in words:
         lines = [
             row.prediction if target and n_best == 1
-            else f"{' '.join(word.split())}\t{row.target}\t{row.rank}\t{row.prediction}\t{row.logprob:.3f}"
+            else f"{clean(word)}\t{row.target}\t{row.rank}\t{row.prediction}\t{row.logprob:.3f}"
             for row in found[word]
         ]  # fmt: skip
         sys.stdout.write("\n".join(lines) + "\n")

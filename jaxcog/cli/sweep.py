@@ -41,5 +41,6 @@ def sweep(
     if is_first_host():
         print(aligned(table(points)))
         print(
-            "low and high: the 95% interval over seeds. A seed that diverged at once is not counted."
+            "low and high: the 95% interval over seeds. A seed that diverged at once is not "
+            "counted."
         )

@@ -130,7 +130,8 @@ class Draft:
 
 def _too_long(entry: Entry) -> JaxcogError:
     return JaxcogError(
-        f"{where(entry.place)}: the {entry.language} form {entry.text[:20]!r}… is past the limit of "
+        f"{where(entry.place)}: the {entry.language} form {entry.text[:20]!r}… is past the limit "
+        "of "
         f"{limits.PHONES} phones."
     )
 
@@ -155,7 +156,8 @@ def _distinct(forms: list[Form]) -> tuple[tuple[Form, ...], None]:
     for form in forms:
         if parts.setdefault(form.set, form.part) != form.part:
             raise JaxcogError(
-                f"Cognate set {form.set!r} is in both {parts[form.set]} and {form.part}. Give all its "
+                f"Cognate set {form.set!r} is in both {parts[form.set]} and {form.part}. Give all "
+                "its "
                 "forms the same split."
             )
         if form.phones:
@@ -166,8 +168,12 @@ def _distinct(forms: list[Form]) -> tuple[tuple[Form, ...], None]:
 def _linked(forms: list[Form], links: list[Pair]) -> tuple[tuple[Form, ...], tuple[Pair, ...]]:
     """Each word once. A cognate set is a group of words that pairs link."""
     number: dict[tuple[str, Phones], int] = {}
+
+    def word(index: int) -> int:
+        return number.setdefault(forms[index][:2], len(number))
+
     listed = [
-        Pair(*(number.setdefault(forms[end][:2], len(number)) for end in (source, target)), part)
+        Pair(word(source), word(target), part)
         for source, target, part in links
         if forms[source].phones and forms[target].phones
     ]

@@ -61,7 +61,8 @@ def _run(*options: str, text: str = "") -> str:
     program = shutil.which("espeak-ng")
     if program is None:
         raise JaxcogError(
-            "Reading spelling needs the espeak-ng program. Install it with `apt install espeak-ng`, "
+            "Reading spelling needs the espeak-ng program. Install it with `apt install "
+            "espeak-ng`, "
             "`brew install espeak-ng` or `conda install -c conda-forge espeak-ng`."
         )
     done = subprocess.run(

@@ -123,11 +123,12 @@ def read_etymdb(folder: Path) -> Graph:
 
 
 def read_wordnet(codes: Sequence[str]) -> Graph:
-    """The Wordnet has three-letter codes. Languages that `codes` names by two letters keep those."""
+    """The Wordnet has three-letter codes. Two-letter ones in `codes` replace them."""
     package = importlib.util.find_spec("ety")
     if package is None or package.origin is None:
         raise JaxcogError(
-            "The Etymological Wordnet is an extra: pip install 'jaxcog[etymology]'. Or give --etymdb DIR."
+            "The Etymological Wordnet is an extra: pip install 'jaxcog[etymology]'. Or give "
+            "--etymdb DIR."
         )
     from babel.core import get_global
 

@@ -31,7 +31,8 @@ def read_corpus(data: str | Path | None, config: Config) -> Corpus:
         return cognacy.detect(corpus)
     if cognacy.looks_unrelated(corpus):
         warn(
-            f"{path}: many words that are given as cognates look unrelated. If each row is a concept, "
+            f"{path}: many words that are given as cognates look unrelated. If each row is a "
+            "concept, "
             "not a cognate set, add --cognates detect."
         )
     return corpus
@@ -74,7 +75,8 @@ def _sheets_in(folder: Path, config: Config) -> dict[Path, str]:
     names = {file.name: file for file in files}
     if "training-0.10.tsv" in names:
         warn(
-            f"{folder} is a SIGTYP folder: reading training-0.10.tsv. Name another file to read that."
+            f"{folder} is a SIGTYP folder: reading training-0.10.tsv. Name another file to read "
+            "that."
         )
         return {names["training-0.10.tsv"]: ""}
     if (name := "spelling.tsv" if config.phonetize else "cognates.tsv") in names:

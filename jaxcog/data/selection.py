@@ -62,7 +62,8 @@ def scored_directions(corpus: Corpus, config: Config) -> list[Direction]:
     found = [direction for direction in corpus.directions if len(corpus.pairs(direction))]
     if all(direction.is_diagonal for direction in found):
         raise JaxcogError(
-            f"No two languages share a cognate set, so there is nothing to learn. The languages are: "
+            "No two languages share a cognate set, so there is nothing to learn. The languages "
+            "are: "
             f"{', '.join(corpus.languages)}."
         )
     return [d for d in found if not (d.is_diagonal and config.setup == "m-nmt")]

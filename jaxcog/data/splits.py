@@ -85,7 +85,9 @@ class Splitter:
         sources, of_pair = np.unique(self.corpus.pairs(direction)[:, 0], return_inverse=True)
         test = round(len(sources) * self.config.test_share)
         dev = round(len(sources) * self.config.dev_share)
-        parts = np.repeat(np.int8([TEST, DEV, TRAIN]), [test, dev, len(sources) - test - dev])
+        parts = np.repeat(
+            np.array([TEST, DEV, TRAIN], np.int8), [test, dev, len(sources) - test - dev]
+        )
         return rng_for("pairs", seed, direction).permutation(parts)[of_pair]
 
     def _by_sets(self, seed: int, test_share: float) -> Int[np.ndarray, "form"]:

@@ -69,7 +69,8 @@ def losses(before: Corpus, after: Corpus) -> list[str]:
         old, new = _pairs(before), _pairs(after)
         if old != new:
             found.append(
-                f"gains {len(new - old)} pairs and loses {len(old - new)}: in a cognate set, any two forms are a pair"
+                f"gains {len(new - old)} pairs and loses {len(old - new)}: in a cognate set, any "
+                "two forms are a pair"
             )
     if {form.set for form in before.forms} - {form.set for form in after.forms}:
         found.append("does not keep the ids of the cognate sets")

@@ -14,10 +14,11 @@ from jaxtyping import Array, Float, Int, UInt32
 from jaxcog.config import Config
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.setups import ROLES
+from jaxcog.engine.staged import Staged
 from jaxcog.errors import JaxcogError
 from jaxcog.models.base import Model, Source
 
-Banks = dict[str, Float[Array, "slot _parameter"]]
+Banks = dict[str, Float[Staged, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
 Parts = dict[str, Float[Array, "_parameter"]]
 
@@ -61,7 +62,8 @@ class Network:
             bank, name = str(path[0]), ".".join(map(str, path[1:]))
             if bank not in ("encoder", "decoder") or not isinstance(variable, nnx.Param):
                 raise JaxcogError(
-                    f"{architecture.__name__}.{bank}.{name} must be an nnx.Param under self.encoder "
+                    f"{architecture.__name__}.{bank}.{name} must be an nnx.Param under "
+                    "self.encoder "
                     "or self.decoder. For noise, use the `dropout` argument."
                 )
             self.shapes[bank][name] = variable.shape

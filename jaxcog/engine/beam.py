@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import END, PAD
+from jaxcog.engine.staged import Staged
 
 IMPOSSIBLE = -1e9
 
@@ -20,8 +21,8 @@ StepFunction = Callable[
 class Beams(NamedTuple):
     """Best first. Where a word has fewer hypotheses than the beam, the rest are near IMPOSSIBLE."""
 
-    tokens: Int[Array, "word beam length"]  # without the end mark
-    logprob: Float[Array, "word beam"]
+    tokens: Int[Staged, "word beam length"]  # without the end mark
+    logprob: Float[Staged, "word beam"]
 
 
 class _Search(NamedTuple):
@@ -40,7 +41,7 @@ def beam_search(
     width: int,
     length: int,
 ) -> Beams:
-    """Decode words of 1 to `limit` tokens, from `state` with one row a word. A limit of 0 skips one.
+    """Decode words of 1 to `limit` tokens, from a `state` row each. A limit of 0 skips a word.
 
     A finished hypothesis keeps its place with one continuation, so no two are ever the same.
     """
@@ -82,7 +83,8 @@ def _best(
 ) -> tuple[Float[Array, "word beam"], Int[Array, "word beam"]]:
     if width == 1:
         return scores.max(-1, keepdims=True), scores.argmax(-1, keepdims=True)
-    return tuple(jax.lax.top_k(scores, width))
+    best, choice = jax.lax.top_k(scores, width)
+    return best, choice
 
 
 def _follow(tree: PyTree, parent: Int[Array, "word beam"]) -> PyTree:

@@ -10,6 +10,7 @@ from jaxcog.config import DIALS, Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.vocabulary import PAD
+from jaxcog.engine.staged import Staged
 
 NO_FORM = -1
 
@@ -17,24 +18,24 @@ NO_FORM = -1
 class Block(NamedTuple):
     """Rows that share their slots."""
 
-    bucket: Int[Array, ""]  # which padded length, from 1; 0 is an empty block
-    model: Int[Array, ""]
-    slots: Int[Array, "role"]
-    language: Int[Array, ""]  # the target's
-    source: Int[Array, "row"]  # forms, or NO_FORM
-    target: Int[Array, "row"]
-    noise: UInt32[Array, ""]
-    rate: Float[Array, ""]  # the schedule's share of the learning rate
+    bucket: Int[Staged, ""]  # which padded length, from 1; 0 is an empty block
+    model: Int[Staged, ""]
+    slots: Int[Staged, "role"]
+    language: Int[Staged, ""]  # the target's
+    source: Int[Staged, "row"]  # forms, or NO_FORM
+    target: Int[Staged, "row"]
+    noise: UInt32[Staged, ""]
+    rate: Float[Staged, ""]  # the schedule's share of the learning rate
 
 
 class Dials(NamedTuple):
     """One replica's values of `config.DIALS`."""
 
-    learning_rate: Float[Array, ""]
-    dropout: Float[Array, ""]
-    weight_decay: Float[Array, ""]
-    label_smoothing: Float[Array, ""]
-    clip: Float[Array, ""]
+    learning_rate: Float[Staged, ""]
+    dropout: Float[Staged, ""]
+    weight_decay: Float[Staged, ""]
+    label_smoothing: Float[Staged, ""]
+    clip: Float[Staged, ""]
 
     @classmethod
     def of(cls, config: Config) -> "Dials":
@@ -44,16 +45,16 @@ class Dials(NamedTuple):
 class Resident(NamedTuple):
     """One replica's corpus. It goes to the device once."""
 
-    tokens: Int[Array, "token"]
-    offsets: Int[Array, "form+1"]
-    allowed: Bool[Array, "language vocabulary"]
-    start: Int[Array, "language"]
+    tokens: Int[Staged, "token"]
+    offsets: Int[Staged, "form+1"]
+    allowed: Bool[Staged, "language vocabulary"]
+    start: Int[Staged, "language"]
 
     @classmethod
     def of(cls, corpus: Corpus, lexicon: Lexicon) -> "Resident":
         allowed = np.stack([lexicon.allowed(language) for language in corpus.languages])
-        start = np.int32([lexicon.start(language) for language in corpus.languages])
-        return cls(*lexicon.tokens(corpus), allowed, start)  # type: ignore[arg-type]
+        start = np.array([lexicon.start(language) for language in corpus.languages], np.int32)
+        return cls(*lexicon.tokens(corpus), allowed, start)
 
     def words(self, forms: Int[Array, "*row"], length: int) -> Int[Array, "*row length"]:
         first, end = self.offsets[forms], jnp.where(forms == NO_FORM, 0, self.offsets[forms + 1])

@@ -1,8 +1,7 @@
 """N-best lists for many words and many seeds, from one compiled beam search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-import jax
 import numpy as np
 from jaxtyping import Array, Int
 
@@ -34,7 +33,7 @@ class Decoder:
         self.config, self.network, self.lexicons = config, network, lexicons
         self.placement = Placement(len(weights), config.batching)
         self.weights = self.placement.put(weights)
-        self._programs: dict[int, jax.stages.Wrapped] = {}
+        self._programs: dict[int, Callable] = {}
 
     def __call__(
         self, queries: Sequence[Sequence[Encoded]], beam: int
@@ -61,7 +60,7 @@ class Decoder:
                             results[seed][query] = hypotheses
         return results
 
-    def _program(self, beam: int) -> jax.stages.Wrapped:
+    def _program(self, beam: int) -> Callable:
         def decode(count: Int[Array, ""], members: Banks, blocks: QueryBlock) -> Beams:
             def one(block: QueryBlock) -> Beams:
                 return search(self.network, members, block, beam)

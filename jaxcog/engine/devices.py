@@ -1,5 +1,6 @@
 """Replicas over devices and hosts. Replicas never talk, so sharding them needs no collective."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
@@ -20,6 +21,14 @@ COMPILING = SimpleNamespace(seconds=0.0)
 def is_looped(batching: str) -> bool:
     """Whether blocks and replicas run one after another (a CPU) or all at once (an accelerator)."""
     return jax.default_backend() == "cpu" if batching == "auto" else batching == "loop"
+
+
+def _compiler_options() -> dict[str, Any]:
+    """LLVM's level 3, the default, unrolls our short loops into slower code, and takes longer."""
+    is_ours_to_set = jax.default_backend() == "cpu" and "optimization_level" not in os.environ.get(
+        "XLA_FLAGS", ""
+    )
+    return {"xla_backend_optimization_level": 2} if is_ours_to_set else {}
 
 
 def memory_budget() -> int:
@@ -95,7 +104,7 @@ class Placement:
             shapes = tuple(x.shape for x in jax.tree.leaves((shared, own)))
             if shapes not in compiled:
                 start = time.perf_counter()
-                compiled[shapes] = jitted.lower(shared, *own).compile()
+                compiled[shapes] = jitted.lower(shared, *own).compile(_compiler_options())
                 COMPILING.seconds += time.perf_counter() - start
             return compiled[shapes](shared, *own)
 

@@ -14,7 +14,7 @@ from jaxcog.metrics.scores import power_of_two
 
 
 class Encoded(NamedTuple):
-    """One word to predict: for each cognate that is known, its language and slots, and its tokens."""
+    """One word to predict: from each known cognate's language and slots to its tokens."""
 
     target: str
     cognates: dict[tuple[str, tuple[int, ...]], list[int]]
@@ -28,7 +28,7 @@ class Packed(NamedTuple):
 def pack(
     queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
 ) -> dict[tuple[int, int], list[Packed]]:
-    """Blocks by their count of cognates and padded length, so that a long word slows only its own."""
+    """Blocks by count of cognates and padded length, so that a long word slows only its own."""
     lengths = lengths or [max(map(len, query.cognates.values())) for query in queries]
     groups = defaultdict(list)
     for index in np.argsort(lengths, kind="stable").tolist():
@@ -47,7 +47,10 @@ def pack(
                     source[column[key], row, : len(tokens)] = tokens
             start = np.int32(lexicon.start(target))
             block = QueryBlock(
-                np.int32([key[1] for key in slots]), source, lexicon.allowed(target), start
+                np.array([key[1] for key in slots], np.int32),
+                source,
+                lexicon.allowed(target),
+                start,
             )
             packed[len(slots), length].append(Packed(block, members[first : first + rows]))
     return dict(packed)

@@ -49,7 +49,9 @@ def choose_buckets(counts: Int[np.ndarray, "length"], most: int) -> tuple[int, .
     lengths = np.flatnonzero(counts).tolist()
     below = np.cumsum(counts).tolist()
     # For each length, the cheapest buckets that end at it. Each round allows one bucket more.
-    best = {end: (below[end] * end, (end,)) for end in lengths}
+    best: dict[int, tuple[int, tuple[int, ...]]] = {
+        end: (below[end] * end, (end,)) for end in lengths
+    }
     for _ in range(most - 1):
         best = {
             end: min(
@@ -86,8 +88,8 @@ class Schedule:
         self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
         self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
         languages = split.corpus.languages
-        self.language = np.int32(
-            [languages.index(route.direction.target) for route in wiring.routes]
+        self.language = np.array(
+            [languages.index(route.direction.target) for route in wiring.routes], np.int32
         )
         self.quotas = [self._quotas(routes) for routes in wiring.models]
         self.updates = [

@@ -10,19 +10,20 @@ from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Banks, Network, Parts, embed, select
 from jaxcog.engine.beam import Beams, beam_search
 from jaxcog.engine.loss import log_probabilities
+from jaxcog.engine.staged import Staged
 from jaxcog.models.dropout import Dropout
 
 
 class QueryBlock(NamedTuple):
     """Words to predict in one language, each from its cognates in one or more others."""
 
-    slots: Int[Array, "cognate role"]
-    source: Int[Array, "cognate word source"]  # all padding where a word lacks that cognate
-    allowed: Bool[Array, "vocabulary"]
-    start: Int[Array, ""]
+    slots: Int[Staged, "cognate role"]
+    source: Int[Staged, "cognate word source"]  # all padding where a word lacks that cognate
+    allowed: Bool[Staged, "vocabulary"]
+    start: Int[Staged, ""]
 
 
-def longest_prediction(source_length: Int[Array, "*word"] | int) -> Int[Array, "*word"] | int:
+def longest_prediction(source_length: Int[Staged, "*word"]) -> Int[Staged, "*word"]:
     return 2 * source_length + 8
 
 

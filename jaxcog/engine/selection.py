@@ -18,6 +18,7 @@ from jaxcog.engine.devices import Placement
 from jaxcog.engine.queries import Encoded, pack, stack_blocks
 from jaxcog.engine.search import QueryBlock, search
 from jaxcog.engine.setups import Wiring
+from jaxcog.engine.staged import Staged
 from jaxcog.engine.step import Learning
 from jaxcog.metrics.bleu import STATISTICS, bleu, bleu_statistics
 from jaxcog.metrics.edits import closest_distance
@@ -28,14 +29,14 @@ MOST_GOLDS = 4  # of a word's right answers, the first few are enough to pick an
 
 class DevBlock(NamedTuple):
     query: QueryBlock
-    route: Int[Array, "word"]
-    golds: Int[Array, "word gold length"]
+    route: Int[Staged, "word"]
+    golds: Int[Staged, "word gold length"]
 
 
 class Best(NamedTuple):
     weights: Banks
-    score: Float[Array, "model"]
-    epoch: Int[Array, "model"]  # from 1; 0 before any
+    score: Float[Staged, "model"]
+    epoch: Int[Staged, "model"]  # from 1; 0 before any
 
 
 class EpochRecord(NamedTuple):

@@ -70,7 +70,9 @@ class Wiring:
         self._first_user = first_user
 
     def indices(self, slots: Sequence[str]) -> Int[np.ndarray, "role"]:
-        return np.int32([self.slots[bank][name] for bank, name in zip(ROLES.values(), slots)])
+        return np.array(
+            [self.slots[bank][name] for bank, name in zip(ROLES.values(), slots)], np.int32
+        )
 
     def has(self, slots: Sequence[str]) -> bool:
         return all(name in self.slots[bank] for bank, name in zip(ROLES.values(), slots))

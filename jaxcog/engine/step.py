@@ -17,6 +17,7 @@ from jaxcog.engine.bank import Banks, Network, Parts, select
 from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
 from jaxcog.engine.loss import Loss
 from jaxcog.engine.setups import ROLES, Wiring
+from jaxcog.engine.staged import Staged
 
 ADAM = optax.scale_by_adam()
 
@@ -27,12 +28,12 @@ class Learning(NamedTuple):
     weights: Banks
     adam: dict[str, optax.OptState]  # with a step count for each slot
     average: Banks | None
-    is_active: Bool[Array, "model"]
-    has_diverged: Bool[Array, "model"]
+    is_active: Bool[Staged, "model"]
+    has_diverged: Bool[Staged, "model"]
     # Sums since the epoch began.
-    loss: Float[Array, "model"]
-    tokens: Float[Array, "model"]
-    examples: Int[Array, ""]
+    loss: Float[Staged, "model"]
+    tokens: Float[Staged, "model"]
+    examples: Int[Staged, ""]
 
 
 class Gradient(NamedTuple):
@@ -132,7 +133,7 @@ class Step:
     def _per_slot(
         self, bank: str, gradients: Parts, blocks: Block
     ) -> tuple[Int[Array, "used"], Int[Array, "used"], Float[Array, "used parameter"]]:
-        """The slots in use, their models and their summed gradients. Spare rows point past the end."""
+        """The slots in use, their models and summed gradients. Spare rows point past the end."""
         roles = [role for role in ROLES if ROLES[role] == bank and role not in self.frozen]
         count = len(self.wiring.slots[bank])
         uses = jnp.concatenate(

@@ -111,7 +111,7 @@ class Trainer:
             if blocks is None:
                 blocks = self.blocks(self.epoch)
             count = min(self.chunk, self.steps[self.epoch] - self.step)
-            self.state = self._run(self.state, blocks, self.step, count)
+            self.state = self.run(self.state, blocks, self.step, count)
             self.step += count
             if self.step == self.steps[self.epoch]:
                 self._end_epoch()
@@ -131,7 +131,7 @@ class Trainer:
         """Run some steps on a copy of the state, for a profiler to see."""
         state = jax.tree.map(jnp.copy, self.state)
         state = state._replace(is_active=state.is_active | True)
-        jax.block_until_ready(self._run(state, self.blocks(0), 0, min(steps, self.steps[0])))
+        jax.block_until_ready(self.run(state, self.blocks(0), 0, min(steps, self.steps[0])))
 
     @property
     def steps_done(self) -> int:
@@ -202,7 +202,8 @@ class Trainer:
         steps = [max(schedule.steps(last - 1) for schedule in self.schedules) for last in lasts]
         self.steps: list[int] = np.repeat(steps, np.diff([0, *lasts])).tolist()  # in each epoch
 
-    def _run(self, state: Learning, epoch: Block, first: int, count: int) -> Learning:
+    def run(self, state: Learning, epoch: Block, first: int, count: int) -> Learning:
+        """At most a chunk of an epoch's steps, in one call to the device."""
         blocks = jax.tree.map(lambda x: x[:, first : first + self.chunk], epoch)
         shared = np.int32(count), blocks.bucket.max((0, 2))
         return self._train(

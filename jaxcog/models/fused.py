@@ -28,6 +28,11 @@ def _with_ones(x: Float[Array, "feature ..."]) -> Float[Array, "feature+1 ..."]:
     return jnp.concatenate([x, jnp.ones_like(x[:1])])
 
 
+def _with_bias(layer: Linear) -> Float[Array, "outputs inputs+1"]:
+    assert layer.bias is not None
+    return jnp.column_stack([layer.weight[...], layer.bias[...]])
+
+
 def linear(layer: Linear, x: Float[Array, "inputs *rest"]) -> Float[Array, "outputs *rest"]:
     y = layer.weight[...] @ _flat(x)
     return (y if layer.bias is None else y + layer.bias[...][:, None]).reshape(-1, *x.shape[1:])
@@ -41,11 +46,7 @@ def gru(
     reverse: bool = False,
 ) -> Float[Array, "hidden time row"]:
     """Every step's state. It stands still where `is_real` is false."""
-    weights = [
-        jnp.column_stack([part.weight[...], part.bias[...]])
-        for part in (layer.input, layer.recurrent)
-    ]
-    return _gru(reverse, first, x, is_real, *weights)
+    return _gru(reverse, first, x, is_real, _with_bias(layer.input), _with_bias(layer.recurrent))
 
 
 class _Tape(NamedTuple):

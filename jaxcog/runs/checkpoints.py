@@ -27,7 +27,7 @@ class Checkpoints:
         return [read_json(path) for path in sorted(root.glob("*/cohort.json"))]
 
     def train(self, trainer: Trainer, report: Callable[[Trainer], None]) -> None:
-        """Train from the last checkpoint to the end. On SIGINT or SIGTERM, save and raise `Stopped`."""
+        """Train on from the last checkpoint. On SIGINT or SIGTERM, save and raise `Stopped`."""
         if saved := self._saved():
             trainer.restore(load_arrays(saved[-1] / "state"))
         interval, last = trainer.config.checkpoint_seconds, time.monotonic()

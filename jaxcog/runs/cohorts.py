@@ -75,15 +75,19 @@ class NeuralPlan:
         checkpoints.train(trainer, report)
         outcomes, count = trainer.outcomes(), self.config.members
         groups = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
-        models = [self._model(replica, group) for replica, group in zip(replicas[::count], groups)]
         return Trained(
-            predictor=NeuralPredictor(self.config, self.network, models),
+            predictor=self.predictor(replicas[::count], groups),
             splits=[replica.split for replica in replicas[::count]],
             histories=[self._history(job.seed, group) for job, group in zip(jobs, groups)],
             diverged=[self._diverged(group) for group in groups],
             examples=[int(sum(outcome.examples.sum() for outcome in group)) for group in groups],
             seconds=trainer.seconds,
         )
+
+    def predictor(
+        self, seeds: Sequence[Replica], members: Sequence[Sequence[Outcome]]
+    ) -> NeuralPredictor:
+        return NeuralPredictor(self.config, self.network, list(map(self._model, seeds, members)))
 
     def _model(self, replica: Replica, members: Sequence[Outcome]) -> SeedModel:
         weights = jax.tree.map(lambda *x: np.stack(x), *(member.weights for member in members))
@@ -110,13 +114,24 @@ class NeuralPlan:
     def _history(self, seed: int, members: Sequence[Outcome]) -> list[Epoch]:
         names = [self.wiring.model_name(model) for model in range(len(self.wiring.models))]
         return [
-            Epoch(seed, member, name, epoch, *record, int(epoch == outcome.best_epoch[model]))
+            Epoch(
+                seed,
+                member,
+                name,
+                epoch,
+                loss,
+                bleu,
+                edits,
+                int(epoch == outcome.best_epoch[model]),
+            )
             for member, outcome in enumerate(members)
             for model, name in enumerate(names)
-            for epoch, record in enumerate(np.array(outcome.history)[:, :, model].T.tolist(), 1)
-            if not math.isnan(record[0])
+            for epoch, (loss, bleu, edits) in enumerate(
+                np.array(outcome.history)[:, :, model].T.tolist(), 1
+            )
+            if not math.isnan(loss)
         ]
 
     def _diverged(self, members: Sequence[Outcome]) -> list[str]:
         models = np.flatnonzero(np.any([member.has_diverged for member in members], 0))
-        return [self.wiring.model_name(model) for model in models]
+        return [self.wiring.model_name(model) for model in models.tolist()]

@@ -59,5 +59,6 @@ def _warn_of_overlap(run: Run, exam: Exam, data: str | Path) -> None:
             seen += [any((form.phones, gold) in trained for gold in golds) for form, golds in items]
     if any(seen):
         warn(
-            f"{sum(seen)} of the {len(seen)} pairs in {data} were trained on, so these scores flatter the run."
+            f"{sum(seen)} of the {len(seen)} pairs in {data} were trained on, so these scores "
+            "flatter the run."
         )

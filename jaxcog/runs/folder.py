@@ -1,4 +1,4 @@
-"""The run folder. A file or a seed's folder appears whole or not at all, so a job may die at any time."""
+"""The run folder. What is written appears whole or not at all, so a job may die at any time."""
 
 import contextlib
 import json
@@ -100,7 +100,8 @@ class RunFolder:
             raise damaged(self.path / "run.json", ValueError("it is not jaxcog's"))
         if manifest["format_version"] != FORMAT:
             raise JaxcogError(
-                f"{self.path} has format version {manifest['format_version']}, and this jaxcog reads "
+                f"{self.path} has format version {manifest['format_version']}, and this jaxcog "
+                "reads "
                 f"version {FORMAT}. Upgrade jaxcog."
             )
         return manifest

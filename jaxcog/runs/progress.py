@@ -42,7 +42,7 @@ def progress(title: str, is_shown: bool) -> Iterator[Callable[[Trainer], None]]:
 
 
 def traced(folder: Path, report: Callable[[Trainer], None]) -> Callable[[Trainer], None]:
-    """Profile a few steps after the first chunk. A whole run has far too many events for a viewer."""
+    """Profile a few steps after the first chunk. A whole run has too many events for a viewer."""
     is_due = True
 
     def report_and_trace(trainer: Trainer) -> None:

@@ -31,7 +31,8 @@ class Request:
             raise JaxcogError(f"{path} exists and is not a run. Choose another --out.")
         if not self.resume:
             raise JaxcogError(
-                f"{path} already holds a run. Add --resume to go on with it, or choose another --out."
+                f"{path} already holds a run. Add --resume to go on with it, or choose another "
+                "--out."
             )
         stored = self.folder.config()
         if changes := differences(stored, self.config, ignore=("seeds", *SPEED_SETTINGS)):

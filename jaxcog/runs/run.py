@@ -107,8 +107,9 @@ class Run:
         rows = read_table(self._folder.seed(seed) / "split.tsv", HeldOut)
         held_out = {(row.source_form, row.target_form): PARTS.index(row.split) for row in rows}
         parts = {
-            direction: np.int8(
-                [held_out.get((s, t), 0) for s, t, _ in self._corpus.pairs(direction).tolist()]
+            direction: np.array(
+                [held_out.get((s, t), 0) for s, t, _ in self._corpus.pairs(direction).tolist()],
+                np.int8,
             )
             for direction in self._corpus.directions
         }

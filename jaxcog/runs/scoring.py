@@ -45,7 +45,8 @@ class Results(NamedTuple):
         n_best = [[hypothesis.phones for hypothesis in answer] for answer in self.answers]
         figures = score(n_best, golds, [len(items) for items in self.exam.values()])
         return [
-            Score(setup, self.seed, *d, part, *own) for (d, part), own in zip(self.exam, figures)
+            Score(setup, self.seed, d.source, d.target, part, *own)
+            for (d, part), own in zip(self.exam, figures)
         ]
 
     def predictions(self) -> Iterator[Predicted]:

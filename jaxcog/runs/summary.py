@@ -11,7 +11,7 @@ FEW_WORDS = 20  # a test set smaller than this gives a very noisy score
 
 
 def seed_means(scores: Iterable[Score], part: str, metric: str) -> dict[int, float]:
-    """Each seed's mean over the directions between two languages, or over the others if it has none."""
+    """Each seed's mean off the diagonal, or on it if there is nothing else."""
     rows = [row for row in scores if row.split == part]
     by_seed = defaultdict(list)
     for row in [row for row in rows if row.source != row.target] or rows:

@@ -114,11 +114,13 @@ def plan_sweep(
             raise JaxcogError(f"{path} exists and is not a sweep. Choose another --out.")
         if not resume:
             raise JaxcogError(
-                f"{path} already holds a sweep. Add --resume to go on with it, or choose another --out."
+                f"{path} already holds a sweep. Add --resume to go on with it, or choose another "
+                "--out."
             )
         if list(read_json(path / "sweep.json")["vary"].items()) != list(grid.items()):
             raise JaxcogError(
-                f"{path} varies {read_json(path / 'sweep.json')['vary']}. Give the same, or choose another --out."
+                f"{path} varies {read_json(path / 'sweep.json')['vary']}. Give the same, or "
+                "choose another --out."
             )
     corpus = read_corpus(data, base)
     scored_directions(trained_corpus(corpus, base), base)

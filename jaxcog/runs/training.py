@@ -82,7 +82,8 @@ def _train_cohort(
 ) -> None:
     config, directions = plan.config, scored_directions(plan.corpus, plan.config)
     checkpoints = Checkpoints(root / "checkpoints", [job.name for job in jobs])
-    title = f"Training {config.setup} in {root}: {len(directions)} directions × {len(jobs) * config.members} replicas{chunk}"
+    size = f"{len(directions)} directions × {len(jobs) * config.members} replicas"
+    title = f"Training {config.setup} in {root}: {size}{chunk}"
     at_start = COMPILING.seconds
     with progress(title, is_shown) as report:
         trained = plan.train(

@@ -10,10 +10,12 @@ from tests.support import INPUTS, SMALL, flags
 
 
 def test_help_does_not_import_jax():
-    code = "import sys, jaxcog.cli; jaxcog.cli.app(['train', '--help'], standalone_mode=False); assert 'jax' not in sys.modules"
+    code = "import sys; sys.modules['jax'] = None; import jaxcog.__main__"
     assert (
         b"--resume"
-        in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+        in subprocess.run(
+            [sys.executable, "-c", code, "train", "--help"], check=True, capture_output=True
+        ).stdout
     )
 
 

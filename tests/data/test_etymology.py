@@ -11,11 +11,11 @@ needs_espeak = pytest.mark.skipif(
     not shutil.which("espeak-ng"), reason="espeak-ng is not installed"
 )
 
-VALUES = """1 la 0 noctem|2 es 0 noche|3 it 0 notte|4 fro 0 noit|5 fr 0 nuit|6 es 0 nocturno|7 la 0 octō
-8 es 0 ocho|9 it 0 otto|10 it 0 ottimo|11 es 0 medianoche|12 la 0 medius|13 es 0 Noche|14 fr 0 huit
-15 fro 0 uit|16 es 0 ambos"""
-LINKS = """inh 2 1|inh 3 1|inh 5 4|inh 4 1|inh 4 5|bor 6 1|inh 8 7|inh 9 -2|inh 10 7|inh 11 -1|inh 13 1
-inh 14 15|inh 15 14|inh 2 999|inh 999 1|inh 16 1|inh 16 12|inh 8 -3"""
+VALUES = """1 la 0 noctem|2 es 0 noche|3 it 0 notte|4 fro 0 noit|5 fr 0 nuit|6 es 0 nocturno
+7 la 0 octō|8 es 0 ocho|9 it 0 otto|10 it 0 ottimo|11 es 0 medianoche|12 la 0 medius|13 es 0 Noche
+14 fr 0 huit|15 fro 0 uit|16 es 0 ambos"""
+LINKS = """inh 2 1|inh 3 1|inh 5 4|inh 4 1|inh 4 5|bor 6 1|inh 8 7|inh 9 -2|inh 10 7|inh 11 -1
+inh 13 1|inh 14 15|inh 15 14|inh 2 999|inh 999 1|inh 16 1|inh 16 12|inh 8 -3"""
 
 
 @pytest.fixture

@@ -93,7 +93,7 @@ def test_step_equals_optax_on_each_used_slot():
                 )
                 own += np.asarray(change)
                 average[bank][slot] = own if is_first else (average[bank][slot] + own) / 2
-    state = trainer.placement.get(trainer._run(trainer.state, epoch, 0, 4))
+    state = trainer.placement.get(trainer.run(trainer.state, epoch, 0, 4))
     assert_same(
         jax.tree.map(lambda x: x[0], (state.weights, state.average)), (weights, average), 5e-5
     )

@@ -66,7 +66,8 @@ def read_sheet(path: Path) -> Sheet:
     for row in body:
         if len(row.cells) > width and not row.cells[0].startswith("#"):
             raise JaxcogError(
-                f"{path}, line {row.line}: {len(row.cells)} cells, but the header has {width}. Name "
+                f"{path}, line {row.line}: {len(row.cells)} cells, but the header has {width}. "
+                "Name "
                 "every column, and put quotes around a form that holds a comma."
             )
         row.cells[:] = (row.cells + [""] * width)[:width]

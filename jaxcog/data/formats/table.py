@@ -38,7 +38,7 @@ class Columns(NamedTuple):
 
 
 def columns_of(sheet: Sheet, wanted: Sequence[str] = ()) -> Columns:
-    """What each column holds. A column that `wanted` names is a language, whatever it looks like."""
+    """What each column holds. One that `wanted` names is a language, whatever it looks like."""
     names = sheet.header.cells
 
     def find(*keys: str) -> int | None:
@@ -185,6 +185,7 @@ def _is_english_gloss(sheet: Sheet, index: int) -> bool:
     if not (is_ipa and "".join(cells).isascii() and segmented_votes(cells) < 0):
         return False
     warn(
-        f"{sheet.path}: took {sheet.header.cells[index]!r} for a gloss. If it is a language, name it in --languages."
+        f"{sheet.path}: took {sheet.header.cells[index]!r} for a gloss. If it is a language, name "
+        "it in --languages."
     )
     return True

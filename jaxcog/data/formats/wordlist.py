@@ -104,7 +104,8 @@ def _by_morpheme(form: str, ids: list[str], place: tuple[Path, int]) -> list[tup
         return [(form, "".join(ids))]
     if len(parts) != len(ids):
         raise JaxcogError(
-            f"{where(place)}: {len(parts)} morphemes, but {len(ids)} ids in COGIDS. Give one id for "
+            f"{where(place)}: {len(parts)} morphemes, but {len(ids)} ids in COGIDS. Give one id "
+            "for "
             "each part between + signs."
         )
     return list(zip(parts, ids))

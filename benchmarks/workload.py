@@ -1,0 +1,107 @@
+"""jaxcog's weights and batches as plain arrays, for the peer; and the work that they stand for."""
+
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Direction
+from jaxcog.engine.bank import Banks
+from jaxcog.engine.blocks import Block
+from jaxcog.engine.setups import ROLES, slot_names
+from jaxcog.engine.trainer import Replica
+from jaxcog.runs.cohorts import NeuralPlan
+
+WORDS_IN_A_BATCH = 256
+
+
+def named_weights(plan: NeuralPlan, banks: Banks) -> dict[str, dict[str, np.ndarray]]:
+    """For each role, its arrays with a leading axis of languages."""
+    slots = np.array(
+        [plan.wiring.indices(slot_names("m-nmt+m", Direction(n, n))) for n in plan.corpus.languages]
+    )
+    return {
+        role: plan.network.unflatten(bank, np.asarray(banks[bank])[own])
+        for (role, bank), own in zip(ROLES.items(), slots.T)
+    }
+
+
+def batch(replica: Replica, sources: list[int], targets: list[int]) -> dict[str, Any]:
+    """Real rows only, longest source first, and padded no further than they need."""
+    corpus, lexicon = replica.split.corpus, replica.lexicon
+    order = np.argsort(-corpus.lengths[sources], kind="stable")
+
+    def padded(forms: list[int]) -> np.ndarray:
+        tokens = np.zeros((len(forms), corpus.lengths[forms].max() + 1), np.int64)
+        for row, index in zip(tokens, order):
+            word = lexicon.encode(*corpus.forms[forms[index]][:2])
+            row[: len(word)] = word
+        return tokens
+
+    source, target = (corpus.forms[forms[0]].language for forms in (sources, targets))
+    gold, start = padded(targets), lexicon.start(target)
+    return {
+        "from": corpus.languages.index(source),
+        "to": corpus.languages.index(target),
+        "source": padded(sources),
+        "target": gold,
+        "previous": np.column_stack([np.full(len(gold), start), gold[:, :-1]]),
+        "tokens": int((gold != 0).sum()),
+        "start": start,
+        "allowed": lexicon.allowed(target),
+    }
+
+
+def training_batches(replica: Replica, blocks: Block) -> list[list[dict[str, Any]]]:
+    """The steps of `blocks`, which is `[step, block]`."""
+    steps = [
+        [
+            batch(replica, source[source >= 0].tolist(), target[target >= 0].tolist())
+            | {"rate": float(rate)}
+            for source, target, rate in zip(*step)
+            if source[0] >= 0
+        ]
+        for step in zip(blocks.source, blocks.target, blocks.rate)
+    ]
+    return [step for step in steps if step]
+
+
+def dev_batches(replica: Replica) -> list[dict[str, Any]]:
+    batches = []
+    for direction in replica.split.parts:
+        inputs = sorted(
+            replica.split.inputs(direction, "dev").items(),
+            key=lambda item: replica.split.corpus.lengths[item[0]],
+        )
+        for first in range(0, len(inputs), WORDS_IN_A_BATCH):
+            own = inputs[first : first + WORDS_IN_A_BATCH]
+            made = batch(replica, [form for form, _ in own], [golds[0] for _, golds in own])
+            batches.append(
+                made | {"golds": [" ".join(map(str, row[row != 0][:-1])) for row in made["target"]]}
+            )
+    return batches
+
+
+def flops(config: Config, replica: Replica, blocks: Block) -> float:
+    """The plain model's matmuls on real tokens, with backward as twice forward."""
+    corpus, e, h = replica.split.corpus, config.embedding, config.hidden
+    source, target = (
+        np.where(forms >= 0, corpus.lengths[forms] + 1, 0)
+        for forms in (blocks.source, blocks.target)
+    )
+    outputs = np.array([replica.lexicon.allowed(language).sum() for language in corpus.languages])[
+        blocks.language
+    ]
+    encoder = source * (2 * 3 * h * (e + h) + 2 * h * h) + (source > 0) * 2 * h * h
+    decoder = target * (
+        3 * h * (e + h + h * config.input_feeding)
+        + 2 * source * h
+        + 2 * h * h
+        + h * outputs[..., None]
+    )
+    return float(3 * 2 * (encoder + decoder).sum())
+
+
+def of_replica(stacked: Any, index: int) -> Any:
+    return jax.tree.map(lambda x: x[index], stacked)

@@ -1,0 +1,66 @@
+"""The benchmark's peer is the same model."""
+
+import jax
+import numpy as np
+import pytest
+
+pytest.importorskip("torch", reason="the `bench` extra is not installed")
+
+from benchmarks import workload
+from benchmarks.family import family
+from benchmarks.peer import on_device
+from benchmarks.peer_model import Multilingual
+from jaxcog import Config
+from jaxcog.data.corpus import Direction
+from jaxcog.data.selection import trained_corpus
+from jaxcog.engine.bank import select
+from jaxcog.engine.blocks import Block, Dials, Resident
+from jaxcog.engine.loss import teacher_forcing
+from jaxcog.engine.search import QueryBlock, search
+from jaxcog.runs.cohorts import NeuralPlan
+
+
+@pytest.mark.parametrize("input_feeding", [False, True])
+def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
+    config = Config(
+        embedding=4, hidden=6, dropout=0, label_smoothing=0.1, input_feeding=input_feeding
+    )
+    plan = NeuralPlan(trained_corpus(family(2, 30), config), config)
+    (replica,) = plan.replicas([(config, 0)])
+    rng, network = np.random.default_rng(0), plan.network
+    banks = {
+        b: np.float32(rng.normal(0, 0.6, (len(s), network.sizes[b])))
+        for b, s in plan.wiring.slots.items()
+    }
+    sources, targets = replica.split.pairs(Direction("L0", "L1"), "train")[:6].T
+    slots = plan.wiring.indices(plan.wiring.routes[1].slots)
+    block = Block(1, 0, slots, 1, sources, targets, np.uint32(0), 1.0)
+    data = jax.device_put(Resident.of(plan.corpus, replica.lexicon))
+
+    def loss(banks):
+        return teacher_forcing(
+            network.bind(select(banks, slots)), data, Dials.of(config), block, 8
+        )[0]
+
+    ours, gradients = jax.jit(jax.value_and_grad(loss))(banks)
+    peer = Multilingual(workload.named_weights(plan, banks), input_feeding)
+    batch = workload.batch(replica, sources.tolist(), targets.tolist())
+    theirs = peer.loss(on_device(batch), dropout=0.0, smoothing=0.1)
+    theirs.backward()
+    assert theirs.item() == pytest.approx(float(ours), rel=1e-5)
+    named = workload.named_weights(plan, gradients)
+    assert len(peer.by_jaxcog_name()) == len(list(peer.parameters()))
+    for (role, name, language), parameter in peer.by_jaxcog_name().items():
+        np.testing.assert_allclose(
+            named[role][name][language], 0 if parameter.grad is None else parameter.grad, atol=2e-4
+        )
+
+    query = QueryBlock(
+        slots[None], np.int32(batch["source"])[None], batch["allowed"], batch["start"]
+    )
+    beams = jax.jit(
+        lambda banks: search(network, jax.tree.map(lambda x: x[None], banks), query, 4)
+    )(banks)
+    tokens, logprob = peer.beam_search(on_device(batch), 4)
+    np.testing.assert_allclose(beams.logprob, logprob, atol=1e-3)
+    np.testing.assert_array_equal(beams.tokens, tokens[..., :-1])
