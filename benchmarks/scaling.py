@@ -25,7 +25,7 @@ SHOWN = ("examples_in_an_epoch", "examples_per_s", "prepare_s", "compile_s", "pe
 
 
 def point(seeds: int, languages: int, sets: int, hidden: int) -> dict:
-    # One bucket, so that compile times compare: more data earns more buckets, up to five.
+    # One bucket, so that compile times compare: more data earns more buckets, up to a limit.
     settings = {"seeds": seeds, "hidden": hidden, "buckets": 1}
     with tempfile.TemporaryDirectory() as cold:
         steps = max(8, 3000 // (seeds * hidden) * 4)

@@ -11,7 +11,7 @@ from typing import Any
 
 from jaxcog.errors import JaxcogError, unknown
 
-SETUPS = ("bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared_all")
+SETUPS = ("smt", "bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared_all")
 MAX_SEEDS = 10_000
 
 # A wheel holds the presets inside the package, and a checkout beside it.
@@ -115,7 +115,7 @@ class Config:
         "Run blocks one by one (loop) or at once (vmap). auto: loop on a CPU.",
         choices=("auto", "loop", "vmap"),
     )
-    buckets: int = setting(5, "Most padded lengths to compile.", low=1, high=32)
+    buckets: int = setting(6, "Most padded lengths to compile.", low=1, high=32)
     replicas_at_once: int = setting(
         0, "Train a sweep in chunks of this size. 0: what memory allows."
     )

@@ -43,6 +43,13 @@ def run(table, tmp_path_factory):
     return jaxcog.train(table, out=tmp_path_factory.mktemp("runs") / "run", progress=False, **SMALL)
 
 
+@pytest.fixture(scope="session")
+def smt(table, tmp_path_factory):
+    return jaxcog.train(
+        table, out=tmp_path_factory.mktemp("runs") / "smt", setup="smt", seeds=2, progress=False
+    )
+
+
 @pytest.fixture
 def shared():
     path = Path(__file__).parents[2] / "shared" / "data"

@@ -7,7 +7,19 @@ from typing import Annotated, Any
 
 import typer
 
-from jaxcog.cli import data, evaluate, merge, predict, sweep, train
+from jaxcog.cli import (
+    compare,
+    data,
+    errors,
+    evaluate,
+    merge,
+    predict,
+    probe,
+    report,
+    reproduce,
+    sweep,
+    train,
+)
 from jaxcog.errors import JaxcogError, JaxcogWarning
 
 app = typer.Typer(
@@ -16,7 +28,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, predict.predict, evaluate.evaluate, sweep.sweep, merge.merge):
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    sweep.sweep,
+    merge.merge,
+    compare.compare,
+    errors.errors,
+    probe.probe,
+    report.report,
+    reproduce.reproduce,
+):
     app.command()(command)
 app.add_typer(data.app, name="data")
 

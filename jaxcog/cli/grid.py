@@ -1,4 +1,4 @@
-"""Scores as a grid of sources by targets."""
+"""Tables for the terminal, and scores as a grid of sources by targets."""
 
 import statistics
 from collections import defaultdict
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import scored_directions, selecting_metric
 from jaxcog.errors import some, warn
+from jaxcog.report.tables import Table
 from jaxcog.runs.run import Run
 from jaxcog.runs.summary import FEW_WORDS, mean_and_sd, seed_means
 from jaxcog.runs.tables import Score
@@ -20,6 +21,10 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in rows
     )
+
+
+def print_tables(*tables: Table) -> None:
+    print("\n\n".join(f"{table.caption}\n{aligned(table.rows)}" for table in tables))
 
 
 def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction] = ()) -> None:

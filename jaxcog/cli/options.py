@@ -17,6 +17,10 @@ Data = Annotated[
     Argument(help="A cognate table, wordlist, CLDF or pair folder. Default: romance9."),
 ]
 RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+RunPaths = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")]
+MinimalSets = Annotated[
+    Path | None, Option(metavar="FILE", help="Your own minimal sets, as a cognate table.")
+]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Where to write. Default: a new folder in runs/.")
 ]

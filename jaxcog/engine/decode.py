@@ -1,6 +1,7 @@
 """N-best lists for many words and many seeds, from one compiled beam search."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from jaxtyping import Array, Int
@@ -8,15 +9,15 @@ from jaxtyping import Array, Int
 from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Hypothesis
-from jaxcog.data.vocabulary import Vocabulary
+from jaxcog.data.vocabulary import PAD, Vocabulary
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.beam import IMPOSSIBLE, Beams
 from jaxcog.engine.devices import Placement
-from jaxcog.engine.queries import Encoded, pack, stack_blocks
+from jaxcog.engine.queries import Encoded, Packed, pack, stack_blocks
 from jaxcog.engine.search import QueryBlock, search
 from jaxcog.metrics.scores import power_of_two
 
-HYPOTHESES_IN_A_BLOCK = 128
+HYPOTHESES_IN_A_BLOCK = 160
 BLOCKS_IN_A_CALL = 64
 
 
@@ -42,23 +43,35 @@ class Decoder:
         rows = max(1, HYPOTHESES_IN_A_BLOCK // beam)
         packed = [pack(own, lexicon, rows) for own, lexicon in zip(queries, self.lexicons)]
         results: list[list[list[Hypothesis]]] = [[[] for _ in own] for own in queries]
+        # One call ahead, so that the device searches while the host spells.
+        calls = itertools.chain(self._calls(packed, beam), [None])
+        for (items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
+            for seed, (own, *arrays) in enumerate(zip(items, *self.placement.get(found))):
+                for item, tokens, logprob in zip(own, *arrays):
+                    vocabulary = self.lexicons[seed].vocabularies[
+                        queries[seed][item.queries[0]].target
+                    ]
+                    for query, hypotheses in zip(
+                        item.queries, self._words(vocabulary, Beams(tokens, logprob))
+                    ):
+                        results[seed][query] = hypotheses
+        return results
+
+    def _calls(
+        self, packed: Sequence[dict[tuple[int, int], list[Packed]]], beam: int
+    ) -> Iterator[tuple[list[list[Packed]], Beams]]:
         for shape in sorted(set().union(*packed)):
             most = max(len(own.get(shape, ())) for own in packed)
             size = BLOCKS_IN_A_CALL if self.placement.is_looped else power_of_two(min(most, 1024))
             for first in range(0, most, size):
-                calls = [own.get(shape, [])[first : first + size] for own in packed]
-                blocks = stack_blocks([[item.block for item in call] for call in calls], size)
-                count = np.int32(min(size, most - first))
-                found = self._program(beam)(count, self.weights, self.placement.put_stacked(blocks))
-                for seed, (tokens, logprob) in enumerate(zip(*self.placement.get(found))):
-                    for index, item in enumerate(calls[seed]):
-                        vocabulary = self.lexicons[seed].vocabularies[
-                            queries[seed][item.queries[0]].target
-                        ]
-                        words = self._words(vocabulary, Beams(tokens[index], logprob[index]))
-                        for query, hypotheses in zip(item.queries, words):
-                            results[seed][query] = hypotheses
-        return results
+                items = [own.get(shape, [])[first : first + size] for own in packed]
+                blocks = self.placement.put_stacked(
+                    stack_blocks([[item.block for item in own] for own in items], size)
+                )
+                yield (
+                    items,
+                    self._program(beam)(np.int32(min(size, most - first)), self.weights, blocks),
+                )
 
     def _program(self, beam: int) -> Callable:
         def decode(count: Int[Array, ""], members: Banks, blocks: QueryBlock) -> Beams:
@@ -72,19 +85,20 @@ class Decoder:
         return self._programs[beam]
 
     def _words(self, vocabulary: Vocabulary, beams: Beams) -> list[list[Hypothesis]]:
-        lengths = (beams.tokens != 0).sum(-1)
-        rank = beams.logprob / (lengths + 1.0) ** self.config.length_penalty
-        pieces = vocabulary.spell(beams.tokens[..., : lengths.max()])
+        is_phone = beams.tokens != PAD
+        lengths, width = is_phone.sum(-1), beams.logprob.shape[-1]
+        pieces, ends = (
+            tuple(vocabulary.spell(beams.tokens[is_phone])),
+            [0, *lengths.cumsum().tolist()],
+        )
+        words = (vocabulary.join(pieces[start:end]) for start, end in itertools.pairwise(ends))
+        found = list(map(Hypothesis._make, zip(words, beams.logprob.ravel().tolist())))
+        is_possible = beams.logprob > IMPOSSIBLE / 2
+        rank = np.where(
+            is_possible, -beams.logprob / (lengths + 1.0) ** self.config.length_penalty, np.inf
+        )
+        order = np.argsort(rank, kind="stable") + width * np.arange(len(rank))[:, None]
         return [
-            [
-                Hypothesis(vocabulary.join(word[k][: size[k]]), logprob[k])
-                for k in order
-                if logprob[k] > IMPOSSIBLE / 2
-            ]
-            for word, size, logprob, order in zip(
-                pieces,
-                lengths.tolist(),
-                beams.logprob.tolist(),
-                np.argsort(-rank, kind="stable").tolist(),
-            )
+            [found[k] for k in row[:count]]
+            for row, count in zip(order.tolist(), is_possible.sum(-1).tolist())
         ]

@@ -19,7 +19,15 @@ def log_probabilities(
     logits: Float[Array, "*time vocabulary"], allowed: Bool[Array, "vocabulary"]
 ) -> Float[Array, "*time vocabulary"]:
     allowed = jnp.broadcast_to(allowed, logits.shape)
-    return jax.nn.log_softmax(jnp.where(allowed, logits.astype(jnp.float32), -1e9))
+    logits = jnp.where(allowed, logits.astype(jnp.float32), -1e9)
+    shifted = logits - jax.lax.stop_gradient(logits.max(-1, keepdims=True))
+    # Summed by a matmul: on a CPU, `log_softmax` takes twice as long.
+    return (
+        shifted
+        - jnp.log(jnp.matmul(jnp.exp(shifted), jnp.ones(logits.shape[-1]), precision="highest"))[
+            ..., None
+        ]
+    )
 
 
 def teacher_forcing(

@@ -1,5 +1,6 @@
 """Beam search for a block of words, through the decoder step that training uses."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -32,39 +33,46 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
 
     Each member with each cognate is a voice. Their log-probabilities are averaged and normalised.
     """
-    count = len(members["decoder"])
     parts = jax.vmap(lambda banks: jax.vmap(lambda slots: select(banks, slots))(block.slots))(
         members
     )
     voices = jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts)
-    source = jnp.tile(block.source, (count, 1, 1))
+    source = jnp.tile(block.source, (len(members["decoder"]), 1, 1))
     lengths = (source != PAD).sum(-1)
-    has_say = (lengths > 0).T
-    length = longest_prediction(source.shape[-1])
+    has_say, length = lengths > 0, longest_prediction(source.shape[-1])
 
-    def begin(parts: Parts, source: Int[Array, "source"]) -> tuple[PyTree, PyTree]:
+    def begin(parts: Parts, source: Int[Array, "word source"]) -> tuple[PyTree, PyTree]:
         bound = network.bind(parts)
-        memory = bound.model.encode(bound.source(source), Dropout())
-        return bound.model.prepare(memory), bound.model.init_state(memory, length + 1)
+        memory = bound.model.encode_block(bound.source(source), Dropout())
+        return jax.vmap(
+            lambda own: (bound.model.prepare(own), bound.model.init_state(own, length + 1))
+        )(memory)
 
     def speak(
-        parts: Parts, memory: PyTree, state: PyTree, last: Int[Array, ""]
+        parts: Parts, memory: PyTree, state: PyTree, last: Int[Array, "word beam"]
     ) -> tuple[PyTree, Array]:
         bound = network.bind(parts)
-        return bound.model.step(state, embed(bound.target_embedding, last), memory, Dropout())
+        step = jax.vmap(jax.vmap(bound.model.step, (0, 0, None, None)), (0, 0, 0, None))
+        return step(state, embed(bound.target_embedding, last), memory, Dropout())
 
-    memory, state = jax.vmap(jax.vmap(begin), (None, 1))(voices, source)
+    if len(source) == 1:  # an axis of one voice would keep a CPU's loops from vectorising
+        voice = jax.tree.map(lambda x: x[0], voices)
+        memory, state = begin(voice, source[0])
+        all_speak = partial(speak, voice, memory)
+    else:
+        memory, state = jax.vmap(begin, out_axes=(0, 1))(voices, source)
+
+        def all_speak(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:  # type: ignore[misc]
+            state, logits = jax.vmap(speak, (0, 0, 2, None), (2, 0))(voices, memory, state, last)
+            # The mean of logits is that of log-probabilities, but for a constant that cancels.
+            summed = jnp.where(has_say[..., None, None], logits, 0).sum(0)
+            return state, summed / jnp.maximum(has_say.sum(0, dtype=logits.dtype), 1)[:, None, None]
 
     def step(
         state: PyTree, last: Int[Array, "word beam"]
     ) -> tuple[PyTree, Float[Array, "word beam _"]]:
-        all_voices = jax.vmap(speak, (0, 0, 0, None))
-        all_words = jax.vmap(jax.vmap(all_voices, (None, None, 0, 0)), (None, 0, 0, 0))
-        state, logits = all_words(voices, memory, state, last)
-        # Averaging logits differs from averaging log-probabilities by a constant, which cancels.
-        summed = jnp.where(has_say[:, None, :, None], logits, 0).sum(2)
-        mean = summed / jnp.maximum(has_say.sum(-1, dtype=logits.dtype), 1)[:, None, None]
-        return state, log_probabilities(mean, block.allowed)
+        state, logits = all_speak(state, last)
+        return state, log_probabilities(logits, block.allowed)
 
-    limit = jnp.where(has_say.any(-1), longest_prediction(lengths.max(0)), 0)
+    limit = jnp.where(has_say.any(0), longest_prediction(lengths.max(0)), 0)
     return beam_search(step, state, block.start, limit, width, length)

@@ -107,7 +107,7 @@ class Selection:
     def __call__(
         self, epoch: Int[Array, ""], state: Learning, best: Best, dev: list[DevBlock]
     ) -> tuple[Learning, Best, EpochRecord]:
-        weights = state.average or state.weights
+        weights = state.averages
         has_trained = state.is_active & (state.tokens > 0)
         bleus, distances = self._dev_scores(weights, has_trained, dev)
         # Edit distance breaks ties, as while BLEU is still 0.

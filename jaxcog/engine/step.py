@@ -8,32 +8,39 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax.ops import segment_sum
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
+from jaxcog.engine import optimiser
 from jaxcog.engine.bank import Banks, Network, Parts, select
 from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
 from jaxcog.engine.loss import Loss
 from jaxcog.engine.setups import ROLES, Wiring
 from jaxcog.engine.staged import Staged
 
-ADAM = optax.scale_by_adam()
-
 
 class Learning(NamedTuple):
     """All that a step changes."""
 
-    weights: Banks
-    adam: dict[str, optax.OptState]  # with a step count for each slot
-    average: Banks | None
+    banks: dict[str, optimiser.Slot]
     is_active: Bool[Staged, "model"]
     has_diverged: Bool[Staged, "model"]
     # Sums since the epoch began.
     loss: Float[Staged, "model"]
     tokens: Float[Staged, "model"]
     examples: Int[Staged, ""]
+
+    @property
+    def weights(self) -> Banks:
+        return {name: bank.weights for name, bank in self.banks.items()}
+
+    @property
+    def averages(self) -> Banks:
+        """What is scored and kept: the moving average, where there is one."""
+        return {
+            name: b.weights if b.average is None else b.average for name, b in self.banks.items()
+        }
 
 
 class Gradient(NamedTuple):
@@ -55,13 +62,11 @@ class Step:
     def init(self, weights: Banks) -> Learning:
         """The state before the first step, on the host."""
         zeros = np.zeros(len(self.wiring.models), np.float32)
-        adam = jax.eval_shape(
-            lambda: {bank: jax.vmap(ADAM.init)(jnp.empty(w.shape)) for bank, w in weights.items()}
-        )
         return Learning(
-            weights=weights,
-            adam=jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), adam),
-            average=weights if self.config.average else None,
+            banks={
+                name: optimiser.new_bank(own, self.config.average > 0)
+                for name, own in weights.items()
+            },
             is_active=zeros == 0,
             has_diverged=zeros != 0,
             loss=zeros,
@@ -91,10 +96,16 @@ class Step:
         is_sound = jnp.isfinite(norm)
         clipped = jnp.where((dials.clip > 0) & (norm > dials.clip), dials.clip / norm, 1)
         scale = clipped / jnp.maximum(tokens, 1)
-        for bank, (slots, model, summed) in sums.items():
-            step_size = dials.learning_rate * rate[model]
-            state = self._adam(state, bank, slots, summed * scale[model, None], step_size, dials)
-        return state._replace(
+        banks = dict(state.banks)
+        for name, (slots, model, summed) in sums.items():
+            changes = optimiser.Change(
+                slots, summed, scale[model], dials.learning_rate * rate[model]
+            )
+            banks[name] = optimiser.update(
+                banks[name], changes, dials.weight_decay, self.config.average, self.is_looped
+            )
+        return Learning(
+            banks=banks,
             is_active=state.is_active & is_sound,
             has_diverged=state.has_diverged | ~is_sound,
             loss=state.loss + per_model(gradient.loss),
@@ -128,7 +139,11 @@ class Step:
         # One block at a time stays in a core's cache; an accelerator wants them all at once.
         if self.is_looped:
             return jax.lax.map(lambda block: jax.lax.switch(block.bucket, buckets, block), blocks)
-        return jax.lax.switch(longest, [jax.vmap(bucket) for bucket in buckets], blocks)
+        found = jax.lax.switch(longest, [jax.vmap(bucket) for bucket in buckets], blocks)
+        # A model that has stopped is computed all the same, and may hold NaN.
+        return found._replace(
+            parts=jax.tree.map(lambda x: jnp.where(blocks.bucket[:, None] > 0, x, 0), found.parts)
+        )
 
     def _per_slot(
         self, bank: str, gradients: Parts, blocks: Block
@@ -144,38 +159,7 @@ class Step:
         )
         size = min(count, len(uses))
         slots, row = jnp.unique(uses, size=size, fill_value=count, return_inverse=True)
-        row = jnp.where(uses < count, row, size)
+        row = jnp.minimum(row, size - 1)  # an empty block adds zeros
         model = jnp.asarray(self.wiring.model_of_slot[bank]).at[slots].get(mode="clip")
-        return slots, model, segment_sum(jnp.concatenate([gradients[r] for r in roles]), row, size)
-
-    def _adam(
-        self,
-        state: Learning,
-        bank: str,
-        slots: Int[Array, "used"],
-        gradient: Float[Array, "used parameter"],
-        step_size: Float[Array, "used"],
-        dials: Dials,
-    ) -> Learning:
-        def read(stacked: Array) -> Array:
-            return stacked.at[slots].get(mode="clip")
-
-        def write(stacked: Array, rows: Array) -> Array:
-            return stacked.at[slots].set(rows, mode="drop")
-
-        change, adam = jax.vmap(ADAM.update)(gradient, jax.tree.map(read, state.adam[bank]))
-        weights = read(state.weights[bank])
-        weights -= step_size[:, None] * (change + dials.weight_decay * weights)
-        average = state.average
-        if average is not None:
-            # Until the average has filled up, it is the plain mean of the steps so far.
-            share = jnp.maximum(1 - self.config.average, 1 / adam.count.astype(jnp.float32))[
-                :, None
-            ]
-            rows = optax.incremental_update(weights, read(average[bank]), share)
-            average = average | {bank: write(average[bank], rows)}
-        return state._replace(
-            weights=state.weights | {bank: write(state.weights[bank], weights)},
-            adam=state.adam | {bank: jax.tree.map(write, state.adam[bank], adam)},
-            average=average,
-        )
+        rows = jnp.concatenate([gradients[role] for role in roles])
+        return slots, model, optimiser.sum_rows(rows, row, size, self.is_looped)

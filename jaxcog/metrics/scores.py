@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import jax
@@ -12,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from jaxcog.data.corpus import Phones
 from jaxcog.metrics.bleu import STATISTICS, bleu, bleu_statistics
 
-_BATCH = 256
+_TOKENS = 8192  # of hypotheses, in one call
 _statistics = jax.jit(jax.vmap(bleu_statistics))
 _bleu = jax.jit(bleu)
 
@@ -39,17 +40,27 @@ def word_statistics(
     by_shape = defaultdict(list)
     for index, (hypothesis, golds) in enumerate(zip(hypotheses, references, strict=True)):
         longest = max(map(len, (hypothesis, *golds)))
-        by_shape[power_of_two(len(golds)), power_of_two(longest, 32)].append(index)
+        by_shape[
+            1 if len(golds) == 1 else 10 * power_of_two(-(-len(golds) // 10)),
+            power_of_two(longest, 16),
+        ].append(index)
     result = np.zeros((len(hypotheses), STATISTICS), np.int64)
     for (count, length), indices in by_shape.items():
-        size = max(1, _BATCH * 32 // length)
+        size = max(1, _TOKENS // length)
         for start in range(0, len(indices), size):
             batch = indices[start : start + size]
-            tokens = np.zeros((size, 1 + count, length), np.int32)
-            for row, index in zip(tokens, batch):
-                for line, word in zip(row, (hypotheses[index], *references[index])):
-                    line[: len(word)] = [number[phone] for phone in word]
-            result[batch] = np.asarray(_statistics(tokens[:, 0], tokens[:, 1:]))[: len(batch)]
+            words = [
+                word
+                for i in batch
+                for word in (hypotheses[i], *references[i], *[()] * (count - len(references[i])))
+            ]
+            is_phone = np.arange(length) < np.array(list(map(len, words)))[:, None]
+            tokens = np.zeros((size * (1 + count), length), np.int32)
+            tokens[: len(words)][is_phone] = list(
+                map(number.__getitem__, chain.from_iterable(words))
+            )
+            rows = tokens.reshape(size, 1 + count, length)
+            result[batch] = np.asarray(_statistics(rows[:, 0], rows[:, 1:]))[: len(batch)]
     return result
 
 

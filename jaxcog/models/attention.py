@@ -23,18 +23,18 @@ class Attention(nnx.Module):
             self.query = Linear(query, query, rngs)
             self.score = Linear(query, 1, rngs, bias=False)
 
-    def keys(self, states: Float[Array, "source memory"]) -> Float[Array, "source query"]:
-        """The part of the scores that is the same at every step."""
-        return states if self.key is None else self.key(states)
+    def keys(self, states: Float[Array, "source memory"]) -> Float[Array, "query source"]:
+        """The part of the scores that is the same at every step, laid out for a plain matmul."""
+        return (states if self.key is None else self.key(states)).T
 
     def __call__(
         self,
         query: Float[Array, "query"],
-        keys: Float[Array, "source query"],
+        keys: Float[Array, "query source"],
         is_phone: Bool[Array, "source"],
     ) -> Float[Array, "source"]:
         if self.is_additive:
-            scores = self.score(jnp.tanh(keys + self.query(query)[None]))[:, 0]
+            scores = self.score(jnp.tanh(keys.T + self.query(query)[None]))[:, 0]
         else:
-            scores = keys @ query
+            scores = query @ keys
         return masked_softmax(scores, is_phone)

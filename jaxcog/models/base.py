@@ -55,6 +55,12 @@ class Model(nnx.Module):
         """Read the previous phone. Return the next state, and the next phone's logits."""
         raise NotImplementedError
 
+    def attention(
+        self, before: PyTree, after: PyTree, memory: PyTree
+    ) -> Float[Array, "source"] | None:
+        """Optional: where the step between two states looked, for the report's pictures."""
+        return None
+
     def sequence(
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
     ) -> Float[Array, "target vocabulary"]:
@@ -68,12 +74,13 @@ class Model(nnx.Module):
         state = self.init_state(memory, len(embedded))
         return jax.lax.scan(advance, state, (jnp.arange(len(embedded)), embedded))[1]
 
+    def encode_block(self, source: Source, dropout: Dropout) -> Memory:
+        """Optional: `encode` for many words at once. A place for fused kernels."""
+        return jax.vmap(self.encode)(source, dropout.rows(len(source.is_phone)))
+
     def block(
         self, source: Source, embedded: Float[Array, "row target embedding"], dropout: Dropout
     ) -> Float[Array, "row target vocabulary"]:
-        """Optional: `encode` and `sequence` for many words at once. The place for fused kernels."""
-
-        def word(source: Source, embedded: Array, dropout: Dropout) -> Array:
-            return self.sequence(embedded, self.encode(source, dropout.at(0)), dropout.at(1))
-
-        return jax.vmap(word)(source, embedded, dropout.rows(len(embedded)))
+        """Optional: a training pass for many words at once. A place for fused kernels."""
+        memory = self.encode_block(source, dropout.at(0))
+        return jax.vmap(self.sequence)(embedded, memory, dropout.at(1).rows(len(embedded)))

@@ -18,11 +18,11 @@ class Dropout(NamedTuple):
     """One example's source of noise. `Dropout()` drops nothing, and is what decoding passes."""
 
     seed: UInt32[Array, ""] | None = None
-    rate: Float[Array, ""] | float = 0.0
+    rate: Float[Array, ""] | None = None
 
     def __call__(self, x: Float[Array, "*shape"], site: int) -> Float[Array, "*shape"]:
         """Drop units of `x`. Give each place in a model its own `site`."""
-        if self.seed is None:
+        if self.rate is None:
             return x
         is_kept = self.uniform(x.shape, site) >= self.rate
         return jnp.where(is_kept, x * jnp.asarray(1 / (1 - self.rate), x.dtype), 0)
@@ -35,7 +35,7 @@ class Dropout(NamedTuple):
 
     def rows(self, count: int) -> "Dropout":
         """Independent noise for each row of a block, to `vmap` over."""
-        return jax.vmap(self.at)(jnp.arange(count))
+        return self if self.seed is None else jax.vmap(self.at)(jnp.arange(count))
 
     def uniform(self, shape: tuple[int, ...], site: int) -> Float[Array, "..."]:
         """Numbers in [0, 1). Each depends on its index alone, so padding changes none."""

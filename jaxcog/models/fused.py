@@ -23,16 +23,6 @@ def _flat(x: Float[Array, "feature ..."]) -> Float[Array, "feature column"]:
     return x.reshape(len(x), -1)
 
 
-def _with_ones(x: Float[Array, "feature ..."]) -> Float[Array, "feature+1 ..."]:
-    """A bias as one more weight: its gradient then comes out of the same matmul."""
-    return jnp.concatenate([x, jnp.ones_like(x[:1])])
-
-
-def _with_bias(layer: Linear) -> Float[Array, "outputs inputs+1"]:
-    assert layer.bias is not None
-    return jnp.column_stack([layer.weight[...], layer.bias[...]])
-
-
 def linear(layer: Linear, x: Float[Array, "inputs *rest"]) -> Float[Array, "outputs *rest"]:
     y = layer.weight[...] @ _flat(x)
     return (y if layer.bias is None else y + layer.bias[...][:, None]).reshape(-1, *x.shape[1:])
@@ -46,7 +36,13 @@ def gru(
     reverse: bool = False,
 ) -> Float[Array, "hidden time row"]:
     """Every step's state. It stands still where `is_real` is false."""
-    return _gru(reverse, first, x, is_real, _with_bias(layer.input), _with_bias(layer.recurrent))
+    return _gru(
+        reverse,
+        first,
+        x,
+        is_real,
+        *jax.tree.leaves([(part.weight, part.bias) for part in (layer.input, layer.recurrent)]),
+    )
 
 
 class _Tape(NamedTuple):
@@ -58,21 +54,15 @@ class _Tape(NamedTuple):
 
 
 def _gru_forward(
-    reverse: bool,
-    first: Array,
-    x: Array,
-    is_real: Array,
-    input_weight: Array,
-    recurrent_weight: Array,
+    reverse: bool, first: Array, x: Array, is_real: Array, *weights: Array
 ) -> tuple[Array, tuple]:
-    x = _with_ones(x)
+    input_weight, input_bias, weight, bias = weights
     given = (input_weight @ _flat(x)).reshape(-1, *x.shape[1:])
-    weight, bias = recurrent_weight[:, :-1], recurrent_weight[:, -1:]
 
     def advance(carry: tuple[Array, _Tape], time: Array) -> tuple[tuple[Array, _Tape], None]:
         state, tape = carry
-        recurrent = weight @ state + bias
-        reset, renew, candidate = gates(_read(given, time), recurrent)
+        recurrent = weight @ state + bias[:, None]
+        reset, renew, candidate = gates(_read(given, time) + input_bias[:, None], recurrent)
         renew = jnp.where(_read(is_real, time)[None], renew, 0)
         state = state + renew * (candidate - state)
         now = _Tape(state, reset, renew, candidate, recurrent[2 * len(state) :])
@@ -107,9 +97,20 @@ def _gru_backward(reverse: bool, saved: tuple, d_states: Array) -> tuple[Array |
     empty = jnp.zeros_like(first), lax.empty(states.shape, states.dtype)
     (d_first, totals), _ = lax.scan(retreat, empty, jnp.arange(x.shape[1]), reverse=not reverse)
     d_recurrent = (by_gate * totals[None]).reshape(len(weight), -1)
-    d_given = lax.dynamic_update_slice(d_recurrent, _flat(by_new * totals), (2 * len(first), 0))
-    d_x = (input_weight[:, :-1].T @ d_given).reshape(-1, *x.shape[1:])
-    return d_first, d_x, None, d_given @ _flat(x).T, d_recurrent @ _flat(_with_ones(previous)).T
+    d_new = _flat(by_new * totals)
+    d_given = lax.dynamic_update_slice(d_recurrent, d_new, (2 * len(first), 0))
+    d_x = (input_weight.T @ d_given).reshape(x.shape)
+    d_bias = d_recurrent.sum(1)
+    d_input_bias = jnp.concatenate([d_bias[: 2 * len(first)], d_new.sum(1)])
+    return (
+        d_first,
+        d_x,
+        None,
+        d_given @ _flat(x).T,
+        d_input_bias,
+        d_recurrent @ _flat(previous).T,
+        d_bias,
+    )
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0,))

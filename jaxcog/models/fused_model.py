@@ -2,7 +2,7 @@
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
 from jaxcog.models import fused
 from jaxcog.models.base import Memory, Source
@@ -19,13 +19,11 @@ class GRUModel(RecurrentModel):
     def block(
         self, source: Source, embedded: Float[Array, "row target embedding"], dropout: Dropout
     ) -> Float[Array, "row target vocabulary"]:
-        is_phone = source.is_phone.T
-        states, summary = self._encode(source.embedded.T, is_phone, dropout.at(0))
-        decoder, dropout = self.decoder, dropout.at(1)
+        decoder = self.decoder
         if decoder.is_fed or decoder.attention.is_additive:
-            memory = Memory(states.T, source.is_phone, summary.T)
-            return jax.vmap(self.sequence)(embedded, memory, dropout.rows(len(embedded)))
-
+            return super().block(source, embedded, dropout)
+        states, is_phone, summary = (x.T for x in self.encode_block(source, dropout.at(0)))
+        dropout = dropout.at(1)
         x = embedded.T
         for depth, layer in enumerate(decoder.layers):
             x = fused.gru(layer, summary, dropout(x, depth), jnp.ones(x.shape[1:], bool))
@@ -37,13 +35,8 @@ class GRUModel(RecurrentModel):
         x = jnp.tanh(fused.linear(decoder.combine, jnp.concatenate([x, context])))
         return fused.linear(decoder.output, dropout(x, len(decoder.layers))).T
 
-    def _encode(
-        self,
-        x: Float[Array, "embedding source row"],
-        is_phone: Bool[Array, "source row"],
-        dropout: Dropout,
-    ) -> tuple[Float[Array, "hidden source row"], Float[Array, "hidden row"]]:
-        encoder = self.encoder
+    def encode_block(self, source: Source, dropout: Dropout) -> Memory:
+        encoder, x, is_phone = self.encoder, source.embedded.T, source.is_phone.T
         zeros = jnp.zeros((encoder.hidden, x.shape[-1]), x.dtype)
         for depth, (forward, backward) in enumerate(zip(encoder.forward, encoder.backward)):
             x = dropout(x, depth)
@@ -51,4 +44,8 @@ class GRUModel(RecurrentModel):
             behind = fused.gru(backward, zeros, x, is_phone, reverse=True)
             x = jnp.concatenate([ahead, behind])
         ends = jnp.concatenate([ahead[:, -1], behind[:, 0]])
-        return fused.linear(encoder.states, x), fused.linear(encoder.summary, ends)
+        return Memory(
+            fused.linear(encoder.states, x).T,
+            source.is_phone,
+            fused.linear(encoder.summary, ends).T,
+        )

@@ -23,11 +23,8 @@ def gates(
     """The reset gate, the share of the state to renew, and the candidate state."""
     given_reset, given_keep, given_new = jnp.split(given, 3)
     reset, keep, new = jnp.split(recurrent, 3)
-    # Left to itself, XLA fuses all three into one CPU loop that it then fails to vectorise.
-    reset, renew = jax.lax.optimization_barrier(
-        (sigmoid(given_reset + reset), sigmoid(-given_keep - keep))
-    )
-    return reset, renew, jax.lax.optimization_barrier(jnp.tanh(given_new + reset * new))
+    reset = sigmoid(given_reset + reset)
+    return reset, sigmoid(-given_keep - keep), jnp.tanh(given_new + reset * new)
 
 
 class GRU(nnx.Module):

@@ -77,7 +77,7 @@ class Decoder(nnx.Module):
         )
 
     def context(
-        self, query: Float[Array, "hidden"], memory: Memory, keys: Float[Array, "source hidden"]
+        self, query: Float[Array, "hidden"], memory: Memory, keys: Float[Array, "hidden source"]
     ) -> Float[Array, "hidden"]:
         return self.attention(query, keys, memory.is_phone) @ memory.states
 
@@ -94,7 +94,7 @@ class Decoder(nnx.Module):
         state: State,
         embedded: Float[Array, "embedding"],
         memory: Memory,
-        keys: Float[Array, "source hidden"],
+        keys: Float[Array, "hidden source"],
         dropout: Dropout,
     ) -> tuple[State, Float[Array, "hidden"]]:
         x = dropout(embedded, 0)
@@ -140,7 +140,7 @@ class RecurrentModel(Model):
     def encode(self, source: Source, dropout: Dropout) -> Memory:
         return self.encoder(source, dropout)
 
-    def prepare(self, memory: Memory) -> tuple[Memory, Float[Array, "source hidden"]]:
+    def prepare(self, memory: Memory) -> tuple[Memory, Float[Array, "hidden source"]]:
         return memory, self.decoder.attention.keys(memory.states)
 
     def init_state(self, memory: Memory, length: int) -> State:
@@ -151,6 +151,10 @@ class RecurrentModel(Model):
     ) -> tuple[State, Float[Array, "vocabulary"]]:
         state, out = self.decoder.step(state, embedded, *memory, dropout)
         return state, self.decoder.output(out)
+
+    def attention(self, before: State, after: State, memory: PyTree) -> Float[Array, "source"]:
+        query = before.fed if self.decoder.attends_first else jax.tree.leaves(after.layers)[-1]
+        return self.decoder.attention(query, memory[1], memory[0].is_phone)
 
     def sequence(
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout

@@ -15,6 +15,7 @@ from jaxcog.engine.bank import Network
 from jaxcog.engine.devices import is_looped, memory_budget
 from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
 from jaxcog.engine.trainer import Outcome, Replica, Trainer
+from jaxcog.models.base import Model
 from jaxcog.models.registry import architecture
 from jaxcog.runs.checkpoints import Checkpoints
 from jaxcog.runs.jobs import Job, Trained
@@ -25,12 +26,15 @@ from jaxcog.runs.tables import Epoch
 class NeuralPlan:
     """What all the seeds of some runs share. Their configs may differ in `Dials` alone."""
 
-    def __init__(self, corpus: Corpus, config: Config) -> None:
+    def __init__(
+        self, corpus: Corpus, config: Config, model: type[Model] | None = None, size: int = 0
+    ) -> None:
+        """A probe brings its own `model`, and the vocabulary `size` of the run that it probes."""
         self.corpus, self.config = corpus, config
         self.wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
         self.is_joint = config.setup in JOINT_VOCABULARY
-        self.size = vocabulary_size(corpus, self.is_joint)
-        self.network = Network(architecture(config.architecture), config, self.size)
+        self.size = size or vocabulary_size(corpus, self.is_joint)
+        self.network = Network(model or architecture(config.architecture), config, self.size)
         self.splitter = Splitter(corpus, config)
 
     def replicas(self, jobs: Sequence[tuple[Config, int]]) -> list[Replica]:

@@ -1,7 +1,7 @@
 """Trained neural models: how a seed's are stored, and how they predict."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class SeedModel(NamedTuple):
 class NeuralPredictor:
     def __init__(self, config: Config, network: Network, models: Sequence[SeedModel]) -> None:
         self.config, self.network, self.models = config, network, models
+        self._slots = cache(self._find_slots)
         self.directions: Sequence[Collection[Direction]] = [
             dict.fromkeys(model.directions).keys() for model in models
         ]
@@ -95,12 +96,15 @@ class NeuralPredictor:
         return [[hypotheses[:n_best] for hypotheses in own] for own in found]
 
     def encode(self, model: SeedModel, query: Query) -> Encoded:
-        cognates = {}
-        for language, phones in query.cognates.items():
-            names = slot_names(self.config.setup, Direction(language, query.target))
-            slots = tuple(model.slots[bank][name] for bank, name in zip(ROLES.values(), names))
-            cognates[language, slots] = model.lexicon.encode(language, phones)
+        cognates = {
+            (language, self._slots(language, query.target)): model.lexicon.encode(language, phones)
+            for language, phones in query.cognates.items()
+        }
         return Encoded(query.target, cognates)
+
+    def _find_slots(self, source: str, target: str) -> tuple[int, ...]:
+        names = slot_names(self.config.setup, Direction(source, target))
+        return tuple(self.models[0].slots[bank][name] for bank, name in zip(ROLES.values(), names))
 
     @cached_property
     def decoder(self) -> Decoder:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,15 @@ class Request:
             raise JaxcogError(
                 f"{path} was started on other data. Give the same data, or choose another --out."
             )
+
+    def sibling(self, path: Path, **changes: Any) -> "Request":
+        """Another run on the same data. If it exists, it keeps the seeds that it has."""
+        folder, config = RunFolder(path), self.config.replace(**changes)
+        if folder.exists():
+            config = config.replace(seeds=config.seeds + folder.config().seeds)
+        request = replace(self, folder=folder, config=config)
+        request.check()
+        return request
 
     @property
     def replicas(self) -> int:

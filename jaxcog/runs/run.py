@@ -116,11 +116,16 @@ class Run:
         return Split(self._corpus, parts)
 
     def _predictor(self, seeds: tuple[int, ...]) -> Predictor:
-        from jaxcog.runs.neural import NeuralPredictor
-
         if seeds not in self._predictors:
             folders = [self._folder.seed(seed) for seed in seeds]
-            self._predictors[seeds] = NeuralPredictor.load(self.config, folders)
+            if self.config.setup == "smt":
+                from jaxcog.runs.phrase_based import PhrasePredictor
+
+                self._predictors[seeds] = PhrasePredictor.load(folders)
+            else:
+                from jaxcog.runs.neural import NeuralPredictor
+
+                self._predictors[seeds] = NeuralPredictor.load(self.config, folders)
         return self._predictors[seeds]
 
     def _read(

@@ -124,16 +124,11 @@ def plan_sweep(
             )
     corpus = read_corpus(data, base)
     scored_directions(trained_corpus(corpus, base), base)
-    requests = []
-    for number, values in enumerate(itertools.product(*grid.values()), 1):
-        folder, config = (
-            RunFolder(path / "points" / str(number)),
-            base.replace(**dict(zip(grid, values))),
-        )
-        if folder.exists():
-            config = config.replace(seeds=config.seeds + folder.config().seeds)
-        requests.append(Request(folder, config, corpus, data_name(data), resume))
-        requests[-1].check()
+    whole = Request(RunFolder(path), base, corpus, data_name(data), resume)
+    requests = [
+        whole.sibling(path / "points" / str(number), **dict(zip(grid, values)))
+        for number, values in enumerate(itertools.product(*grid.values()), 1)
+    ]
     return Sweep(path, grid, requests)
 
 

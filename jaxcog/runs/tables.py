@@ -81,15 +81,16 @@ def write_table(path: Path, kind: Any, rows: Iterable[tuple]) -> None:
         file.writelines(lines(kind, rows))
 
 
-def read_table(path: Path, kind: type[Record]) -> Iterator[Record]:
-    """By column name, since the tables may gain columns."""
+def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator[Record]:
+    """By column name, since the tables may gain columns. Lines not `containing` a text are skipped."""
     try:
         with path.open(encoding="utf-8", newline="\n") as file:
             header = file.readline().rstrip("\r\n").split("\t")
             columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]
             for line in file:
-                cells = line.rstrip("\r\n").split("\t")
-                yield kind(*[of(cells[index]) for index, of in columns])
+                if containing in line:
+                    cells = line.rstrip("\r\n").split("\t")
+                    yield kind(*[of(cells[index]) for index, of in columns])
     except (OSError, ValueError, IndexError) as error:
         raise damaged(path, error) from None
 

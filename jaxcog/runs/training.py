@@ -15,6 +15,7 @@ from jaxcog.runs.checkpoints import Checkpoints
 from jaxcog.runs.cohorts import NeuralPlan
 from jaxcog.runs.folder import locked
 from jaxcog.runs.jobs import Job, finish_run, store_seed
+from jaxcog.runs.phrase_based import PhrasePlan
 from jaxcog.runs.progress import progress, traced
 from jaxcog.runs.request import Request, by_program
 from jaxcog.runs.scoring import exam_of, sit
@@ -27,9 +28,7 @@ def train_runs(
     requests = [request for request in requests if not request.is_done]
     groups = by_program(requests)
     # Before anything is written, so that a wrong model leaves no folder behind.
-    plans = [
-        NeuralPlan(trained_corpus(own[0].corpus, own[0].config), own[0].config) for own in groups
-    ]
+    plans = [_plan(group[0]) for group in groups]
     wait_for_hosts()
     with contextlib.ExitStack() as stack, _write_errors(root):
         for request in requests if is_first_host() else ():
@@ -61,6 +60,11 @@ def train_runs(
         wait_for_hosts()
 
 
+def _plan(request: Request) -> NeuralPlan | PhrasePlan:
+    kind = PhrasePlan if request.config.setup == "smt" else NeuralPlan
+    return kind(trained_corpus(request.corpus, request.config), request.config)
+
+
 def _cohorts(jobs: Sequence[Job], root: Path, most: int) -> list[list[Job]]:
     """Those that have a checkpoint, then the other jobs in chunks of like size."""
     named = {job.name: job for job in jobs}
@@ -78,7 +82,12 @@ def _cohorts(jobs: Sequence[Job], root: Path, most: int) -> list[list[Job]]:
 
 
 def _train_cohort(
-    plan: NeuralPlan, jobs: Sequence[Job], root: Path, chunk: str, is_shown: bool, profile: bool
+    plan: NeuralPlan | PhrasePlan,
+    jobs: Sequence[Job],
+    root: Path,
+    chunk: str,
+    is_shown: bool,
+    profile: bool,
 ) -> None:
     config, directions = plan.config, scored_directions(plan.corpus, plan.config)
     checkpoints = Checkpoints(root / "checkpoints", [job.name for job in jobs])

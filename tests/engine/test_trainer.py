@@ -95,9 +95,9 @@ def test_step_equals_optax_on_each_used_slot():
                 average[bank][slot] = own if is_first else (average[bank][slot] + own) / 2
     state = trainer.placement.get(trainer.run(trainer.state, epoch, 0, 4))
     assert_same(
-        jax.tree.map(lambda x: x[0], (state.weights, state.average)), (weights, average), 5e-5
+        jax.tree.map(lambda x: x[0], (state.weights, state.averages)), (weights, average), 5e-5
     )
-    assert len(set(state.adam["encoder"].count[0])) > 1
+    assert len(set(state.banks["encoder"].adam.count[0])) > 1
 
 
 def test_accelerator_path_equals_the_loop():

@@ -6,7 +6,6 @@ import pytest
 from jaxcog import Config
 from jaxcog.engine.bank import Network, embed
 from jaxcog.engine.setups import ROLES
-from jaxcog.models.base import Model
 from jaxcog.models.dropout import Dropout
 from jaxcog.models.fused_model import GRUModel
 
@@ -97,6 +96,12 @@ def test_model_matches_plain_numpy(attention, input_feeding):
     )
 
 
+def word_by_word(model, source, embedded, dropout):
+    return jax.vmap(
+        lambda source, embedded: model.sequence(embedded, model.encode(source, dropout), dropout)
+    )(source, embedded)
+
+
 def test_fused_gradients_equal_automatic_ones():
     network, parts = random_model(layers=2, attention="general")
 
@@ -105,7 +110,7 @@ def test_fused_gradients_equal_automatic_ones():
             parts
         )
 
-    fused, plain = gradient(GRUModel.block), gradient(Model.block)
+    fused, plain = gradient(GRUModel.block), gradient(word_by_word)
     for role in ROLES:
         assert np.abs(plain[role]).max() > 0.1
         np.testing.assert_allclose(fused[role], plain[role], atol=2e-4)

@@ -1,0 +1,1 @@
+"""Setup comparison, error analysis and probes."""

@@ -1,0 +1,42 @@
+"""A run's best predictions for its test words, as its result files have them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jaxcog.data.corpus import Direction, Phones
+from jaxcog.runs.run import Run
+from jaxcog.runs.tables import GOLD_DIVIDER, Predicted, read_table
+
+
+class Answer(NamedTuple):
+    seed: int
+    direction: Direction
+    set: str
+    input: Phones
+    golds: tuple[Phones, ...]
+    prediction: Phones
+
+
+def read_answers(run: Run, seed: int) -> list[Answer]:
+    """Between two languages only: a language's own words say little about a system."""
+    rows = read_table(run._folder.seed(seed) / "predictions.tsv", Predicted, containing="\ttest\t")
+    return [
+        Answer(
+            seed,
+            Direction(row.source, row.target),
+            row.set,
+            tuple(row.input.split()),
+            tuple(tuple(gold.split()) for gold in row.gold.split(GOLD_DIVIDER)),
+            tuple(row.prediction.split()),
+        )
+        for row in rows
+        if row.rank == 1 and row.split == "test" and row.source != row.target
+    ]
+
+
+def names_of(runs: Sequence[Run]) -> list[str]:
+    """By setup, or by folder where that does not tell them apart."""
+    for names in ([run.config.setup for run in runs], [run.path.name for run in runs]):
+        if len({*names, "copy", ""}) == len(runs) + 2:
+            return names
+    return [f"{number}: {run.path}" for number, run in enumerate(runs, 1)]

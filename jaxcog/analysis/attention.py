@@ -1,0 +1,67 @@
+"""Where a decoder looks while it writes a prediction."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Array, Float, Int, PyTree
+
+from jaxcog.analysis.answers import Answer
+from jaxcog.data.predictions import Query
+from jaxcog.engine.bank import Parts, embed, select
+from jaxcog.models.dropout import Dropout
+from jaxcog.runs.neural import NeuralPredictor
+from jaxcog.runs.run import Run
+
+
+class Picture(NamedTuple):
+    answer: Answer
+    weights: Float[np.ndarray, "prediction+1 input+1"]  # each with its end mark
+
+
+def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
+    """By the first member of the answers' seed. None for a system that has no attention."""
+    predictor = run._predictor((answers[0].seed,)) if answers else None
+    if not isinstance(predictor, NeuralPredictor):
+        return []
+    (model,), length = (
+        predictor.models,
+        1 + max(len(w) for a in answers for w in (a.input, a.prediction)),
+    )
+
+    @jax.jit
+    def attend(
+        parts: Parts, source: Int[Array, "source"], previous: Int[Array, "target"]
+    ) -> Array | None:
+        bound = predictor.network.bind(parts)
+        memory = bound.model.encode(bound.source(source), Dropout())
+        prepared = bound.model.prepare(memory)
+
+        def step(before: PyTree, embedded: Array) -> tuple[PyTree, Array | None]:
+            after, _ = bound.model.step(before, embedded, prepared, Dropout())
+            return after, bound.model.attention(before, after, prepared)
+
+        return jax.lax.scan(
+            step, bound.model.init_state(memory, length), embed(bound.target_embedding, previous)
+        )[1]
+
+    found = []
+    for answer in answers:
+        source, target = answer.direction
+        (((_, slots), tokens),) = predictor.encode(
+            model, Query({source: answer.input}, target)
+        ).cognates.items()
+        previous = [
+            model.lexicon.start(target),
+            *model.lexicon.encode(target, answer.prediction)[:-1],
+        ]
+        parts = select(
+            {bank: members[0] for bank, members in model.weights.items()}, np.array(slots)
+        )
+        weights = attend(
+            parts, *(np.pad(word, (0, length - len(word))) for word in (tokens, previous))
+        )
+        if weights is not None:
+            found.append(Picture(answer, np.asarray(weights)[: len(previous), : len(tokens)]))
+    return found

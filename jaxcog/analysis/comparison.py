@@ -1,0 +1,124 @@
+"""Which setup beats which, where, and whether that could be chance."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from rapidfuzz.distance import Levenshtein
+
+from jaxcog.analysis.answers import Answer, names_of, read_answers
+from jaxcog.data.corpus import Direction
+from jaxcog.data.selection import selecting_metric
+from jaxcog.errors import JaxcogError
+from jaxcog.metrics.scores import corpus_bleu, word_statistics
+from jaxcog.metrics.significance import holm, paired_test, resampled_scores
+from jaxcog.runs.run import Run
+
+COPY = "copy"  # the baseline that answers with the source word
+
+
+class Difference(NamedTuple):
+    """`a` minus `b`. A direction's p-value is corrected for all directions, by Holm's method."""
+
+    a: str
+    b: str
+    direction: str  # "mean" for the mean over directions
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+class Comparison(NamedTuple):
+    metric: str
+    seeds: list[int]
+    systems: list[str]
+    directions: list[Direction]
+    scores: Float[np.ndarray, "system direction"]
+    differences: list[Difference]
+
+    @property
+    def win_rates(self) -> Float[np.ndarray, "system system"]:
+        """The percentage of directions in which the row's system beats the column's."""
+        scores = self.scores if self.metric == "bleu" else -self.scores
+        return 100 * (scores[:, None] > scores[None]).mean(-1)
+
+
+def compare(runs: Sequence[Run]) -> Comparison:
+    """On the seeds and directions that all the runs have."""
+    seeds = sorted(set.intersection(*(set(run.config.seeds) for run in runs)))
+    if not seeds:
+        raise JaxcogError("These runs share no seed, so they were tested on different words.")
+    metric = selecting_metric(runs[0]._corpus, runs[0].config.replace(select="auto"))
+    keys, statistics = [], []
+    for seed in seeds:
+        if (answers := _paired(runs, seed))[0]:
+            keys += [(answer.set, seed, answer.direction) for answer in answers[0]]
+            copied = [answer._replace(prediction=answer.input) for answer in answers[0]]
+            statistics.append(np.stack([_statistics(own, metric) for own in (*answers, copied)]))
+    if not keys:
+        raise JaxcogError(
+            "These runs have no test words in a shared direction between two languages."
+        )
+    return compare_statistics([*names_of(runs), COPY], keys, np.concatenate(statistics, 1), metric)
+
+
+def compare_statistics(
+    systems: list[str],
+    keys: Sequence[tuple[str, int, Direction]],
+    statistics: Float[np.ndarray, "system word statistics"],
+    metric: str,
+) -> Comparison:
+    """`keys` holds each word's cognate set, seed and direction."""
+    numbers = [{value: i for i, value in enumerate(dict.fromkeys(column))} for column in zip(*keys)]
+    sets, seeds, directions = (
+        np.array([number[v] for v in column]) for number, column in zip(numbers, zip(*keys))
+    )
+    score = corpus_bleu if metric == "bleu" else lambda sums: sums[..., 0] / sums[..., 1]
+    scores = resampled_scores(statistics, sets, seeds, directions, score)
+    sizes = np.array(
+        [len(set(sets[directions == index])) for index in range(len(numbers[2]))]
+        + [len(numbers[0])]
+    )
+    differences = []
+    for a, b in itertools.combinations(range(len(systems)), 2):
+        gaps = np.column_stack([scores[a] - scores[b], (scores[a] - scores[b]).mean(-1)])
+        p, half = paired_test(gaps, sizes)
+        p[:-1] = holm(p[:-1])
+        for name, gap, own_half, own_p in zip(
+            [*numbers[2], "mean"], gaps[0].tolist(), half.tolist(), p.tolist()
+        ):
+            differences.append(
+                Difference(
+                    systems[a], systems[b], str(name), gap, gap - own_half, gap + own_half, own_p
+                )
+            )
+    return Comparison(
+        metric, list(numbers[1]), systems, list(numbers[2]), scores[:, 0], differences
+    )
+
+
+def _paired(runs: Sequence[Run], seed: int) -> list[list[Answer]]:
+    """Each run's answers, word for word."""
+    answers = [read_answers(run, seed) for run in runs]
+    shared = set.intersection(*({answer.direction for answer in own} for own in answers))
+    answers = [sorted(answer for answer in own if answer.direction in shared) for own in answers]
+    for run, own in zip(runs, answers):
+        if [answer[:-1] for answer in own] != [answer[:-1] for answer in answers[0]]:
+            raise JaxcogError(
+                f"{run.path} and {runs[0].path} have different test words for seed {seed}. Compare runs "
+                "with the same data, languages and split."
+            )
+    return answers
+
+
+def _statistics(answers: Sequence[Answer], metric: str) -> Float[np.ndarray, "word statistics"]:
+    if metric == "bleu":
+        return word_statistics(
+            [answer.prediction for answer in answers], [answer.golds for answer in answers]
+        )
+    return np.array(
+        [(min(Levenshtein.distance(a.prediction, gold) for gold in a.golds), 1) for a in answers]
+    )

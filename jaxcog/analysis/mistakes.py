@@ -1,0 +1,88 @@
+"""The paper's error analysis: align each prediction with its gold form, and class the phones."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from Bio.Align import PairwiseAligner
+from rapidfuzz.distance import Levenshtein
+
+from jaxcog.analysis.answers import Answer
+from jaxcog.analysis.phonology import is_close
+from jaxcog.data.corpus import Direction, Phones
+
+GAP = "∅"
+UNIGRAMS = ("correct", "close", "wrong")
+BIGRAMS = ("correct", "close", "one wrong", "two wrong")
+# Gotoh's affine gaps. Two gaps cost more than two changes, so that a swap aligns as a swap.
+_ALIGNER = PairwiseAligner(
+    mode="global", match_score=2, mismatch_score=-1, open_gap_score=-2.5, extend_gap_score=-1
+)
+
+Column = tuple[str, str]  # gold, predicted
+
+
+class Confusion(NamedTuple):
+    direction: Direction
+    gold: str
+    predicted: str
+    kind: str
+    times: int
+    example: Answer
+
+
+class Mistakes(NamedTuple):
+    """Counts by direction, of the correspondences that were seen more than once."""
+
+    unigrams: dict[Direction, Counter[str]]
+    bigrams: dict[Direction, Counter[str]]  # BIGRAMS, and "metathesis" among the two wrong
+    confusions: list[Confusion]  # most frequent first
+
+
+def align(gold: Phones, predicted: Phones) -> list[Column]:
+    if gold == predicted or not predicted:
+        return list(itertools.zip_longest(gold, predicted, fillvalue=GAP))
+    code = {phone: chr(0x100 + index) for index, phone in enumerate({*gold, *predicted})}
+    best = _ALIGNER.align(*("".join(code[phone] for phone in word) for word in (gold, predicted)))[
+        0
+    ]
+    return [
+        (gold[i] if i >= 0 else GAP, predicted[j] if j >= 0 else GAP)
+        for i, j in best.indices.T.tolist()
+    ]
+
+
+def kind_of(column: Column) -> str:
+    return "correct" if column[0] == column[1] else "close" if is_close(*column) else "wrong"
+
+
+def analyse(answers: Iterable[Answer]) -> Mistakes:
+    """A word that several seeds get wrong alike counts for each, but is seen only once."""
+    seen: dict[tuple[Direction, tuple[Column, ...]], list[Answer]] = defaultdict(list)
+    for answer in answers:
+        gold = min(answer.golds, key=lambda gold: Levenshtein.distance(gold, answer.prediction))
+        columns = align(gold, answer.prediction)
+        pairs = (pair for pair in itertools.pairwise(columns) if GAP not in (*pair[0], *pair[1]))
+        for ngram in (*zip(columns), *pairs):
+            seen[answer.direction, ngram].append(answer._replace(golds=(gold,)))
+
+    found = Mistakes(defaultdict(Counter), defaultdict(Counter), [])
+    for (direction, ngram), own in seen.items():
+        if len({answer.input for answer in own}) < 2:
+            continue
+        kinds = [kind_of(column) for column in ngram]
+        if len(ngram) == 1:
+            found.unigrams[direction][kinds[0]] += len(own)
+            if kinds[0] != "correct":
+                example = min(own, key=lambda a: Levenshtein.distance(a.golds[0], a.prediction))
+                found.confusions.append(
+                    Confusion(direction, *ngram[0], kinds[0], len(own), example)
+                )
+            continue
+        wrong = kinds.count("wrong")
+        found.bigrams[direction][BIGRAMS[1 + wrong if wrong else "close" in kinds]] += len(own)
+        if wrong == 2 and is_close(ngram[0][0], ngram[1][1]) and is_close(ngram[1][0], ngram[0][1]):
+            found.bigrams[direction]["metathesis"] += len(own)
+    found.confusions.sort(key=lambda confusion: -confusion.times)
+    return found

@@ -1,0 +1,72 @@
+"""Has a system learnt the textbook sound changes? Predict each member of a minimal set from each other."""
+
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from jaxcog.analysis.probes import Measure, Result
+from jaxcog.config import Config
+from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.inspection import canonical
+from jaxcog.data.phones import SEGMENTED, regroup
+from jaxcog.data.predictions import Query
+from jaxcog.data.read import read_corpus
+from jaxcog.errors import JaxcogError
+from jaxcog.runs.run import Run
+
+ROMANCE = Path(__file__).with_name("minimal_sets.tsv")
+N_BEST = 5
+
+
+def spelt(phones: Phones) -> str:
+    """Alike however a word is segmented, and however its look-alikes are typed."""
+    return canonical("".join(phones))
+
+
+def probe(run: Run, sets: Path | None = None) -> Result:
+    table, predictor = read_corpus(sets or ROMANCE, Config()), run._predictor(run.config.seeds)
+    directions = [
+        direction
+        for direction in table.directions
+        if not direction.is_diagonal and any(direction in own for own in predictor.directions)
+    ]
+    items = []  # a direction, the source form, its right answers, and those of another set
+    for source, target in directions:
+        known = {canonical(phone): phone for phone in predictor.inventory(source)}
+        shared = [name for name in table.sets[source] if name in table.sets[target]]
+        golds = [
+            {spelt(table.forms[i].phones) for i in table.sets[target][name]} for name in shared
+        ]
+        for index, name in enumerate(shared):
+            phones = table.forms[table.sets[source][name][0]].phones
+            if table.notation[source] != SEGMENTED:
+                phones = regroup(tuple(map(canonical, phones)), known)
+            phones = tuple(known.get(canonical(phone), phone) for phone in phones)
+            items.append(
+                (Direction(source, target), phones, golds[index], golds[index - len(shared) // 2])
+            )
+    if not items:
+        raise JaxcogError(
+            f"The minimal sets are in {', '.join(table.languages)}, and {run.path} has no direction "
+            "between those. Give your own as a cognate table, with --sets FILE."
+        )
+    asked = [[item for item in items if item[0] in own] for own in predictor.directions]
+    answers = predictor.predict(
+        [[Query({d.source: phones}, d.target) for d, phones, *_ in own] for own in asked], N_BEST
+    )
+    values = defaultdict(list)
+    for seed, own, found in zip(run.config.seeds, asked, answers):
+        for ((source, _), phones, right, other), hypotheses in zip(own, found):
+            words = [spelt(hypothesis.phones) for hypothesis in hypotheses]
+            ranks = [rank for rank, word in enumerate(words, 1) if word in right]
+            values["5-best accuracy", source, seed].append(100 * bool(ranks))
+            values["mean rank, where found", source, seed] += ranks[:1]
+            values["accuracy of copying", source, seed].append(100 * (spelt(phones) in right))
+            values["accuracy on mismatched sets", source, seed].append(
+                100 * any(word in other for word in words)
+            )
+    origin = f"the sets in {sets.name}" if sets else "model-labelled Romance minimal sets"
+    return Result(
+        f"Sound correspondences by source language, on {origin}.",
+        [Measure(*key, fmean(own)) for key, own in values.items() if own],
+    )

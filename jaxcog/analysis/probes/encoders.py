@@ -1,0 +1,128 @@
+"""A run's encoders, and new decoders trained on top of them by the one training engine."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.lexicon import Lexicon, vocabulary_size
+from jaxcog.data.splits import Split
+from jaxcog.data.vocabulary import Vocabulary
+from jaxcog.engine.initial import initial_weights
+from jaxcog.engine.setups import routes_for
+from jaxcog.engine.trainer import Replica, Trainer
+from jaxcog.errors import JaxcogError
+from jaxcog.models.base import Model
+from jaxcog.runs.cohorts import NeuralPlan
+from jaxcog.runs.neural import NeuralPredictor
+from jaxcog.runs.run import Run
+from jaxcog.runs.scoring import Results, exam_of, sit
+
+FROZEN = ("source_embedding", "encoder")
+
+
+class Encoder(NamedTuple):
+    vocabulary: Vocabulary
+    embedding: Float[np.ndarray, "_parameter"]
+    weights: Float[np.ndarray, "_parameter"]
+
+
+def predictor_of(run: Run) -> NeuralPredictor:
+    predictor = run._predictor(run.config.seeds)
+    assert isinstance(predictor, NeuralPredictor)
+    return predictor
+
+
+def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
+    """For each seed that learnt, each language's encoder in its first member.
+
+    A bilingual setup has several. That of the largest direction stands for the language, and in
+    `bi-nmt+m` the monolingual one that trained beside it.
+    """
+    found = {}
+    for seed, model in zip(run.config.seeds, predictor_of(run).models):
+        largest_last = sorted(
+            model.directions, key=lambda d: (not d.is_diagonal, len(run._corpus.pairs(d)))
+        )
+        slots = {
+            route.direction.source: route.slots
+            for route in routes_for(run.config.setup, largest_last)
+            if route.slots[1] in model.slots["encoder"]
+        }
+        if slots:
+            found[seed] = {
+                language: Encoder(
+                    model.lexicon.vocabularies[language],
+                    model.weights["embedding"][0, model.slots["embedding"][slots[language][0]]],
+                    model.weights["encoder"][0, model.slots["encoder"][slots[language][1]]],
+                )
+                for language in run._corpus.languages
+                if language in slots
+            }
+    if not found:
+        raise JaxcogError(f"Every seed of {run.path} diverged, so there is nothing to probe.")
+    return found
+
+
+def probe_config(run: Run, sources: Sequence[str], target: str, **settings: object) -> Config:
+    """The run's model with the default training, and a model of its own for each language."""
+    shape = (
+        "architecture",
+        "embedding",
+        "hidden",
+        "layers",
+        "attention",
+        "input_feeding",
+        "batching",
+    )
+    directions = [str(Direction(source, target)) for source in sources]
+    kept = {key: getattr(run.config, key) for key in shape}
+    return Config(**kept).replace(
+        setup="bi-nmt", directions=directions, buckets=2, ancestor="", **settings
+    )
+
+
+def train_on(
+    encoders: Mapping[int, Mapping[str, Encoder]] | None,
+    architecture: type[Model],
+    config: Config,
+    corpus: Corpus,
+    splits: Mapping[int, Split],
+    frozen: tuple[str, ...] = FROZEN,
+) -> list[Results]:
+    """Train all seeds and languages as one program, and answer each seed's test words.
+
+    Without `encoders` they start untrained.
+    """
+    given = [encoder for own in (encoders or {}).values() for encoder in own.values()]
+    size = max(
+        [vocabulary_size(corpus, False), *(len(e.embedding) // config.embedding for e in given)]
+    )
+    plan = NeuralPlan(corpus, config, architecture, size)
+    replicas, weights = [], []
+    for seed, split in splits.items():
+        own, fitted = (encoders or {}).get(seed, {}), Lexicon.fit(split, False, size)
+        vocabularies = {
+            n: own[n].vocabulary if n in own else v for n, v in fitted.vocabularies.items()
+        }
+        inventories = {n: [] if n in own else phones for n, phones in fitted.inventories.items()}
+        replicas.append(Replica(config, seed, 0, split, Lexicon(vocabularies, inventories, size)))
+        weights.append(
+            initial_weights(plan.network, plan.wiring, config, replicas[-1].lexicon, (seed, 0))
+        )
+        for route in plan.wiring.routes:
+            if encoder := own.get(route.direction.source):
+                embedding, slot, *_ = plan.wiring.indices(route.slots)
+                weights[-1]["embedding"][embedding, : len(encoder.embedding)] = encoder.embedding
+                weights[-1]["encoder"][slot] = encoder.weights
+    trainer = Trainer(plan.network, plan.wiring, replicas, frozen=frozen, weights=weights)
+    for _ in trainer.chunks():
+        pass
+    predictor = plan.predictor(replicas, [[outcome] for outcome in trainer.outcomes()])
+    directions = [route.direction for route in plan.wiring.routes]
+    return sit(
+        predictor, list(splits), [exam_of(s, directions, ["test"]) for s in splits.values()], config
+    )

@@ -1,0 +1,126 @@
+"""How an encoder arranges single phones: by language, vowel pole, manner or place?"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+from jaxtyping import Array, Float, Int
+from sklearn.decomposition import PCA
+from sklearn.manifold import TSNE
+from sklearn.metrics import pairwise_distances
+
+from jaxcog.analysis import phonology
+from jaxcog.analysis.probes import Measure, Result
+from jaxcog.analysis.probes.encoders import encoders_of, predictor_of
+from jaxcog.data.splits import rng_for
+from jaxcog.data.vocabulary import END
+from jaxcog.errors import JaxcogError
+from jaxcog.models.dropout import Dropout
+from jaxcog.runs.run import Run
+
+CLASSES = {"vowel pole": phonology.vowel_pole, "manner": phonology.manner, "place": phonology.place}
+COLOURINGS = ("language", *CLASSES)
+FEWEST_USES = 3  # a rarer phone has barely been trained
+
+
+def agreement(
+    points: Float[np.ndarray, "point hidden"], labels: Sequence[str | None], phones: Sequence[str]
+) -> tuple[float, float] | None:
+    """How often a point's nearest neighbour has its label, and how often any other point has.
+
+    The same letter in another language or length is no neighbour: it would agree for free.
+    """
+    kept = np.flatnonzero([label is not None for label in labels])
+    own, letters = np.array(labels)[kept], np.array([phone[0] for phone in phones])[kept]
+    if len(set(own)) < 2 or len(set(letters)) < 2:
+        return None
+    is_other, is_alike = letters[:, None] != letters[None], own[:, None] == own[None]
+    nearest = np.where(is_other, pairwise_distances(points[kept]), np.inf).argmin(1)
+    chance = ((is_alike & is_other).sum(1) / is_other.sum(1)).mean()
+    return 100 * float((own[nearest] == own).mean()), 100 * float(chance)
+
+
+def probe(run: Run) -> Result:
+    encoders, network = encoders_of(run), predictor_of(run).network
+
+    def encode(embedding: Array, encoder: Array, token: Int[Array, ""]) -> Float[Array, "hidden"]:
+        unused = jax.numpy.zeros(network.sizes["decoder"])
+        parts = {
+            "source_embedding": embedding,
+            "encoder": encoder,
+            "target_embedding": embedding,
+            "decoder": unused,
+        }
+        bound = network.bind(parts)
+        return bound.model.encode(bound.source(jax.numpy.array([token, END])), Dropout()).states[0]
+
+    tokens = np.arange(network.shapes["embedding"]["table"][0])
+    encode_all = jax.jit(
+        jax.vmap(lambda *weights: jax.vmap(lambda token: encode(*weights, token))(tokens))
+    )
+    measures, plotted = [], []
+    for seed, own in encoders.items():
+        languages = list(own)
+        uses = {
+            name: Counter(phone for word in run._corpus.words(name) for phone in word)
+            for name in own
+        }
+        index = [
+            (row, own[name].vocabulary.ids[phone], name, phone)
+            for row, name in enumerate(languages)
+            for phone, count in sorted(uses[name].items())
+            if count >= FEWEST_USES and phone in own[name].vocabulary.ids
+        ]
+        if len(index) < 5:
+            raise JaxcogError(
+                f"The phones probe needs 5 phones or more that occur {FEWEST_USES} times."
+            )
+        rows, columns, names, phones = map(list, zip(*index))
+        labels = {"language": names} | {
+            key: list(map(classify, phones)) for key, classify in CLASSES.items()
+        }
+        trained = [
+            np.stack([getattr(own[name], part) for name in own])
+            for part in ("embedding", "weights")
+        ]
+        rng = rng_for("untrained", seed)
+        fresh = [
+            network.init(number)["encoder"]
+            for number in rng.integers(2**32, size=len(own), dtype=np.uint32)
+        ]
+        untrained = [rng.normal(size=trained[0].shape).astype(np.float32), np.stack(fresh)]
+        points, random = (
+            np.asarray(encode_all(*weights))[rows, columns] for weights in (trained, untrained)
+        )
+        for colouring, own_labels in labels.items():
+            if (found := agreement(points, own_labels, phones)) and (
+                control := agreement(random, own_labels, phones)
+            ):
+                values = {"trained": found[0], "untrained": control[0], "chance": found[1]}
+                measures += [Measure(row, colouring, seed, value) for row, value in values.items()]
+        plotted = plotted or _projected(points, phones, labels)
+    return Result(
+        "How often a phone's nearest neighbour, among other phones, is of its class (%).",
+        measures,
+        plotted,
+    )
+
+
+def _projected(
+    points: Float[np.ndarray, "point hidden"], phones: list[str], labels: dict[str, list]
+) -> list[dict]:
+    points = np.pad(points, ((0, 0), (0, max(0, 3 - points.shape[1]))))
+    pca = PCA(3, random_state=0).fit_transform(points).astype(float).round(4).tolist()
+    tsne = (
+        TSNE(perplexity=min(20, (len(points) - 1) / 3), random_state=0)
+        .fit_transform(points)
+        .astype(float)
+        .round(3)
+        .tolist()
+    )
+    return [
+        {"phone": phone, "pca": pca[i], "tsne": tsne[i]}
+        | {key: own[i] for key, own in labels.items()}
+        for i, phone in enumerate(phones)
+    ]

@@ -1,0 +1,86 @@
+"""Does an encoder that never saw the ancestor hold enough to predict it?"""
+
+from collections.abc import Sequence
+
+from jaxcog.analysis.answers import names_of
+from jaxcog.analysis.probes import Measure, Result
+from jaxcog.analysis.probes.encoders import FROZEN, encoders_of, probe_config, train_on
+from jaxcog.analysis.probes.heads import SmallDecoder, with_head
+from jaxcog.data.corpus import Corpus, Direction, Form, Pair
+from jaxcog.data.selection import selecting_metric
+from jaxcog.data.splits import Splitter, components
+from jaxcog.errors import JaxcogError
+from jaxcog.models.registry import architecture
+from jaxcog.runs.run import Run
+
+EPOCHS = 20
+
+
+def etyma_corpus(corpus: Corpus, languages: Sequence[str], ancestor: str) -> Corpus:
+    """Words with their etyma. A set is one etymon with all its reflexes, so none is split."""
+    number: dict[tuple, int] = {}
+    listed = [
+        Pair(
+            number.setdefault(corpus.forms[word][:2], len(number)),
+            number.setdefault(corpus.forms[etymon][:2], len(number)),
+        )
+        for language in languages
+        for word, etymon, _ in corpus.pairs(Direction(language, ancestor)).tolist()
+    ]
+    sets = components(len(number), [pair[:2] for pair in listed])
+    forms = tuple(
+        Form(language, phones, str(sets[index])) for (language, phones), index in number.items()
+    )
+    return Corpus((*languages, ancestor), forms, tuple(dict.fromkeys(listed)))
+
+
+def probe(*runs: Run, ancestor: str | None = None) -> Result:
+    first, ancestor = runs[0], ancestor or runs[0].config.ancestor
+    stored = first._folder.corpus()
+    for run in runs:
+        if ancestor not in stored.languages or ancestor in run._corpus.languages:
+            raise JaxcogError(
+                f"{run.path} does not keep {ancestor!r} as an ancestor that it never saw. Train with "
+                "--set ancestor=LANGUAGE, and leave that language out of --languages."
+            )
+        if run._manifest["data"]["fingerprint"] != stored.fingerprint:
+            raise JaxcogError(f"{run.path} and {first.path} were trained on different data.")
+    encoders = [encoders_of(run) for run in runs]
+    seeds = sorted(set.intersection(*map(set, encoders)))
+    languages = [
+        language
+        for language in first._corpus.languages
+        if len(stored.pairs(Direction(language, ancestor)))
+        and all(language in own[s] for own in encoders for s in seeds)
+    ]
+    if not seeds or not languages:
+        raise JaxcogError(
+            f"These runs share no seed, or no language that has words with an etymon in {ancestor}."
+        )
+    corpus = etyma_corpus(stored, languages, ancestor)
+    config = probe_config(first, languages, ancestor, epochs=EPOCHS, n_best=1)
+    splitter = Splitter(corpus, config)
+    splits, metric = {seed: splitter(seed) for seed in seeds}, selecting_metric(corpus, config)
+
+    measures = []
+    conditions = [
+        ("bi-nmt trained on it", first, None, ()),
+        *(
+            (f"frozen {name}", run, own, FROZEN)
+            for name, run, own in zip(names_of(runs), runs, encoders)
+        ),
+        ("frozen untrained", first, None, FROZEN),
+    ]
+    for name, run, own, frozen in conditions:
+        model = architecture(run.config.architecture)
+        config = probe_config(run, languages, ancestor, epochs=EPOCHS, n_best=1)
+        for results in train_on(
+            own, with_head(model, SmallDecoder) if frozen else model, config, corpus, splits, frozen
+        ):
+            measures += [
+                Measure(name, s.source, s.seed, getattr(s, metric)) for s in results.scores(name)
+            ]
+    return Result(
+        f"Test {'BLEU' if metric == 'bleu' else 'edit distance'} at predicting {ancestor}, on etyma held out from the probe.",
+        measures,
+    )

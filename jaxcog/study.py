@@ -1,0 +1,60 @@
+"""The paper's whole study on any family: seven setups, the probes, and the report."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxcog.analysis.probes import result_path, run_probe, save_result
+from jaxcog.config import SETUPS
+from jaxcog.errors import JaxcogError, warn
+from jaxcog.runs.folder import is_empty, locked, read_json
+from jaxcog.runs.request import Request, resolve
+from jaxcog.runs.run import Run
+
+# Each probe with the setups it is run on. The first of them stores the result.
+PROBES = (
+    ("phonotactics", ["m-nmt+m"]),
+    ("phones", ["m-nmt+m"]),
+    ("correspondences", ["m-nmt+m"]),
+    ("correspondences", ["smt"]),
+    ("protoform", ["m-nmt+m", "bi-nmt+m", "shared_emb"]),
+)
+MAIN = "m-nmt+m"
+
+
+def plan_study(
+    data: Path | None, out: Path, preset: str | None, settings: dict[str, Any]
+) -> list[Request]:
+    """A run for each setup, in a folder of its name. What is there already is resumed."""
+    if "setup" in settings:
+        raise JaxcogError("reproduce trains every setup, so leave `setup` out.")
+    if not is_empty(out) and not (out / MAIN).is_dir():
+        raise JaxcogError(f"{out} exists and is not a study. Choose another --out.")
+    first = resolve(data, out / MAIN, preset, True, settings)
+    requests = [first.sibling(out / setup, setup=setup) for setup in SETUPS if setup != MAIN]
+    return [first, *requests]
+
+
+def run_study(requests: Sequence[Request], out: Path, sets: Path | None) -> list[Run]:
+    from jaxcog.report.page import write_report
+    from jaxcog.runs.training import train_runs
+
+    with locked(out):
+        for request in requests:
+            train_runs([request], request.folder.path, is_shown=True)
+        runs = {request.config.setup: Run(request.folder.path) for request in requests}
+        for name, setups in PROBES:
+            options = {"sets": sets} if name == "correspondences" else {}
+            path, seeds = result_path(runs[setups[0]], name), list(runs[MAIN].config.seeds)
+            if path.exists() and read_json(path)["seeds"] == seeds and not options.get("sets"):
+                continue
+            print(f"Probing {', '.join(setups)}: {name}", file=sys.stderr)
+            try:
+                save_result(
+                    runs[setups[0]], name, run_probe(name, [runs[s] for s in setups], **options)
+                )
+            except JaxcogError as error:
+                warn(f"Left out the {name} probe. {error}")
+        write_report(list(runs.values()), out / "report.html", export=out / "figures")
+    return list(runs.values())

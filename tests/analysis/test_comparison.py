@@ -1,0 +1,70 @@
+import json
+
+import numpy as np
+import pytest
+
+import jaxcog
+from jaxcog.analysis.comparison import compare_statistics
+from jaxcog.data.corpus import Direction
+from jaxcog.metrics.scores import word_statistics
+from jaxcog.metrics.significance import holm
+from jaxcog.runs.summary import seed_means
+
+GOLD = tuple("abcdef")
+# The statistics of a word with 0 to 3 phones wrong.
+OUTCOMES = [tuple("abcdef"), tuple("abcdex"), tuple("xbcdex"), tuple("xbxdex")]
+
+
+def simulate(rng, edge):
+    """Two systems. A set's luck with a system is the same in every seed and direction."""
+    outcomes = word_statistics(OUTCOMES, [[GOLD]] * 4)
+    luck = rng.normal(size=(2, 150)) + np.array([[edge], [0]])
+    keys = [
+        (cognate_set, seed, Direction("a", str(direction)))
+        for seed in range(4)
+        for cognate_set in rng.choice(150, 50, replace=False)
+        for direction, share in enumerate((1, 1, 0.5, 0.5, 0.2, 0.1))
+        if cognate_set < 150 * share
+    ]
+    noisy = luck[:, [key[0] for key in keys]] + rng.normal(0, 0.3, (2, len(keys)))
+    found = compare_statistics(
+        ["a", "b"], keys, outcomes[np.digitize(-noisy, [-0.5, 0, 0.5])], "bleu"
+    )
+    *directions, mean = (difference.p <= 0.05 for difference in found.differences)
+    return mean, any(directions)
+
+
+def test_equal_systems_rarely_differ_and_unequal_ones_do():
+    rng = np.random.default_rng(0)
+    mean, any_direction = np.mean([simulate(rng, edge=0) for _ in range(300)], 0)
+    assert 0.02 < mean < 0.085
+    assert any_direction < 0.085
+    assert np.mean([simulate(rng, edge=0.7) for _ in range(20)]) > 0.85
+
+
+def test_holm_on_a_worked_example():
+    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_compare_agrees_with_the_scores_and_has_a_floor(run, smt, cli):
+    found = json.loads(cli("compare", run.path, smt.path, "--json")[1])
+    for own in (run, smt):
+        expected = np.mean(list(seed_means(own.scores, "test", "bleu").values()))
+        assert np.mean(list(found["scores"][own.config.setup].values())) == pytest.approx(
+            expected, abs=1e-3
+        )
+    assert found["win_rates"]["smt"] == {"m-nmt+m": 100, "smt": 0, "copy": 100}
+    assert "Holm" in cli("compare", run.path, smt.path)[1]
+
+
+def test_compare_takes_shared_seeds_and_refuses_other_test_words(run, table, tmp_path, cli):
+    def other(name, **settings):
+        return jaxcog.train(
+            table, out=tmp_path / name, setup="smt", directions="L0>L1", progress=False, **settings
+        ).path
+
+    assert json.loads(cli("compare", run.path, other("a", seeds="1-2"), "--json")[1])["seeds"] == [
+        1
+    ]
+    assert "share no seed" in cli("compare", run.path, other("b", seeds="5,"))[2]
+    assert "different test words" in cli("compare", run.path, other("c", seeds=1, split="pairs"))[2]

@@ -1,0 +1,68 @@
+import pytest
+
+from jaxcog.analysis import phonology
+from jaxcog.analysis.answers import Answer
+from jaxcog.analysis.mistakes import GAP, align, analyse
+from jaxcog.data.corpus import Direction
+
+
+@pytest.mark.parametrize(
+    "phones", ["b β", "p b", "g ɣ", "g ɡ", "e ɛ", "t tː", "k: kː", "ẽ e", "tʃ dʒ", "r ɾ", "i ɪ"]
+)
+def test_close_phones(phones):
+    assert phonology.is_close(*phones.split())
+
+
+@pytest.mark.parametrize("phones", ["b v", "b a", "i u", "i j", "p n", "k s", "⁵⁵ ²¹", "a ∅"])
+def test_phones_that_are_not_close(phones):
+    assert not phonology.is_close(*phones.split())
+
+
+def test_classes_follow_the_ipa_chart():
+    assert [phonology.vowel_pole(p) for p in ["i", "ɛ̃", "uː", "ɔ", "a", "ɐ", "ə", "aɪ", "p"]] == [
+        *["i/e"] * 2,
+        *["u/o"] * 2,
+        "a",
+        "a",
+        *[None] * 3,
+    ]
+    chart = {
+        "p": ("stop", "labial"), "g": ("stop", "velar/uvular"), "tʃ": ("affricate", "postalveolar/palatal"),
+        "θ": ("fricative", "dental/alveolar"), "ɲ": ("nasal", "postalveolar/palatal"), "h": ("fricative", "glottal"),
+        "lʲ": ("liquid", "dental/alveolar"), "j": ("glide", "postalveolar/palatal"), "a": (None, None), "⁵⁵": (None, None),
+    }  # fmt: skip
+    assert {phone: (phonology.manner(phone), phonology.place(phone)) for phone in chart} == chart
+
+
+def test_alignment_is_over_whole_phones():
+    assert align(("n", "o", "tʃ", "e"), ("n", "o", "t")) in (
+        [("n", "n"), ("o", "o"), ("tʃ", "t"), ("e", GAP)],
+        [("n", "n"), ("o", "o"), ("tʃ", GAP), ("e", "t")],
+    )
+
+
+def test_tables_on_a_worked_example():
+    direction = Direction("A", "B")
+    words = [
+        ("bora", "βroa"),
+        ("bora", "βroa"),
+        ("kim", "kin"),
+    ]  # the last is seen in one word only
+    answers = [
+        Answer(seed, direction, "", (str(i),), (tuple(g),), tuple(p))
+        for i, (g, p) in enumerate(words)
+        for seed in (0, 1)
+    ]
+    found = analyse(answers)
+    assert found.unigrams[direction] == {"correct": 4, "close": 4, "wrong": 8}
+    assert found.bigrams[direction] == {"one wrong": 8, "two wrong": 4, "metathesis": 4}
+    assert {confusion[1:5] for confusion in found.confusions} == {
+        ("b", "β", "close", 4),
+        ("o", "r", "wrong", 4),
+        ("r", "o", "wrong", 4),
+    }
+
+
+def test_errors_command_shows_confusions(run, cli):
+    code, out, _ = cli("errors", run.path)
+    assert (code, "L0>L1" in out, "most frequent confusions" in out) == (0, True, True)

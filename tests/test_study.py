@@ -1,0 +1,24 @@
+from jaxcog import study
+from jaxcog.analysis.probes import run_probe
+from tests.support import SMALL, flags
+
+
+def test_reproduce_resumes_and_skips_a_probe_that_cannot_run(table, tmp_path, cli, monkeypatch):
+    """Two setups and the two quick probes: the others have tests of their own."""
+    monkeypatch.setattr(study, "SETUPS", ("smt", "m-nmt+m"))
+    monkeypatch.setattr(study, "PROBES", study.PROBES[1:4])
+    command, asked = ("reproduce", table, "--out", tmp_path / "study", *flags(**SMALL)), []
+
+    def stopped_once(name, *arguments, **options):
+        asked.append(name)
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return run_probe(name, *arguments, **options)
+
+    monkeypatch.setattr(study, "run_probe", stopped_once)
+    assert cli(*command)[0] == 130
+    code, out, err = cli(*command)
+    assert (code, "Training" in err, asked.count("phones")) == (0, False, 1)
+    assert "Left out the correspondences probe" in err
+    assert [line.split()[0] for line in out.splitlines()[2:]] == ["m-nmt+m", "smt"]
+    assert "Probe: phones" in (tmp_path / "study" / "report.html").read_text(encoding="utf-8")
