@@ -2,6 +2,7 @@ import pytest
 
 from jaxcog import Config, JaxcogError
 from jaxcog.config import PRESETS, load_config
+from scripts import write_settings
 
 
 @pytest.mark.parametrize("path", sorted(PRESETS.glob("*.toml")), ids=lambda path: path.stem)
@@ -51,3 +52,7 @@ def test_wrong_preset_or_file_is_named(tmp_path):
     (tmp_path / "a.toml").write_text("hidden = 3\ndropout 2\n")
     with pytest.raises(JaxcogError, match=r"a\.toml.*line 2"):
         load_config(tmp_path / "a.toml")
+
+
+def test_the_settings_page_is_current():
+    assert write_settings.PATH.read_text(encoding="utf-8") == write_settings.page()

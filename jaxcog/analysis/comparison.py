@@ -108,7 +108,8 @@ def _paired(runs: Sequence[Run], seed: int) -> list[list[Answer]]:
     for run, own in zip(runs, answers):
         if [answer[:-1] for answer in own] != [answer[:-1] for answer in answers[0]]:
             raise JaxcogError(
-                f"{run.path} and {runs[0].path} have different test words for seed {seed}. Compare runs "
+                f"{run.path} and {runs[0].path} have different test words for seed {seed}. "
+                "Compare runs "
                 "with the same data, languages and split."
             )
     return answers

@@ -40,7 +40,7 @@ def embed(
     return table.at[tokens].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def select(banks: Banks, slots: Int[Array, "role"]) -> Parts:
+def select(banks: Banks, slots: Int[Staged, "role"]) -> Parts:
     return {role: banks[bank][slots[index]] for index, (role, bank) in enumerate(ROLES.items())}
 
 

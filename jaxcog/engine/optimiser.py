@@ -1,4 +1,4 @@
-"""Adam on the slots that a step used. Each slot counts its own steps, and the others stand still."""
+"""Adam on the slots that a step used. Each counts its own steps, and the others stand still."""
 
 from typing import NamedTuple
 

@@ -70,7 +70,8 @@ def heatmaps(names: Sequence[str], runs: Sequence[Run], metric: str) -> Plot:
     )
     return Plot(
         "heatmaps",
-        f"Test {METRIC_NAMES[metric]}, the mean over seeds. ⁺ marks over 1,000 pairs, and ⁻ under 300.",
+        f"Test {METRIC_NAMES[metric]}, the mean over seeds. ⁺ marks over 1,000 pairs, and ⁻ under "
+        "300.",
         figure,
     )
 

@@ -81,8 +81,10 @@ def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
         versus = Section("Which system wins", [str(error)], [])
     curves = figures.learning_curves(names, runs, metric)
     rule = (
-        "Predictions are aligned with the gold forms. A phone is close if it differs from the right one in one "
-        f"phonological feature at most. Correspondences seen in one word only are left out. Up to {SEEDS_ANALYSED} seeds count."
+        "Predictions are aligned with the gold forms. A phone is close if it differs from the "
+        "right one in one "
+        "phonological feature at most. Correspondences seen in one word only are left out. Up to "
+        f"{SEEDS_ANALYSED} seeds count."
     )
     errors, attention = Section("Errors", [rule], []), Section("Attention", [], [])
     probes = {probe: Section(f"Probe: {probe}", [], []) for probe in PROBES}
@@ -149,7 +151,8 @@ def _sample(
         return rows, f"All {total:,} best predictions for test words."
     return (
         rows,
-        f"A random sample of {len(rows):,} of the {total:,} best predictions for test words. Each run's predictions.tsv has them all.",
+        f"A random sample of {len(rows):,} of the {total:,} best predictions for test words. Each "
+        "run's predictions.tsv has them all.",
     )
 
 

@@ -41,9 +41,18 @@ class Table(NamedTuple):
         header, *body = ("{}" + " & ".join(map(escaped, row)) + r" \\" for row in self.rows)
         columns = "l" + "r" * (len(self.rows[0]) - 1)
         lines = [
-            r"\begin{table}", r"\centering", rf"\caption{{{escaped(self.caption)}}}", rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}",
-        ]  # fmt: skip
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{escaped(self.caption)}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
         return "\n".join(lines) + "\n"
 
 
@@ -116,7 +125,8 @@ def significance(found: "Comparison") -> Table:
         if direction == "mean"
     ]
     caption = (
-        f"Mean differences in {METRIC_NAMES[found.metric]}, by a bootstrap over cognate sets. A win is a "
+        f"Mean differences in {METRIC_NAMES[found.metric]}, by a bootstrap over cognate sets. A "
+        "win is a "
         f"direction with p ≤ {LEVEL} after Holm's correction."
     )
     return Table("significance", caption, rows)
@@ -133,7 +143,8 @@ def by_direction(found: "Comparison") -> Table:
         [str(direction), f"{score:.2f}", *(gaps[name, str(direction)] for name in others)]
         for direction, score in zip(found.directions, found.scores[0])
     ]
-    caption = f"{first}'s {METRIC_NAMES[found.metric]}, and how far each system is from it. *: p ≤ {LEVEL}, corrected."
+    caption = f"{first}'s {METRIC_NAMES[found.metric]}, and the others' difference from it."
+    caption += f" *: p ≤ {LEVEL}, corrected."
     return Table("directions", caption, rows)
 
 

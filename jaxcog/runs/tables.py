@@ -82,7 +82,7 @@ def write_table(path: Path, kind: Any, rows: Iterable[tuple]) -> None:
 
 
 def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator[Record]:
-    """By column name, since the tables may gain columns. Lines not `containing` a text are skipped."""
+    """By column name, as tables may gain columns. Lines not `containing` a text are skipped."""
     try:
         with path.open(encoding="utf-8", newline="\n") as file:
             header = file.readline().rstrip("\r\n").split("\t")

@@ -51,7 +51,8 @@ def line_search(
     pools: Sequence[Pool], weights: Float[np.ndarray, "feature"], axis: int
 ) -> tuple[float, float]:
     """The best step along one feature, and the BLEU there. It is exact: BLEU is a step function."""
-    places, changes = [], []
+    places: list[float] = []
+    changes = []
     for features, counts in pools:
         starts, lines = zip(*envelope((features @ weights).tolist(), features[:, axis].tolist()))
         places += starts
@@ -77,7 +78,7 @@ def tune(
     for round in range(ROUNDS + 1):
         tops = []
         for candidates, answers, own in zip(decode(weights.tolist()), golds, seen):
-            keys = [(candidate.word, *candidate.features) for candidate in candidates]
+            keys: list[tuple] = [(candidate.word, *candidate.features) for candidate in candidates]
             own.update((key, statistics(key[0], answers)) for key in keys if key not in own)
             tops.append(own[keys[0]])
         tried.append((float(smooth_bleu(np.sum(tops, 0))), -round, weights.tolist()))

@@ -27,10 +27,17 @@ def test_classes_follow_the_ipa_chart():
         *[None] * 3,
     ]
     chart = {
-        "p": ("stop", "labial"), "g": ("stop", "velar/uvular"), "tʃ": ("affricate", "postalveolar/palatal"),
-        "θ": ("fricative", "dental/alveolar"), "ɲ": ("nasal", "postalveolar/palatal"), "h": ("fricative", "glottal"),
-        "lʲ": ("liquid", "dental/alveolar"), "j": ("glide", "postalveolar/palatal"), "a": (None, None), "⁵⁵": (None, None),
-    }  # fmt: skip
+        "p": ("stop", "labial"),
+        "g": ("stop", "velar/uvular"),
+        "tʃ": ("affricate", "postalveolar/palatal"),
+        "θ": ("fricative", "dental/alveolar"),
+        "ɲ": ("nasal", "postalveolar/palatal"),
+        "h": ("fricative", "glottal"),
+        "lʲ": ("liquid", "dental/alveolar"),
+        "j": ("glide", "postalveolar/palatal"),
+        "a": (None, None),
+        "⁵⁵": (None, None),
+    }
     assert {phone: (phonology.manner(phone), phonology.place(phone)) for phone in chart} == chart
 
 

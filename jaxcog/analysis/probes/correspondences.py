@@ -1,4 +1,4 @@
-"""Has a system learnt the textbook sound changes? Predict each member of a minimal set from each other."""
+"""Are textbook sound changes learnt? Predict each member of a minimal set from each other."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -47,7 +47,8 @@ def probe(run: Run, sets: Path | None = None) -> Result:
             )
     if not items:
         raise JaxcogError(
-            f"The minimal sets are in {', '.join(table.languages)}, and {run.path} has no direction "
+            f"The minimal sets are in {', '.join(table.languages)}, and {run.path} has no "
+            "direction "
             "between those. Give your own as a cognate table, with --sets FILE."
         )
     asked = [[item for item in items if item[0] in own] for own in predictor.directions]

@@ -56,10 +56,10 @@ def probe(run: Run) -> Result:
         return bound.model.encode(bound.source(jax.numpy.array([token, END])), Dropout()).states[0]
 
     tokens = np.arange(network.shapes["embedding"]["table"][0])
-    encode_all = jax.jit(
-        jax.vmap(lambda *weights: jax.vmap(lambda token: encode(*weights, token))(tokens))
-    )
-    measures, plotted = [], []
+    of_language = jax.vmap(encode, (None, None, 0))
+    encode_all = jax.jit(jax.vmap(lambda table, weights: of_language(table, weights, tokens)))
+    measures: list[Measure] = []
+    plotted: list[dict] = []
     for seed, own in encoders.items():
         languages = list(own)
         uses = {

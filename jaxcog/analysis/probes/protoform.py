@@ -40,7 +40,8 @@ def probe(*runs: Run, ancestor: str | None = None) -> Result:
     for run in runs:
         if ancestor not in stored.languages or ancestor in run._corpus.languages:
             raise JaxcogError(
-                f"{run.path} does not keep {ancestor!r} as an ancestor that it never saw. Train with "
+                f"{run.path} does not keep {ancestor!r} as an ancestor that it never saw. Train "
+                "with "
                 "--set ancestor=LANGUAGE, and leave that language out of --languages."
             )
         if run._manifest["data"]["fingerprint"] != stored.fingerprint:
@@ -81,6 +82,7 @@ def probe(*runs: Run, ancestor: str | None = None) -> Result:
                 Measure(name, s.source, s.seed, getattr(s, metric)) for s in results.scores(name)
             ]
     return Result(
-        f"Test {'BLEU' if metric == 'bleu' else 'edit distance'} at predicting {ancestor}, on etyma held out from the probe.",
+        f"Test {'BLEU' if metric == 'bleu' else 'edit distance'} at predicting {ancestor}, on "
+        "etyma held out from the probe.",
         measures,
     )
