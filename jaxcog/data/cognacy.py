@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -23,17 +24,19 @@ _SAMPLE = 2000
 @contextlib.contextmanager
 def lingpy() -> Iterator[Any]:
     """LingPy, kept quiet: it logs thousands of lines at first import, and draws progress bars."""
-    handlers, level = logging.root.handlers[:], logging.root.level
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # It would also set logging up anew, which closes the program's own log files.
+        with (
+            mock.patch("logging.config.fileConfig"),
+            contextlib.redirect_stderr(io.StringIO()),
+            warnings.catch_warnings(action="ignore"),
+        ):
             import lingpy
 
-            with contextlib.redirect_stderr(io.StringIO()):
-                yield lingpy
+            yield lingpy
     finally:
         logging.disable(logging.NOTSET)
-        logging.root.handlers, logging.root.level = handlers, level
 
 
 def unrelated_share(corpus: Corpus) -> float | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 from sklearn.decomposition import PCA
@@ -45,7 +46,7 @@ def probe(run: Run) -> Result:
     encoders, network = encoders_of(run), predictor_of(run).network
 
     def encode(embedding: Array, encoder: Array, token: Int[Array, ""]) -> Float[Array, "hidden"]:
-        unused = jax.numpy.zeros(network.sizes["decoder"])
+        unused = jnp.zeros(network.sizes["decoder"])
         parts = {
             "source_embedding": embedding,
             "encoder": encoder,
@@ -53,9 +54,9 @@ def probe(run: Run) -> Result:
             "decoder": unused,
         }
         bound = network.bind(parts)
-        return bound.model.encode(bound.source(jax.numpy.array([token, END])), Dropout()).states[0]
+        return bound.model.encode(bound.source(jnp.array([token, END])), Dropout()).states[0]
 
-    tokens = np.arange(network.shapes["embedding"]["table"][0])
+    tokens = jnp.arange(network.shapes["embedding"]["table"][0])
     of_language = jax.vmap(encode, (None, None, 0))
     encode_all = jax.jit(jax.vmap(lambda table, weights: of_language(table, weights, tokens)))
     measures: list[Measure] = []
