@@ -12,7 +12,7 @@ from jaxcog.data.phones import PHONETIZED, SEGMENTED, UNSEGMENTED, read_form, se
 from jaxcog.data.splits import components
 from jaxcog.errors import JaxcogError, some, warn
 
-MISSING = {"", "-", "–", "—", "Ø", "∅", "?"}
+MISSING = {"", "-", "–", "—", "Ø", "∅", "?", "n/a", "N/A", "#N/A"}
 PART_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["dev", "development", "val", "valid", "validation", "fine_tune"], "dev"),
@@ -80,6 +80,11 @@ class Draft:
             raise JaxcogError(f"{where(entry.place)}: past the limit of {limits.FORMS:,} forms.")
         if len(entry.text) > limits.CHARACTERS or entry.text.count(" ") >= limits.PHONES:
             raise _too_long(entry)
+        if entry.text in ("#NAME?", "#REF!", "#VALUE!"):
+            raise JaxcogError(
+                f"{where(entry.place)}: {entry.text} is a spreadsheet's error. Type the form "
+                "again, in a cell formatted as text."
+            )
         self.entries.append(entry)
         return len(self.entries) - 1
 

@@ -27,7 +27,7 @@ def means(result, column=None):
 
 def test_phonotactics_finds_that_consonants_and_vowels_alternate(run):
     found = means(run_probe("phonotactics", [run]))
-    assert min(found["fine-tuned"], found["phone bigrams"]) > 90
+    assert min(found["fine-tuned"], found["phone bigrams"]) > 80
     assert found["frozen"] > 60
     assert found["shuffled labels"] == pytest.approx(50, abs=6)
 

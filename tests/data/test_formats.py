@@ -108,7 +108,7 @@ def test_wordlist_input_gives_its_right_result(cli):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:.*start again")
+@pytest.mark.filterwarnings("ignore:.*(start again|read the language)")
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -116,6 +116,7 @@ def test_wordlist_input_gives_its_right_result(cli):
             "TAXON IPA COGID|A mano 1|<msa id=1>|x y z w v|</msa>|B man 1|A sol -2|B sol -2",
             [("m a n o", "m a n")],
         ),
+        ("DOCULECT IPA COGID|A pa 1|b. pe １|B ta n/a|A te n/a|B mi 2", [("p a", "p e")]),
         ("DOCULECT TOKENS COGIDS|A s~o+l~a 1~2|B l~e 2|B m~i 0", [("l a", "l e")]),
         (
             "DOCULECT CONCEPT IPA COGID|A x pa 1|B x pe 1|A y ta 1|B y mi 2|A z ka 1|B z ke 1",

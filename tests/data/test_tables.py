@@ -64,7 +64,9 @@ def test_inputs_give_their_right_results():
         .replace("\n2", "\neight-7")
         .replace("\n3", "\nmilk-2"),
         CLEAN.replace("it\n", "it,Field notes\n").replace("tː o\n", 'tː o,"asked twice,\nsure"\n'),
-        *(CLEAN.replace("e,\n", f"e,{missing}\n") for missing in "-Ø?"),
+        *(CLEAN.replace("e,\n", f"e,{missing}\n") for missing in [*"-Ø?", "n/a"]),
+        CLEAN.replace(",", "\t").replace("night", '"night,\nevening"'),
+        "About,,Romance,\n" + CLEAN,
     ],
 )
 def test_file_as_people_save_it_reads_like_the_clean_one(saved, text):
@@ -139,6 +141,7 @@ def test_own_split_is_kept_and_gains_a_dev_part(tmp_path):
         ("A,B\na," + "a" * 300, "line 2.*256 phones"),
         (",".join(f"L{i}" for i in range(201)) + "\n" + "a," * 201, "line 1.*200 languages"),
         ("A,B,split\na,b,holdout\n", "line 2.*train, dev or test"),
+        (CLEAN.replace("o tʃ o", "#NAME?"), "line 3.*spreadsheet"),
         ("", "found no table"),
         ("A,B\n", "found no forms"),
     ],

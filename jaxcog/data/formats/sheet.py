@@ -20,6 +20,9 @@ WORKBOOKS = (".xlsx", ".xlsm")
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+@-].")
 _QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
+# A quoted cell between tabs, which may hold a line break.
+_BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
+_SURE_HEADERS = {"cogid", "doculect", "tokens", "gloss", "concept"}
 
 
 class Row(NamedTuple):
@@ -122,6 +125,9 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
     filled = [cell for cell in row.cells if cell]
     if len(filled) < 2 or (len(filled) == 2 and filled[0].endswith(":") and len(filled[0]) > 4):
         return False
+    names = [_SURE_HEADERS.intersection(map(key, own.cells)) for own in (row, *below[:1])]
+    if names[-1] and not names[0] and len(filled) < len(below[0].cells):
+        return False  # labels over groups of columns
     wider = sum(len(other.cells) > len(row.cells) for other in below)
     return wider < 2 or wider <= len(below) / 2
 
@@ -131,9 +137,11 @@ def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
     delimiter = _delimiter(text)
     if delimiter == "\t" and not re.search(r'^"[^" \t]+"\t"', text, re.MULTILINE):
         # `"` is a letter in some transcriptions, so it quotes only when it wraps a whole cell.
-        for line, content in enumerate(text.split("\n"), 1):
+        line = 1
+        for content in _BROKEN.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n"):
             cells = content.split("\t")
             yield line, [_unquote(cell) for cell in cells] if '"' in content else cells
+            line += 1 + content.count("\v")
         return
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1

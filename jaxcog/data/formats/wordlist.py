@@ -1,7 +1,8 @@
 """LingPy and EDICTOR wordlists: a row for each word."""
 
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from jaxcog.data.corpus import Corpus
 from jaxcog.data.draft import MISSING, Draft, Entry, alternatives, part_named, where
 from jaxcog.data.formats.sheet import Sheet
 from jaxcog.data.formats.table import GLOSS_NAMES, SET_NAMES
-from jaxcog.errors import JaxcogError, warn
+from jaxcog.errors import JaxcogError, some, warn
 
 LANGUAGE_NAMES = ("doculect", "language", "taxa", "taxon", "languageid", "variety")
 TOKEN_NAMES = ("tokens", "segments")
@@ -36,13 +37,13 @@ def read(sheet: Sheet, draft: Draft, keep: Sequence[str], needs_ids: bool, part:
     if needs_ids and whole is None and partial is None:
         raise JaxcogError(f"{where(place)}: this wordlist has no cognate ids. {NO_COGNATES}")
 
-    entries = []
+    spellings, entries = _spellings(sheet), []
     for number, (line, cells) in enumerate(sheet.rows, 1):
         language, tokens, text, gloss, split, ids = (
             "" if index is None else cells[index]
             for index in (*columns, partial if whole is None else whole)
         )
-        is_segmented = tokens not in MISSING
+        language, is_segmented = spellings[language], tokens not in MISSING
         if cells[0].startswith("#") or (keep and language and language not in keep):
             continue
         place = sheet.path, line
@@ -50,8 +51,12 @@ def read(sheet: Sheet, draft: Draft, keep: Sequence[str], needs_ids: bool, part:
             own = part if columns[4] is None else part_named(split, place)
             words = [(form, ids)] if partial is None else _by_morpheme(form, ids.split(), place)
             for index, (word, name) in enumerate(words):
-                name = re.sub(r"^(-?\d+)[.,]0+$", r"\1", name)  # as a spreadsheet may write it
-                if name in MISSING or re.fullmatch(r"0+|-\d+", name):  # unassigned, or a loan
+                name = re.sub(
+                    r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", name)
+                )  # as a spreadsheet may write it
+                if name in MISSING or re.fullmatch(
+                    r"0+|-\d+|NaN|NA|#.*[!?]", name
+                ):  # unassigned, or a loan
                     name = f"alone-{number}" + f".{index}" * bool(index)
                 entries.append(
                     Entry(
@@ -96,6 +101,18 @@ def within_concepts(entries: list[Entry]) -> list[Entry]:
         return entries
     warn(f"{entries[0].place[0]}: cognate ids start again for each concept, and are read so.")
     return [entry._replace(set=f"{entry.gloss}-{entry.set}") for entry in entries]
+
+
+def _spellings(sheet: Sheet) -> dict[str, str]:
+    """From each way that a name is typed to the most common: `es`, `ES` and `es.` are one."""
+    typed = Counter(sheet.column(sheet.find(*LANGUAGE_NAMES) or 0))
+    plain = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in typed}
+    usual = {plain[name]: name for name, _ in reversed(typed.most_common())}
+    if others := [
+        f"{name!r} as {usual[plain[name]]!r}" for name in typed if usual[plain[name]] != name
+    ]:
+        warn(f"{sheet.path}: read the language {some(others)}.")
+    return {name: usual[plain[name]] for name in typed}
 
 
 def _by_morpheme(form: str, ids: list[str], place: tuple[Path, int]) -> list[tuple[str, str]]:
