@@ -33,7 +33,8 @@ def inspect(
     as_json: o.Json = False,
 ) -> None:
     """Count words, pairs and phones, and point out what may be a mistake."""
-    config = load_config(**o.settings(locals()))
+    given = o.settings(locals())
+    config = load_config(**({"ancestor": ""} if languages else {}) | given)
     found = inspection.inspect(read_corpus(data, config), config)
     if as_json:
         print(json.dumps(found, ensure_ascii=False, indent=1))

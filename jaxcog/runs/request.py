@@ -99,17 +99,16 @@ def resolve(
     folder = RunFolder(
         Path(out) if out else default_folder(f"{data_name(data)}-{config.setup}", resume)
     )
-    corpus = None
+    corpus, name = None, data_name(data)
     if resume and folder.exists():
         stored = folder.config()
-        config = config if preset else stored.replace(**settings)
-        config = config.replace(
-            seeds=stored.seeds
-            + (config.seeds if "seeds" in settings or isinstance(preset, Config) else ())
+        added = config.seeds if "seeds" in settings or config.seeds != Config.seeds else ()
+        config = (config if preset else stored.replace(**settings)).replace(
+            seeds=stored.seeds + added
         )
         if data is None and (folder.path / "corpus.json").exists():
-            corpus = folder.corpus()
-    request = Request(folder, config, corpus or read_corpus(data, config), data_name(data), resume)
+            corpus, name = folder.corpus(), folder.manifest()["data"]["name"]
+    request = Request(folder, config, corpus or read_corpus(data, config), name, resume)
     scored_directions(trained_corpus(request.corpus, config), config)
     request.check()
     return request

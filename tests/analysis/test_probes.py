@@ -25,7 +25,8 @@ def means(result, column=None):
     return {row: fmean(own) for row, own in values.items()}
 
 
-def test_phonotactics_finds_that_consonants_and_vowels_alternate(run):
+def test_phonotactics_finds_that_consonants_and_vowels_alternate(run, monkeypatch):
+    monkeypatch.setattr(phonotactics, "UPDATES", 80)
     found = means(run_probe("phonotactics", [run]))
     assert min(found["fine-tuned"], found["phone bigrams"]) > 80
     assert found["frozen"] > 60

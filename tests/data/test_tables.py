@@ -86,6 +86,7 @@ def test_workbook_with_a_cover_sheet_and_a_title(tmp_path):
 
 
 def test_languages_settles_what_a_column_is(saved):
+    assert saved("id,ms\nm a t a,m a t ə\n").languages == ("id", "ms")
     text = CLEAN.replace("Gloss", "English")
     with pytest.warns(JaxcogWarning, match="for a gloss"):
         assert saved(text).languages == ("es", "it")

@@ -1,13 +1,17 @@
 import json
 import shutil
 from collections import defaultdict
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from sacrebleu import BLEU
 
 import jaxcog
 from benchmarks.family import family, write_family
-from jaxcog import JaxcogError, JaxcogWarning
+from jaxcog import Config, JaxcogError, JaxcogWarning
+from jaxcog.engine.trainer import Trainer
+from jaxcog.runs.cohorts import NeuralPlan
 from jaxcog.runs.folder import locked
 from jaxcog.runs.summary import seed_means
 from tests.support import SMALL, flags, read, rows
@@ -126,7 +130,7 @@ def test_setup_learns_and_predicts(table, tmp_path, setup):
 def test_direction_without_a_test_set_is_reported_not_scored(tmp_path, cli):
     corpus = family(3, 100)
     forms = tuple(form for form in corpus.forms if form.language != "L2" or int(form.set) < 4)
-    table = write_family(tmp_path / "t.tsv", type(corpus)(corpus.languages, forms))
+    table = write_family(tmp_path / "t.tsv", replace(corpus, forms=forms))
     code, out, _ = cli(
         "train",
         table,
@@ -168,3 +172,13 @@ def test_sweep_point_equals_the_run_alone_and_a_diverged_one_is_last(run, table,
     assert rows(tmp_path / "merged" / "sweep.tsv") == rows(tmp_path / "sweep" / "sweep.tsv")
     with pytest.raises(JaxcogError, match="varies"):
         jaxcog.sweep(table, resume=True, **options | {"vary": {"dropout": [0]}})
+
+
+def test_one_long_form_pads_only_its_own_block():
+    corpus = family(2, 2000)
+    long = [form._replace(phones=form.phones * 40, set="long") for form in corpus.forms[:2]]
+    plan = NeuralPlan(replace(corpus, forms=(*corpus.forms, *long)).keep(["L0", "L1"]), Config())
+    trainer = Trainer(plan.network, plan.wiring, plan.replicas([(plan.config, 0)]))
+    padded = np.array((0, *trainer.shape.lengths))[trainer.blocks(0).bucket]
+    assert padded.max() > 100
+    assert (padded > 7).sum() <= 4

@@ -18,6 +18,7 @@ from jaxcog.runs.run import Run
 
 LABEL = "real or swapped"  # the language that labels are words of
 FEWEST_WORDS, MOST_WORDS = 20, 1500
+UPDATES = 400
 
 
 def swapped_pairs(words: Sequence[Phones], language: str) -> list[tuple[Phones, Phones]]:
@@ -87,7 +88,7 @@ def probe(run: Run) -> Result:
         run,
         list(pairs),
         LABEL,
-        updates=400,
+        updates=UPDATES,
         select="edit_distance",
         label_smoothing=0,
         dropout=0,

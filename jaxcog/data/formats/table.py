@@ -46,30 +46,17 @@ def columns_of(sheet: Sheet, wanted: Sequence[str] = ()) -> Columns:
         return None if index is None or names[index] in wanted else index
 
     set_id, gloss, part = find(*SET_NAMES), find(*GLOSS_NAMES), find("split", "partition", "part")
-    if (
-        part is None
-        and set_id is not None
-        and {c.lower() for c in sheet.column(set_id)} <= set(PART_NAMES)
-    ):
+    if set_id is not None and {cell.lower() for cell in sheet.column(set_id)} <= set(PART_NAMES):
         set_id, part = None, set_id  # a column "set" of train, dev and test
-    if set_id is None and names[0] not in wanted and (key(names[0]) == "id" or _holds_ids(sheet)):
+    is_id_first = (key(names[0]) == "id" and not _holds_forms(sheet, 0)) or _holds_ids(sheet)
+    if set_id is None and names[0] not in wanted and is_id_first:
         set_id = 0
     if gloss is None and (english := find("english", "en", "eng")) is not None and not wanted:
         gloss = english if _is_english_gloss(sheet, english) else None
-    is_pair_file = sheet.find("source") is not None and sheet.find("target") is not None
 
     languages: dict[str, int] = {}
     for index, name in enumerate(names):
-        cells = [cell for cell in sheet.column(index) if cell not in MISSING]
-        is_other = (
-            index in (set_id, gloss, part)
-            or (
-                _NOT_A_LANGUAGE.search(name.casefold().replace("_", " "))
-                and not (is_pair_file and key(name) == "source")
-            )
-            or not any(character.isalpha() for cell in cells for character in cell)
-        )
-        if name in wanted or not is_other:
+        if name in wanted or (index not in (set_id, gloss, part) and _holds_forms(sheet, index)):
             if name in languages or not name:
                 fault = (
                     f"two columns are called {name!r}"
@@ -157,6 +144,16 @@ def _set_names(sheet: Sheet, columns: Columns, part: str) -> Iterator[str]:
     for number, name in enumerate(ids, 1):
         is_usable = name not in MISSING and (counts[name] == 1 or (joins_rows and name != "0"))
         yield prefix + (name if is_usable else f"row-{number}")
+
+
+def _holds_forms(sheet: Sheet, index: int) -> bool:
+    name, cells = sheet.header.cells[index], [c for c in sheet.column(index) if c not in MISSING]
+    if not any(character.isalpha() for cell in cells for character in cell):
+        return False
+    if key(name) == "source" and sheet.find("target") is not None:
+        return True
+    is_code = len(name) <= 3 and segmented_votes(cells) > len(cells) / 2  # `id` is Indonesian too
+    return is_code or not _NOT_A_LANGUAGE.search(name.casefold().replace("_", " "))
 
 
 def _holds_ids(sheet: Sheet) -> bool:

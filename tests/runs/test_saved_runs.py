@@ -1,0 +1,32 @@
+"""Runs as each format version stored them. These folders are never written again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import jaxcog
+from jaxcog.runs.folder import FORMAT
+from tests.support import rows
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def test_the_current_format_has_saved_runs():
+    assert (SAVED / f"format-{FORMAT}").is_dir()
+
+
+@pytest.mark.parametrize(
+    "path", sorted(SAVED.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
+def test_saved_run_opens_whole_and_predicts_what_it_did(path, tmp_path):
+    run = jaxcog.train(out=shutil.copytree(path, tmp_path / "run"), resume=True, progress=False)
+    stored = [
+        row for row in rows(path / "predictions.tsv") if (row["source"], row["rank"]) == ("L0", "1")
+    ]
+    found = run.predict([row["input"] for row in stored], "L0", "L1")
+    assert [p.prediction for p in found] == [row["prediction"] for row in stored]
+    assert [p.logprob for p in found] == pytest.approx(
+        [float(row["logprob"]) for row in stored], abs=1e-3
+    )
+    assert [s.bleu for s in run.evaluate()] == pytest.approx([s.bleu for s in run.scores], abs=1e-3)
