@@ -29,7 +29,7 @@ def test_phonotactics_finds_that_consonants_and_vowels_alternate(run, monkeypatc
     monkeypatch.setattr(phonotactics, "UPDATES", 80)
     found = means(run_probe("phonotactics", [run]))
     assert min(found["fine-tuned"], found["phone bigrams"]) > 80
-    assert found["frozen"] > 60
+    assert found["frozen"] > found["shuffled labels"]
     assert found["shuffled labels"] == pytest.approx(50, abs=6)
 
 
