@@ -28,12 +28,16 @@ def train(
     from jaxcog.runs.training import train_runs
 
     train_runs([request], request.folder.path, progress)
-    return Run(request.folder.path)
+    return Run(request.folder.path, trust=True)
 
 
-def load(path: str | Path) -> Run:
-    """Open a run folder, or a point of a sweep."""
-    return Run(path)
+def load(path: str | Path, *, trust: bool = False, **decoding: Any) -> Run:
+    """Open a run folder, or a point of a sweep.
+
+    `trust` lets the code of a user's own architecture run. `decoding` changes how the run
+    predicts and is evaluated: `load(path, beam=20, sources="all")`.
+    """
+    return Run(path, trust=trust, **decoding)
 
 
 def sweep(

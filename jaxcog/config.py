@@ -12,6 +12,12 @@ from typing import Any
 from jaxcog.errors import JaxcogError, unknown
 
 SETUPS = ("smt", "bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared_all")
+ARCHITECTURES = {
+    "gru": "jaxcog.models.fused_model:GRUModel",
+    "lstm": "jaxcog.models.lstm:LSTMModel",
+    "transformer": "jaxcog.models.transformer:Transformer",
+    "pointer": "jaxcog.models.pointer:Pointer",
+}
 MAX_SEEDS = 10_000
 
 # A wheel holds the presets inside the package, and a checkout beside it.
@@ -54,19 +60,23 @@ class Config:
 
     # Model
     setup: str = setting("m-nmt+m", "What the directions share.", choices=SETUPS)
-    architecture: str = setting("gru", "The model.")
+    architecture: str = setting("gru", f"{', '.join(ARCHITECTURES)}, or FILE.py:Class.")
+    options: tuple[str, ...] = setting((), "Settings of your own architecture, such as kernel=3.")
     embedding: int = setting(20, "Width of a phone's embedding.", low=1, high=4096)
     hidden: int = setting(50, "Width of a hidden state.", low=1, high=4096)
     layers: int = setting(1, "Layers in an encoder, and in a decoder.", low=1, high=48)
+    heads: int = setting(2, "Attention heads of a transformer or a pointer.", low=1, high=64)
     attention: str = setting(
         "dot", "Luong's three, or Bahdanau's.", choices=("dot", "general", "concat", "bahdanau")
     )
     input_feeding: bool = setting(False, "Feed each step's attentional state to the next.")
     start: str = setting(
         "alike",
-        "alike: all languages start from the same weights, and a phone from the same embedding.",
-        choices=("alike", "apart"),
+        "alike: all languages start from the same weights, and a phone from the same embedding. "
+        "features: also, phones that share features start close.",
+        choices=("alike", "apart", "features"),
     )
+    joint: bool = setting(False, "Attend to all of a word's cognates at once. Needs shared_all.")
     members: int = setting(1, "Models per seed, decoded together as an ensemble.", low=1, high=100)
 
     # Training
@@ -96,6 +106,7 @@ class Config:
     schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))
     warmup: float = setting(0.05, "Share of training over which the step size rises.", high=1)
     dropout: float = setting(0.1, "Share of units dropped.", high=0.95)
+    masking: float = setting(0.5, "Share of cognates hidden from a joint model.", high=1)
     weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.")
     label_smoothing: float = setting(0.05, "Probability spread over all phones.", high=0.95)
     clip: float = setting(5.0, "Largest gradient norm of a model. 0: no clipping.")
@@ -108,6 +119,11 @@ class Config:
     beam: int = setting(10, "Beam width.", low=1, high=1000)
     n_best: int = setting(10, "Predictions kept per word, at most the beam.", low=1, high=1000)
     length_penalty: float = setting(0.0, "Rank by log-probability / length to this power.")
+    sources: str = setting(
+        "one", "Score a word from one cognate, or from all that it has.", choices=("one", "all")
+    )
+    reverse: float = setting(0.0, "Rerank by how well a candidate predicts its cognates: a weight.")
+    consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")
 
     # Speed: these change a result by rounding at most
     batching: str = setting(
@@ -124,6 +140,19 @@ class Config:
     def __post_init__(self) -> None:
         for spec in dataclasses.fields(self):
             object.__setattr__(self, spec.name, _checked(spec, getattr(self, spec.name)))
+        if self.joint and self.setup not in ("shared_all", "smt"):
+            raise JaxcogError(
+                f"A joint model is one for all languages, so setup must be shared_all, not "
+                f"{self.setup}. Or set joint=false."
+            )
+
+    def option(self, name: str, default: Any) -> Any:
+        """The value that `options` gives for `name`, as the type of `default`."""
+        given = dict(text.replace(" ", "").partition("=")[::2] for text in self.options)
+        value = _parse(given[name], type(default)) if name in given else default
+        if not isinstance(value, type(default)):
+            raise JaxcogError(f"The option {name} must be like {default!r}, not {value!r}.")
+        return value
 
     def replace(self, **changes: Any) -> "Config":
         """A copy with some settings changed. Values may be text, as typed on a command line."""
@@ -138,7 +167,9 @@ class Config:
 
 
 # These change no shape, so they may differ between the replicas of one program.
-DIALS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip")
+DIALS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip", "masking")
+# These change no weight, so a trained run can be scored again with others.
+DECODING = ("beam", "n_best", "length_penalty", "sources", "reverse", "consensus")
 SPEED_SETTINGS = ("batching", "buckets", "replicas_at_once", "checkpoint_seconds")
 
 
@@ -156,6 +187,9 @@ def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) 
         config = Config().replace(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, JaxcogError) as error:
         raise JaxcogError(f"{path}: {error}") from None
+    file, _, name = config.architecture.rpartition(":")
+    if file.endswith(".py") and (path.parent / file).is_file():
+        config = config.replace(architecture=f"{path.parent / file}:{name}")
     return config.replace(**changes)
 
 

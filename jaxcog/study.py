@@ -43,7 +43,7 @@ def run_study(requests: Sequence[Request], out: Path, sets: Path | None) -> list
     with locked(out):
         for request in requests:
             train_runs([request], request.folder.path, is_shown=True)
-        runs = {request.config.setup: Run(request.folder.path) for request in requests}
+        runs = {request.config.setup: Run(request.folder.path, trust=True) for request in requests}
         for name, setups in PROBES:
             options = {"sets": sets} if name == "correspondences" else {}
             path, seeds = result_path(runs[setups[0]], name), list(runs[MAIN].config.seeds)

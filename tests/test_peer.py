@@ -56,7 +56,11 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
         )
 
     query = QueryBlock(
-        slots[None], np.int32(batch["source"])[None], batch["allowed"], batch["start"]
+        slots[None],
+        np.int32(batch["source"])[None],
+        np.int32([2]),
+        batch["allowed"],
+        batch["start"],
     )
     beams = jax.jit(
         lambda banks: search(network, jax.tree.map(lambda x: x[None], banks), query, 4)

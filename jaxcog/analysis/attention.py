@@ -9,7 +9,8 @@ from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.analysis.answers import Answer
 from jaxcog.data.predictions import Query
-from jaxcog.engine.bank import Parts, embed, select
+from jaxcog.engine.bank import Parts, select
+from jaxcog.errors import warn
 from jaxcog.models.dropout import Dropout
 from jaxcog.runs.neural import NeuralPredictor
 from jaxcog.runs.run import Run
@@ -22,6 +23,9 @@ class Picture(NamedTuple):
 
 def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
     """By the first member of the answers' seed. None for a system that has no attention."""
+    if not run._may_run:
+        warn(f"{run.path} has an architecture of its own. For attention pictures, add --trust.")
+        return []
     predictor = run._predictor((answers[0].seed,)) if answers else None
     if not isinstance(predictor, NeuralPredictor):
         return []
@@ -32,10 +36,10 @@ def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
 
     @jax.jit
     def attend(
-        parts: Parts, source: Int[Array, "source"], previous: Int[Array, "target"]
+        parts: Parts, source: Int[Array, "source"], previous: Int[Array, "target"], tag: Array
     ) -> Array | None:
         bound = predictor.network.bind(parts)
-        memory = bound.model.encode(bound.source(source), Dropout())
+        memory = bound.model.encode(bound.source(source, tag), Dropout())
         prepared = bound.model.prepare(memory)
 
         def step(before: PyTree, embedded: Array) -> tuple[PyTree, Array | None]:
@@ -43,7 +47,7 @@ def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
             return after, bound.model.attention(before, after, prepared)
 
         return jax.lax.scan(
-            step, bound.model.init_state(memory, length), embed(bound.target_embedding, previous)
+            step, bound.model.init_state(memory, length), bound.previous(previous, previous[0])
         )[1]
 
     found = []
@@ -60,7 +64,9 @@ def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
             {bank: members[0] for bank, members in model.weights.items()}, np.array(slots)
         )
         weights = attend(
-            parts, *(np.pad(word, (0, length - len(word))) for word in (tokens, previous))
+            parts,
+            *(np.pad(word, (0, length - len(word))) for word in (tokens, previous)),
+            model.lexicon.start(source),
         )
         if weights is not None:
             found.append(Picture(answer, np.asarray(weights)[: len(previous), : len(tokens)]))

@@ -9,8 +9,8 @@ from Bio.Align import PairwiseAligner
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.analysis.answers import Answer
-from jaxcog.analysis.phonology import is_close
 from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.phonology import is_close
 
 GAP = "∅"
 UNIGRAMS = ("correct", "close", "wrong")

@@ -8,15 +8,18 @@ from typing import Annotated, Any
 import typer
 
 from jaxcog.cli import (
+    check,
     compare,
     data,
     errors,
     evaluate,
+    fill,
     merge,
     predict,
     probe,
     report,
     reproduce,
+    score,
     sweep,
     train,
 )
@@ -32,6 +35,9 @@ for command in (
     train.train,
     predict.predict,
     evaluate.evaluate,
+    fill.fill,
+    score.score,
+    check.check,
     sweep.sweep,
     merge.merge,
     compare.compare,

@@ -8,7 +8,6 @@ from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import print_grid
 from jaxcog.data.corpus import Direction
-from jaxcog.runs.run import Run
 
 
 def evaluate(
@@ -16,10 +15,12 @@ def evaluate(
     data: Annotated[
         Path | None, Argument(help="Pairs to score. Default: the run's own held-out words.")
     ] = None,
+    changes: o.Decoding = None,
+    trust: o.Trust = False,
     as_json: o.Json = False,
 ) -> None:
     """Decode and score a run again, or on other data. The run is not changed."""
-    run = Run(path)
+    run = o.open_run(path, trust, changes)
     backend.start(len(run.config.seeds))
     scores = run.evaluate(data)
     if as_json:

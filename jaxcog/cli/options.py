@@ -9,8 +9,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from jaxcog.config import SETUPS, Config
-from jaxcog.errors import JaxcogError, Stopped
+from jaxcog.config import DECODING, SETUPS, Config
+from jaxcog.errors import JaxcogError, Stopped, unknown
+from jaxcog.runs.run import Run
 
 Data = Annotated[
     Path | None,
@@ -58,6 +59,13 @@ Profile = Annotated[
 Distributed = Annotated[
     bool, Option("--distributed", help="Join the other hosts of a cluster job.")
 ]
+Trust = Annotated[
+    bool, Option("--trust", help="Let the run's own architecture, which is code, be imported.")
+]
+Decoding = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help=f"Change one of {', '.join(DECODING)}."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -76,6 +84,13 @@ def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
     flags = {key: arguments.get(key) for key in Config().to_dict()}
     given = {key: value for key, value in flags.items() if value is not None and value is not False}
     return given | assignments(arguments.get("changes"), "--set")
+
+
+def open_run(path: Path, trust: bool, changes: Sequence[str] | None) -> Run:
+    decoding = assignments(changes, "--set")
+    if wrong := decoding.keys() - set(DECODING):
+        raise unknown("decoding setting", min(wrong), DECODING)
+    return Run(path, trust=trust, **decoding)
 
 
 @contextlib.contextmanager

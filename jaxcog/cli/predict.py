@@ -11,12 +11,13 @@ from jaxcog.cli import options as o
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.phones import clean
 from jaxcog.errors import JaxcogError
-from jaxcog.runs.run import Run
 
 
 def predict(
     path: o.RunPath,
-    source: Annotated[str, Option("--from", metavar="LANGUAGE", help="The words' language.")],
+    source: Annotated[
+        str, Option("--from", metavar="LANGUAGE", help="The words' language, or several: es,it.")
+    ],
     words: Annotated[
         list[str] | None, Argument(metavar="WORD...", help="Such as 'n o tʃ e'.")
     ] = None,
@@ -31,17 +32,21 @@ def predict(
         int | None, Option(metavar="N", help="Which seed's model. Default: the first.")
     ] = None,
     phonetize: o.Phonetize = False,
+    changes: o.Decoding = None,
+    trust: o.Trust = False,
     as_json: o.Json = False,
 ) -> None:
     """Predict the cognates of some words.
 
     With --to and one prediction a word, each input line gives one line of phones. Otherwise the
     lines hold input, target, rank, prediction and log-probability, between tabs.
+
+    With several languages, a word is its forms in each, between commas: 'n o tʃ e, n ɔ t t e'.
     """
     if bool(words) == bool(file):
         raise JaxcogError("Give either words or --input FILE.")
     words = words or read_lines(Path("/dev/stdin") if str(file) == "-" else Path(str(file)))
-    run = Run(path)
+    run = o.open_run(path, trust, changes)
     backend.start()
     found = defaultdict(list)
     for row in run.predict(

@@ -19,6 +19,7 @@ def probe(
     ancestor: Annotated[
         str | None, Option(metavar="LANGUAGE", help="For protoform. Default: the run's.")
     ] = None,
+    trust: o.Trust = False,
     as_json: o.Json = False,
 ) -> None:
     """Probe what a run has learnt. protoform takes several runs, and compares their encoders.
@@ -27,7 +28,7 @@ def probe(
     """
     if (sets and name != "correspondences") or (ancestor and name != "protoform"):
         raise JaxcogError("--sets is for the correspondences probe, and --ancestor for protoform.")
-    runs = [Run(path) for path in paths]
+    runs = [Run(path, trust=trust) for path in paths]
     backend.start(len(runs[0].config.seeds))
     options = {key: value for key, value in (("sets", sets), ("ancestor", ancestor)) if value}
     result = run_probe(name, runs, **options)

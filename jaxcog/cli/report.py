@@ -15,9 +15,10 @@ def report(
     export: Annotated[
         Path | None, Option(metavar="DIR", help="Also write figures as PDF and tables as LaTeX.")
     ] = None,
+    trust: o.Trust = False,
 ) -> None:
     """One page with the scores, comparisons, errors, probes and predictions of some runs."""
-    runs = [Run(path) for path in paths]
+    runs = [Run(path, trust=trust) for path in paths]
     backend.start()
     from jaxcog.report.page import write_report
 

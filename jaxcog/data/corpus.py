@@ -74,6 +74,10 @@ class Corpus:
             sets[form.language].setdefault(form.set, []).append(index)
         return sets
 
+    @cached_property
+    def set_numbers(self) -> Int[np.ndarray, "form"]:
+        return np.unique([form.set for form in self.forms], return_inverse=True)[1]
+
     def words(self, language: str) -> list[Phones]:
         return [self.forms[i].phones for members in self.sets[language].values() for i in members]
 

@@ -66,4 +66,5 @@ def scored_directions(corpus: Corpus, config: Config) -> list[Direction]:
             "are: "
             f"{', '.join(corpus.languages)}."
         )
-    return [d for d in found if not (d.is_diagonal and config.setup == "m-nmt")]
+    has_no_diagonal = config.setup == "m-nmt" or (config.joint and config.setup != "smt")
+    return [d for d in found if not (d.is_diagonal and has_no_diagonal)]

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,15 @@ class Split:
             if target not in golds[source]:
                 golds[source].append(target)
         return dict(golds)
+
+    def cognates(self, directions: Iterable[Direction], part: str) -> dict[int, dict[str, int]]:
+        """For each target form in a part, its first source in each other language."""
+        found: dict[int, dict[str, int]] = defaultdict(dict)
+        for direction in directions:
+            if not direction.is_diagonal:
+                for source, target in self.pairs(direction, part).tolist():
+                    found[target].setdefault(direction.source, source)
+        return dict(found)
 
     def is_trained(self) -> Bool[np.ndarray, "form"]:
         trained = np.zeros(len(self.corpus.forms), bool)

@@ -29,9 +29,22 @@ class Bound(NamedTuple):
     model: Model
     source_embedding: Float[Array, "vocabulary embedding"]
     target_embedding: Float[Array, "vocabulary embedding"]
+    is_joint: bool
 
-    def source(self, tokens: Int[Array, "*row source"]) -> Source:
-        return Source(embed(self.source_embedding, tokens), tokens != PAD)
+    def source(self, tokens: Int[Array, "*row source"], tag: Int[Array, "*#row"]) -> Source:
+        return Source(self._embed(self.source_embedding, tokens, tag), tokens != PAD, tokens)
+
+    def previous(
+        self, tokens: Int[Array, "*row time"], tag: Int[Array, "*#row"]
+    ) -> Float[Array, "*row time embedding"]:
+        return self._embed(self.target_embedding, tokens, tag)
+
+    def _embed(self, table: Array, tokens: Array, tag: Array) -> Array:
+        """A joint model tells languages apart by adding one's `tag` to each of its phones."""
+        embedded = embed(table, tokens)
+        if self.is_joint:
+            embedded += jnp.broadcast_to(embed(table, tag)[..., None, :], embedded.shape)
+        return embedded
 
 
 def embed(
@@ -48,6 +61,7 @@ class Network:
     """Turns slots into a model to call, and into named arrays to store."""
 
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
+        self.architecture, self.is_joint = architecture, config.joint
         self.create = lambda key: architecture(config, vocabulary, nnx.Rngs(params=key))
         self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
         self.structure = jax.tree.structure(state)
@@ -63,8 +77,7 @@ class Network:
             if bank not in ("encoder", "decoder") or not isinstance(variable, nnx.Param):
                 raise JaxcogError(
                     f"{architecture.__name__}.{bank}.{name} must be an nnx.Param under "
-                    "self.encoder "
-                    "or self.decoder. For noise, use the `dropout` argument."
+                    "self.encoder or self.decoder. For noise, use the `dropout` argument."
                 )
             self.shapes[bank][name] = variable.shape
             self.leaves.append((bank, name))
@@ -88,7 +101,7 @@ class Network:
             self.structure, [named[bank][name] for bank, name in self.leaves]
         )
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
-        return Bound(nnx.merge(self.graph, state), *tables)
+        return Bound(nnx.merge(self.graph, state), *tables, self.is_joint)
 
     def unflatten(self, bank: str, flat: Float[Any, "*slot parameter"]) -> dict[str, Any]:
         shapes = self.shapes[bank]

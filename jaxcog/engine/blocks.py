@@ -21,11 +21,12 @@ class Block(NamedTuple):
     bucket: Int[Staged, ""]  # which padded length, from 1; 0 is an empty block
     model: Int[Staged, ""]
     slots: Int[Staged, "role"]
-    language: Int[Staged, ""]  # the target's
+    language: Int[Staged, "*row"]  # the target's; a joint model's rows each have their own
     source: Int[Staged, "row"]  # forms, or NO_FORM
     target: Int[Staged, "row"]
     noise: UInt32[Staged, ""]
     rate: Float[Staged, ""]  # the schedule's share of the learning rate
+    reads: Bool[Staged, "row row"] | None = None  # for a joint model: each target's cognates
 
 
 class Dials(NamedTuple):
@@ -36,6 +37,7 @@ class Dials(NamedTuple):
     weight_decay: Float[Staged, ""]
     label_smoothing: Float[Staged, ""]
     clip: Float[Staged, ""]
+    masking: Float[Staged, ""]
 
     @classmethod
     def of(cls, config: Config) -> "Dials":

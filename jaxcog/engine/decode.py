@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
+import jax
 import numpy as np
 from jaxtyping import Array, Int
 
@@ -14,11 +15,13 @@ from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.beam import IMPOSSIBLE, Beams
 from jaxcog.engine.devices import Placement
 from jaxcog.engine.queries import Encoded, Packed, pack, stack_blocks
-from jaxcog.engine.search import QueryBlock, search
+from jaxcog.engine.search import QueryBlock, force, search
 from jaxcog.metrics.scores import power_of_two
 
 HYPOTHESES_IN_A_BLOCK = 160
 BLOCKS_IN_A_CALL = 64
+FORCED = 0  # in place of a beam's width: the answers are given
+UNSEEN = -15.0  # the log-probability of a phone that its language never had in training
 
 
 class Decoder:
@@ -40,21 +43,32 @@ class Decoder:
         self, queries: Sequence[Sequence[Encoded]], beam: int
     ) -> list[list[list[Hypothesis]]]:
         """For each seed and each of its queries, the beam's hypotheses, best first."""
-        rows = max(1, HYPOTHESES_IN_A_BLOCK // beam)
+
+        def read(seed: int, item: Packed, beams: Beams) -> list[list[Hypothesis]]:
+            target = queries[seed][item.queries[0]].target
+            return self._words(self.lexicons[seed].vocabularies[target], beams)
+
+        return self._run(queries, beam, read)
+
+    def logprobs(self, queries: Sequence[Sequence[Encoded]]) -> list[list[float]]:
+        """That of each query's own answer."""
+        return self._run(
+            queries, FORCED, lambda _seed, _item, found: found.clip(UNSEEN).sum(-1).tolist()
+        )
+
+    def _run(self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable) -> list[list]:
+        rows = max(1, HYPOTHESES_IN_A_BLOCK // (beam or 2))
         packed = [pack(own, lexicon, rows) for own, lexicon in zip(queries, self.lexicons)]
-        results: list[list[list[Hypothesis]]] = [[[] for _ in own] for own in queries]
+        results: list[list] = [[None] * len(own) for own in queries]
         # One call ahead, so that the device searches while the host spells.
         calls = itertools.chain(self._calls(packed, beam), [None])
         for (items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
-            for seed, (own, *arrays) in enumerate(zip(items, *self.placement.get(found))):
-                for item, tokens, logprob in zip(own, *arrays):
-                    vocabulary = self.lexicons[seed].vocabularies[
-                        queries[seed][item.queries[0]].target
-                    ]
-                    for query, hypotheses in zip(
-                        item.queries, self._words(vocabulary, Beams(tokens, logprob))
-                    ):
-                        results[seed][query] = hypotheses
+            arrays, structure = jax.tree.flatten(self.placement.get(found))
+            for seed, own in enumerate(items):
+                for item, *block in zip(own, *(x[seed] for x in arrays)):
+                    answers = read(seed, item, structure.unflatten(block))
+                    for query, answer in zip(item.queries, answers):
+                        results[seed][query] = answer
         return results
 
     def _calls(
@@ -75,7 +89,9 @@ class Decoder:
 
     def _program(self, beam: int) -> Callable:
         def decode(count: Int[Array, ""], members: Banks, blocks: QueryBlock) -> Beams:
-            def one(block: QueryBlock) -> Beams:
+            def one(block: QueryBlock) -> Beams | Array:
+                if beam == FORCED:
+                    return force(self.network, members, block)
                 return search(self.network, members, block, beam)
 
             return self.placement.over_first(count, one, blocks)

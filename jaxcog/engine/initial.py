@@ -8,6 +8,7 @@ from jaxtyping import Float
 
 from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.phonology import traits
 from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import UNKNOWN
 from jaxcog.engine.bank import Banks, Network
@@ -20,7 +21,7 @@ def initial_weights(
     """With `start = "alike"` the languages agree on what a state means before they have trained."""
 
     def origin(slot: str) -> str:
-        return "all" if config.start == "alike" else slot
+        return slot if config.start == "apart" else "all"
 
     @cache
     def model(origin: str) -> dict[str, Float[np.ndarray, "_parameter"]]:
@@ -28,10 +29,16 @@ def initial_weights(
         return jax.device_get(network.init(seed))
 
     @cache
+    def vector(origin: str, name: str) -> Float[np.ndarray, "embedding"]:
+        return rng_for("embedding", *identity, origin, name).normal(size=config.embedding)
+
+    @cache
     def table(origin: str, language: str) -> Float[np.ndarray, "parameter"]:
         rows = np.zeros(network.shapes["embedding"]["table"], np.float32)
         for row, piece in zip(rows, lexicon.vocabularies[language].pieces):
-            row[:] = rng_for("embedding", *identity, origin, piece).normal(size=len(row))
+            has_traits = config.start == "features" and " " not in piece
+            names = [piece, *(traits(piece) if has_traits else ())]
+            row[:] = sum(vector(origin, name) for name in names) / np.sqrt(len(names))
         rows[UNKNOWN] = 0  # it is never trained, so it should say nothing
         return rows.ravel()
 

@@ -18,6 +18,11 @@ class Encoded(NamedTuple):
 
     target: str
     cognates: dict[tuple[str, tuple[int, ...]], list[int]]
+    answer: list[int] | None = None  # given, where it is to be scored
+
+    @property
+    def length(self) -> int:
+        return max(map(len, [*self.cognates.values(), self.answer or []]))
 
 
 class Packed(NamedTuple):
@@ -29,7 +34,7 @@ def pack(
     queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
 ) -> dict[tuple[int, int], list[Packed]]:
     """Blocks by count of cognates and padded length, so that a long word slows only its own."""
-    lengths = lengths or [max(map(len, query.cognates.values())) for query in queries]
+    lengths = lengths or [query.length for query in queries]
     groups = defaultdict(list)
     for index in np.argsort(lengths, kind="stable").tolist():
         query = queries[index]
@@ -37,20 +42,24 @@ def pack(
         groups[query.target, alone, power_of_two(lengths[index], 16)].append(index)
     packed = defaultdict(list)
     for (target, _, length), members in groups.items():
-        slots = list(dict.fromkeys(key for index in members for key in queries[index].cognates))
+        slots = sorted({key for index in members for key in queries[index].cognates})
         column = {key: index for index, key in enumerate(slots)}
         slots += slots[:1] * (len(slots) > 1 and -len(slots) % 4)  # fewer shapes to compile
         for first in range(0, len(members), rows):
             source = np.zeros((len(slots), rows, length), np.int32)
+            answers = np.zeros((rows, length), np.int32)
             for row, index in enumerate(members[first : first + rows]):
+                answer = queries[index].answer or []
+                answers[row, : len(answer)] = answer
                 for key, tokens in queries[index].cognates.items():
                     source[column[key], row, : len(tokens)] = tokens
-            start = np.int32(lexicon.start(target))
             block = QueryBlock(
                 np.array([key[1] for key in slots], np.int32),
                 source,
+                np.array([lexicon.start(key[0]) for key in slots], np.int32),
                 lexicon.allowed(target),
-                start,
+                np.int32(lexicon.start(target)),
+                answers if answers.any() else None,
             )
             packed[len(slots), length].append(Packed(block, members[first : first + rows]))
     return dict(packed)

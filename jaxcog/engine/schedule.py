@@ -1,7 +1,7 @@
 """Which rows each step trains on. Sampling rules and length buckets are only different lists."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -36,12 +36,24 @@ def shape_of(
     width = max(_width(config, routes) for routes in wiring.models)
     lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
     counts = np.zeros(lengths.max() + 1, np.int64)
-    for route in wiring.routes:
-        rows = np.sort(lengths[corpus.pairs(route.direction)[:, :2]].max(-1))[::-1]
+    longest = [lengths[corpus.pairs(route.direction)[:, :2]].max(-1) for route in wiring.routes]
+    for own in [longest_in_set(corpus, lengths)] if config.joint else longest:
+        rows = np.sort(own)[::-1]
         np.add.at(counts, rows[:: config.block_size], config.block_size)  # each block's longest row
-    return Shape(
-        width, lanes, choose_buckets(counts * (config.epochs or FEWEST_EPOCHS), config.buckets)
-    )
+    epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
+    return Shape(width, lanes, choose_buckets(counts * epochs, config.buckets))
+
+
+def longest_in_set(corpus: Corpus, lengths: Int[np.ndarray, "form"]) -> Int[np.ndarray, "form"]:
+    longest = np.zeros_like(lengths)
+    np.maximum.at(longest, corpus.set_numbers, lengths)
+    return longest[corpus.set_numbers]
+
+
+def _epochs(config: Config, updates: Any) -> Any:
+    """From the updates in one. A small data set needs more passes to learn anything."""
+    wanted = np.round(config.updates / np.maximum(updates, 1))
+    return wanted.clip(FEWEST_EPOCHS, MOST_EPOCHS).astype(int)
 
 
 def choose_buckets(counts: Int[np.ndarray, "length"], most: int) -> tuple[int, ...]:
@@ -68,6 +80,8 @@ def choose_buckets(counts: Int[np.ndarray, "length"], most: int) -> tuple[int, .
 
 
 def _width(config: Config, routes: Sequence[int]) -> int:
+    if config.joint:
+        return config.blocks
     return len(routes) if config.sampling == "round_robin" else min(config.blocks, len(routes))
 
 
@@ -96,11 +110,8 @@ class Schedule:
             -(-quotas.sum() // _width(config, routes))
             for routes, quotas in zip(wiring.models, self.quotas)
         ]
-        # A small data set needs more passes to learn anything.
-        wanted = np.round(config.updates / np.maximum(self.updates, 1)).clip(
-            FEWEST_EPOCHS, MOST_EPOCHS
-        )
-        self.epochs = np.full(len(wanted), config.epochs) if config.epochs else wanted.astype(int)
+        wanted = _epochs(config, self.updates)
+        self.epochs = np.full(len(wanted), config.epochs) if config.epochs else wanted
 
     def steps(self, epoch: int) -> int:
         updates = np.where(epoch < self.epochs, self.updates, 0)
@@ -117,7 +128,7 @@ class Schedule:
                 lane, step = np.divmod(np.arange(first, first + updates), length)
                 order = np.argsort(step)
                 blocks, update, column = self._draw(model, epoch)
-                for field, values in zip(table, blocks):
+                for field, values in zip(*map(jax.tree.leaves, (table, blocks)), strict=True):
                     field[step[order][update], lane[order][update], column] = values
                 first += updates
         return jax.tree.map(lambda x: x.reshape(steps, -1, *x.shape[3:]), table)
@@ -152,7 +163,7 @@ class Schedule:
             source=rows[..., 0],
             target=rows[..., 1],
             noise=rng.integers(2**32, size=len(rows)),
-            rate=self._rate((epoch + (update + 0.5) / self.updates[model]) / self.epochs[model]),
+            rate=self._rate(model, epoch, update),
         )
         return blocks, update, column
 
@@ -169,7 +180,10 @@ class Schedule:
         order = np.argsort(rng.random((passes, per_pass))) + per_pass * np.arange(passes)[:, None]
         return rows.reshape(-1, size, 2)[order.ravel()[:quota]]
 
-    def _rate(self, progress: Float[np.ndarray, "block"]) -> Float[np.ndarray, "block"]:
+    def _rate(
+        self, model: int, epoch: int, update: Int[np.ndarray, "block"]
+    ) -> Float[np.ndarray, "block"]:
+        progress = (epoch + (update + 0.5) / self.updates[model]) / self.epochs[model]
         rising = np.minimum(1, progress / max(self.config.warmup, 1e-9))
         return rising * (
             0.5 + 0.5 * np.cos(np.pi * progress) if self.config.schedule == "cosine" else 1

@@ -1,4 +1,4 @@
-"""Beam search for a block of words, through the decoder step that training uses."""
+"""Decoding for a block of words, through the decoder step that training uses."""
 
 from functools import partial
 from typing import NamedTuple
@@ -8,10 +8,11 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.bank import Banks, Network, Parts, embed, select
-from jaxcog.engine.beam import Beams, beam_search
-from jaxcog.engine.loss import log_probabilities
+from jaxcog.engine.bank import Banks, Network, Parts, select
+from jaxcog.engine.beam import Beams, StepFunction, beam_search
+from jaxcog.engine.loss import log_probabilities, shifted
 from jaxcog.engine.staged import Staged
+from jaxcog.models.base import join
 from jaxcog.models.dropout import Dropout
 
 
@@ -20,8 +21,10 @@ class QueryBlock(NamedTuple):
 
     slots: Int[Staged, "cognate role"]
     source: Int[Staged, "cognate word source"]  # all padding where a word lacks that cognate
+    tags: Int[Staged, "cognate"]
     allowed: Bool[Staged, "vocabulary"]
     start: Int[Staged, ""]
+    target: Int[Staged, "word source"] | None = None  # to score, and not to search for
 
 
 def longest_prediction(source_length: Int[Staged, "*word"]) -> Int[Staged, "*word"]:
@@ -29,38 +32,71 @@ def longest_prediction(source_length: Int[Staged, "*word"]) -> Int[Staged, "*wor
 
 
 def search(network: Network, members: Banks, block: QueryBlock, width: int) -> Beams:
-    """Decode with banks that have a leading axis of ensemble members.
+    """Decode with banks that have a leading axis of ensemble members."""
+    lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
+    length = longest_prediction(length)
+    step, state = _chorus(network, members, block, length + 1)
+    limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
+    return beam_search(step, state, block.start, limit, width, length)
 
-    Each member with each cognate is a voice. Their log-probabilities are averaged and normalised.
+
+def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "word time"]:
+    """The log-probability of each token of the block's targets; 0 for padding."""
+    target = block.target
+    assert target is not None
+    step, state = _chorus(network, members, block, target.shape[1])
+    previous = shifted(target, block.start)
+
+    def advance(time: Int[Array, ""], carry: tuple[PyTree, Array]) -> tuple[PyTree, Array]:
+        state, logprobs = step(carry[0], previous[:, time, None])
+        chosen = logprobs[jnp.arange(len(target)), 0, target[:, time]]
+        return state, carry[1].at[:, time].set(chosen)
+
+    first = jax.tree.map(lambda x: x[:, None], state), jnp.zeros(target.shape)
+    found = jax.lax.fori_loop(0, (target != PAD).sum(1).max(), advance, first)[1]
+    return jnp.where(target != PAD, found, 0)
+
+
+def _chorus(
+    network: Network, members: Banks, block: QueryBlock, steps: int
+) -> tuple[StepFunction, PyTree]:
+    """The step of all voices together, and their first state.
+
+    Each member with each cognate is a voice; a joint model's member is one voice for all cognates.
+    Their log-probabilities are averaged and normalised.
     """
-    parts = jax.vmap(lambda banks: jax.vmap(lambda slots: select(banks, slots))(block.slots))(
-        members
-    )
+    slots, source, tags = block.slots, block.source[:, None], block.tags[:, None]
+    if network.is_joint:
+        slots, source, tags = slots[:1], block.source[None], block.tags[None]
+    parts = jax.vmap(lambda banks: jax.vmap(partial(select, banks))(slots))(members)
     voices = jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts)
-    source = jnp.tile(block.source, (len(members["decoder"]), 1, 1))
-    lengths = (source != PAD).sum(-1)
-    has_say, length = lengths > 0, longest_prediction(source.shape[-1])
+    source, tags = (jnp.concatenate([x] * len(members["decoder"])) for x in (source, tags))
+    has_say = (source != PAD).any((1, 3))
 
-    def begin(parts: Parts, source: Int[Array, "word source"]) -> tuple[PyTree, PyTree]:
-        bound = network.bind(parts)
-        memory = bound.model.encode_block(bound.source(source), Dropout())
-        return jax.vmap(
-            lambda own: (bound.model.prepare(own), bound.model.init_state(own, length + 1))
-        )(memory)
+    def begin(parts: Parts, source: Int[Array, "cognate word source"], tags: Array) -> PyTree:
+        bound, (cognates, words, length) = network.bind(parts), source.shape
+        read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words))
+        memory = bound.model.encode_block(read, Dropout())
+        if cognates > 1:
+            memory = jax.tree.map(lambda x: x.reshape(cognates, words, *x.shape[1:]), memory)
+            memory = jax.vmap(join, 1)(memory, (source != PAD).any(-1))
+        return jax.vmap(lambda m: (bound.model.prepare(m), bound.model.init_state(m, steps)))(
+            memory
+        )
 
     def speak(
         parts: Parts, memory: PyTree, state: PyTree, last: Int[Array, "word beam"]
     ) -> tuple[PyTree, Array]:
         bound = network.bind(parts)
         step = jax.vmap(jax.vmap(bound.model.step, (0, 0, None, None)), (0, 0, 0, None))
-        return step(state, embed(bound.target_embedding, last), memory, Dropout())
+        return step(state, bound.previous(last, block.start), memory, Dropout())
 
     if len(source) == 1:  # an axis of one voice would keep a CPU's loops from vectorising
         voice = jax.tree.map(lambda x: x[0], voices)
-        memory, state = begin(voice, source[0])
+        memory, state = begin(voice, source[0], tags[0])
         all_speak = partial(speak, voice, memory)
     else:
-        memory, state = jax.vmap(begin, out_axes=(0, 1))(voices, source)
+        memory, state = jax.vmap(begin, out_axes=(0, 1))(voices, source, tags)
 
         def all_speak(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:  # type: ignore[misc]
             state, logits = jax.vmap(speak, (0, 0, 2, None), (2, 0))(voices, memory, state, last)
@@ -74,5 +110,4 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
         state, logits = all_speak(state, last)
         return state, log_probabilities(logits, block.allowed)
 
-    limit = jnp.where(has_say.any(0), longest_prediction(lengths.max(0)), 0)
-    return beam_search(step, state, block.start, limit, width, length)
+    return step, state

@@ -48,12 +48,12 @@ class EpochRecord(NamedTuple):
 
 
 def dev_blocks(
-    wiring: Wiring, split: Split, lexicon: Lexicon
+    config: Config, wiring: Wiring, split: Split, lexicon: Lexicon
 ) -> dict[tuple[int, int], list[DevBlock]]:
     """A model is judged on its directions between two languages, if it has any."""
     forms = split.corpus.forms
     queries, routes, golds = [], [], []
-    for members in wiring.models:
+    for members in wiring.models if config.select != "last" else ():
         scored = [index for index in members if wiring.routes[index].is_scored]
         for index in [i for i in scored if not wiring.routes[i].direction.is_diagonal] or scored:
             (source, target), names, _ = route = wiring.routes[index]

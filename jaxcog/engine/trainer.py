@@ -17,6 +17,7 @@ from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.blocks import Block, Dials, Resident
 from jaxcog.engine.devices import COMPILING, Placement
 from jaxcog.engine.initial import initial_weights
+from jaxcog.engine.joint import JointSchedule
 from jaxcog.engine.loss import Loss, teacher_forcing
 from jaxcog.engine.schedule import Schedule, shape_of
 from jaxcog.engine.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
@@ -67,8 +68,9 @@ class Trainer:
         self.shape = shape = shape_of(
             corpus, wiring, config, np.max(lengths, 0), placement.is_looped
         )
+        kind = JointSchedule if config.joint else Schedule
         self.schedules = [
-            Schedule(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
+            kind(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
             for replica, own in zip(replicas, lengths)
         ]
         self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
@@ -85,7 +87,7 @@ class Trainer:
         self._judge = placement.program(self.judge, donate=True)
         self._data = placement.put(data)
         self._dials = placement.put([Dials.of(replica.config) for replica in replicas])
-        dev = [dev_blocks(wiring, replica.split, replica.lexicon) for replica in replicas]
+        dev = [dev_blocks(config, wiring, replica.split, replica.lexicon) for replica in replicas]
         self._dev = placement.put_stacked(stack_dev(dev))
 
         weights = weights or [

@@ -1,10 +1,13 @@
-"""Attention over the source phones: Luong et al. 2015 and Bahdanau et al. 2015."""
+"""Attention over the source phones: Luong et al. 2015, Bahdanau et al. 2015, and in heads."""
+
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
+from jaxcog.errors import JaxcogError
 from jaxcog.models.linear import Linear
 
 
@@ -38,3 +41,38 @@ class Attention(nnx.Module):
         else:
             scores = query @ keys
         return masked_softmax(scores, is_phone)
+
+
+class Keys(NamedTuple):
+    keys: Float[Array, "head width source"]
+    values: Float[Array, "head source width"]
+
+
+class MultiHead(nnx.Module):
+    """Scaled dot products in several heads (Vaswani et al. 2017)."""
+
+    def __init__(self, hidden: int, heads: int, rngs: nnx.Rngs) -> None:
+        if hidden % heads:
+            raise JaxcogError(f"hidden ({hidden}) must be a multiple of heads ({heads}).")
+        self.heads = heads
+        self.query = Linear(hidden, hidden, rngs)
+        self.key = Linear(hidden, hidden, rngs, bias=False)
+        self.value = Linear(hidden, hidden, rngs)
+
+    def keys(self, states: Float[Array, "source hidden"]) -> Keys:
+        return Keys(self._split(self.key(states)).mT, self._split(self.value(states)))
+
+    def __call__(
+        self,
+        x: Float[Array, "time hidden"],
+        keys: Keys,
+        is_seen: Bool[Array, "#time source"],
+        prior: Float[Array, "head time source"] | float = 0.0,
+    ) -> tuple[Float[Array, "time hidden"], Float[Array, "head time source"]]:
+        """The heads' contexts side by side, and their weights."""
+        query = self._split(self.query(x))
+        weights = masked_softmax((query * query.shape[-1] ** -0.5) @ keys.keys + prior, is_seen)
+        return (weights @ keys.values).swapaxes(0, 1).reshape(x.shape), weights
+
+    def _split(self, x: Float[Array, "time hidden"]) -> Float[Array, "head time width"]:
+        return x.reshape(len(x), self.heads, -1).swapaxes(0, 1)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, PyTree
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.models.dropout import Dropout
@@ -14,6 +14,7 @@ from jaxcog.models.dropout import Dropout
 class Source(NamedTuple):
     embedded: Float[Array, "source embedding"]
     is_phone: Bool[Array, "source"]  # true up to and including the end mark, then padding
+    tokens: Int[Array, "source"]
 
 
 class Memory(NamedTuple):
@@ -22,6 +23,18 @@ class Memory(NamedTuple):
     states: Float[Array, "source hidden"]
     is_phone: Bool[Array, "source"]
     summary: Float[Array, "hidden"]
+    per_phone: PyTree = None  # any other arrays whose first axis is `source`
+
+
+def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
+    """Several cognates' memories, end to end, as that of one long word."""
+    states, is_phone, per_phone = jax.tree.map(
+        lambda x: x.reshape(-1, *x.shape[2:]),
+        (memories.states, memories.is_phone & is_read[:, None], memories.per_phone),
+    )
+    weights = is_read.astype(states.dtype)
+    summary = weights @ memories.summary / jnp.maximum(weights.sum(), 1)
+    return Memory(states, is_phone, summary, per_phone)
 
 
 class Model(nnx.Module):

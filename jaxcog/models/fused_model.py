@@ -8,7 +8,7 @@ from jaxcog.models import fused
 from jaxcog.models.base import Memory, Source
 from jaxcog.models.dropout import Dropout
 from jaxcog.models.gru import GRU
-from jaxcog.models.recurrent import RecurrentModel
+from jaxcog.models.recurrent import Encoder, RecurrentModel
 
 
 class GRUModel(RecurrentModel):
@@ -22,7 +22,7 @@ class GRUModel(RecurrentModel):
         decoder = self.decoder
         if decoder.is_fed or decoder.attention.is_additive:
             return super().block(source, embedded, dropout)
-        states, is_phone, summary = (x.T for x in self.encode_block(source, dropout.at(0)))
+        states, is_phone, summary = (x.T for x in self.encode_block(source, dropout.at(0))[:3])
         dropout = dropout.at(1)
         x = embedded.T
         for depth, layer in enumerate(decoder.layers):
@@ -36,16 +36,19 @@ class GRUModel(RecurrentModel):
         return fused.linear(decoder.output, dropout(x, len(decoder.layers))).T
 
     def encode_block(self, source: Source, dropout: Dropout) -> Memory:
-        encoder, x, is_phone = self.encoder, source.embedded.T, source.is_phone.T
-        zeros = jnp.zeros((encoder.hidden, x.shape[-1]), x.dtype)
-        for depth, (forward, backward) in enumerate(zip(encoder.forward, encoder.backward)):
-            x = dropout(x, depth)
-            ahead = fused.gru(forward, zeros, x, is_phone)
-            behind = fused.gru(backward, zeros, x, is_phone, reverse=True)
-            x = jnp.concatenate([ahead, behind])
-        ends = jnp.concatenate([ahead[:, -1], behind[:, 0]])
-        return Memory(
-            fused.linear(encoder.states, x).T,
-            source.is_phone,
-            fused.linear(encoder.summary, ends).T,
-        )
+        return encode_block(self.encoder, source, dropout)
+
+
+def encode_block(encoder: Encoder, source: Source, dropout: Dropout) -> Memory:
+    """What an `Encoder` of GRU layers makes of each row."""
+    x, is_phone = source.embedded.T, source.is_phone.T
+    zeros = jnp.zeros((encoder.hidden, x.shape[-1]), x.dtype)
+    for depth, (forward, backward) in enumerate(zip(encoder.forward, encoder.backward)):
+        x = dropout(x, depth)
+        ahead = fused.gru(forward, zeros, x, is_phone)
+        behind = fused.gru(backward, zeros, x, is_phone, reverse=True)
+        x = jnp.concatenate([ahead, behind])
+    ends = jnp.concatenate([ahead[:, -1], behind[:, 0]])
+    return Memory(
+        fused.linear(encoder.states, x).T, source.is_phone, fused.linear(encoder.summary, ends).T
+    )

@@ -1,16 +1,47 @@
 """From the `architecture` setting to its class."""
 
+import hashlib
 import pkgutil
+import sys
+import types
+from pathlib import Path
+from typing import Any
 
-from jaxcog.errors import unknown
+from jaxcog.config import ARCHITECTURES
+from jaxcog.errors import JaxcogError, unknown
 from jaxcog.models.base import Model
 
-ARCHITECTURES = {
-    "gru": "jaxcog.models.fused_model:GRUModel",
-}
+
+def architecture(name: str, copy: Path | None = None) -> type[Model]:
+    """This runs a user's code. `copy`, if it exists, stands in for the file that `name` gives."""
+    place, _, attribute = ARCHITECTURES.get(name, name).rpartition(":")
+    if not place:
+        raise unknown("architecture", name, [*ARCHITECTURES, "FILE.py:Class", "module:Class"])
+    try:
+        if place.endswith(".py"):
+            module = _run(copy if copy and copy.exists() else Path(place))
+        else:
+            module = pkgutil.resolve_name(f"{place}:")
+    except (OSError, ImportError, SyntaxError, ValueError) as error:
+        raise JaxcogError(
+            f"Could not load the architecture {name}: {error}. Name a file, as in "
+            "my_model.py:MyModel, or an installed module."
+        ) from None
+    found: Any = getattr(module, attribute, None)
+    if not (isinstance(found, type) and issubclass(found, Model)):
+        raise JaxcogError(f"{place} has no class {attribute} that subclasses jaxcog.models.Model.")
+    return found
 
 
-def architecture(name: str) -> type[Model]:
-    if name not in ARCHITECTURES:
-        raise unknown("architecture", name, ARCHITECTURES)
-    return pkgutil.resolve_name(ARCHITECTURES[name])
+def source_of(model: type[Model]) -> bytes | None:
+    """The file that a class was loaded from, as it was then, unless it is an installed module."""
+    return getattr(sys.modules.get(model.__module__), "__source__", None)
+
+
+def _run(path: Path) -> types.ModuleType:
+    source = path.read_bytes()
+    name = f"architecture_{hashlib.sha256(source).hexdigest()[:16]}"
+    module = sys.modules[name] = types.ModuleType(name)
+    vars(module).update(__file__=str(path), __source__=source)
+    exec(compile(source, path, "exec"), vars(module))
+    return module

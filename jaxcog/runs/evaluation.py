@@ -56,7 +56,9 @@ def _warn_of_overlap(run: Run, exam: Exam, data: str | Path) -> None:
                 (forms[s].phones, forms[t].phones)
                 for s, t in split.pairs(direction, "train").tolist()
             }
-            seen += [any((form.phones, gold) in trained for gold in golds) for form, golds in items]
+            seen += [
+                any((form.phones, gold) in trained for gold in golds) for form, golds, _ in items
+            ]
     if any(seen):
         warn(
             f"{sum(seen)} of the {len(seen)} pairs in {data} were trained on, so these scores "

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Direction
+from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.data.vocabulary import Vocabulary
@@ -14,9 +14,10 @@ from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode import Decoder
 from jaxcog.engine.queries import Encoded
 from jaxcog.engine.setups import ROLES, slot_names
-from jaxcog.models.registry import architecture
+from jaxcog.models.registry import architecture, source_of
 from jaxcog.runs.arrays import load_arrays, save_arrays
 from jaxcog.runs.folder import damaged, read_json, write_json
+from jaxcog.runs.reranking import by_consensus, by_reverse
 
 
 class SeedModel(NamedTuple):
@@ -37,9 +38,8 @@ class NeuralPredictor:
     @classmethod
     def load(cls, config: Config, folders: Sequence[Path]) -> "NeuralPredictor":
         descriptions = [read_json(folder / "model.json") for folder in folders]
-        network = Network(
-            architecture(config.architecture), config, descriptions[0]["vocabulary_size"]
-        )
+        model = architecture(config.architecture, folders[0] / "architecture.py")
+        network = Network(model, config, descriptions[0]["vocabulary_size"])
         models = []
         for folder, description in zip(folders, descriptions):
             arrays = load_arrays(folder / "weights")
@@ -82,6 +82,8 @@ class NeuralPredictor:
             "directions": directions,
         }
         write_json(folder / "model.json", description)
+        if source := source_of(self.network.architecture):  # the user may go on to edit theirs
+            (folder / "architecture.py").write_bytes(source)
 
     def inventory(self, language: str) -> set[str]:
         return set(self.models[0].lexicon.vocabularies[language].pieces)
@@ -93,14 +95,27 @@ class NeuralPredictor:
             [self.encode(model, query) for query in own] for model, own in zip(self.models, queries)
         ]
         found = self.decoder(encoded, max(n_best, self.config.beam))
-        return [[hypotheses[:n_best] for hypotheses in own] for own in found]
+        if self.config.reverse:
+            found = by_reverse(queries, found, self.config.reverse, self._has, self.logprobs)
+        order = by_consensus if self.config.consensus else list
+        return [[order(hypotheses)[:n_best] for hypotheses in own] for own in found]
 
-    def encode(self, model: SeedModel, query: Query) -> Encoded:
+    def logprobs(self, asked: Sequence[Sequence[tuple[Query, Phones]]]) -> list[list[float]]:
+        """For each seed, how likely it finds each of these answers to its queries."""
+        return self.decoder.logprobs(
+            [[self.encode(model, *item) for item in own] for model, own in zip(self.models, asked)]
+        )
+
+    def encode(self, model: SeedModel, query: Query, answer: Phones = ()) -> Encoded:
         cognates = {
             (language, self._slots(language, query.target)): model.lexicon.encode(language, phones)
             for language, phones in query.cognates.items()
         }
-        return Encoded(query.target, cognates)
+        given = model.lexicon.encode(query.target, answer) if answer else None
+        return Encoded(query.target, cognates, given)
+
+    def _has(self, seed: int, source: str, target: str) -> bool:
+        return (source, target) in self.directions[seed]
 
     def _find_slots(self, source: str, target: str) -> tuple[int, ...]:
         names = slot_names(self.config.setup, Direction(source, target))

@@ -16,6 +16,7 @@ from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Splitter
 from jaxcog.runs.folder import damaged, read_json, write_json
 from jaxcog.runs.jobs import Job, Trained
+from jaxcog.runs.reranking import by_consensus, pooled
 from jaxcog.smt import system
 
 
@@ -28,14 +29,15 @@ def _in_parallel(function: Callable, calls: Sequence[tuple], words: int) -> list
 class PhrasePredictor:
     def __init__(
         self,
+        config: Config,
         systems: Sequence[dict[Direction, bytes | Path]],
         inventories: Sequence[dict[str, list[str]]],
     ) -> None:
-        self.systems, self.inventories = systems, inventories
+        self.config, self.systems, self.inventories = config, systems, inventories
         self.directions: Sequence[Collection[Direction]] = systems
 
     @classmethod
-    def load(cls, folders: Sequence[Path]) -> "PhrasePredictor":
+    def load(cls, config: Config, folders: Sequence[Path]) -> "PhrasePredictor":
         descriptions = [read_json(folder / "model.json") for folder in folders]
         systems: list[dict[Direction, bytes | Path]] = [
             {
@@ -44,7 +46,7 @@ class PhrasePredictor:
             }
             for folder, own in zip(folders, descriptions)
         ]
-        return cls(systems, [own["inventories"] for own in descriptions])
+        return cls(config, systems, [own["inventories"] for own in descriptions])
 
     def save(self, index: int, folder: Path) -> None:
         for number, content in enumerate(self.systems[index].values()):
@@ -64,19 +66,20 @@ class PhrasePredictor:
         asked = defaultdict(list)
         for seed, own in enumerate(queries):
             for index, query in enumerate(own):
-                ((source, phones),) = query.cognates.items()
-                asked[seed, Direction(source, query.target)].append((index, phones))
+                for source, phones in query.cognates.items():
+                    asked[seed, Direction(source, query.target)].append((index, phones))
         calls = [
-            (self.systems[seed][d], [word for _, word in own], n_best)
+            (self.systems[seed][d], [word for _, word in own], max(n_best, self.config.beam))
             for (seed, d), own in asked.items()
         ]
-        answers: list[list[list[Hypothesis]]] = [[[] for _ in own] for own in queries]
+        answers: list[list[list]] = [[[] for _ in own] for own in queries]
         for ((seed, _), words), found in zip(
             asked.items(), _in_parallel(_predict, calls, sum(map(len, queries)))
         ):
             for (index, _), hypotheses in zip(words, found):
-                answers[seed][index] = hypotheses
-        return answers
+                answers[seed][index].append(hypotheses)
+        order = by_consensus if self.config.consensus else list
+        return [[order(pooled(lists))[:n_best] for lists in own] for own in answers]
 
 
 def _bytes(content: bytes | Path) -> bytes:
@@ -125,6 +128,8 @@ class PhrasePlan:
             for language, side in zip(direction, zip(*pairs)):
                 seen[language].update(*side)
         predictor = PhrasePredictor(
-            [{d: systems[d] for d in data}], [{n: sorted(own) for n, own in seen.items()}]
+            self.config,
+            [{d: systems[d] for d in data}],
+            [{n: sorted(own) for n, own in seen.items()}],
         )
         return Trained(predictor, [split], [[]], [[]], [examples], time.perf_counter() - start)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from jaxcog.config import DIALS, SPEED_SETTINGS, Config, differences, load_config
+from jaxcog.config import ARCHITECTURES, DIALS, SPEED_SETTINGS, Config, differences, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import scored_directions, trained_corpus
@@ -102,6 +102,11 @@ def resolve(
     corpus, name = None, data_name(data)
     if resume and folder.exists():
         stored = folder.config()
+        if stored.architecture not in (*ARCHITECTURES, config.architecture):
+            raise JaxcogError(
+                f"{folder.path} names code that is not jaxcog's. To let it run, name it again: "
+                f"give the same --config, or --set architecture={stored.architecture}."
+            )
         added = config.seeds if "seeds" in settings or config.seeds != Config.seeds else ()
         config = (config if preset else stored.replace(**settings)).replace(
             seeds=stored.seeds + added

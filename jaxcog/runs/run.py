@@ -1,15 +1,17 @@
 """A trained run, as users hold it."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxcog.config import Config
+from jaxcog.config import ARCHITECTURES, DECODING, Config
 from jaxcog.data import espeak, limits
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
+from jaxcog.data.draft import MISSING
 from jaxcog.data.phones import PHONETIZED, clean, read_input
 from jaxcog.data.predictions import Predictor, Query
 from jaxcog.data.selection import trained_corpus
@@ -31,11 +33,14 @@ class Prediction(NamedTuple):
 class Run:
     """A run folder. Get one from `jaxcog.train` or `jaxcog.load`."""
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+    def __init__(self, path: str | Path, *, trust: bool = False, **decoding: Any) -> None:
+        self.path, self._is_trusted = Path(path), trust
+        for name in decoding:
+            if name not in DECODING:
+                raise unknown("decoding setting", name, DECODING)
         self._folder = RunFolder(self.path)
         self._manifest = self._folder.manifest()
-        self.config: Config = self._folder.config()
+        self.config: Config = self._folder.config().replace(**decoding)
         self._predictors: dict[tuple[int, ...], Predictor] = {}
         if not self._manifest["finished"]:
             done = [seed for seed in self.config.seeds if self._folder.seed(seed).exists()]
@@ -60,7 +65,7 @@ class Run:
     def predict(
         self,
         words: str | Sequence[str],
-        source: str,
+        source: str | Sequence[str],
         target: str | None = None,
         *,
         n_best: int = 1,
@@ -69,6 +74,7 @@ class Run:
     ) -> list[Prediction]:
         """Cognates of `words` in `target`, or in every other language, by one seed (the first).
 
+        With several `source` languages, a word is its forms in each of them, between commas.
         A blank word, or one that is too long, has no prediction.
         """
         words = [words] if isinstance(words, str) else list(words)
@@ -77,17 +83,21 @@ class Run:
         if seed is not None and seed not in self.config.seeds:
             raise unknown("seed", seed, self.config.seeds)
         predictor = self._predictor((self.config.seeds[0] if seed is None else seed,))
-        targets = _targets(list(predictor.directions[0]), source, target)
-        read = self._read(words, source, predictor.inventory(source), phonetize)
+        sources = self._sources(source)
+        targets = _targets(list(predictor.directions[0]), sources, target)
+        read = [
+            self._read(column, language, predictor.inventory(language), phonetize)
+            for language, column in zip(sources, _columns(words, sources))
+        ]
         asked = [
-            (word, Query({source: phones}, to))
-            for word, phones in zip(words, read)
-            if phones
+            (word, Query({n: phones for n, phones in zip(sources, forms) if phones}, to))
+            for word, *forms in zip(words, *read)
+            if any(forms)
             for to in targets
         ]
         answers = predictor.predict([[query for _, query in asked]], n_best)[0]
         return [
-            Prediction(word, source, query.target, rank, " ".join(phones), logprob)
+            Prediction(word, ",".join(sources), query.target, rank, " ".join(phones), logprob)
             for (word, query), answer in zip(asked, answers)
             for rank, (phones, logprob) in enumerate(answer, 1)
         ]
@@ -102,6 +112,18 @@ class Run:
     def _corpus(self) -> Corpus:
         """What was trained on: without the ancestor."""
         return trained_corpus(self._folder.corpus(), self.config)
+
+    @property
+    def _may_run(self) -> bool:
+        return self._is_trusted or self.config.architecture in ARCHITECTURES
+
+    def _sources(self, source: str | Sequence[str]) -> list[str]:
+        if isinstance(source, str):
+            is_one = source in self._manifest["data"]["languages"]
+            source = [source] if is_one else [name.strip() for name in source.split(",")]
+        if not source or len(set(source)) < len(source):
+            raise JaxcogError(f"Name each source language once, not {list(source)}.")
+        return list(source)
 
     def _split(self, seed: int) -> Split:
         rows = read_table(self._folder.seed(seed) / "split.tsv", HeldOut)
@@ -121,7 +143,12 @@ class Run:
             if self.config.setup == "smt":
                 from jaxcog.runs.phrase_based import PhrasePredictor
 
-                self._predictors[seeds] = PhrasePredictor.load(folders)
+                self._predictors[seeds] = PhrasePredictor.load(self.config, folders)
+            elif not self._may_run:
+                raise JaxcogError(
+                    f"{self.path} names code that is not jaxcog's: {self.config.architecture!r}. "
+                    "To let it run, add --trust (in Python, trust=True)."
+                )
             else:
                 from jaxcog.runs.neural import NeuralPredictor
 
@@ -149,16 +176,34 @@ class Run:
         return read
 
 
-def _targets(directions: Sequence[Direction], source: str, target: str | None) -> list[str]:
+def _columns(words: Sequence[str], sources: Sequence[str]) -> list[Sequence[str]]:
+    """Each source language's forms."""
+    if len(sources) == 1:
+        return [words]
+    rows = [re.split("\t" if "\t" in word else ",", word) for word in words]
+    for word, row in zip(words, rows):
+        if word.strip() and len(row) != len(sources):
+            raise JaxcogError(
+                f"{word[:60]!r} must hold a form for each of {', '.join(sources)}, between commas "
+                "or tabs. Leave an unknown one empty."
+            )
+    cells = [[cell.strip() for cell in row] + [""] * len(sources) for row in rows]
+    return [[row[i] * (row[i] not in MISSING) for row in cells] for i in range(len(sources))]
+
+
+def _targets(directions: Sequence[Direction], sources: list[str], target: str | None) -> list[str]:
     if not directions:
         raise JaxcogError(
             "This seed diverged before it learnt anything. Choose another, or train again."
         )
-    targets = [direction.target for direction in directions if direction.source == source]
-    if not targets:
-        raise unknown("source language", source, dict.fromkeys(d.source for d in directions))
+    for source in sources:
+        if source not in (known := dict.fromkeys(d.source for d in directions)):
+            raise unknown("source language", source, known)
+    targets = [
+        name
+        for name in dict.fromkeys(direction.target for direction in directions)
+        if all((source, name) in directions for source in sources)
+    ]
     if target is not None and target not in targets:
-        raise unknown(f"target language for {source}:", target, targets)
-    return (
-        [target] if target is not None else [name for name in targets if name != source] or targets
-    )
+        raise unknown(f"target language for {', '.join(sources)}:", target, targets)
+    return [target] if target is not None else [n for n in targets if n not in sources] or targets

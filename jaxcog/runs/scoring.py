@@ -1,10 +1,10 @@
 """Predict held-out words with any kind of system, and score them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Corpus, Direction, Form, Phones
+from jaxcog.data.corpus import Direction, Form, Phones
 from jaxcog.data.predictions import Hypothesis, Predictor, Query
 from jaxcog.data.splits import Split
 from jaxcog.metrics.scores import score
@@ -14,6 +14,7 @@ from jaxcog.runs.tables import GOLD_DIVIDER, Predicted, Score
 class Item(NamedTuple):
     form: Form
     golds: list[Phones]
+    others: dict[str, Phones]  # its cognates in other languages, held out as it is
 
 
 # The words to score, by direction and part.
@@ -23,10 +24,15 @@ Exam = dict[tuple[Direction, str], list[Item]]
 def exam_of(
     split: Split, directions: Sequence[Direction], parts: Sequence[str] = ("dev", "test")
 ) -> Exam:
-    corpus: Corpus = split.corpus
+    forms = split.corpus.forms
+    cognates = {part: split.cognates(directions, part) for part in parts}
+    words = {
+        part: {target: {n: forms[i].phones for n, i in own.items()} for target, own in all.items()}
+        for part, all in cognates.items()
+    }
     return {
         (direction, part): [
-            Item(corpus.forms[form], [corpus.forms[gold].phones for gold in golds])
+            Item(forms[form], [forms[g].phones for g in golds], words[part].get(golds[0], {}))
             for form, golds in inputs.items()
         ]
         for part in parts
@@ -52,7 +58,7 @@ class Results(NamedTuple):
     def predictions(self) -> Iterator[Predicted]:
         answers = iter(self.answers)
         for (direction, part), items in self.exam.items():
-            for form, golds in items:
+            for form, golds, _ in items:
                 gold = GOLD_DIVIDER.join(map(" ".join, golds))
                 start = self.seed, *direction, part, form.set, " ".join(form.phones), gold
                 for rank, (phones, logprob) in enumerate(next(answers), 1):
@@ -67,13 +73,22 @@ def sit(
         {key: items for key, items in exam.items() if key[0] in own}
         for exam, own in zip(exams, predictor.directions)
     ]
-    queries = [
-        [
-            Query({d.source: item.form.phones}, d.target)
-            for (d, _), items in exam.items()
-            for item in items
-        ]
-        for exam in exams
+
+    def question(item: Item, direction: Direction, learnt: Collection[Direction]) -> tuple:
+        source, target = direction
+        others = item.others if config.sources == "all" and source != target else {}
+        known = {n: word for n, word in others.items() if (n, target) in learnt}
+        return target, *sorted((known | {source: item.form.phones}).items())
+
+    asked = [
+        [question(item, d, learnt) for (d, _), items in exam.items() for item in items]
+        for exam, learnt in zip(exams, predictor.directions)
     ]
-    answers = predictor.predict(queries, min(config.n_best, config.beam))
+    distinct = [list(dict.fromkeys(own)) for own in asked]
+    queries = [[Query(dict(known), target) for target, *known in own] for own in distinct]
+    found = predictor.predict(queries, min(config.n_best, config.beam))
+    answers = [
+        list(map(dict(zip(keys, lists)).__getitem__, own))
+        for own, keys, lists in zip(asked, distinct, found)
+    ]
     return [Results(*own) for own in zip(seeds, exams, answers)]

@@ -1,8 +1,8 @@
 import pytest
 
-from jaxcog.analysis import phonology
 from jaxcog.analysis.answers import Answer
 from jaxcog.analysis.mistakes import GAP, align, analyse
+from jaxcog.data import phonology
 from jaxcog.data.corpus import Direction
 
 

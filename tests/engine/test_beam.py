@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from jaxcog import Config
 from jaxcog.data.vocabulary import END, START
-from jaxcog.engine.bank import Network, embed, select
+from jaxcog.engine.bank import Network, select
 from jaxcog.engine.beam import IMPOSSIBLE, beam_search
 from jaxcog.engine.loss import log_probabilities
-from jaxcog.engine.search import QueryBlock, search
+from jaxcog.engine.search import QueryBlock, force, search
 from jaxcog.models.dropout import Dropout
 from jaxcog.models.fused_model import GRUModel
 
@@ -90,15 +90,17 @@ def test_search_scores_equal_teacher_forcing_averaged_over_voices(members, cogna
     }
     slots = np.int32([[0, 0, 1, 1], [1, 1, 1, 1]])[:cognates]
     source = np.int32([[[4, 5, 3, 0], [5, 3, 0, 0]], [[5, 5, 4, 3], [0, 0, 0, 0]]])[:cognates]
-    beams = jax.jit(
-        lambda banks: search(network, banks, QueryBlock(slots, source, ALLOWED, START), 3)
-    )(banks)
+    block = QueryBlock(slots, source, np.full(cognates, START), ALLOWED, START)
+    beams = jax.jit(lambda banks: search(network, banks, block, 3))(banks)
+    best = np.int32([np.pad(w := [*listed(beams, i)[0][1], END], (0, 20 - len(w))) for i in (0, 1)])
+    forced = jax.jit(lambda banks: force(network, banks, block._replace(target=best)))(banks)
+    np.testing.assert_allclose(forced.sum(1), beams.logprob[:, 0], atol=1e-4)
 
     @jax.jit
     def voice(banks, slots, source, previous):
         bound = network.bind(select(banks, slots))
         logits = bound.model.block(
-            bound.source(source[None]), embed(bound.target_embedding, previous[None]), Dropout()
+            bound.source(source[None], 0), bound.previous(previous[None], 0), Dropout()
         )
         return log_probabilities(logits[0], ALLOWED)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jaxcog import Config
-from jaxcog.engine.bank import Network, embed
+from jaxcog.engine.bank import Network
 from jaxcog.engine.setups import ROLES
 from jaxcog.models.dropout import Dropout
 from jaxcog.models.fused_model import GRUModel
@@ -25,8 +25,8 @@ def logits(network, parts, source=SOURCE, previous=PREVIOUS, block=GRUModel.bloc
     bound = network.bind(jax.device_put(parts))
     return block(
         bound.model,
-        bound.source(source),
-        embed(bound.target_embedding, previous),
+        bound.source(source, 0),
+        bound.previous(previous, 0),
         dropout or Dropout(),
     )
 

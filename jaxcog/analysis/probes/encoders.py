@@ -17,7 +17,7 @@ from jaxcog.engine.trainer import Replica, Trainer
 from jaxcog.errors import JaxcogError
 from jaxcog.models.base import Model
 from jaxcog.runs.cohorts import NeuralPlan
-from jaxcog.runs.neural import NeuralPredictor
+from jaxcog.runs.neural import NeuralPredictor, SeedModel
 from jaxcog.runs.run import Run
 from jaxcog.runs.scoring import Results, exam_of, sit
 
@@ -56,7 +56,7 @@ def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
             found[seed] = {
                 language: Encoder(
                     model.lexicon.vocabularies[language],
-                    model.weights["embedding"][0, model.slots["embedding"][slots[language][0]]],
+                    _table(run.config, model, slots[language][0], language),
                     model.weights["encoder"][0, model.slots["encoder"][slots[language][1]]],
                 )
                 for language in run._corpus.languages
@@ -67,6 +67,13 @@ def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
     return found
 
 
+def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.ndarray:
+    """A joint model adds the language's own embedding to each phone's."""
+    table = model.weights["embedding"][0, model.slots["embedding"][slot]]
+    rows = table.reshape(-1, config.embedding)
+    return (rows + rows[model.lexicon.start(language)]).ravel() if config.joint else table
+
+
 def probe_config(run: Run, sources: Sequence[str], target: str, **settings: object) -> Config:
     """The run's model with the default training, and a model of its own for each language."""
     shape = (
@@ -74,6 +81,8 @@ def probe_config(run: Run, sources: Sequence[str], target: str, **settings: obje
         "embedding",
         "hidden",
         "layers",
+        "heads",
+        "options",
         "attention",
         "input_feeding",
         "batching",

@@ -11,9 +11,9 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances
 
-from jaxcog.analysis import phonology
 from jaxcog.analysis.probes import Measure, Result
 from jaxcog.analysis.probes.encoders import encoders_of, predictor_of
+from jaxcog.data import phonology
 from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import END
 from jaxcog.errors import JaxcogError
@@ -54,7 +54,7 @@ def probe(run: Run) -> Result:
             "decoder": unused,
         }
         bound = network.bind(parts)
-        return bound.model.encode(bound.source(jnp.array([token, END])), Dropout()).states[0]
+        return bound.model.encode(bound.source(jnp.array([token, END]), token), Dropout()).states[0]
 
     tokens = jnp.arange(network.shapes["embedding"]["table"][0])
     of_language = jax.vmap(encode, (None, None, 0))

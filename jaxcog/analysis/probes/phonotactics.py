@@ -8,12 +8,17 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from jaxcog.analysis.probes import Measure, Result
-from jaxcog.analysis.probes.encoders import FROZEN, encoders_of, probe_config, train_on
+from jaxcog.analysis.probes.encoders import (
+    FROZEN,
+    encoders_of,
+    predictor_of,
+    probe_config,
+    train_on,
+)
 from jaxcog.analysis.probes.heads import Classifier, with_head
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair, Phones
 from jaxcog.data.splits import DEV, TEST, TRAIN, Split, rng_for
 from jaxcog.errors import JaxcogError
-from jaxcog.models.registry import architecture
 from jaxcog.runs.run import Run
 
 LABEL = "real or swapped"  # the language that labels are words of
@@ -94,7 +99,7 @@ def probe(run: Run) -> Result:
         dropout=0,
         beam=1,
     )
-    model = with_head(architecture(run.config.architecture), Classifier)
+    model = with_head(predictor_of(run).network.architecture, Classifier)
     conditions = {
         "frozen": (encoders, FROZEN, False),
         "random": (None, FROZEN, False),

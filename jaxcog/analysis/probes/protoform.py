@@ -4,13 +4,18 @@ from collections.abc import Sequence
 
 from jaxcog.analysis.answers import names_of
 from jaxcog.analysis.probes import Measure, Result
-from jaxcog.analysis.probes.encoders import FROZEN, encoders_of, probe_config, train_on
+from jaxcog.analysis.probes.encoders import (
+    FROZEN,
+    encoders_of,
+    predictor_of,
+    probe_config,
+    train_on,
+)
 from jaxcog.analysis.probes.heads import SmallDecoder, with_head
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair
 from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Splitter, components
 from jaxcog.errors import JaxcogError
-from jaxcog.models.registry import architecture
 from jaxcog.runs.run import Run
 
 EPOCHS = 20
@@ -73,7 +78,7 @@ def probe(*runs: Run, ancestor: str | None = None) -> Result:
         ("frozen untrained", first, None, FROZEN),
     ]
     for name, run, own, frozen in conditions:
-        model = architecture(run.config.architecture)
+        model = predictor_of(run).network.architecture
         config = probe_config(run, languages, ancestor, epochs=EPOCHS, n_best=1)
         for results in train_on(
             own, with_head(model, SmallDecoder) if frozen else model, config, corpus, splits, frozen

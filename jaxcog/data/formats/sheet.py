@@ -82,12 +82,13 @@ def read_sheet(path: Path) -> Sheet:
     return Sheet(path, header, body)
 
 
-def write_sheet(path: Path, rows: Iterable[Sequence[str]]) -> None:
+def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:
     """Every cell stays text when a spreadsheet opens the file."""
-    if path.suffix.lower() in WORKBOOKS:
+    suffix = (suffix or path.suffix).lower()
+    if suffix in WORKBOOKS:
         return _write_workbook(path, rows)
     guarded = ([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
-    if path.suffix.lower() == ".csv":
+    if suffix == ".csv":
         with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM
             csv.writer(file).writerows(guarded)
     else:

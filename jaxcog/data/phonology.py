@@ -26,6 +26,12 @@ def segments(phone: str) -> list[dict[str, int]]:
     return [dict(segment.items()) for segment in found if segment["cons"] != 0]
 
 
+def traits(phone: str) -> list[str]:
+    """What a phone may share with others: its features' values, and the signs it is written in."""
+    features = {f"{n}={v}" for segment in segments(phone) for n, v in segment.items() if v > 0}
+    return [*sorted(features), *unicodedata.normalize("NFD", canonical(phone))]
+
+
 @cache
 def is_close(a: str, b: str) -> bool:
     """Whether two phones differ in at most one feature, and are both vowels or both not."""

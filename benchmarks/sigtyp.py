@@ -1,0 +1,39 @@
+"""`jaxcog fill` on the ten development sets of SIGTYP 2022.
+
+    python benchmarks/sigtyp.py FOLDER [--held-out 0.10] [--out DIR] [FILL OPTIONS]
+
+FOLDER has a folder for each family, with its training, test and solutions files.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import fmean
+
+from jaxcog.metrics.sigtyp import KEYS, score_file
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--held-out", default="0.10")
+    parser.add_argument("--out", type=Path, default=Path("runs/sigtyp"))
+    arguments, options = parser.parse_known_args()
+    share, rows = arguments.held_out, []
+    print("family", *KEYS, "seconds", sep="\t")
+    for test in sorted(arguments.folder.glob(f"*/test-{share}.tsv")):
+        family, start = test.parent, time.perf_counter()
+        out = arguments.out / f"{family.name}-{share}.tsv"
+        command = ["fill", test, "--train", family / f"training-{share}.tsv", "--out", out]
+        subprocess.run([sys.executable, "-m", "jaxcog", *command, *options], check=True)
+        seconds = time.perf_counter() - start
+        rows.append([*score_file(out, family / f"solutions-{share}.tsv").values(), seconds])
+        print(
+            family.name,
+            *(f"{x:.4f}" for x in rows[-1][:-1]),
+            f"{seconds:.0f}",
+            sep="\t",
+            flush=True,
+        )
+    print("mean", *(f"{fmean(column):.4f}" for column in zip(*rows)), sep="\t")

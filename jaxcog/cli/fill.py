@@ -1,0 +1,96 @@
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from jaxcog import api
+from jaxcog.cli import backend
+from jaxcog.cli import options as o
+from jaxcog.config import load_config
+from jaxcog.data.formats.sheet import WORKBOOKS, write_sheet
+from jaxcog.data.read import read_corpus
+from jaxcog.errors import JaxcogError, warn
+from jaxcog.filling.gaps import missing_concepts, read_table
+from jaxcog.runs.folder import whole
+
+
+def fill(
+    path: Annotated[
+        Path, Argument(metavar="TABLE", help="A cognate table with ? cells, a wordlist or CLDF.")
+    ],
+    out: Annotated[Path, Option(metavar="TABLE", help="The .tsv, .csv or .xlsx file to write.")],
+    train: Annotated[
+        Path | None, Option(metavar="DATA", help="Learn from this. Default: from TABLE.")
+    ] = None,
+    run_path: Annotated[
+        Path | None, Option("--run", metavar="RUN", help="Use this run, and train nothing.")
+    ] = None,
+    keep: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the run that is trained, for --run.")
+    ] = None,
+    doubtful: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="Also rank the attested forms, least likely first."),
+    ] = None,
+    n_best: Annotated[int, Option(metavar="K", min=1, help="Candidates for each form.")] = 5,
+    preset: o.Preset = None,
+    cognates: o.Cognates = None,
+    phonetize: o.Phonetize = False,
+    changes: o.Changes = None,
+    trust: o.Trust = False,
+) -> None:
+    """Predict the ? cells of a cognate table, or the concepts that a wordlist's varieties lack.
+
+    Beside a filled table goes OUT-candidates, with alternatives and confidences. For a wordlist,
+    OUT is that sheet.
+    """
+    if run_path and (train or keep or preset):
+        raise JaxcogError("--run trains nothing, so leave out --train, --keep and --config.")
+    run = o.open_run(run_path, trust, changes) if run_path else None
+    settings = o.settings({"cognates": cognates, "phonetize": phonetize, "changes": changes})
+    config = load_config(preset or "fill", **settings)
+    if run:
+        config = config.replace(phonetize=run.config.phonetize, voices=run.config.voices)
+    table = read_table(path)
+    beside = out.with_stem(f"{out.stem}-candidates") if table else None
+    _check_outputs([own for own in (out, beside, doubtful) if own], [path, train])
+    corpus = read_corpus(path, config) if doubtful or not table else None
+    gaps = table.gaps if table else missing_concepts(corpus, path) if corpus else []
+    if not gaps and not doubtful:
+        lack = "has no ? cell" if table else "has every concept in every variety"
+        raise JaxcogError(f"{path} {lack}, so there is nothing to fill.")
+    if table and table.is_sigtyp_test and not (train or run):
+        warn(f"{path} has each answer in another row. For a fair score, learn from --train FILE.")
+
+    backend.start(1 if run else len(config.seeds) * config.members)
+    from jaxcog.filling import guesses, sheets
+
+    with tempfile.TemporaryDirectory() as scratch:
+        run = run or api.train(train or path, out=keep or scratch, config=config, resume=True)
+        found = guesses.guess(run, gaps, is_read=not table)
+        if table:
+            _write(out, table.filled([own[0].form if own else "" for own in found]))
+        _write(beside or out, sheets.candidates(gaps, found, n_best))
+        if doubtful and corpus:
+            _write(doubtful, sheets.doubtful(guesses.doubts(run, corpus)))
+    print(f"Predicted {sum(map(bool, found))} of {len(gaps)} missing forms.", file=sys.stderr)
+
+
+def _check_outputs(outputs: list[Path], inputs: list[Path | None]) -> None:
+    taken = [path.resolve() for path in inputs if path]
+    for path in outputs:
+        if path.suffix.lower() not in (".tsv", ".csv", ".txt", *WORKBOOKS) or path.is_dir():
+            raise JaxcogError(f"{path}: name a file that ends in .tsv, .csv or .xlsx.")
+        if path.resolve() in taken:
+            raise JaxcogError(f"{path} is an input or another output. Choose another name.")
+        taken.append(path.resolve())
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _write(path: Path, rows: Iterable[list[str]]) -> None:
+    with whole(path) as partial:
+        write_sheet(partial, rows, path.suffix)
+    print(f"Wrote {path}.", file=sys.stderr)

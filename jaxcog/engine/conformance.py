@@ -1,0 +1,98 @@
+"""Whether an architecture keeps the promises that the engine relies on."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int, PyTree
+
+from jaxcog.config import Config
+from jaxcog.engine.bank import Network, Parts
+from jaxcog.engine.setups import ROLES
+from jaxcog.errors import JaxcogError
+from jaxcog.models.base import Model
+from jaxcog.models.dropout import Dropout
+
+VOCABULARY = 16
+# The last row is all padding, as at the end of an epoch.
+SOURCE = np.array([[4, 5, 6, 7, 3], [8, 9, 3, 0, 0], [0, 0, 0, 0, 0]], np.int32)
+PREVIOUS = np.array([[2, 10, 11, 12], [2, 13, 4, 5], [2, 0, 0, 0]], np.int32)
+
+
+def check(architecture: type[Model], config: Config) -> Iterator[str]:
+    """Yields each promise once it is seen to hold, and raises at the first that does not."""
+    config = config.replace(joint=False)
+    network, rng = Network(architecture, config, VOCABULARY), np.random.default_rng(0)
+    first = jax.device_get(network.init(np.uint32(0)))
+    first["embedding"] = rng.normal(size=network.sizes["embedding"])
+    # With noise, so that no fault hides behind a weight that starts at 0.
+    parts = {
+        role: (first[bank] + 0.05 * rng.normal(size=len(first[bank]))).astype(np.float32)
+        for role, bank in ROLES.items()
+    }
+    yield "every parameter is under `encoder` or `decoder`"
+
+    def promise(text: str, holds: Callable[[], bool]) -> str:
+        try:
+            if holds():
+                return text
+        except Exception as error:  # the traceback points into the user's code
+            error.add_note(f"While checking that {text}.")
+            raise
+        raise JaxcogError(f"{architecture.__name__} breaks the rule that {text}.")
+
+    encode, block, steps = (jax.jit(partial(f, network)) for f in (_encode, _block, _steps))
+
+    def has_shapes() -> bool:
+        shapes = jax.tree.map(lambda x: x.shape[1:], encode(parts))
+        return (shapes.states, shapes.summary) == ((5, config.hidden), (config.hidden,))
+
+    yield promise("`encode` gives a state for each phone and a summary, `hidden` wide", has_shapes)
+    yield promise(
+        "`encode` uses none of the decoder's parameters",
+        lambda: _close(encode(parts), encode(parts | {"decoder": 0 * parts["decoder"]})),
+    )
+    yield promise(
+        "`step` gives a logit for each token, and a state of the shape that it was given",
+        lambda: steps(parts, SOURCE).shape == (*PREVIOUS.shape, VOCABULARY),
+    )
+    yield promise(
+        "padding after a word changes nothing",
+        lambda: _close(
+            steps(parts, SOURCE)[:2], steps(parts, np.pad(SOURCE, ((0, 0), (0, 3))))[:2]
+        ),
+    )
+    yield promise(
+        "training gives the logits that `step` does, and so sees no later phone",
+        lambda: _close(block(parts, Dropout())[:2], steps(parts, SOURCE)[:2]),
+    )
+
+    def has_gradients() -> bool:
+        noise = Dropout(jnp.uint32(1), jnp.float32(0.1))
+        found = jax.jit(jax.grad(lambda own: (_block(network, own, noise) ** 2).mean()))(parts)
+        return all(np.isfinite(x).all() and np.any(x) for x in found.values())
+
+    yield promise("gradients reach every part, and an empty row leaves them finite", has_gradients)
+
+
+def _close(a: PyTree, b: PyTree) -> bool:
+    return jax.tree.all(jax.tree.map(partial(np.allclose, rtol=2e-3, atol=2e-3), a, b))
+
+
+def _encode(network: Network, parts: Parts, source: Int[np.ndarray, "row _"] = SOURCE) -> PyTree:
+    bound = network.bind(parts)
+    return jax.vmap(bound.model.encode, (0, None))(bound.source(source, 0), Dropout())
+
+
+def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row time _"]:
+    bound = network.bind(parts)
+    return bound.model.block(bound.source(SOURCE, 0), bound.previous(PREVIOUS, 0), dropout)
+
+
+def _steps(network: Network, parts: Parts, source: Array) -> Float[Array, "row time _"]:
+    bound = network.bind(parts)
+    return jax.vmap(partial(Model.sequence, bound.model, dropout=Dropout()))(
+        bound.previous(PREVIOUS, 0), _encode(network, parts, source)
+    )

@@ -1,0 +1,73 @@
+"""A joint model's blocks. They hold whole cognate sets, and each form is predicted from the rest.
+
+An epoch so costs as much as there are forms, however many pairs they make.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Bool, Int
+
+from jaxcog.config import Config
+from jaxcog.data.splits import Split, rng_for
+from jaxcog.engine.blocks import NO_FORM, Block
+from jaxcog.engine.schedule import Schedule, Shape, longest_in_set
+from jaxcog.engine.setups import Wiring
+
+
+class JointSchedule(Schedule):
+    def __init__(
+        self,
+        config: Config,
+        wiring: Wiring,
+        shape: Shape,
+        split: Split,
+        lengths: Int[np.ndarray, "form"],
+        identity: tuple[int, ...],
+    ) -> None:
+        corpus = split.corpus
+        pairs = np.concatenate([split.pairs(route.direction, "train") for route in wiring.routes])
+        self.forms = np.unique(pairs)
+        self.base = np.int64(len(lengths) + 1)
+        self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
+        self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
+        self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
+        super().__init__(config, wiring, shape, split, lengths, identity)
+
+    def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
+        return np.array([-(-len(self.forms) // self.config.block_size)])
+
+    def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
+        """Sets of like length, end to end. Where a block's end cuts one, that is more masking."""
+        rng, count = rng_for("order", *self.identity, epoch), self.quotas[0].sum()
+        forms = rng.permutation(self.forms)
+        place = rng.random(len(self.sets))[self.sets[forms]] - self.longest[forms]
+        rows = np.full((count, self.config.block_size), NO_FORM, np.int32)
+        rows.ravel()[: len(forms)] = forms[np.argsort(place, kind="stable")]
+        update, column = np.divmod(rng.permutation(count), self.shape.width)
+        longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max(1)
+        blocks = Block(
+            bucket=1 + np.searchsorted(self.shape.lengths, longest),
+            model=model,
+            slots=self.slots[0],
+            language=self.language_of[rows],
+            source=rows,
+            target=rows,
+            noise=rng.integers(2**32, size=count),
+            rate=self._rate(model, epoch, update),
+            reads=self._reads(rows),
+        )
+        return blocks, update, column
+
+    def _reads(self, rows: Int[np.ndarray, "block row"]) -> Bool[np.ndarray, "block row row"]:
+        """A target reads the sources of its training pairs. One that has none copies itself."""
+        pairs = rows[:, None] * self.base + rows[..., None]
+        is_pair = self.known.take(np.searchsorted(self.known, pairs), mode="clip") == pairs
+        is_self = np.eye(rows.shape[1], dtype=bool)
+        others = is_pair & ~is_self
+        return others | (is_self & ~others.any(-1, keepdims=True))
+
+    def _empty(self, shape: tuple[int, ...]) -> Block:
+        size = self.config.block_size
+        language, reads = np.zeros((*shape, size), np.int32), np.zeros((*shape, size, size), bool)
+        return super()._empty(shape)._replace(language=language, reads=reads)

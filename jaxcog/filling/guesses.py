@@ -1,0 +1,120 @@
+"""A run's candidates for some gaps, and its doubts about attested forms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jaxcog.data.corpus import Corpus, Form
+from jaxcog.data.predictions import Predictor, Query
+from jaxcog.errors import JaxcogError, some, warn
+from jaxcog.filling.confidence import Calibration
+from jaxcog.filling.gaps import Gap, cognates_in
+from jaxcog.runs.run import Run
+
+FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
+
+
+class Candidate(NamedTuple):
+    form: str
+    confidence: float
+
+
+class Doubt(NamedTuple):
+    form: Form
+    surprise: float  # nats for each phone
+    gap: Gap
+    expected: str
+
+
+def guess(run: Run, gaps: Sequence[Gap], is_read: bool) -> list[list[Candidate]]:
+    """`is_read`: the cognates are a corpus's phones, and not yet-unread text."""
+    predictor, queries = _predictor(run), _queries(run, gaps, is_read)
+    found = iter(predictor.predict([[query for query in queries if query]], run.config.beam)[0])
+    lists = [next(found) if query else [] for query in queries]
+    if left := [f"{gap.language} in {gap.set}" for gap, own in zip(gaps, lists) if not own]:
+        warn(f"No prediction, for lack of a cognate that the model can read: {some(left)}.")
+    confidence = calibration(run)
+    return [
+        [Candidate(" ".join(h.phones), p) for h, p in zip(own, confidence(own))] for own in lists
+    ]
+
+
+def calibration(run: Run) -> Calibration:
+    """From the dev words, each predicted from all its cognates."""
+    predictor, split, forms = _predictor(run), run._split(run.config.seeds[0]), run._corpus.forms
+    dev = list(split.cognates(predictor.directions[0], "dev").items())
+    dev = dev[:: 1 + len(dev) // MOST_DEV_WORDS]
+    if len(dev) < FEW_DEV_WORDS:
+        warn(f"There are only {len(dev)} dev words, so the confidences are rough.")
+    queries = [
+        Query({language: forms[i].phones for language, i in own.items()}, forms[target].language)
+        for target, own in dev
+    ]
+    lists = predictor.predict([queries], run.config.beam)[0]
+    right = [
+        next((i for i, h in enumerate(own) if h.phones == forms[target].phones), -1)
+        for (target, _), own in zip(dev, lists)
+    ]
+    return Calibration.fit(lists, right)
+
+
+def doubts(run: Run, corpus: Corpus) -> list[Doubt]:
+    """The forms that have cognates, from the least likely given those."""
+    from jaxcog.runs.neural import NeuralPredictor
+
+    predictor = _predictor(run)
+    if not isinstance(predictor, NeuralPredictor):
+        raise JaxcogError("--doubtful needs a neural model: SMT cannot score a form it is given.")
+    sets = {name: cognates_in(corpus, name) for name in {form.set for form in corpus.forms}}
+    gaps = [
+        Gap(f.set, f.gloss, f.language, {n: w for n, w in sets[f.set].items() if n != f.language})
+        for f in corpus.forms
+    ]
+    asked = [own for own in zip(corpus.forms, gaps, _queries(run, gaps, True)) if own[2]]
+    queries = [query for *_, query in asked if query]
+    logprobs = predictor.logprobs([[(q, own[0].phones) for q, own in zip(queries, asked)]])[0]
+    found = [
+        Doubt(form, -logprob / (len(form.phones) + 1), gap, " ".join(best[0].phones))
+        for (form, gap, _), logprob, best in zip(
+            asked, logprobs, predictor.predict([queries], 1)[0]
+        )
+        if best
+    ]
+    return sorted(found, key=lambda doubt: -doubt.surprise)
+
+
+def _predictor(run: Run) -> Predictor:
+    return run._predictor(run.config.seeds[:1])
+
+
+def _queries(run: Run, gaps: Sequence[Gap], is_read: bool) -> list[Query | None]:
+    predictor = _predictor(run)
+    learnt = predictor.directions[0]
+    known = {language for direction in learnt for language in direction}
+    named = dict.fromkeys(language for gap in gaps for language in (gap.language, *gap.cognates))
+    if gaps and known.isdisjoint(gap.language for gap in gaps):
+        raise JaxcogError(
+            f"The model knows {some(sorted(known), 20)}, but the forms to predict are in "
+            f"{some(dict.fromkeys(gap.language for gap in gaps))}."
+        )
+    if strangers := [language for language in named if language not in known]:
+        warn(
+            f"The model was not trained on {some(strangers)}, so it neither reads nor fills those."
+        )
+    phones = {}
+    for language in known.intersection(named):
+        texts = list({gap.cognates[language]: 0 for gap in gaps if language in gap.cognates})
+        words = (
+            [tuple(text.split()) for text in texts]
+            if is_read
+            else run._read(texts, language, predictor.inventory(language), phonetize=False)
+        )
+        phones[language] = dict(zip(texts, words))
+    cognates = (
+        {
+            language: phones[language][text]
+            for language, text in gap.cognates.items()
+            if (language, gap.language) in learnt and phones[language][text]
+        }
+        for gap in gaps
+    )
+    return [Query(own, gap.language) if own else None for gap, own in zip(gaps, cognates)]

@@ -1,0 +1,68 @@
+"""The scores of the SIGTYP 2022 task on reflex prediction (List et al. 2022)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+from jaxcog.data.cognacy import lingpy
+from jaxcog.data.corpus import Phones
+from jaxcog.data.formats.sheet import read_sheet
+from jaxcog.errors import JaxcogError, some, warn
+
+KEYS = ("ed", "ned", "bcubed_f", "bleu")
+
+
+def score_file(path: Path, reference: Path) -> dict[str, float]:
+    """Every form of the reference is asked for. Other cells of `path` are not looked at."""
+    given, golds = _cells(path), _cells(reference)
+    if not golds.keys() & given.keys():
+        raise JaxcogError(f"{path} has none of the cells of {reference}. Compare their ids.")
+    if missing := [f"{language} in {name}" for name, language in golds.keys() - given.keys()]:
+        warn(
+            f"{path} lacks {len(missing)} forms, which count as wrong: {some(sorted(missing), 3)}."
+        )
+    by_language = defaultdict(list)
+    for cell, gold in golds.items():
+        by_language[cell[1]].append((given.get(cell, ("Ø",) * 2 * len(gold)), gold))
+    return score(list(by_language.values()))
+
+
+def score(languages: Sequence[Sequence[tuple[Phones, Phones]]]) -> dict[str, float]:
+    """The mean over languages, from each one's predictions and gold forms."""
+    return dict(zip(KEYS, map(fmean, zip(*map(_of_language, languages)))))
+
+
+def _of_language(words: Sequence[tuple[Phones, Phones]]) -> tuple[float, ...]:
+    """The gold form goes first, to the aligner and to BLEU, as in the task's published tables."""
+    with lingpy() as library:
+        from lingrex.util import bleu_score
+
+        aligned = [list(zip(*library.nw_align(list(b), list(a))[:2])) for a, b in words]
+    edits = [sum(a != b for a, b in columns) for columns in aligned]
+    pairs = [column for columns in aligned for column in columns]
+    precision, recall = _bcubed(pairs, 0), _bcubed(pairs, 1)
+    return (
+        fmean(edits),
+        fmean(count / len(columns) for count, columns in zip(edits, aligned)),
+        2 * precision * recall / (precision + recall),
+        fmean(bleu_score(list(gold), list(word), n=4, trim=False) for word, gold in words),
+    )
+
+
+def _bcubed(columns: list[tuple[str, str]], side: int) -> float:
+    """How often two columns that are alike on one side are alike on the other too."""
+    sizes = Counter(column[side] for column in columns)
+    return sum(n * n / sizes[column[side]] for column, n in Counter(columns).items()) / len(columns)
+
+
+def _cells(path: Path) -> dict[tuple[str, str], Phones]:
+    sheet = read_sheet(path)
+    cells = {}
+    for line, (name, *forms) in sheet.rows:
+        for language, form in zip(sheet.header.cells[1:], forms):
+            if form not in ("", "?"):
+                if (name, language) in cells:
+                    raise JaxcogError(f"{path}, line {line}: a second {language} form for {name}.")
+                cells[name, language] = tuple(form.split())
+    return cells

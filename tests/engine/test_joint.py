@@ -1,0 +1,50 @@
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from benchmarks.family import family
+from jaxcog import Config
+from jaxcog.data.corpus import Direction
+from jaxcog.data.selection import scored_directions
+from jaxcog.data.splits import Splitter
+from jaxcog.engine.blocks import NO_FORM
+from jaxcog.engine.joint import JointSchedule
+from jaxcog.engine.loss import masked
+from jaxcog.engine.schedule import shape_of
+from jaxcog.engine.setups import Wiring, routes_for
+from jaxcog.models import Dropout
+
+
+@pytest.mark.parametrize("kind", ["sets", "pairs"])
+def test_an_epoch_has_each_form_once_and_reads_only_training_pairs(kind):
+    corpus = family(4, 150, coverage=0.7)
+    config = Config(setup="shared_all", joint=True, split=kind, ancestor="")
+    split = Splitter(corpus, config)(0)
+    wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
+    shape = shape_of(corpus, wiring, config, corpus.lengths, True)
+    schedule = JointSchedule(config, wiring, shape, split, corpus.lengths, (0, 0))
+    blocks = schedule.epoch(0, schedule.steps(0))
+    assert sorted(blocks.target[blocks.target != NO_FORM]) == list(
+        np.flatnonzero(split.is_trained())
+    )
+    read = {
+        (blocks.source[step, block, column], blocks.target[step, block, row])
+        for step, block, row, column in np.argwhere(blocks.reads)
+        if row != column
+    }
+    trained = {
+        (source, target)
+        for direction in corpus.directions
+        if direction != Direction(direction.source, direction.source)
+        for source, target in split.pairs(direction, "train").tolist()
+    }
+    assert read <= trained
+    assert len(read) > 0.9 * len(trained)
+
+
+@pytest.mark.parametrize("share", [0, 0.4, 1])
+def test_masking_hides_its_share_and_never_the_last_cognate(share):
+    reads = np.random.default_rng(0).random((64, 64)) < 0.5
+    kept = np.asarray(masked(reads, share, Dropout(jnp.uint32(3), 0.0)))
+    assert kept.any(1).all() and not (kept & ~reads).any()
+    assert kept.sum() / reads.sum() == pytest.approx(1 - share, abs=0.04)

@@ -1,0 +1,121 @@
+"""One small joint ensemble serves every test here."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+import jaxcog
+from benchmarks.family import CONSONANTS, VOWELS, family
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.formats import table as tables
+from jaxcog.data.formats import wordlist
+from jaxcog.data.predictions import Hypothesis
+from jaxcog.filling.confidence import Calibration
+from tests.support import flags, rows
+
+SETTINGS = {"members": 2, "embedding": 12, "hidden": 16, "layers": 1, "buckets": 1, "epochs": 25}
+SETTINGS |= {"dev_share": 0.1, "learning_rate": 0.03, "dropout": 0.05, "beam": 4}
+
+
+def merged(form):
+    """L0 has lost its vowels and L1 its consonants: it takes both to tell a word of L2."""
+    lost, left = {"L0": (VOWELS, "ə"), "L1": (CONSONANTS, "ʔ")}.get(form.language, ((), ""))
+    phones = tuple(left if phone in lost else phone for phone in form.phones)
+    return form._replace(phones=phones, gloss=f"thing {form.set}")
+
+
+WHOLE = family(3, 240, syllables=(2, 2)).keep(["L0", "L1", "L2"])
+FORMS = [merged(form) for form in WHOLE.forms]
+WORDS = {(form.set, form.language): " ".join(form.phones) for form in FORMS}
+UNSEEN = [str(number) for number in range(221, 241)]
+
+
+def corpus(forms):
+    return Corpus(WHOLE.languages, tuple(forms), None, WHOLE.notation)
+
+
+def sigtyp_test(path, asked):
+    lines = [
+        [f"{name}-{i + 1}", *("?" if j == i else WORDS[name, f"L{j}"] for j in range(3))]
+        for name, i in asked
+    ]
+    path.write_text("".join("\t".join(row) + "\n" for row in [["COGID", *WHOLE.languages], *lines]))
+    return path
+
+
+@pytest.fixture(scope="module")
+def joint(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("joint")
+    tables.write(corpus(f for f in FORMS if f.set not in UNSEEN), folder / "training.tsv")
+    return jaxcog.train(folder / "training.tsv", out=folder / "run", config="fill", **SETTINGS)
+
+
+def test_several_sources_tell_what_one_cannot(joint, cli):
+    def accuracy(scores):
+        return np.mean([score.accuracy for score in scores if score.target == "L2"])
+
+    assert accuracy(joint.scores) > 80
+    assert accuracy(jaxcog.load(joint.path, sources="one").evaluate()) < 20
+    words = [f"{WORDS[name, 'L0']}, {WORDS[name, 'L1']}" for name in UNSEEN]
+    found = json.loads(cli("predict", joint.path, "--from", "L0,L1", "--json", *words)[1])
+    assert sum(row["prediction"] == WORDS[name, "L2"] for row, name in zip(found, UNSEEN)) > 15
+    assert "a form for each of L0, L1" in cli("predict", joint.path, "--from", "L0,L1", "p a")[2]
+
+
+def test_sigtyp_result_holds_the_predictions_alone_and_no_row_helps_another(joint, cli, tmp_path):
+    training = joint.path.with_name("training.tsv")
+    both = sigtyp_test(tmp_path / "both.tsv", [(name, i) for i in range(3) for name in UNSEEN])
+    learn = "--train", training, "--keep", joint.path, *flags(**SETTINGS)
+    assert cli("fill", both, *learn, "--out", tmp_path / "a.tsv")[0] == 0
+    result = rows(tmp_path / "a.tsv")
+    assert all(sum(map(bool, row.values())) == 2 for row in result) and len(result) == 60
+    assert sum(row["L2"] == WORDS[row["COGID"][:-2], "L2"] for row in result) > 15
+
+    # Without the sibling rows, which hold the answers.
+    alone = sigtyp_test(tmp_path / "alone.tsv", [(name, 2) for name in UNSEEN[::-2]])
+    cli("fill", alone, "--run", joint.path, "--out", tmp_path / "b.tsv")
+    assert rows(tmp_path / "b-candidates.tsv") == rows(tmp_path / "a-candidates.tsv")[:39:-2]
+
+
+def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
+    path, (a, b, c) = tmp_path / "mine.csv", (WORDS["1", name] for name in WHOLE.languages)
+    path.write_text(
+        f"My list\n\nGloss;L0;L1;L2;Notes\n=one;{a};{b};?;ask\ntwo;;;?;\nthree;{a};;;\n"
+    )
+    code, _, err = cli("fill", path, "--run", joint.path, "--out", tmp_path / "out.tsv")
+    assert code == 0 and "L2 in line 5" in err
+    assert [list(row.values()) for row in rows(tmp_path / "out.tsv")] == [
+        ["'=one", a, b, c, "ask"],
+        ["two", "", "", "?", ""],
+        ["three", a, "", "", ""],
+    ]
+    assert "is an input" in cli("fill", path, "--run", joint.path, "--out", path)[2]
+
+
+def test_wordlist_gets_missing_concepts_and_its_loan_is_doubted(joint, cli, tmp_path):
+    forms = {(form.set, form.language): form for form in FORMS if int(form.set) <= 30}
+    del forms["1", "L2"]
+    forms["2", "L2"] = forms["2", "L2"]._replace(set="999")  # another root, so nothing is missing
+    forms["3", "L2"] = forms["3", "L2"]._replace(phones=forms["4", "L2"].phones)
+    path, out, doubtful = (tmp_path / name for name in ("list.tsv", "out.tsv", "doubtful.tsv"))
+    wordlist.write(corpus(forms.values()), path)
+    assert cli("fill", path, "--run", joint.path, "--out", out, "--doubtful", doubtful)[0] == 0
+    (row,) = rows(out)
+    assert (row["gloss"], row["variety"], row["prediction"]) == ("thing 1", "L2", WORDS["1", "L2"])
+    assert WORDS["1", "L0"] in row["source_forms"] and "unattested" in row["status"]
+    assert float(row["confidence"]) > 0.5
+    assert [rows(doubtful)[0][key] for key in ("gloss", "variety")] == ["thing 3", "L2"]
+
+
+def test_calibration_mends_a_model_that_is_too_sure():
+    rng = np.random.default_rng(0)
+    true = rng.dirichlet([2, 1, 1], 1200)  # two candidates, or neither
+    claimed = true**3 / (true**3).sum(1, keepdims=True)
+    lists = [[Hypothesis((), math.log(p)) for p in row[:2]] for row in claimed]
+    right = np.array([rng.choice([0, 1, -1], p=row) for row in true])
+    confidence = Calibration.fit(lists[:600], right[:600])
+    told = np.array([confidence(own)[0] for own in lists[600:]])
+    assert np.abs(claimed[600:, 0] - true[600:, 0]).mean() > 0.12
+    assert np.abs(told - true[600:, 0]).mean() < 0.04
