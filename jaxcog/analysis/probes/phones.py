@@ -86,10 +86,9 @@ def probe(run: Run) -> Result:
             for part in ("embedding", "weights")
         ]
         rng = rng_for("untrained", seed)
-        fresh = [
-            network.init(number)["encoder"]
-            for number in rng.integers(2**32, size=len(own), dtype=np.uint32)
-        ]
+        # As the run began: with an encoder for each language, or with one for all.
+        numbers = rng.integers(2**32, size=len(own) if run.config.start == "apart" else 1)
+        fresh = [network.init(np.uint32(n))["encoder"] for n in np.resize(numbers, len(own))]
         untrained = [rng.normal(size=trained[0].shape).astype(np.float32), np.stack(fresh)]
         points, random = (
             np.asarray(encode_all(*weights))[rows, columns] for weights in (trained, untrained)

@@ -1,0 +1,48 @@
+"""The figures behind the paper's claims, from folders that `jaxcog reproduce` wrote.
+
+    python benchmarks/claims.py STUDY...
+"""
+
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import jaxcog
+from jaxcog.analysis import mistakes
+from jaxcog.analysis.answers import read_answers
+from jaxcog.analysis.comparison import compare
+from jaxcog.analysis.probes import stored_results
+from jaxcog.config import SETUPS
+from jaxcog.data.corpus import Direction
+
+
+def print_claims(study: Path) -> None:
+    runs = {setup: jaxcog.load(study / setup) for setup in SETUPS}
+    found = compare(list(runs.values()))
+    for a, b, direction, difference, _, _, p in found.differences:
+        if direction == "mean":
+            rate = found.win_rates[found.systems.index(a), found.systems.index(b)]
+            print(f"{a} against {b}: wins {rate:.0f}%, by {difference:+.1f}, p = {p:.3f}")
+    for setup in ("smt", "m-nmt+m"):
+        run = runs[setup]
+        errors = mistakes.analyse(a for seed in run.config.seeds for a in read_answers(run, seed))
+        for direction in (Direction("es", "pt"), Direction("ro", "fr")):
+            counts = errors.unigrams[direction]
+            shares = (f"{100 * counts[kind] / counts.total():.1f}" for kind in mistakes.UNIGRAMS)
+            print(setup, direction, "correct/close/wrong:", "/".join(shares))
+        pairs = sum(errors.bigrams.values(), Counter())
+        print(setup, f"metathesis: {pairs['metathesis']} of {pairs['two wrong']}")
+        for name, result in stored_results(run).items():
+            cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+            for row, column, _, value in result.measures:
+                cells[row][column].append(value)
+            for row, own in cells.items():
+                means = (f"{column} {fmean(values):.1f}" for column, values in own.items())
+                print(setup, name, f"{row}:", ", ".join(means))
+
+
+if __name__ == "__main__":
+    for path in sys.argv[1:] or sys.exit(__doc__):
+        print(f"\n{path}")
+        print_claims(Path(path))
