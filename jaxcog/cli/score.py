@@ -1,28 +1,74 @@
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import aligned
-from jaxcog.errors import unknown
+from jaxcog.errors import JaxcogError
+
+
+def _file(help: str) -> Any:
+    return Option(metavar="FILE", help=help)
 
 
 def score(
-    paths: Annotated[list[Path], Argument(metavar="HYPOTHESES...", help="Systems' outputs.")],
-    reference: Annotated[Path, Option(metavar="FILE", help="The right answers.")],
-    metrics: Annotated[str, Option(metavar="NAME", help="sigtyp, for cognate tables.")] = "sigtyp",
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="HYPOTHESES...", help="Systems' outputs.")
+    ] = None,
+    reference: Annotated[Path | None, _file("The right answers.")] = None,
+    metrics: Annotated[
+        str,
+        Option(metavar="bleu,ter", help="Of bleu, ter, chrf, meteor and lta. For tables: sigtyp."),
+    ] = "bleu,ter,chrf",
+    lta: Annotated[Path | None, _file("Ambiguous words' accepted translations.")] = None,
+    baseline: Annotated[Path | None, _file("Test each system against this output.")] = None,
+    preprocess: Annotated[
+        str | None, Option(metavar="LANG", help="Apply Moses's steps to both sides.")
+    ] = None,
+    language: Annotated[
+        str | None, Option(metavar="LANG", help="For Meteor. Default: the reference's suffix.")
+    ] = None,
+    meteor_jar: Annotated[Path | None, _file("Meteor 1.5, for the official score.")] = None,
+    ratings: Annotated[Path | None, _file("Rank by people's ratings instead.")] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Score any system's output files."""
-    from jaxcog.metrics import sigtyp
+    """Score and rank any systems' output files."""
+    names = list(dict.fromkeys(name.strip() for name in metrics.lower().split(",")))
+    if ratings and not (paths or reference):
+        from jaxcog.metrics.ratings import read_ratings, standings
 
-    if metrics != "sigtyp":
-        raise unknown("metric", metrics, ["sigtyp"])
-    found = [sigtyp.score_file(path, reference) for path in paths]
-    if as_json:
-        print(json.dumps([{"file": str(p), **own} for p, own in zip(paths, found)], indent=1))
+        rows = [row._asdict() for row in standings(read_ratings(ratings))]
+    elif ratings or not paths or not reference:
+        raise JaxcogError("Give output files and --reference FILE, or --ratings FILE alone.")
+    elif "sigtyp" in names:
+        from jaxcog.metrics.sigtyp import score_file
+
+        if len(names) > 1 or lta or baseline or preprocess or meteor_jar:
+            raise JaxcogError("sigtyp scores cognate tables, and the other options sentences.")
+        rows = [{"file": str(path), **score_file(path, reference)} for path in paths]
     else:
-        rows = [[str(p), *(f"{x:.4f}" for x in own.values())] for p, own in zip(paths, found)]
-        print(aligned([["file", *sigtyp.KEYS], *rows]))
+        from jaxcog.metrics.ranking import Scorer
+
+        names += [n for n, own in (("lta", lta), ("meteor", meteor_jar)) if own and n not in names]
+        language = language or preprocess or reference.name.removesuffix(".gz").rpartition(".")[2]
+        scorer = Scorer(reference, language.lower(), bool(preprocess), lta, meteor_jar)
+        rows = scorer.rank(paths, names, baseline)
+    if as_json:
+        print(json.dumps(rows, ensure_ascii=False, indent=1))
+    else:
+        _print(rows, digits=4 if "sigtyp" in names else 2)
+
+
+def _print(rows: list[dict[str, Any]], digits: int) -> None:
+    def cell(key: str, value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:.{3 if key.endswith('_p') else digits}f}"
+        return "•" * value if isinstance(value, bool) else str(value)
+
+    rows = sorted(rows, key=lambda row: row.get("rank", 0))
+    keys = sorted(rows[0], key=lambda key: key in ("rank", "is_winner"))
+    print(aligned([keys, *([cell(key, row[key]) for key in keys] for row in rows)]))
+    if "is_winner" in keys:
+        print(f"•: the best by {keys[1]}, or not told from it at p ≤ 0.05")

@@ -1,5 +1,7 @@
 """Text files."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 from jaxcog.data import limits
@@ -18,12 +20,16 @@ def read_text(path: Path) -> str:
     advice = "Save it as UTF-8: in Excel choose 'CSV UTF-8', or save it as .xlsx."
     try:
         check_size(path, path.stat().st_size)
-        text = path.read_text(encoding="utf-8-sig")
+        with (gzip.open if path.suffix == ".gz" else open)(
+            path, "rt", encoding="utf-8-sig"
+        ) as file:
+            text = file.read(limits.FILE_BYTES + 2**20)
+        check_size(path, len(text))
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise JaxcogError(f"{path}, line {line}: this file is not UTF-8. {advice}") from None
-    except OSError as error:
-        raise JaxcogError(f"{path}: {error.strerror}.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise JaxcogError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
     if "\0" in text:
         raise JaxcogError(f"{path}: this file is not UTF-8 text. {advice}")
     return text
