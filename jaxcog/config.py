@@ -17,6 +17,12 @@ ARCHITECTURES = {
     "lstm": "jaxcog.models.lstm:LSTMModel",
     "transformer": "jaxcog.models.transformer:Transformer",
     "pointer": "jaxcog.models.pointer:Pointer",
+    "cgru": "jaxcog.models.conditional:Conditional",
+    "cgru-init": "jaxcog.models.multimodal:ImageInitialised",
+    "cgru-filtered": "jaxcog.models.multimodal:FilteredAttention",
+    "deepgru": "jaxcog.models.multimodal:DeepGRU",
+    "image-token": "jaxcog.models.multimodal:ImageToken",
+    "imagination": "jaxcog.models.multimodal:Imagination",
 }
 MAX_SEEDS = 10_000
 
@@ -53,6 +59,10 @@ class Config:
     voices: tuple[str, ...] = setting(
         (), "eSpeak voices where the name is none, such as Spanish=es."
     )
+    pieces: int = setting(0, "For sentences: BPE pieces in a vocabulary. 0: words.", high=64_000)
+    test_set: str = setting("", "For sentences: which test files to score. Empty: the last.")
+    images: str = setting("", "For sentences: a folder with an .npy file for each text file.")
+    image_width: int = setting(0, "Features of an image. It is taken from the files.")
     split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
     dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
     test_share: float = setting(0.075, "Share held out for the final scores.", high=0.45)
@@ -70,6 +80,7 @@ class Config:
         "dot", "Luong's three, or Bahdanau's.", choices=("dot", "general", "concat", "bahdanau")
     )
     input_feeding: bool = setting(False, "Feed each step's attentional state to the next.")
+    tied: bool = setting(False, "The target's embeddings are also its output layer.")
     start: str = setting(
         "alike",
         "alike: all languages start from the same weights, and a phone from the same embedding. "
@@ -109,6 +120,12 @@ class Config:
     masking: float = setting(0.5, "Share of cognates hidden from a joint model.", high=1)
     weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.")
     label_smoothing: float = setting(0.05, "Probability spread over all phones.", high=0.95)
+    scheduled_sampling: float = setting(
+        0.0, "Share of the decoder's inputs that are its own guesses, by the end.", high=1
+    )
+    self_critical: float = setting(
+        0.0, "Share of training, at the end, that rewards samples that beat greedy.", high=1
+    )
     clip: float = setting(5.0, "Largest gradient norm of a model. 0: no clipping.")
     average: float = setting(0.0, "Decay of a moving average of the weights. 0: none.", high=0.9999)
     precision: str = setting(
@@ -145,6 +162,8 @@ class Config:
                 f"A joint model is one for all languages, so setup must be shared_all, not "
                 f"{self.setup}. Or set joint=false."
             )
+        if self.joint and self.images:
+            raise JaxcogError("A joint model reads no images. Leave out one of the two.")
 
     def option(self, name: str, default: Any) -> Any:
         """The value that `options` gives for `name`, as the type of `default`."""
@@ -169,7 +188,7 @@ class Config:
 # These change no shape, so they may differ between the replicas of one program.
 DIALS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip", "masking")
 # These change no weight, so a trained run can be scored again with others.
-DECODING = ("beam", "n_best", "length_penalty", "sources", "reverse", "consensus")
+DECODING = ("beam", "n_best", "length_penalty", "sources", "reverse", "consensus", "images")
 SPEED_SETTINGS = ("batching", "buckets", "replicas_at_once", "checkpoint_seconds")
 
 
@@ -184,7 +203,10 @@ def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) 
     if not path.is_file():
         raise unknown("preset or config file", str(source), presets)
     try:
-        config = Config().replace(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if (base := given.pop("preset", "default")) not in list(presets):
+            raise unknown("preset", base, presets)
+        config = load_config(None if base == "default" else base, **given)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, JaxcogError) as error:
         raise JaxcogError(f"{path}: {error}") from None
     file, _, name = config.architecture.rpartition(":")

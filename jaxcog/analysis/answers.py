@@ -20,13 +20,14 @@ class Answer(NamedTuple):
 def read_answers(run: Run, seed: int) -> list[Answer]:
     """Between two languages only: a language's own words say little about a system."""
     rows = read_table(run._folder.seed(seed) / "predictions.tsv", Predicted, containing="\ttest\t")
+    divider = "\t" if run._corpus.is_sentences else GOLD_DIVIDER  # a sentence may hold a slash
     return [
         Answer(
             seed,
             Direction(row.source, row.target),
             row.set,
             tuple(row.input.split()),
-            tuple(tuple(gold.split()) for gold in row.gold.split(GOLD_DIVIDER)),
+            tuple(tuple(gold.split()) for gold in row.gold.split(divider)),
             tuple(row.prediction.split()),
         )
         for row in rows

@@ -27,7 +27,7 @@ def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
         warn(f"{run.path} has an architecture of its own. For attention pictures, add --trust.")
         return []
     predictor = run._predictor((answers[0].seed,)) if answers else None
-    if not isinstance(predictor, NeuralPredictor):
+    if not isinstance(predictor, NeuralPredictor) or predictor.needs_image or run.config.pieces:
         return []
     (model,), length = (
         predictor.models,

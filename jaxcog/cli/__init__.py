@@ -9,6 +9,7 @@ import typer
 
 from jaxcog.cli import (
     check,
+    combine,
     compare,
     data,
     errors,
@@ -37,6 +38,8 @@ for command in (
     evaluate.evaluate,
     fill.fill,
     score.score,
+    combine.combine,
+    combine.retrieve,
     check.check,
     sweep.sweep,
     merge.merge,

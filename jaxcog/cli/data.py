@@ -6,13 +6,19 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import aligned
 from jaxcog.config import load_config
 from jaxcog.data import etymology, inspection
+from jaxcog.data.formats import pairs, sentences
+from jaxcog.data.formats.text import read_lines
 from jaxcog.data.read import read_corpus
 from jaxcog.data.write import FORMATS, write_corpus
-from jaxcog.errors import some
+from jaxcog.errors import JaxcogError, some
+from jaxcog.runs.extension import extended
+from jaxcog.runs.folder import whole
+from jaxcog.runs.run import Run
 
 app = typer.Typer(
     no_args_is_help=True, help="Inspect, convert and build data.", rich_markup_mode=None
@@ -120,3 +126,28 @@ def build(
         out, config, etymdb, [name.strip() for name in via.split(",") if name.strip()]
     )
     print(f"Wrote {count} cognate sets to {out}.", file=sys.stderr)
+
+
+@app.command()
+def extend(
+    path: o.RunPath,
+    out: Annotated[Path, Argument(help="A new folder for the data.")],
+    source: Annotated[str, Option("--from", metavar="LANGUAGE", help="That of the real text.")],
+    target: Annotated[str, Option("--to", metavar="LANGUAGE", help="What the run makes of it.")],
+    file: Annotated[
+        Path | None, Option("--input", metavar="FILE", help="Default: words that lack a cognate.")
+    ] = None,
+    trust: o.Trust = False,
+) -> None:
+    """Write a run's data with machine-translated training pairs added (back-translation)."""
+    run = Run(path, trust=trust)
+    if out.exists():
+        raise JaxcogError(f"{out} exists. Remove it, or choose another name.")
+    backend.start()
+    corpus = extended(run, source, target, read_lines(file) if file else None)
+    with whole(out) as partial:
+        (sentences if corpus.is_sentences else pairs).write(corpus, partial)
+    print(
+        f"Wrote {out}, with {(len(corpus.forms) - len(run._corpus.forms)) // 2} more pairs.",
+        file=sys.stderr,
+    )

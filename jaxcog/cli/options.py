@@ -59,6 +59,9 @@ Profile = Annotated[
 Distributed = Annotated[
     bool, Option("--distributed", help="Join the other hosts of a cluster job.")
 ]
+Features = Annotated[
+    Path | None, Option("--images", metavar="FILE", help="An .npy file with a row for each line.")
+]
 Trust = Annotated[
     bool, Option("--trust", help="Let the run's own architecture, which is code, be imported.")
 ]

@@ -1,6 +1,5 @@
 import json
 import sys
-from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +31,7 @@ def predict(
         int | None, Option(metavar="N", help="Which seed's model. Default: the first.")
     ] = None,
     phonetize: o.Phonetize = False,
+    images: o.Features = None,
     changes: o.Decoding = None,
     trust: o.Trust = False,
     as_json: o.Json = False,
@@ -48,24 +48,20 @@ def predict(
     words = words or read_lines(Path("/dev/stdin") if str(file) == "-" else Path(str(file)))
     run = o.open_run(path, trust, changes)
     backend.start()
-    found = defaultdict(list)
-    for row in run.predict(
-        list(dict.fromkeys(words)), source, target, n_best=n_best, seed=seed, phonetize=phonetize
-    ):
-        found[row.input].append(row)
+    found = run._predict(words, source, target, n_best, seed, phonetize, images)
     if as_json:
         print(
             json.dumps(
-                [row._asdict() for word in words for row in found[word]],
+                [row._asdict() for own in found for row in own],
                 ensure_ascii=False,
                 indent=1,
             )
         )
         return
-    for word in words:
+    for word, own in zip(words, found):
         lines = [
             row.prediction if target and n_best == 1
             else f"{clean(word)}\t{row.target}\t{row.rank}\t{row.prediction}\t{row.logprob:.3f}"
-            for row in found[word]
+            for row in own
         ]  # fmt: skip
         sys.stdout.write("\n".join(lines) + "\n")

@@ -58,6 +58,11 @@ class Corpus:
     def directions(self) -> list[Direction]:
         return [Direction(source, target) for source in self.languages for target in self.languages]
 
+    @property
+    def is_sentences(self) -> bool:
+        """Its forms are then sentences, and their "phones" words."""
+        return "sentences" in self.notation.values()
+
     @cached_property
     def has_split(self) -> bool:
         return any(item.part for item in (self.forms if self.listed is None else self.listed))

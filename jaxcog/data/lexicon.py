@@ -6,9 +6,11 @@ from functools import cache
 import numpy as np
 from jaxtyping import Bool, Int
 
+from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Phones
 from jaxcog.data.splits import Split
-from jaxcog.data.vocabulary import END, SPECIALS, START, Vocabulary, tag
+from jaxcog.data.vocabulary import END, SPECIALS, START, Subwords, Vocabulary, tag
+from jaxcog.errors import JaxcogError
 
 
 def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:
@@ -19,6 +21,11 @@ def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:
         if is_joint
         else max(map(len, inventories))
     )
+    if most > 2 * limits.INVENTORY and corpus.is_sentences:
+        raise JaxcogError(
+            f"These sentences have {most:,} distinct words. Cut them into pieces: add --config "
+            "wmt18-text, or --set pieces=5000."
+        )
     return -(-(SPECIALS + most) // 8) * 8
 
 
@@ -35,11 +42,13 @@ class Lexicon:
         self.allowed = cache(self._allowed)
 
     @classmethod
-    def fit(cls, split: Split, is_joint: bool, size: int) -> "Lexicon":
+    def fit(cls, split: Split, is_joint: bool, size: int, pieces: int = 0) -> "Lexicon":
         corpus = split.corpus
         words: dict[str, list[Phones]] = {language: [] for language in corpus.languages}
         for index in np.flatnonzero(split.is_trained()):
             words[corpus.forms[index].language].append(corpus.forms[index].phones)
+        if pieces:
+            return cls._of_pieces(words, is_joint, size, pieces)
         inventories = {
             name: sorted({p for word in own for p in word}) for name, own in words.items()
         }
@@ -49,6 +58,18 @@ class Lexicon:
             )
             return cls(dict.fromkeys(words, joint), inventories, size)
         return cls({name: Vocabulary.fit(own) for name, own in words.items()}, inventories, size)
+
+    @classmethod
+    def _of_pieces(
+        cls, sentences: dict[str, list[Phones]], is_joint: bool, size: int, pieces: int
+    ) -> "Lexicon":
+        if is_joint:
+            every = [sentence for own in sentences.values() for sentence in own]
+            learnt = dict.fromkeys(sentences, Subwords.learn(every, pieces, list(sentences)))
+        else:
+            learnt = {name: Subwords.learn(own, pieces) for name, own in sentences.items()}
+        inventories = {n: [p for p in own.pieces if " " not in p] for n, own in learnt.items()}
+        return cls(learnt, inventories, size)
 
     def encode(self, language: str, phones: Phones) -> list[int]:
         return [*self.vocabularies[language].encode(phones), END]

@@ -12,6 +12,7 @@ from jaxcog.data.corpus import Phones
 SEGMENTED = "segmented"  # n o tʃ e
 UNSEGMENTED = "unsegmented"  # not͡ʃe, or spelling
 PHONETIZED = "phonetized"  # spelling, read by eSpeak NG
+SENTENCES = "sentences"  # words, as Moses tokenises them
 
 LONGEST_PHONE = 3  # in letters, as in a triphthong
 

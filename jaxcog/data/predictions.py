@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.images import Image
 
 
 class Query(NamedTuple):
@@ -12,6 +13,7 @@ class Query(NamedTuple):
 
     cognates: dict[str, Phones]
     target: str
+    image: Image | None = None
 
 
 class Hypothesis(NamedTuple):
@@ -24,6 +26,7 @@ class Predictor(Protocol):
 
     # For each seed, the directions that it learnt.
     directions: Sequence[Collection[Direction]]
+    needs_image: bool
 
     def inventory(self, language: str) -> set[str]:
         """The phones that the first seed can read."""

@@ -7,7 +7,7 @@ from jaxcog.config import Config
 from jaxcog.data import cognacy
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.draft import PART_NAMES, Draft
-from jaxcog.data.formats import cldf, pairs, table, wordlist
+from jaxcog.data.formats import cldf, pairs, sentences, table, wordlist
 from jaxcog.data.formats.sheet import WORKBOOKS, read_sheet
 from jaxcog.errors import JaxcogError, some, unknown, warn
 
@@ -20,6 +20,13 @@ def read_corpus(data: str | Path | None, config: Config) -> Corpus:
     path = ROMANCE9 if data is None else Path(data)
     if not path.exists():
         raise JaxcogError(f"{path}: no such file or folder.")
+    if path.is_dir() and not pairs.find(path) and (texts := sentences.find(path)):
+        named = [name.strip() for text in config.directions for name in text.split(">")]
+        return sentences.read(path, texts, config.languages or named, config.test_set)
+    if config.pieces or config.images or config.test_set:
+        raise JaxcogError(
+            f"These settings are for sentences, and {path} is no folder of files such as train.en."
+        )
     draft = _draft(path, config)
     if config.languages and not set(config.languages) <= set(draft.languages):
         everything = _draft(path, config.replace(languages=())).languages

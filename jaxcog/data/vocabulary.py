@@ -1,4 +1,4 @@
-"""SentencePiece character vocabularies in which one phone is one token."""
+"""SentencePiece vocabularies: one token for each phone, or pieces of the words of sentences."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ import sentencepiece
 from jaxtyping import Int
 
 from jaxcog.data.corpus import Phones
+from jaxcog.errors import JaxcogError
 
 PAD, UNKNOWN, START, END = range(4)
 SPECIALS = 4
@@ -21,7 +22,7 @@ def tag(language: str) -> str:
 class Vocabulary:
     def __init__(self, model: bytes) -> None:
         self.model = model
-        processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self.pieces: list[str] = processor.id_to_piece(list(range(len(processor))))
         self.ids = {piece: index for index, piece in enumerate(self.pieces)}
         self._pieces = np.array(self.pieces, object)
@@ -30,28 +31,15 @@ class Vocabulary:
     def fit(cls, words: Iterable[Phones], tagged: Sequence[str] = ()) -> "Vocabulary":
         """A token for each phone of `words`, and for each language in `tagged`."""
         phones = sorted({phone for word in words for phone in word})
-        model = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
+        model = _train(
             # The trainer wants one character of its own to count; a space is never a phone.
-            sentence_iterator=iter(["\N{EM SPACE}"]),
-            model_writer=model,
+            ["\N{EM SPACE}"],
             model_type="char",
             user_defined_symbols=[*map(tag, tagged), *phones],
             vocab_size=SPECIALS + len(tagged) + len(phones) + 1,
-            normalization_rule_name="identity",  # the default, NFKC, turns tʰ into th
             add_dummy_prefix=False,
-            pad_id=PAD,
-            unk_id=UNKNOWN,
-            bos_id=START,
-            eos_id=END,
-            pad_piece="<no phone>",
-            unk_piece="<unseen phone>",
-            bos_piece="<word start>",
-            eos_piece="<word end>",
-            num_threads=1,
-            minloglevel=2,
         )
-        return cls(model.getvalue())
+        return cls(model)
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -66,3 +54,55 @@ class Vocabulary:
 
     def join(self, pieces: Sequence[str]) -> Phones:
         return tuple(pieces)
+
+
+class Subwords(Vocabulary):
+    """Byte-pair pieces of the words of sentences."""
+
+    @classmethod
+    def learn(
+        cls, sentences: Iterable[Phones], size: int, tagged: Sequence[str] = ()
+    ) -> "Subwords":
+        try:
+            model = _train(
+                map(" ".join, sentences),
+                model_type="bpe",
+                user_defined_symbols=list(map(tag, tagged)),
+                vocab_size=size,
+                hard_vocab_limit=False,
+                character_coverage=1.0,
+                split_by_unicode_script=False,  # or Moses's &apos; would be three pieces
+            )
+        except RuntimeError as error:
+            cause = str(error).rpartition("] ")[2].partition(". Inc")[0]
+            raise JaxcogError(
+                f"Could not learn {size} pieces from these sentences: {cause}"
+            ) from None
+        return cls(model)
+
+    def encode(self, phones: Phones) -> list[int]:
+        return self._processor.encode(" ".join(phones))
+
+    def join(self, pieces: Sequence[str]) -> Phones:
+        return tuple("".join(pieces).replace("\N{LOWER ONE EIGHTH BLOCK}", " ").split())
+
+
+def _train(texts: Iterable[str], **options: object) -> bytes:
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        normalization_rule_name="identity",  # the default, NFKC, turns tʰ into th
+        pad_id=PAD,
+        unk_id=UNKNOWN,
+        bos_id=START,
+        eos_id=END,
+        pad_piece="<no phone>",
+        unk_piece="<unseen phone>",
+        bos_piece="<word start>",
+        eos_piece="<word end>",
+        num_threads=1,
+        minloglevel=2,
+        **options,
+    )
+    return model.getvalue()

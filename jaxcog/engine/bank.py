@@ -29,10 +29,21 @@ class Bound(NamedTuple):
     model: Model
     source_embedding: Float[Array, "vocabulary embedding"]
     target_embedding: Float[Array, "vocabulary embedding"]
-    is_joint: bool
+    config: Config
 
-    def source(self, tokens: Int[Array, "*row source"], tag: Int[Array, "*#row"]) -> Source:
-        return Source(self._embed(self.source_embedding, tokens, tag), tokens != PAD, tokens)
+    def source(
+        self,
+        tokens: Int[Array, "*row source"],
+        tag: Int[Array, "*#row"],
+        image: Float[Array, "*row region feature"] | None = None,
+    ) -> Source:
+        embedded = self._embed(self.source_embedding, tokens, tag)
+        image = None if image is None else image.astype(embedded.dtype)
+        return Source(embedded, tokens != PAD, tokens, image)
+
+    def logits(self, output: Float[Array, "*shape _"]) -> Float[Array, "*shape vocabulary"]:
+        """A tied model is made as if its vocabulary were as wide as an embedding."""
+        return jnp.inner(output, self.target_embedding) if self.config.tied else output
 
     def previous(
         self, tokens: Int[Array, "*row time"], tag: Int[Array, "*#row"]
@@ -42,9 +53,14 @@ class Bound(NamedTuple):
     def _embed(self, table: Array, tokens: Array, tag: Array) -> Array:
         """A joint model tells languages apart by adding one's `tag` to each of its phones."""
         embedded = embed(table, tokens)
-        if self.is_joint:
+        if self.config.joint:
             embedded += jnp.broadcast_to(embed(table, tag)[..., None, :], embedded.shape)
-        return embedded
+        return embedded * embedding_scale(self.config)
+
+
+def embedding_scale(config: Config) -> float:
+    """A tied table is stored small, as an output layer should be, and read large."""
+    return math.sqrt(config.embedding) if config.tied else 1
 
 
 def embed(
@@ -61,8 +77,9 @@ class Network:
     """Turns slots into a model to call, and into named arrays to store."""
 
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
-        self.architecture, self.is_joint = architecture, config.joint
-        self.create = lambda key: architecture(config, vocabulary, nnx.Rngs(params=key))
+        self.architecture, self.config = architecture, config
+        outputs = config.embedding if config.tied else vocabulary
+        self.create = lambda key: architecture(config, outputs, nnx.Rngs(params=key))
         self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
         self.structure = jax.tree.structure(state)
         self.shapes: dict[str, dict[str, tuple[int, ...]]] = {
@@ -101,7 +118,7 @@ class Network:
             self.structure, [named[bank][name] for bank, name in self.leaves]
         )
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
-        return Bound(nnx.merge(self.graph, state), *tables, self.is_joint)
+        return Bound(nnx.merge(self.graph, state), *tables, self.config)
 
     def unflatten(self, bank: str, flat: Float[Any, "*slot parameter"]) -> dict[str, Any]:
         shapes = self.shapes[bank]

@@ -25,8 +25,9 @@ class Block(NamedTuple):
     source: Int[Staged, "row"]  # forms, or NO_FORM
     target: Int[Staged, "row"]
     noise: UInt32[Staged, ""]
-    rate: Float[Staged, ""]  # the schedule's share of the learning rate
+    progress: Float[Staged, ""]  # the share of its model's training that is done
     reads: Bool[Staged, "row row"] | None = None  # for a joint model: each target's cognates
+    image: Float[Staged, "row region feature"] | None = None
 
 
 class Dials(NamedTuple):

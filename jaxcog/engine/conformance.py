@@ -19,11 +19,12 @@ VOCABULARY = 16
 # The last row is all padding, as at the end of an epoch.
 SOURCE = np.array([[4, 5, 6, 7, 3], [8, 9, 3, 0, 0], [0, 0, 0, 0, 0]], np.int32)
 PREVIOUS = np.array([[2, 10, 11, 12], [2, 13, 4, 5], [2, 0, 0, 0]], np.int32)
+IMAGES = np.arange(3 * 4 * 5, dtype=np.float32).reshape(3, 4, 5) % 7
 
 
 def check(architecture: type[Model], config: Config) -> Iterator[str]:
     """Yields each promise once it is seen to hold, and raises at the first that does not."""
-    config = config.replace(joint=False)
+    config = config.replace(joint=False, tied=False, image_width=IMAGES.shape[-1])
     network, rng = Network(architecture, config, VOCABULARY), np.random.default_rng(0)
     first = jax.device_get(network.init(np.uint32(0)))
     first["embedding"] = rng.normal(size=network.sizes["embedding"])
@@ -47,7 +48,8 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
 
     def has_shapes() -> bool:
         shapes = jax.tree.map(lambda x: x.shape[1:], encode(parts))
-        return (shapes.states, shapes.summary) == ((5, config.hidden), (config.hidden,))
+        hidden = (config.hidden,)
+        return (shapes.states, shapes.summary) == (shapes.is_phone + hidden, hidden)
 
     yield promise("`encode` gives a state for each phone and a summary, `hidden` wide", has_shapes)
     yield promise(
@@ -81,14 +83,22 @@ def _close(a: PyTree, b: PyTree) -> bool:
     return jax.tree.all(jax.tree.map(partial(np.allclose, rtol=2e-3, atol=2e-3), a, b))
 
 
+def _images(network: Network) -> Array | None:
+    return jnp.array(IMAGES) if network.architecture.needs_image == "always" else None
+
+
 def _encode(network: Network, parts: Parts, source: Int[np.ndarray, "row _"] = SOURCE) -> PyTree:
     bound = network.bind(parts)
-    return jax.vmap(bound.model.encode, (0, None))(bound.source(source, 0), Dropout())
+    return jax.vmap(bound.model.encode, (0, None))(
+        bound.source(source, 0, _images(network)), Dropout()
+    )
 
 
 def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
-    return bound.model.block(bound.source(SOURCE, 0), bound.previous(PREVIOUS, 0), dropout)
+    return bound.model.block(
+        bound.source(SOURCE, 0, _images(network)), bound.previous(PREVIOUS, 0), dropout
+    )
 
 
 def _steps(network: Network, parts: Parts, source: Array) -> Float[Array, "row time _"]:

@@ -77,6 +77,8 @@ class Decoder:
         for shape in sorted(set().union(*packed)):
             most = max(len(own.get(shape, ())) for own in packed)
             size = BLOCKS_IN_A_CALL if self.placement.is_looped else power_of_two(min(most, 1024))
+            if self.network.architecture.needs_image == "always":
+                size = min(size, 4)  # a convolutional map is large
             for first in range(0, most, size):
                 items = [own.get(shape, [])[first : first + size] for own in packed]
                 blocks = self.placement.put_stacked(

@@ -11,7 +11,7 @@ from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.phonology import traits
 from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import UNKNOWN
-from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.bank import Banks, Network, embedding_scale
 from jaxcog.engine.setups import Wiring
 
 
@@ -40,7 +40,7 @@ def initial_weights(
             names = [piece, *(traits(piece) if has_traits else ())]
             row[:] = sum(vector(origin, name) for name in names) / np.sqrt(len(names))
         rows[UNKNOWN] = 0  # it is never trained, so it should say nothing
-        return rows.ravel()
+        return rows.ravel() / np.float32(embedding_scale(config))
 
     language = {}
     for direction, (source, _, target, _), _ in wiring.routes:

@@ -54,7 +54,7 @@ class JointSchedule(Schedule):
             source=rows,
             target=rows,
             noise=rng.integers(2**32, size=count),
-            rate=self._rate(model, epoch, update),
+            progress=self._progress(model, epoch, update),
             reads=self._reads(rows),
         )
         return blocks, update, column

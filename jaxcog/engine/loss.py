@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Bound
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.models.base import join
+from jaxcog.models.base import Memory, Model, join
 from jaxcog.models.dropout import Dropout
 
-# Given a block and its padded length: the summed loss, and the count that it is a sum over.
-Loss = Callable[[Bound, Resident, Dials, Block, int], tuple[Float[Array, ""], Float[Array, ""]]]
+Cost = tuple[Float[Array, ""], Float[Array, ""]]  # a summed loss, and the count it is a sum over
+Loss = Callable[[Bound, Resident, Dials, Block, int], Cost]  # given a block's padded length
 
 
 def log_probabilities(
@@ -27,23 +27,59 @@ def log_probabilities(
     return logits - jnp.log(total)[..., None]
 
 
-def teacher_forcing(
-    bound: Bound, data: Resident, dials: Dials, block: Block, length: int
-) -> tuple[Float[Array, ""], Float[Array, ""]]:
-    """Cross-entropy, with label smoothing over the target language's phones."""
-    target, tag = data.words(block.target, length), data.start[block.language]
-    source = bound.source(data.words(block.source, length), tag)
-    previous = bound.previous(shifted(target, tag), tag)
-    dropout = Dropout(block.noise, dials.dropout)
-    if block.reads is None:
-        logits = bound.model.block(source, previous, dropout)
-    else:
-        # Each form is encoded once, for all the other forms of its set.
-        memories = bound.model.encode_block(source, dropout.at(0))
-        logits = jax.vmap(
-            lambda own, is_read, noise: bound.model.sequence(own, join(memories, is_read), noise)
-        )(previous, masked(block.reads, dials.masking, dropout), dropout.at(1).rows(len(target)))
-    return cross_entropy(logits, target, data.allowed[block.language], dials.label_smoothing)
+class Lesson:
+    """A block's words, ready for a model."""
+
+    def __init__(
+        self, bound: Bound, data: Resident, dials: Dials, block: Block, length: int
+    ) -> None:
+        self.bound, self.dropout = bound, Dropout(block.noise, dials.dropout)
+        self.target, self.tag = data.words(block.target, length), data.start[block.language]
+        self.source = bound.source(data.words(block.source, length), self.tag, block.image)
+        self.allowed = data.allowed[block.language].reshape(-1, 1, data.allowed.shape[-1])
+        self.reads = (
+            None if block.reads is None else masked(block.reads, dials.masking, self.dropout)
+        )
+        self.smoothing = dials.label_smoothing
+
+    def each_row(self, function: Callable, memories: Memory, *rows: PyTree) -> PyTree:
+        """`function(memory, ...)` for each row. A joint model's memory is that of its cognates."""
+        if self.reads is None:
+            return jax.vmap(function)(memories, *rows)
+        return jax.vmap(lambda is_read, *own: function(join(memories, is_read), *own))(
+            self.reads, *rows
+        )
+
+    def read(self, written: Int[Array, "row time"]) -> tuple[Float[Array, "row time _"], Array]:
+        """Log-probabilities after each prefix of `written`, and the model's side loss."""
+        bound, model, dropout = self.bound, self.bound.model, self.dropout
+        previous, side = bound.previous(shifted(written, self.tag), self.tag), None
+        if self.reads is None and type(model).side_loss is Model.side_loss:
+            output = model.block(self.source, previous, dropout)
+        else:
+            memories = model.encode_block(self.source, dropout.at(0))
+            side = model.side_loss(self.source, memories)
+            output = self.each_row(
+                lambda memory, own, noise: model.sequence(own, memory, noise),
+                memories,
+                previous,
+                dropout.at(1).rows(len(previous)),
+            )
+        side = jnp.where(self.target[:, 0] != PAD, 0.0 if side is None else side, 0).sum()
+        return log_probabilities(bound.logits(output), self.allowed), side
+
+    def cross_entropy(self, written: Int[Array, "row time"]) -> Cost:
+        """With label smoothing over the target language's phones."""
+        logprobs, side = self.read(written)
+        spread = self.smoothing * self.allowed / jnp.maximum(self.allowed.sum(-1, keepdims=True), 1)
+        wanted = (1 - self.smoothing) * jax.nn.one_hot(self.target, logprobs.shape[-1]) + spread
+        wanted = jnp.where(self.target[..., None] != PAD, wanted, 0)
+        return side - (wanted * logprobs).sum(), (self.target != PAD).sum(dtype=jnp.float32)
+
+
+def teacher_forcing(bound: Bound, data: Resident, dials: Dials, block: Block, length: int) -> Cost:
+    lesson = Lesson(bound, data, dials, block, length)
+    return lesson.cross_entropy(lesson.target)
 
 
 def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[Array, "row time"]:
@@ -56,17 +92,3 @@ def masked(
     """Hide a share of each row's cognates, but never the last."""
     luck = jnp.where(reads, dropout.uniform(reads.shape, 0), -1)
     return reads & (luck >= jnp.minimum(share, luck.max(1, keepdims=True)))
-
-
-def cross_entropy(
-    logits: Float[Array, "row time vocabulary"],
-    target: Int[Array, "row time"],
-    allowed: Bool[Array, "*#row vocabulary"],
-    smoothing: Float[Array, ""],
-) -> tuple[Float[Array, ""], Float[Array, ""]]:
-    allowed = allowed.reshape(-1, 1, allowed.shape[-1])
-    spread = smoothing * allowed / jnp.maximum(allowed.sum(-1, keepdims=True), 1)
-    wanted = (1 - smoothing) * jax.nn.one_hot(target, allowed.shape[-1]) + spread
-    wanted = jnp.where(target[..., None] != PAD, wanted, 0)
-    loss = -(wanted * log_probabilities(logits, allowed)).sum()
-    return loss, (target != PAD).sum(dtype=jnp.float32)

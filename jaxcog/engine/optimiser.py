@@ -9,6 +9,7 @@ import optax
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from jaxcog.config import Config
 from jaxcog.engine.staged import Staged
 
 ADAM = optax.scale_by_adam()
@@ -29,6 +30,12 @@ class Change(NamedTuple):
     gradient: Float[Array, "used parameter"]
     scale: Float[Array, "used"]
     step_size: Float[Array, "used"]
+
+
+def rate(config: Config, progress: Float[Array, "*block"]) -> Float[Array, "*block"]:
+    """The schedule's share of the learning rate."""
+    rising = jnp.minimum(1, progress / max(config.warmup, 1e-9))
+    return rising * (0.5 + 0.5 * jnp.cos(jnp.pi * progress) if config.schedule == "cosine" else 1)
 
 
 def new_bank(weights: Float[np.ndarray, "slot parameter"], is_averaged: bool) -> Slot:

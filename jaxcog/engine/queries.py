@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jaxtyping import Int, PyTree
 
+from jaxcog.data.images import Image
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.engine.search import QueryBlock
 from jaxcog.metrics.scores import power_of_two
@@ -19,6 +20,7 @@ class Encoded(NamedTuple):
     target: str
     cognates: dict[tuple[str, tuple[int, ...]], list[int]]
     answer: list[int] | None = None  # given, where it is to be scored
+    image: Image | None = None
 
     @property
     def length(self) -> int:
@@ -60,9 +62,16 @@ def pack(
                 lexicon.allowed(target),
                 np.int32(lexicon.start(target)),
                 answers if answers.any() else None,
+                _images([queries[index].image for index in members[first : first + rows]], rows),
             )
             packed[len(slots), length].append(Packed(block, members[first : first + rows]))
     return dict(packed)
+
+
+def _images(images: Sequence[Image | None], rows: int) -> np.ndarray | None:
+    if images[0] is None:
+        return None
+    return np.pad(np.array(images, np.float32), ((0, rows - len(images)), (0, 0), (0, 0)))
 
 
 def stack_blocks(replicas: Sequence[Sequence[PyTree]], count: int) -> PyTree:

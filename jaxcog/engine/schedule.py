@@ -163,7 +163,7 @@ class Schedule:
             source=rows[..., 0],
             target=rows[..., 1],
             noise=rng.integers(2**32, size=len(rows)),
-            rate=self._rate(model, epoch, update),
+            progress=self._progress(model, epoch, update),
         )
         return blocks, update, column
 
@@ -180,14 +180,10 @@ class Schedule:
         order = np.argsort(rng.random((passes, per_pass))) + per_pass * np.arange(passes)[:, None]
         return rows.reshape(-1, size, 2)[order.ravel()[:quota]]
 
-    def _rate(
+    def _progress(
         self, model: int, epoch: int, update: Int[np.ndarray, "block"]
     ) -> Float[np.ndarray, "block"]:
-        progress = (epoch + (update + 0.5) / self.updates[model]) / self.epochs[model]
-        rising = np.minimum(1, progress / max(self.config.warmup, 1e-9))
-        return rising * (
-            0.5 + 0.5 * np.cos(np.pi * progress) if self.config.schedule == "cosine" else 1
-        )
+        return (epoch + (update + 0.5) / self.updates[model]) / self.epochs[model]
 
     def _empty(self, shape: tuple[int, ...]) -> Block:
         rows = (*shape, self.config.block_size)
@@ -199,5 +195,5 @@ class Schedule:
             source=np.full(rows, NO_FORM, np.int32),
             target=np.full(rows, NO_FORM, np.int32),
             noise=np.zeros(shape, np.uint32),
-            rate=np.zeros(shape, np.float32),
+            progress=np.zeros(shape, np.float32),
         )

@@ -25,6 +25,7 @@ class QueryBlock(NamedTuple):
     allowed: Bool[Staged, "vocabulary"]
     start: Int[Staged, ""]
     target: Int[Staged, "word source"] | None = None  # to score, and not to search for
+    image: Float[Staged, "word region feature"] | None = None
 
 
 def longest_prediction(source_length: Int[Staged, "*word"]) -> Int[Staged, "*word"]:
@@ -66,7 +67,7 @@ def _chorus(
     Their log-probabilities are averaged and normalised.
     """
     slots, source, tags = block.slots, block.source[:, None], block.tags[:, None]
-    if network.is_joint:
+    if network.config.joint:
         slots, source, tags = slots[:1], block.source[None], block.tags[None]
     parts = jax.vmap(lambda banks: jax.vmap(partial(select, banks))(slots))(members)
     voices = jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts)
@@ -75,7 +76,7 @@ def _chorus(
 
     def begin(parts: Parts, source: Int[Array, "cognate word source"], tags: Array) -> PyTree:
         bound, (cognates, words, length) = network.bind(parts), source.shape
-        read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words))
+        read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), block.image)
         memory = bound.model.encode_block(read, Dropout())
         if cognates > 1:
             memory = jax.tree.map(lambda x: x.reshape(cognates, words, *x.shape[1:]), memory)
@@ -89,7 +90,8 @@ def _chorus(
     ) -> tuple[PyTree, Array]:
         bound = network.bind(parts)
         step = jax.vmap(jax.vmap(bound.model.step, (0, 0, None, None)), (0, 0, 0, None))
-        return step(state, bound.previous(last, block.start), memory, Dropout())
+        state, output = step(state, bound.previous(last, block.start), memory, Dropout())
+        return state, bound.logits(output)
 
     if len(source) == 1:  # an axis of one voice would keep a CPU's loops from vectorising
         voice = jax.tree.map(lambda x: x[0], voices)

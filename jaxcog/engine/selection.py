@@ -11,6 +11,7 @@ from jax.ops import segment_sum
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
+from jaxcog.data.images import Images
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.splits import Split
 from jaxcog.engine.bank import Banks, Network
@@ -48,7 +49,7 @@ class EpochRecord(NamedTuple):
 
 
 def dev_blocks(
-    config: Config, wiring: Wiring, split: Split, lexicon: Lexicon
+    config: Config, wiring: Wiring, split: Split, lexicon: Lexicon, images: Images | None
 ) -> dict[tuple[int, int], list[DevBlock]]:
     """A model is judged on its directions between two languages, if it has any."""
     forms = split.corpus.forms
@@ -60,7 +61,11 @@ def dev_blocks(
             slots = tuple(wiring.indices(names).tolist())
             for form, answers in split.inputs(route.direction, "dev").items():
                 queries.append(
-                    Encoded(target, {(source, slots): lexicon.encode(source, forms[form].phones)})
+                    Encoded(
+                        target,
+                        {(source, slots): lexicon.encode(source, forms[form].phones)},
+                        image=images[forms[form].set] if images else None,
+                    )
                 )
                 routes.append(index)
                 golds.append(

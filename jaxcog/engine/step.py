@@ -86,7 +86,8 @@ class Step:
             return segment_sum(jnp.where(is_live, values, 0), blocks.model, len(state.loss))
 
         tokens = per_model(gradient.tokens)
-        rate = per_model(blocks.rate) / jnp.maximum(per_model(jnp.ones_like(blocks.rate)), 1)
+        rate = optimiser.rate(self.config, blocks.progress)
+        rate = per_model(rate) / jnp.maximum(per_model(jnp.ones_like(rate)), 1)
         sums = {bank: self._per_slot(bank, gradient.parts, blocks) for bank in self._banks}
         squares = sum(
             segment_sum((summed**2).sum(-1), model, len(tokens))

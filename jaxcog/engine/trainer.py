@@ -10,15 +10,17 @@ import numpy as np
 from jaxtyping import Array, Bool, Int, PyTree
 
 from jaxcog.config import Config
+from jaxcog.data.images import Images
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Split
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.blocks import Block, Dials, Resident
 from jaxcog.engine.devices import COMPILING, Placement
+from jaxcog.engine.exposure import objective
 from jaxcog.engine.initial import initial_weights
 from jaxcog.engine.joint import JointSchedule
-from jaxcog.engine.loss import Loss, teacher_forcing
+from jaxcog.engine.loss import Loss
 from jaxcog.engine.schedule import Schedule, shape_of
 from jaxcog.engine.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
 from jaxcog.engine.setups import Wiring
@@ -26,6 +28,7 @@ from jaxcog.engine.step import Learning, Step
 
 # A chunk is long enough to hide the return to Python, and short enough to answer a signal.
 MULTIPLY_ADDS_IN_A_CHUNK = 10**10
+FEATURES_IN_A_CHUNK = 2**26  # of images, which go to the device a chunk at a time
 
 
 class Replica(NamedTuple):
@@ -56,12 +59,13 @@ class Trainer:
         network: Network,
         wiring: Wiring,
         replicas: Sequence[Replica],
-        loss: Loss = teacher_forcing,
+        loss: Loss = objective,
         frozen: tuple[str, ...] = (),
         weights: Sequence[Banks] = (),
+        images: Images | None = None,
     ) -> None:
         config, corpus = replicas[0].config, replicas[0].split.corpus
-        self.config = config
+        self.config, self.images = config, images
         self.placement = placement = Placement(len(replicas), config.batching)
         data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(own.offsets) for own in data]
@@ -78,6 +82,9 @@ class Trainer:
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
         work = tokens * (network.sizes["encoder"] + network.sizes["decoder"])
         self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))
+        if images:
+            rows = len(replicas) * shape.lanes * shape.width * config.block_size
+            self.chunk = int(np.clip(FEATURES_IN_A_CHUNK // (rows * np.prod(images.shape)), 1, 8))
 
         self._step = Step(config, network, wiring, loss, shape.lengths, placement.is_looped, frozen)
         self._select = Selection(
@@ -87,7 +94,10 @@ class Trainer:
         self._judge = placement.program(self.judge, donate=True)
         self._data = placement.put(data)
         self._dials = placement.put([Dials.of(replica.config) for replica in replicas])
-        dev = [dev_blocks(config, wiring, replica.split, replica.lexicon) for replica in replicas]
+        seen = images if network.architecture.needs_image == "always" else None
+        dev = [
+            dev_blocks(config, wiring, replica.split, replica.lexicon, seen) for replica in replicas
+        ]
         self._dev = placement.put_stacked(stack_dev(dev))
 
         weights = weights or [
@@ -207,6 +217,8 @@ class Trainer:
     def run(self, state: Learning, epoch: Block, first: int, count: int) -> Learning:
         """At most a chunk of an epoch's steps, in one call to the device."""
         blocks = jax.tree.map(lambda x: x[:, first : first + self.chunk], epoch)
+        if self.images:
+            blocks = blocks._replace(image=self.images.of(blocks.target))
         shared = np.int32(count), blocks.bucket.max((0, 2))
         return self._train(
             shared, state, self._data, self._dials, self.placement.put_stacked(blocks)

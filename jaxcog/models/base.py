@@ -1,6 +1,6 @@
 """The protocol between an architecture and the engine."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +15,7 @@ class Source(NamedTuple):
     embedded: Float[Array, "source embedding"]
     is_phone: Bool[Array, "source"]  # true up to and including the end mark, then padding
     tokens: Int[Array, "source"]
+    image: Float[Array, "region feature"] | None = None
 
 
 class Memory(NamedTuple):
@@ -24,6 +25,7 @@ class Memory(NamedTuple):
     is_phone: Bool[Array, "source"]
     summary: Float[Array, "hidden"]
     per_phone: PyTree = None  # any other arrays whose first axis is `source`
+    whole: PyTree = None  # and any others
 
 
 def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
@@ -34,7 +36,9 @@ def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
     )
     weights = is_read.astype(states.dtype)
     summary = weights @ memories.summary / jnp.maximum(weights.sum(), 1)
-    return Memory(states, is_phone, summary, per_phone)
+    return Memory(
+        states, is_phone, summary, per_phone, jax.tree.map(lambda x: x[0], memories.whole)
+    )
 
 
 class Model(nnx.Module):
@@ -46,6 +50,7 @@ class Model(nnx.Module):
 
     encoder: Any
     decoder: Any
+    needs_image: ClassVar[Literal["never", "in training", "always"]] = "never"
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         raise NotImplementedError
@@ -97,3 +102,7 @@ class Model(nnx.Module):
         """Optional: a training pass for many words at once. A place for fused kernels."""
         memory = self.encode_block(source, dropout.at(0))
         return jax.vmap(self.sequence)(embedded, memory, dropout.at(1).rows(len(embedded)))
+
+    def side_loss(self, source: Source, memory: Memory) -> Float[Array, "row"] | None:
+        """Optional: a second task for the encoder, on a block. It adds to each row's loss."""
+        return None

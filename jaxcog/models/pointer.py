@@ -55,7 +55,8 @@ class Decoder(nnx.Module):
         self.output = Linear(2 * config.hidden, vocabulary, rngs)
         self.copy = Linear(2 * config.hidden, config.heads, rngs)
         # Unless the languages share a vocabulary, a token means another phone in each.
-        self.vocabulary, self.copies = vocabulary, config.setup in ("shared_emb", "shared_all")
+        self.copies = config.setup in ("shared_emb", "shared_all") and not config.tied
+        self.vocabulary = vocabulary
 
 
 class Pointer(Model):

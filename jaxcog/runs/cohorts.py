@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import jax
 import numpy as np
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.images import Images
 from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split, Splitter
@@ -15,6 +17,7 @@ from jaxcog.engine.bank import Network
 from jaxcog.engine.devices import is_looped, memory_budget
 from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
 from jaxcog.engine.trainer import Outcome, Replica, Trainer
+from jaxcog.errors import JaxcogError
 from jaxcog.models.base import Model
 from jaxcog.models.registry import architecture
 from jaxcog.runs.checkpoints import Checkpoints
@@ -33,15 +36,21 @@ class NeuralPlan:
         self.corpus, self.config = corpus, config
         self.wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
         self.is_joint = config.setup in JOINT_VOCABULARY
-        self.size = size or vocabulary_size(corpus, self.is_joint)
-        self.network = Network(model or architecture(config.architecture), config, self.size)
+        self.size = size or config.pieces or vocabulary_size(corpus, self.is_joint)
+        model = model or architecture(config.architecture)
+        if bool(config.images) != (model.needs_image != "never"):
+            advice = "reads no images" if config.images else "needs --set images=FOLDER"
+            raise JaxcogError(f"The architecture {config.architecture} {advice}.")
+        self.images = Images(Path(config.images), corpus) if config.images else None
+        self.network = Network(model, config, self.size)
         self.splitter = Splitter(corpus, config)
 
     def replicas(self, jobs: Sequence[tuple[Config, int]]) -> list[Replica]:
         """The members of each config and seed."""
         splits = {seed: self.splitter(seed) for seed in dict.fromkeys(seed for _, seed in jobs)}
         lexicons = {
-            seed: Lexicon.fit(split, self.is_joint, self.size) for seed, split in splits.items()
+            seed: Lexicon.fit(split, self.is_joint, self.size, self.config.pieces)
+            for seed, split in splits.items()
         }
         return [
             Replica(config, seed, member, splits[seed], lexicons[seed])
@@ -75,7 +84,7 @@ class NeuralPlan:
         self, jobs: Sequence[Job], checkpoints: Checkpoints, report: Callable[[Trainer], None]
     ) -> Trained:
         replicas = self.replicas([(job.config, job.seed) for job in jobs])
-        trainer = Trainer(self.network, self.wiring, replicas)
+        trainer = Trainer(self.network, self.wiring, replicas, images=self.images)
         checkpoints.train(trainer, report)
         outcomes, count = trainer.outcomes(), self.config.members
         groups = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]

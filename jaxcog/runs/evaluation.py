@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.images import Images
 from jaxcog.data.phones import PHONETIZED
 from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import scored_directions
@@ -19,17 +20,19 @@ SEEDS_AT_ONCE = 16
 
 def evaluate(run: Run, data: str | Path | None) -> list[Score]:
     directions = scored_directions(run._corpus, run.config)
-    given = None if data is None else _exam_from(run, data, directions)
+    given, corpus = (None, run._corpus) if data is None else _exam_from(run, data, directions)
     scores = []
     for first in range(0, len(run.config.seeds), SEEDS_AT_ONCE):
         seeds = run.config.seeds[first : first + SEEDS_AT_ONCE]
         exams = [given or exam_of(run._split(seed), directions) for seed in seeds]
-        for results in sit(run._predictor(seeds), seeds, exams, run.config):
+        predictor = run._predictor(seeds)
+        images = Images(Path(run.config.images), corpus) if predictor.needs_image else None
+        for results in sit(predictor, seeds, exams, run.config, images):
             scores += results.scores(run.config.setup)
     return scores
 
 
-def _exam_from(run: Run, data: str | Path, directions: list[Direction]) -> Exam:
+def _exam_from(run: Run, data: str | Path, directions: list[Direction]) -> tuple[Exam, Corpus]:
     """The data's test part if it has one, or else all of it."""
     is_spelling = PHONETIZED in run._manifest["data"]["notation"].values()
     corpus: Corpus = read_corpus(data, run.config.replace(languages=(), phonetize=is_spelling))
@@ -44,7 +47,7 @@ def _exam_from(run: Run, data: str | Path, directions: list[Direction]) -> Exam:
             f"{', '.join(corpus.languages)}; the run's are {', '.join(run._corpus.languages)}."
         )
     _warn_of_overlap(run, exam, data)
-    return exam
+    return exam, corpus
 
 
 def _warn_of_overlap(run: Run, exam: Exam, data: str | Path) -> None:

@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.images import Image
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Hypothesis, Query
-from jaxcog.data.vocabulary import Vocabulary
+from jaxcog.data.vocabulary import Subwords, Vocabulary
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode import Decoder
 from jaxcog.engine.queries import Encoded
 from jaxcog.engine.setups import ROLES, slot_names
+from jaxcog.errors import JaxcogError
 from jaxcog.models.registry import architecture, source_of
 from jaxcog.runs.arrays import load_arrays, save_arrays
 from jaxcog.runs.folder import damaged, read_json, write_json
-from jaxcog.runs.reranking import by_consensus, by_reverse
+from jaxcog.runs.reranking import by_consensus, by_reverse, distinct
 
 
 class SeedModel(NamedTuple):
@@ -30,6 +32,7 @@ class SeedModel(NamedTuple):
 class NeuralPredictor:
     def __init__(self, config: Config, network: Network, models: Sequence[SeedModel]) -> None:
         self.config, self.network, self.models = config, network, models
+        self.needs_image = network.architecture.needs_image == "always"
         self._slots = cache(self._find_slots)
         self.directions: Sequence[Collection[Direction]] = [
             dict.fromkeys(model.directions).keys() for model in models
@@ -49,9 +52,8 @@ class NeuralPredictor:
                     for bank, shapes in network.shapes.items()
                 }
                 files = description["vocabularies"]
-                read = {
-                    name: Vocabulary((folder / name).read_bytes()) for name in set(files.values())
-                }
+                kind = Subwords if config.pieces else Vocabulary
+                read = {name: kind((folder / name).read_bytes()) for name in set(files.values())}
             except (OSError, RuntimeError, KeyError, ValueError) as error:
                 raise damaged(folder, error) from None
             vocabularies = {language: read[name] for language, name in files.items()}
@@ -95,6 +97,8 @@ class NeuralPredictor:
             [self.encode(model, query) for query in own] for model, own in zip(self.models, queries)
         ]
         found = self.decoder(encoded, max(n_best, self.config.beam))
+        if self.config.pieces:  # two rows of pieces may spell one sentence
+            found = [[distinct(hypotheses) for hypotheses in own] for own in found]
         if self.config.reverse:
             found = by_reverse(queries, found, self.config.reverse, self._has, self.logprobs)
         order = by_consensus if self.config.consensus else list
@@ -112,7 +116,17 @@ class NeuralPredictor:
             for language, phones in query.cognates.items()
         }
         given = model.lexicon.encode(query.target, answer) if answer else None
-        return Encoded(query.target, cognates, given)
+        return Encoded(query.target, cognates, given, self._image(query))
+
+    def _image(self, query: Query) -> Image | None:
+        if not self.needs_image:
+            return None
+        if query.image is None or query.image.shape[-1] != self.config.image_width:
+            raise JaxcogError(
+                f"This model needs an image of {self.config.image_width} features for each "
+                "sentence. Give predict --images FILE.npy."
+            )
+        return query.image
 
     def _has(self, seed: int, source: str, target: str) -> bool:
         return (source, target) in self.directions[seed]

@@ -27,6 +27,8 @@ def _in_parallel(function: Callable, calls: Sequence[tuple], words: int) -> list
 
 
 class PhrasePredictor:
+    needs_image = False
+
     def __init__(
         self,
         config: Config,
@@ -94,6 +96,8 @@ def _predict(content: bytes | Path, words: list, n_best: int) -> list[list[Hypot
 
 
 class PhrasePlan:
+    images = None
+
     def __init__(self, corpus: Corpus, config: Config) -> None:
         self.corpus, self.config = corpus, config
         self.splitter = Splitter(corpus, config)

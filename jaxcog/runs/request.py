@@ -8,6 +8,7 @@ from typing import Any
 
 from jaxcog.config import ARCHITECTURES, DIALS, SPEED_SETTINGS, Config, differences, load_config
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.images import Images
 from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import scored_directions, trained_corpus
 from jaxcog.errors import JaxcogError
@@ -113,10 +114,17 @@ def resolve(
         )
         if data is None and (folder.path / "corpus.json").exists():
             corpus, name = folder.corpus(), folder.manifest()["data"]["name"]
-    request = Request(folder, config, corpus or read_corpus(data, config), name, resume)
+    corpus = corpus or read_corpus(data, config)
+    request = Request(folder, with_image_width(config, corpus), corpus, name, resume)
     scored_directions(trained_corpus(request.corpus, config), config)
     request.check()
     return request
+
+
+def with_image_width(config: Config, corpus: Corpus) -> Config:
+    if not config.images:
+        return config
+    return config.replace(image_width=Images(Path(config.images), corpus).shape[-1])
 
 
 def by_program(requests: Iterable[Request]) -> list[list[Request]]:

@@ -6,6 +6,7 @@ import numpy as np
 from jaxtyping import Float
 from rapidfuzz.distance import Levenshtein
 
+from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Hypothesis, Query
 
 Lists = list[list[list[Hypothesis]]]  # for each seed and query
@@ -39,7 +40,7 @@ def by_reverse(
     asked = [
         [
             [
-                (Query({query.target: hypothesis.phones}, language), phones)
+                (Query({query.target: hypothesis.phones}, language, query.image), phones)
                 for language, phones in query.cognates.items()
                 if can_predict(seed, query.target, language)
             ]
@@ -64,6 +65,13 @@ def _moved(hypotheses: list[Hypothesis], changes: list[float]) -> list[Hypothesi
     after += np.logaddexp.reduce(before) - np.logaddexp.reduce(after)
     order = np.argsort(-after, kind="stable")
     return [Hypothesis(hypotheses[i].phones, float(after[i])) for i in order]
+
+
+def distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+    first: dict[Phones, Hypothesis] = {}
+    for hypothesis in hypotheses:
+        first.setdefault(hypothesis.phones, hypothesis)
+    return list(first.values())
 
 
 def pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:

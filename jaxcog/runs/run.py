@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxcog.config import ARCHITECTURES, DECODING, Config
-from jaxcog.data import espeak, limits
+from jaxcog.data import espeak, limits, moses
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
 from jaxcog.data.draft import MISSING
-from jaxcog.data.phones import PHONETIZED, clean, read_input
+from jaxcog.data.images import read_features
+from jaxcog.data.phones import PHONETIZED, SENTENCES, clean, read_input
 from jaxcog.data.predictions import Predictor, Query
 from jaxcog.data.selection import trained_corpus
 from jaxcog.data.splits import Split
@@ -71,13 +72,28 @@ class Run:
         n_best: int = 1,
         seed: int | None = None,
         phonetize: bool = False,
+        images: str | Path | None = None,
     ) -> list[Prediction]:
         """Cognates of `words` in `target`, or in every other language, by one seed (the first).
 
         With several `source` languages, a word is its forms in each of them, between commas.
         A blank word, or one that is too long, has no prediction.
+        `images` is an .npy file with a row for each sentence, for a model that reads them.
         """
         words = [words] if isinstance(words, str) else list(words)
+        found = self._predict(words, source, target, n_best, seed, phonetize, images)
+        return [prediction for own in found for prediction in own]
+
+    def _predict(
+        self,
+        words: list[str],
+        source: str | Sequence[str],
+        target: str | None,
+        n_best: int,
+        seed: int | None,
+        phonetize: bool,
+        images: str | Path | None,
+    ) -> list[list[Prediction]]:
         if not 1 <= n_best <= 1000:
             raise JaxcogError(f"n_best must be from 1 to 1000, not {n_best}.")
         if seed is not None and seed not in self.config.seeds:
@@ -89,18 +105,21 @@ class Run:
             self._read(column, language, predictor.inventory(language), phonetize)
             for language, column in zip(sources, _columns(words, sources))
         ]
+        features = read_features(Path(images), len(words)) if images else [None] * len(words)
         asked = [
-            (word, Query({n: phones for n, phones in zip(sources, forms) if phones}, to))
-            for word, *forms in zip(words, *read)
+            (index, Query({n: own for n, own in zip(sources, forms) if own}, to, features[index]))
+            for index, forms in enumerate(zip(*read))
             if any(forms)
             for to in targets
         ]
         answers = predictor.predict([[query for _, query in asked]], n_best)[0]
-        return [
-            Prediction(word, ",".join(sources), query.target, rank, " ".join(phones), logprob)
-            for (word, query), answer in zip(asked, answers)
-            for rank, (phones, logprob) in enumerate(answer, 1)
-        ]
+        found: list[list[Prediction]] = [[] for _ in words]
+        for (index, query), answer in zip(asked, answers):
+            found[index] += [
+                Prediction(words[index], ",".join(sources), query.target, rank, " ".join(phones), p)
+                for rank, (phones, p) in enumerate(answer, 1)
+            ]
+        return found
 
     def evaluate(self, data: str | Path | None = None) -> list[Score]:
         """Decode and score the run's own held-out words again, or the pairs in `data`."""
@@ -160,7 +179,9 @@ class Run:
     ) -> list[Phones]:
         notation = self._manifest["data"]["notation"][language]
         texts = [clean(word) if len(word) <= limits.CHARACTERS else "" for word in words]
-        if phonetize or notation == PHONETIZED:
+        if notation == SENTENCES:
+            read = [tuple(line.split()) for line in moses.preprocess(texts, language)]
+        elif phonetize or notation == PHONETIZED:
             read = espeak.phonetize(texts, language, self.config.voices)
         else:
             read = [read_input(text, notation, inventory) for text in texts]
@@ -169,9 +190,8 @@ class Run:
             repr(word[:30]) for word, phones in zip(words, read) if word.strip() and not phones
         ]:
             warn(f"No prediction for {some(lost)}: a word needs 1 to {limits.PHONES} phones.")
-        if unseen := dict.fromkeys(
-            phone for phones in read for phone in phones if phone not in inventory
-        ):
+        unseen = dict.fromkeys(p for phones in read for p in phones if p not in inventory)
+        if unseen and not self.config.pieces:
             warn(f"Phones that {language} did not have in training: {some(unseen, 30)}.")
         return read
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Form, Phones
+from jaxcog.data.images import Images
 from jaxcog.data.predictions import Hypothesis, Predictor, Query
 from jaxcog.data.splits import Split
 from jaxcog.metrics.scores import score
@@ -66,7 +67,11 @@ class Results(NamedTuple):
 
 
 def sit(
-    predictor: Predictor, seeds: Sequence[int], exams: Sequence[Exam], config: Config
+    predictor: Predictor,
+    seeds: Sequence[int],
+    exams: Sequence[Exam],
+    config: Config,
+    images: Images | None = None,
 ) -> list[Results]:
     """Each seed's answers to its exam, less the directions that it could not learn."""
     exams = [
@@ -78,14 +83,24 @@ def sit(
         source, target = direction
         others = item.others if config.sources == "all" and source != target else {}
         known = {n: word for n, word in others.items() if (n, target) in learnt}
-        return target, *sorted((known | {source: item.form.phones}).items())
+        return (
+            target,
+            item.form.set if images else "",
+            *sorted((known | {source: item.form.phones}).items()),
+        )
 
     asked = [
         [question(item, d, learnt) for (d, _), items in exam.items() for item in items]
         for exam, learnt in zip(exams, predictor.directions)
     ]
     distinct = [list(dict.fromkeys(own)) for own in asked]
-    queries = [[Query(dict(known), target) for target, *known in own] for own in distinct]
+    queries = [
+        [
+            Query(dict(known), target, images[name] if images else None)
+            for target, name, *known in own
+        ]
+        for own in distinct
+    ]
     found = predictor.predict(queries, min(config.n_best, config.beam))
     answers = [
         list(map(dict(zip(keys, lists)).__getitem__, own))

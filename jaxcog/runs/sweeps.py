@@ -13,13 +13,14 @@ from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import scored_directions, selecting_metric, trained_corpus
 from jaxcog.errors import JaxcogError
 from jaxcog.runs.folder import RunFolder, is_empty, locked, read_json, write_json, write_text
-from jaxcog.runs.request import Request, by_program, data_name, default_folder
+from jaxcog.runs.request import Request, by_program, data_name, default_folder, with_image_width
 from jaxcog.runs.run import Run
 from jaxcog.runs.summary import interval, seed_means
 
 MAX_POINTS = 1000
 # These decide which words are held out, so the points' dev scores could not be compared.
 _FIXED = ("languages", "directions", "ancestor", "cognates", "phonetize", "voices", "seeds")
+_FIXED += ("test_set", "images", "image_width")  # and these how the data is read
 
 
 class Point(NamedTuple):
@@ -124,7 +125,9 @@ def plan_sweep(
             )
     corpus = read_corpus(data, base)
     scored_directions(trained_corpus(corpus, base), base)
-    whole = Request(RunFolder(path), base, corpus, data_name(data), resume)
+    whole = Request(
+        RunFolder(path), with_image_width(base, corpus), corpus, data_name(data), resume
+    )
     requests = [
         whole.sibling(path / "points" / str(number), **dict(zip(grid, values)))
         for number, values in enumerate(itertools.product(*grid.values()), 1)

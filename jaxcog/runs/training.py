@@ -100,7 +100,7 @@ def _train_cohort(
         )
     start, in_training = time.perf_counter(), COMPILING.seconds
     exams = [exam_of(split, directions) for split in trained.splits]
-    results = sit(trained.predictor, [job.seed for job in jobs], exams, config)
+    results = sit(trained.predictor, [job.seed for job in jobs], exams, config, plan.images)
     seconds = {
         "compile_s": COMPILING.seconds - at_start,
         "train_s": trained.seconds,

@@ -33,6 +33,8 @@ def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Result:
     if name != "protoform" and len(runs) > 1:
         raise JaxcogError(f"The {name} probe takes one run.")
     for run in runs:
+        if run._corpus.is_sentences:
+            raise JaxcogError(f"The probes are about phones, and {run.path} translates sentences.")
         if name != "correspondences" and run.config.setup == "smt":
             raise JaxcogError(f"The {name} probe needs an encoder, and {run.path} is an SMT run.")
     return importlib.import_module(f"{__name__}.{name}").probe(*runs, **options)

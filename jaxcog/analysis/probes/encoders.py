@@ -11,6 +11,7 @@ from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.splits import Split
 from jaxcog.data.vocabulary import Vocabulary
+from jaxcog.engine.bank import embedding_scale
 from jaxcog.engine.initial import initial_weights
 from jaxcog.engine.setups import routes_for
 from jaxcog.engine.trainer import Replica, Trainer
@@ -70,6 +71,7 @@ def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
 def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.ndarray:
     """A joint model adds the language's own embedding to each phone's."""
     table = model.weights["embedding"][0, model.slots["embedding"][slot]]
+    table = table * embedding_scale(config)
     rows = table.reshape(-1, config.embedding)
     return (rows + rows[model.lexicon.start(language)]).ravel() if config.joint else table
 

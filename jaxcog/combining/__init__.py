@@ -1,0 +1,1 @@
+"""`jaxcog combine` and `retrieve`: systems that choose among sentences which exist already."""

@@ -1,0 +1,88 @@
+"""Training in which a model meets its own output: scheduled sampling, and self-criticism."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PyTree
+
+from jaxcog.data.vocabulary import END, PAD
+from jaxcog.engine.bank import Bound
+from jaxcog.engine.blocks import Block, Dials, Resident
+from jaxcog.engine.loss import Cost, Lesson, log_probabilities
+from jaxcog.metrics.bleu import bleu, bleu_statistics
+from jaxcog.metrics.edits import edit_distance
+from jaxcog.models.base import Memory
+from jaxcog.models.dropout import Dropout
+
+ANCHOR = 0.1  # the weight that cross-entropy keeps beside rewards, or the output loses its fluency
+
+
+def objective(bound: Bound, data: Resident, dials: Dials, block: Block, length: int) -> Cost:
+    """Teacher forcing, unless the config asks for more."""
+    config, lesson = bound.config, Lesson(bound, data, dials, block, length)
+    written = lesson.target
+    if config.scheduled_sampling:
+        written = with_guesses(lesson, config.scheduled_sampling * block.progress)
+    loss, tokens = lesson.cross_entropy(written)
+    if config.self_critical:
+        loss = jax.lax.cond(
+            block.progress > 1 - config.self_critical,
+            lambda: ANCHOR * loss + self_critical(lesson),
+            lambda: loss,
+        )
+    return loss, tokens
+
+
+def with_guesses(lesson: Lesson, share: Float[Array, ""]) -> Int[Array, "row time"]:
+    """Scheduled sampling (Bengio et al. 2015), in two passes, so that each is whole-sequence."""
+    logprobs = jax.lax.stop_gradient(lesson.read(lesson.target)[0])
+    guesses = (logprobs + _gumbel(lesson.dropout, logprobs.shape)).argmax(-1)
+    return jnp.where(lesson.dropout.uniform(guesses.shape, 1) < share, guesses, lesson.target)
+
+
+def self_critical(lesson: Lesson) -> Float[Array, ""]:
+    """REINFORCE on a sample, with the greedy output's reward as baseline (Rennie et al. 2017)."""
+    sample, greedy = jax.vmap(partial(roll_out, lesson))(jnp.array([True, False]))
+    rewards = jax.vmap(partial(reward, is_sentence=lesson.bound.config.pieces > 0))
+    gain = rewards(sample, lesson.target) - rewards(greedy, lesson.target)
+    chosen = jnp.take_along_axis(lesson.read(sample)[0], sample[..., None], -1)[..., 0]
+    is_real = (sample != PAD) & (lesson.target[:, :1] != PAD)
+    return -jnp.where(is_real, gain[:, None] * chosen, 0).sum()
+
+
+def reward(word: Int[Array, "time"], gold: Int[Array, "time"], is_sentence: bool) -> Array:
+    if is_sentence:
+        return bleu(bleu_statistics(word, gold[None])) / 100
+    return -edit_distance(word, gold) / jnp.maximum((gold != PAD).sum(), 1)
+
+
+def roll_out(lesson: Lesson, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"]:
+    bound, model, (rows, length) = lesson.bound, lesson.bound.model, lesson.target.shape
+
+    def write(memory: Memory, tag: Array, allowed: Array, noise: Dropout) -> Int[Array, "time"]:
+        prepared = model.prepare(memory)
+
+        def advance(carry: tuple[PyTree, Array], time: Array) -> tuple[PyTree, Array]:
+            state, last = carry
+            state, output = model.step(
+                state, bound.previous(last[None], tag)[0], prepared, Dropout()
+            )
+            logprobs = log_probabilities(bound.logits(output), allowed)
+            token = (logprobs + is_sampled * _gumbel(noise.at(time), logprobs.shape)).argmax()
+            token = jnp.where((last == END) | (last == PAD), PAD, token)
+            return (state, token), token
+
+        return jax.lax.scan(advance, (model.init_state(memory, length), tag), jnp.arange(length))[1]
+
+    return lesson.each_row(
+        write,
+        model.encode_block(lesson.source, Dropout()),
+        jnp.broadcast_to(lesson.tag, rows),
+        jnp.broadcast_to(lesson.allowed[:, 0], (rows, lesson.allowed.shape[-1])),
+        lesson.dropout.at(2).rows(rows),
+    )
+
+
+def _gumbel(dropout: Dropout, shape: tuple[int, ...]) -> Float[Array, "..."]:
+    return -jnp.log(-jnp.log(dropout.uniform(shape, 2) + 1e-9))

@@ -1,0 +1,46 @@
+"""More training data from a run's own translations: back-translation (Sennrich et al. 2016)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jaxcog.data.corpus import PARTS, Corpus, Direction, Form, Pair
+from jaxcog.data.predictions import Query
+from jaxcog.errors import JaxcogError, unknown
+from jaxcog.runs.run import Run
+
+
+def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) -> Corpus:
+    """The run's data with its first seed's split, and training pairs from `target` to `source`.
+
+    Each has real text on its `source` side: one of `lines`, or by default a training word that has
+    no cognate in `target`. The split is fixed so that the run has seen no test word of the result.
+    """
+    corpus, split = run._corpus, run._split(run.config.seeds[0])
+    predictor = run._predictor(run.config.seeds[:1])
+    if (direction := Direction(source, target)) not in predictor.directions[0]:
+        raise unknown("direction", str(direction), predictor.directions[0])
+    if lines is None:
+        is_spare = split.is_trained()
+        for own in split.parts:
+            is_spare[split.pairs(own, "dev")] = is_spare[split.pairs(own, "test")] = False
+        is_spare[corpus.pairs(direction)[:, 0]] = False
+        words = [f.phones for f, ok in zip(corpus.forms, is_spare) if ok and f.language == source]
+    else:
+        words = list(filter(None, run._read(lines, source, predictor.inventory(source), False)))
+    if not words:
+        raise JaxcogError(f"There is no {source} text to translate. Give some with --input FILE.")
+    found = predictor.predict([[Query({source: word}, target) for word in words]], 1)[0]
+    pairs = [(best[0].phones, word) for word, best in zip(words, found) if best]
+    text = f"train_machine_{len(corpus.forms)}"
+    added = [
+        Form(language, phones, f"{text}:{line}", part="train")
+        for line, pair in enumerate(pairs, 1)
+        for language, phones in zip((target, source), pair)
+    ]
+    listed = [
+        Pair(s, t, part) for own in split.parts for part in PARTS for s, t in split.pairs(own, part)
+    ]
+    listed += [
+        Pair(i, i + 1, "train") for i in range(len(corpus.forms), len(corpus.forms) + len(added), 2)
+    ]
+    return replace(corpus, forms=(*corpus.forms, *added), listed=tuple(listed))
