@@ -15,7 +15,7 @@ def retrieve(
 
     if asked.shape[-1] != images.shape[-1]:
         raise JaxcogError(
-            f"These images have {asked.shape[-1]} features, and the training ones {images.shape[-1]}."
+            f"These images have {asked.shape[-1]} features, and not {images.shape[-1]}."
         )
     forms = [form for form in corpus.forms if (form.language, form.part) == (language, "train")]
     known = np.array([images[form.set].mean(0, dtype=np.float32) for form in forms])

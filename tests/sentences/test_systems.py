@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+import jaxcog
+from jaxcog.data.formats.text import read_lines
+from tests.support import read
+
+TINY = {"embedding": 16, "hidden": 16, "heads": 2, "layers": 1, "pieces": 104, "block_size": 16}
+TINY |= {"epochs": 10, "learning_rate": 0.02, "dropout": 0.0, "select": "last", "beam": 2}
+
+
+def train(scenes, out, preset, **settings):
+    return jaxcog.train(scenes, out=out, config=preset, progress=False, **TINY | settings)
+
+
+def accuracy(run, scenes, images=None):
+    sources, golds = (read_lines(scenes / f"test.lc.norm.tok.{name}") for name in ("en", "de"))
+    found = run.predict(sources, "en", "de", images=images)
+    return np.mean([row.prediction == gold for row, gold in zip(found, golds, strict=True)])
+
+
+@pytest.mark.parametrize("team", ["osu", "liumcvc", "umons", "memad"])
+def test_picture_settles_the_ambiguous_word_and_a_shuffled_one_cannot(scenes, tmp_path, team):
+    run = train(scenes, tmp_path / "run", f"wmt18-{team}", images=str(scenes / "images"))
+    features = scenes / "images/test.npy"
+    np.save(tmp_path / "shuffled.npy", np.random.default_rng(0).permutation(np.load(features)))
+    assert accuracy(run, scenes, features) >= 0.9
+    assert accuracy(run, scenes, tmp_path / "shuffled.npy") == pytest.approx(0.5, abs=0.12)
+    assert run.scores[-1].accuracy == pytest.approx(100 * accuracy(run, scenes, features), abs=0.01)
+    with pytest.raises(jaxcog.JaxcogError, match="needs an image"):
+        run.predict("man sees bank .", "en")
+
+
+def test_imagination_translates_without_a_picture_and_imagines_the_word_s(scenes, tmp_path):
+    from jaxcog.engine.bank import select
+    from jaxcog.models import Dropout
+
+    run = train(scenes, tmp_path / "run", "wmt18-cuni", images=str(scenes / "images"))
+    assert accuracy(run, scenes) == pytest.approx(0.5, abs=0.12)
+    predictor = run._predictor((0,))
+    weights, _, lexicon, _ = predictor.models[0]
+    bound = predictor.network.bind(
+        select({k: x[0] for k, x in weights.items()}, np.int32([0, 0, 1, 0]))
+    )
+    lines = [line.split() for line in read_lines(scenes / "test.lc.norm.tok.en")]
+    tokens = np.array([np.pad(t := lexicon.encode("en", own), (0, 16 - len(t))) for own in lines])
+    memory = bound.model.encode_block(bound.source(tokens, 0), Dropout())
+    images = np.load(scenes / "images/test.npy").mean((1, 2))
+    nearest = np.argmax(bound.model.encoder.imagine(memory.summary) @ images.T, 1)
+    assert np.mean([own[2] == lines[i][2] for own, i in zip(lines, nearest)]) > 0.9
+
+
+def test_baseline_reads_raw_text_and_back_translates(scenes, tmp_path, cli):
+    run = train(scenes, tmp_path / "run", "wmt18-baseline", directions=["de>en"])
+    assert run.predict("Frau sieht Robbe.", "de")[0].prediction == "woman sees seal ."
+    (tmp_path / "more.de").write_text("Hund mag Kran.\n\nKind findet Ufer.\n")
+    more = "--from", "de", "--to", "en", "--input", tmp_path / "more.de"
+    assert cli("data", "extend", run.path, tmp_path / "more", *more)[0] == 0
+    before, after = read(scenes), read(tmp_path / "more")
+    assert {(" ".join(f.phones), f.part) for f in set(after.forms) - set(before.forms)} == {
+        (text, "train")
+        for text in (
+            "hund mag kran .",
+            "dog likes crane .",
+            "kind findet ufer .",
+            "child finds bank .",
+        )
+    }
+    assert set(before.forms) <= set(after.forms)
