@@ -28,10 +28,10 @@ class Senses:
             for place, stem in own.items():
                 counts[words[place]][stem] += 1
         self.of: dict[str, list[str]] = {}  # most frequent first
-        for word, own in counts.items():
-            least = max(FEWEST_USES, LEAST_SHARE * own.total())
-            is_grammar = len(word) <= 3 and own.total() > len(sources) / 50
-            senses = [stem for stem, count in own.most_common() if count >= least]
+        for word, uses in counts.items():
+            least = max(FEWEST_USES, LEAST_SHARE * uses.total())
+            is_grammar = len(word) <= 3 and uses.total() > len(sources) / 50
+            senses = [stem for stem, count in uses.most_common() if count >= least]
             if len(senses) > 1 and not is_grammar:
                 self.of[word] = senses
         if not self.of:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import sentencepiece
@@ -87,7 +88,7 @@ class Subwords(Vocabulary):
         return tuple("".join(pieces).replace("\N{LOWER ONE EIGHTH BLOCK}", " ").split())
 
 
-def _train(texts: Iterable[str], **options: object) -> bytes:
+def _train(texts: Iterable[str], **options: Any) -> bytes:
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(texts),

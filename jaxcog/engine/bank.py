@@ -33,8 +33,8 @@ class Bound(NamedTuple):
 
     def source(
         self,
-        tokens: Int[Array, "*row source"],
-        tag: Int[Array, "*#row"],
+        tokens: Int[Staged, "*row source"],
+        tag: Int[Staged, "*#row"] | int,
         image: Float[Array, "*row region feature"] | None = None,
     ) -> Source:
         embedded = self._embed(self.source_embedding, tokens, tag)
@@ -46,11 +46,11 @@ class Bound(NamedTuple):
         return jnp.inner(output, self.target_embedding) if self.config.tied else output
 
     def previous(
-        self, tokens: Int[Array, "*row time"], tag: Int[Array, "*#row"]
+        self, tokens: Int[Staged, "*row time"], tag: Int[Staged, "*#row"] | int
     ) -> Float[Array, "*row time embedding"]:
         return self._embed(self.target_embedding, tokens, tag)
 
-    def _embed(self, table: Array, tokens: Array, tag: Array) -> Array:
+    def _embed(self, table: Array, tokens: Any, tag: Any) -> Array:
         """A joint model tells languages apart by adding one's `tag` to each of its phones."""
         embedded = embed(table, tokens)
         if self.config.joint:

@@ -80,7 +80,8 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
 
 
 def _close(a: PyTree, b: PyTree) -> bool:
-    return jax.tree.all(jax.tree.map(partial(np.allclose, rtol=2e-3, atol=2e-3), a, b))
+    close = partial(np.allclose, rtol=2e-3, atol=2e-3, equal_nan=True)  # the last rule finds NaN
+    return jax.tree.all(jax.tree.map(close, a, b))
 
 
 def _images(network: Network) -> Array | None:
@@ -101,7 +102,7 @@ def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "ro
     )
 
 
-def _steps(network: Network, parts: Parts, source: Array) -> Float[Array, "row time _"]:
+def _steps(network: Network, parts: Parts, source: Int[np.ndarray, "row _"]) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
     return jax.vmap(partial(Model.sequence, bound.model, dropout=Dropout()))(
         bound.previous(PREVIOUS, 0), _encode(network, parts, source)

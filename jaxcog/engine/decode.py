@@ -66,7 +66,7 @@ class Decoder:
             arrays, structure = jax.tree.flatten(self.placement.get(found))
             for seed, own in enumerate(items):
                 for item, *block in zip(own, *(x[seed] for x in arrays)):
-                    answers = read(seed, item, structure.unflatten(block))
+                    answers = read(seed, item, jax.tree.unflatten(structure, block))
                     for query, answer in zip(item.queries, answers):
                         results[seed][query] = answer
         return results

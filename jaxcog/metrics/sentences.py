@@ -20,7 +20,7 @@ TRIALS = 2000
 
 class Metric(NamedTuple):
     name: str
-    count: Callable[[Sequence[str]], Counts]
+    counts: Callable[[Sequence[str]], Counts]
     score: Callable[[Float[np.ndarray, "count"]], float]
     sign: int = 1  # -1 where less is better
 
@@ -35,7 +35,8 @@ class Metric(NamedTuple):
 
 def from_sacrebleu(name: str, references: Sequence[str]) -> Metric:
     """On the tokens as they are."""
-    kinds = {"bleu": partial(BLEU, tokenize="none", force=True), "chrf": CHRF, "ter": TER}
+    bleu = partial(BLEU, tokenize="none", force=True)
+    kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": TER}
     own = kinds[name](references=[references])
     return Metric(
         name,

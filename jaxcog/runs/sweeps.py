@@ -19,8 +19,8 @@ from jaxcog.runs.summary import interval, seed_means
 
 MAX_POINTS = 1000
 # These decide which words are held out, so the points' dev scores could not be compared.
-_FIXED = ("languages", "directions", "ancestor", "cognates", "phonetize", "voices", "seeds")
-_FIXED += ("test_set", "images", "image_width")  # and these how the data is read
+_FIXED = ["languages", "directions", "ancestor", "cognates", "phonetize", "voices", "seeds"]
+_FIXED += ["test_set", "images", "image_width"]  # and these how the data is read
 
 
 class Point(NamedTuple):

@@ -93,7 +93,7 @@ def test_search_scores_equal_teacher_forcing_averaged_over_voices(members, cogna
     block = QueryBlock(slots, source, np.full(cognates, START), ALLOWED, START)
     beams = jax.jit(lambda banks: search(network, banks, block, 3))(banks)
     best = np.int32([np.pad(w := [*listed(beams, i)[0][1], END], (0, 20 - len(w))) for i in (0, 1)])
-    forced = jax.jit(lambda banks: force(network, banks, block._replace(target=best)))(banks)
+    forced = jax.jit(lambda *own: force(network, *own))(banks, block._replace(target=best))
     np.testing.assert_allclose(forced.sum(1), beams.logprob[:, 0], atol=1e-4)
 
     @jax.jit

@@ -1,3 +1,4 @@
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -6,7 +7,7 @@ from jaxcog.data.formats.text import read_lines
 from tests.support import read
 
 TINY = {"embedding": 16, "hidden": 16, "heads": 2, "layers": 1, "pieces": 104, "block_size": 16}
-TINY |= {"epochs": 10, "learning_rate": 0.02, "dropout": 0.0, "select": "last", "beam": 2}
+TINY |= {"epochs": 20, "learning_rate": 0.015, "dropout": 0.0, "select": "last", "beam": 2}
 
 
 def train(scenes, out, preset, **settings):
@@ -20,12 +21,11 @@ def accuracy(run, scenes, images=None):
 
 
 @pytest.mark.parametrize("team", ["osu", "liumcvc", "umons", "memad"])
-def test_picture_settles_the_ambiguous_word_and_a_shuffled_one_cannot(scenes, tmp_path, team):
+def test_picture_settles_the_ambiguous_word_unless_shuffled(scenes, shuffled, tmp_path, team):
     run = train(scenes, tmp_path / "run", f"wmt18-{team}", images=str(scenes / "images"))
     features = scenes / "images/test.npy"
-    np.save(tmp_path / "shuffled.npy", np.random.default_rng(0).permutation(np.load(features)))
     assert accuracy(run, scenes, features) >= 0.9
-    assert accuracy(run, scenes, tmp_path / "shuffled.npy") == pytest.approx(0.5, abs=0.12)
+    assert accuracy(run, scenes, shuffled) == pytest.approx(0.5, abs=0.12)
     assert run.scores[-1].accuracy == pytest.approx(100 * accuracy(run, scenes, features), abs=0.01)
     with pytest.raises(jaxcog.JaxcogError, match="needs an image"):
         run.predict("man sees bank .", "en")
@@ -40,7 +40,7 @@ def test_imagination_translates_without_a_picture_and_imagines_the_word_s(scenes
     predictor = run._predictor((0,))
     weights, _, lexicon, _ = predictor.models[0]
     bound = predictor.network.bind(
-        select({k: x[0] for k, x in weights.items()}, np.int32([0, 0, 1, 0]))
+        select({k: jnp.array(x[0]) for k, x in weights.items()}, np.int32([0, 0, 1, 0]))
     )
     lines = [line.split() for line in read_lines(scenes / "test.lc.norm.tok.en")]
     tokens = np.array([np.pad(t := lexicon.encode("en", own), (0, 16 - len(t))) for own in lines])
