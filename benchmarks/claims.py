@@ -1,6 +1,6 @@
 """The figures behind the paper's claims, from folders that `jaxcog reproduce` wrote.
 
-    python benchmarks/claims.py STUDY...
+python benchmarks/claims.py STUDY...
 """
 
 import sys

@@ -102,7 +102,9 @@ def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "ro
     )
 
 
-def _steps(network: Network, parts: Parts, source: Int[np.ndarray, "row _"]) -> Float[Array, "row time _"]:
+def _steps(
+    network: Network, parts: Parts, source: Int[np.ndarray, "row _"]
+) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
     return jax.vmap(partial(Model.sequence, bound.model, dropout=Dropout()))(
         bound.previous(PREVIOUS, 0), _encode(network, parts, source)

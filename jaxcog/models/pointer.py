@@ -1,8 +1,8 @@
 """A recurrent model that starts out knowing two things about cognates: their sounds stand in much
 the same order, and many are the same sound.
 
-Attention has a learnt prior on how far a source phone is from the target's position, and a share
-of the logits goes to the phones attended to, as in a pointer network (See et al. 2017).
+Attention has a monotonic prior, and a share of the logits goes to the phones attended to, as in a
+pointer network (See et al. 2017).
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
 
 from jaxcog.config import Config
 from jaxcog.models.attention import Keys, MultiHead
@@ -19,74 +19,98 @@ from jaxcog.models.dropout import Dropout
 from jaxcog.models.fused_model import encode_block
 from jaxcog.models.gru import GRU
 from jaxcog.models.linear import Linear
+from jaxcog.models.monotonic import Follower, Place
 from jaxcog.models.recurrent import Encoder, run
-
-REACH = 4  # offsets beyond this share a prior
 
 
 class Prepared(NamedTuple):
-    keys: list[Keys]  # for each layer
-    is_phone: Bool[Array, "source"]
+    """`source` runs over the cognates' first phones, then their second ones, and so on."""
+
+    keys: Keys
+    is_phone: Bool[Array, "position cognate"]
     phones: Float[Array, "source vocabulary"]  # one-hot
-    positions: Int[Array, "source"]
+    sounds: Float[Array, "embedding source"]
 
 
 class State(NamedTuple):
-    position: Int[Array, ""]
-    layers: list[Float[Array, "hidden"]]
+    hidden: Float[Array, "hidden"]
+    place: Place
     looked: Float[Array, "source"]
 
 
-class Layer(nnx.Module):
-    """A GRU, then attention. A second layer's GRU thus knows where the first has looked."""
-
-    def __init__(self, config: Config, inputs: int, rngs: nnx.Rngs) -> None:
-        self.gru = GRU(inputs, config.hidden, rngs)
-        self.attention = MultiHead(config.hidden, config.heads, rngs)
-        distances = jnp.abs(jnp.arange(-REACH, REACH + 1.0))
-        self.prior = nnx.Param(jnp.tile(-distances, (config.heads, 1)))
+def blotted(x: Float[Array, "*phone embedding"], dropout: Dropout) -> Float[Array, "*phone _"]:
+    """Without some whole phones, so that a GRU cannot know a training word by heart."""
+    if dropout.rate is None:
+        return x
+    return jnp.where(dropout.uniform(x.shape[:-1], 99)[..., None] < 0.6 * dropout.rate, 0, x)
 
 
 class Decoder(nnx.Module):
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
-        widths = [config.embedding] + [2 * config.hidden] * (config.layers - 1)
-        self.layers = nnx.List([Layer(config, width, rngs) for width in widths])
-        self.combine = Linear(2 * config.hidden + config.embedding, 2 * config.hidden, rngs)
-        self.output = Linear(2 * config.hidden, vocabulary, rngs)
-        self.copy = Linear(2 * config.hidden, config.heads, rngs)
+        embedding, hidden = config.embedding, config.hidden
+        self.gru = GRU(embedding, hidden, rngs)
+        self.follower = Follower(embedding, config.heads)
+        self.attention = MultiHead(hidden, config.heads, rngs)
+        self.combine = Linear(2 * hidden + embedding, 2 * hidden, rngs)
+        self.output = Linear(2 * hidden, vocabulary, rngs)
+        self.copy = Linear(2 * hidden, config.heads, rngs)
         # Unless the languages share a vocabulary, a token means another phone in each.
         self.copies = config.setup in ("shared_emb", "shared_all") and not config.tied
         self.vocabulary = vocabulary
+
+    def __call__(
+        self, state: State, x: Float[Array, "time embedding"], memory: Prepared, dropout: Dropout
+    ) -> tuple[State, Float[Array, "time vocabulary"]]:
+        place, prior = self.follower(state.place, x, memory.sounds, memory.is_phone)
+        x = dropout(x, 0)
+        hidden = run(self.gru, state.hidden, blotted(x, dropout), jnp.ones(len(x), bool))
+        seen, weights = self.attention(hidden, memory.keys, memory.is_phone.reshape(1, -1), prior)
+        x = self.combine(jnp.concatenate([dropout(hidden, 2), seen, x], -1))
+        x = dropout(jax.nn.relu(x), 1)
+        trust = (self.copy(x).T + 4) / len(weights)
+        copied = (trust[..., None] * weights).sum(0) @ memory.phones
+        looked = weights[:, -1].mean(0).reshape(memory.is_phone.shape).T.ravel()
+        return State(hidden[-1], place, looked), self.output(x) + copied * self.copies
 
 
 class Pointer(Model):
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.encoder = nnx.Dict(
-            body=Encoder(config.replace(layers=1), GRU, rngs),
+            body=Encoder(config, GRU, rngs),
             phone=Linear(config.embedding, config.hidden, rngs, bias=False),
         )
         self.decoder = Decoder(config, vocabulary, rngs)
 
     def encode(self, source: Source, dropout: Dropout) -> Memory:
-        return self._remember(self.encoder.body(source, dropout), source, dropout)
+        read = source._replace(embedded=blotted(source.embedded, dropout))
+        return self._remember(self.encoder.body(read, dropout), source, dropout.at(0))
 
     def encode_block(self, source: Source, dropout: Dropout) -> Memory:
-        return self._remember(encode_block(self.encoder.body, source, dropout), source, dropout)
+        read = source._replace(embedded=blotted(source.embedded, dropout))
+        return self._remember(encode_block(self.encoder.body, read, dropout), source, dropout.at(0))
 
     def prepare(self, memory: Memory) -> Prepared:
-        tokens, positions = memory.per_phone
-        phones = jax.nn.one_hot(tokens, self.decoder.vocabulary, dtype=memory.states.dtype)
-        keys = [layer.attention.keys(memory.states) for layer in self.decoder.layers]
-        return Prepared(keys, memory.is_phone, phones, positions)
+        decoder, positions = self.decoder, len(memory.whole)
+        # Cognates go last, where they fill a CPU's vectors.
+        states, is_phone, (tokens, embedded) = jax.tree.map(
+            lambda x: x.reshape(-1, positions, *x.shape[1:]).swapaxes(0, 1).reshape(x.shape),
+            (memory.states, memory.is_phone, memory.per_phone),
+        )
+        return Prepared(
+            decoder.attention.keys(states),
+            is_phone.reshape(positions, -1),
+            jax.nn.one_hot(tokens, decoder.vocabulary, dtype=states.dtype),
+            decoder.follower.sounds(embedded),
+        )
 
     def init_state(self, memory: Memory, length: int) -> State:
-        layers = [jnp.tanh(memory.summary)] * len(self.decoder.layers)
-        return State(jnp.int32(0), layers, jnp.zeros_like(memory.states[:, 0]))
+        place = Place.first(len(memory.whole), len(memory.states) // len(memory.whole))
+        return State(jnp.tanh(memory.summary), place, jnp.zeros_like(memory.states[:, 0]))
 
     def step(
         self, state: State, embedded: Float[Array, "embedding"], memory: Prepared, dropout: Dropout
     ) -> tuple[State, Float[Array, "vocabulary"]]:
-        state, logits = self._steps(state, embedded[None], memory, dropout)
+        state, logits = self.decoder(state, embedded[None], memory, dropout)
         return state, logits[0]
 
     def attention(self, before: State, after: State, memory: Prepared) -> Float[Array, "source"]:
@@ -96,29 +120,13 @@ class Pointer(Model):
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
     ) -> Float[Array, "target vocabulary"]:
         state = self.init_state(memory, len(embedded))
-        return self._steps(state, embedded, self.prepare(memory), dropout)[1]
+        return self.decoder(state, embedded, self.prepare(memory), dropout)[1]
 
     def _remember(self, memory: Memory, source: Source, dropout: Dropout) -> Memory:
-        states = memory.states + self.encoder.phone(dropout(source.embedded, 1))
-        positions = jnp.broadcast_to(jnp.arange(states.shape[-2]), source.tokens.shape)
-        return memory._replace(states=dropout(states, 2), per_phone=(source.tokens, positions))
-
-    def _steps(
-        self, state: State, embedded: Array, memory: Prepared, dropout: Dropout
-    ) -> tuple[State, Float[Array, "time vocabulary"]]:
-        decoder, times = self.decoder, state.position + jnp.arange(len(embedded))
-        offsets = jnp.clip(memory.positions[None] - times[:, None], -REACH, REACH) + REACH
-        offsets = jax.nn.one_hot(offsets, 2 * REACH + 1, dtype=embedded.dtype)
-        x = embedded = dropout(embedded, 0)
-        lasts = []
-        for depth, (layer, first) in enumerate(zip(decoder.layers, state.layers)):
-            x = run(layer.gru, first, x, jnp.ones(len(x), bool))
-            lasts.append(x[-1])
-            prior = jnp.einsum("ho,tso->hts", layer.prior[...], offsets)
-            context, weights = layer.attention(x, memory.keys[depth], memory.is_phone[None], prior)
-            x = jnp.concatenate([dropout(x, 2 + depth), context], -1)
-        x = dropout(jax.nn.relu(decoder.combine(jnp.concatenate([x, embedded], -1))), 1)
-        trust = (decoder.copy(x).T + 4) / len(weights)
-        copied = (trust[..., None] * weights).sum(0) @ memory.phones
-        state = State(times[-1] + 1, lasts, weights[:, -1].mean(0))
-        return state, decoder.output(x) + copied * decoder.copies
+        """When cognates are joined, `whole` still has the padded length of one."""
+        states = memory.states + self.encoder.phone(dropout(source.embedded, 0))
+        return memory._replace(
+            states=dropout(states, 1),
+            per_phone=(source.tokens, source.embedded),
+            whole=source.tokens,
+        )

@@ -67,3 +67,15 @@ def test_baseline_reads_raw_text_and_back_translates(scenes, tmp_path, cli):
         )
     }
     assert set(before.forms) <= set(after.forms)
+
+
+def test_an_ensemble_of_sources_settles_what_one_source_leaves_open(scenes, tmp_path):
+    for path in scenes.glob("*.tok.*"):
+        # The German text stands in for the others: as a source, it names the sense.
+        for name in ["en"] if path.suffix == ".en" else ["cs", "de", "fr"]:
+            (tmp_path / path.name).with_suffix(f".{name}").write_bytes(path.read_bytes())
+    run = train(tmp_path, tmp_path / "run", "wmt18-multisource", epochs=8)
+    assert [score.accuracy > 90 for score in run.scores if score.split == "test"] == [True] * 3
+    alone = run.predict(read_lines(scenes / "test.lc.norm.tok.en"), "en", "cs")
+    golds = read_lines(scenes / "test.lc.norm.tok.de")
+    assert np.mean([row.prediction == gold for row, gold in zip(alone, golds)]) < 0.65

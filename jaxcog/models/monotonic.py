@@ -1,0 +1,73 @@
+"""Where in each cognate a decoder has got to: the forward pass of a pair HMM.
+
+Sounds mostly keep their order, so each written phone moves a place on, and most likely past a phone
+that sounds like it. Attention takes this as a prior, and so has no alignment to learn from nothing.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Bool, Float, Int
+
+REACH = 4  # offsets from the target's position beyond this share a prior
+
+
+class Place(NamedTuple):
+    time: Int[Array, ""]
+    belief: Float[Array, "position cognate"]  # that the next phone stands for this one
+    fit: Float[Array, "cognate"]  # how well the phones so far match each cognate's
+
+    @classmethod
+    def first(cls, positions: int, cognates: int) -> "Place":
+        belief = jnp.tile(0.1 ** jnp.arange(positions)[:, None], (1, cognates))
+        return cls(jnp.int32(0), belief, jnp.zeros(cognates))
+
+
+class Follower(nnx.Module):
+    def __init__(self, embedding: int, heads: int) -> None:
+        self.match = nnx.Param(jnp.eye(embedding))
+        self.moves = nnx.Param(jnp.array([-1.2, 0, -2, -3]))  # log weights of moving on by 0 to 3
+        # How much each head heeds the belief, the fit, and each offset.
+        self.belief = nnx.Param(jnp.ones(heads))
+        self.fit = nnx.Param(jnp.full(heads, 0.2))
+        self.offsets = nnx.Param(jnp.tile(-0.3 * abs(jnp.arange(-REACH, REACH + 1.0)), (heads, 1)))
+
+    def sounds(
+        self, embedded: Float[Array, "source embedding"]
+    ) -> Float[Array, "embedding source"]:
+        return self.match[...] @ embedded.T / (1.5 * embedded.shape[1])
+
+    def __call__(
+        self,
+        place: Place,
+        written: Float[Array, "time embedding"],
+        sounds: Float[Array, "embedding position*cognate"],
+        is_phone: Bool[Array, "position cognate"],
+    ) -> tuple[Place, Float[Array, "head time position*cognate"]]:
+        """The place after some more phones, and the log prior for attention after each."""
+        positions, times = len(is_phone), place.time + jnp.arange(len(written))
+        likeness = jnp.exp(3 * jnp.tanh(written @ sounds)).reshape(-1, *is_phone.shape)
+        moves = jnp.exp(self.moves[...])
+        onward = sum(moves[by] * jnp.eye(positions, k=-by) for by in range(1, len(moves)))
+
+        def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array]]:
+            time, likeness = step
+            moved = moves[0] * belief + onward @ (belief * likeness)
+            # The first input is the start mark, which stands for no phone.
+            belief = jnp.where(is_phone, jnp.where(time == 0, belief, moved) + 1e-6, 0)
+            total = jnp.maximum(belief.sum(0), 1e-6)
+            return belief / total[None], (belief / total[None], total)
+
+        belief, (beliefs, totals) = jax.lax.scan(advance, place.belief, (times, likeness))
+        fits = place.fit[None] + jnp.log(totals).cumsum(0)
+        offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH
+        offsets = jnp.einsum("ho,tpo->htp", self.offsets[...], jnp.eye(2 * REACH + 1)[offsets])
+        prior = (
+            self.belief[...].reshape(-1, 1, 1, 1) * jnp.log(beliefs + 1e-3)[None]
+            + self.fit[...].reshape(-1, 1, 1, 1) * fits[None, :, None]
+            + offsets[..., None]
+        )
+        prior = prior.reshape(*prior.shape[:2], -1).astype(written.dtype)
+        return Place(times[-1] + 1, belief, fits[-1]), prior
