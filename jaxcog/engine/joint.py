@@ -14,6 +14,8 @@ from jaxcog.engine.blocks import NO_FORM, Block
 from jaxcog.engine.schedule import Schedule, Shape, longest_in_set
 from jaxcog.engine.setups import Wiring
 
+FORMS_TO_A_COPY = 10  # a word without cognates can only be copied, which is soon learnt
+
 
 class JointSchedule(Schedule):
     def __init__(
@@ -27,7 +29,9 @@ class JointSchedule(Schedule):
     ) -> None:
         corpus = split.corpus
         pairs = np.concatenate([split.pairs(route.direction, "train") for route in wiring.routes])
-        self.forms = np.unique(pairs)
+        self.forms = np.unique(pairs[pairs[:, 0] != pairs[:, 1]])
+        self.lone = np.setdiff1d(pairs, self.forms)
+        self.copied = min(len(self.lone), len(self.forms) // FORMS_TO_A_COPY or len(self.lone))
         self.base = np.int64(len(lengths) + 1)
         self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
         self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
@@ -35,12 +39,13 @@ class JointSchedule(Schedule):
         super().__init__(config, wiring, shape, split, lengths, identity)
 
     def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
-        return np.array([-(-len(self.forms) // self.config.block_size)])
+        return np.array([-(-(len(self.forms) + self.copied) // self.config.block_size)])
 
     def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
         """Sets of like length, end to end. Where a block's end cuts one, that is more masking."""
         rng, count = rng_for("order", *self.identity, epoch), self.quotas[0].sum()
-        forms = rng.permutation(self.forms)
+        copied = rng.choice(self.lone, self.copied, replace=False)
+        forms = rng.permutation(np.concatenate([self.forms, copied]))
         place = rng.random(len(self.sets))[self.sets[forms]] - self.longest[forms]
         rows = np.full((count, self.config.block_size), NO_FORM, np.int32)
         rows.ravel()[: len(forms)] = forms[np.argsort(place, kind="stable")]

@@ -24,9 +24,8 @@ def test_an_epoch_has_each_form_once_and_reads_only_training_pairs(kind):
     shape = shape_of(corpus, wiring, config, corpus.lengths, True)
     schedule = JointSchedule(config, wiring, shape, split, corpus.lengths, (0, 0))
     blocks = schedule.epoch(0, schedule.steps(0))
-    assert sorted(blocks.target[blocks.target != NO_FORM]) == list(
-        np.flatnonzero(split.is_trained())
-    )
+    targets = blocks.target[blocks.target != NO_FORM].tolist()
+    assert len(targets) == len(set(targets)) and split.is_trained()[targets].all()
     read = {
         (blocks.source[step, block, column], blocks.target[step, block, row])
         for step, block, row, column in np.argwhere(blocks.reads)
@@ -38,7 +37,7 @@ def test_an_epoch_has_each_form_once_and_reads_only_training_pairs(kind):
         if direction != Direction(direction.source, direction.source)
         for source, target in split.pairs(direction, "train").tolist()
     }
-    assert read <= trained
+    assert read <= trained and {target for _, target in trained} < set(targets)
     assert len(read) > 0.9 * len(trained)
 
 

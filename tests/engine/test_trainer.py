@@ -151,3 +151,11 @@ def test_frozen_roles_do_not_move():
         "decoder": [True] * 3,
         "embedding": [not s for s in sources],
     }
+
+
+def test_cognate_model_learns_from_its_own_samples():
+    """Rewards decide all but a tenth of the loss, and so must bring the dev words closer."""
+    config = BASE.replace(seeds=[0], scheduled_sampling=0.5, self_critical=1, epochs=30)
+    (outcome,) = trained(config.replace(learning_rate=0.03))[1]
+    distances = outcome.history.dev_edit_distance[:, 0]
+    assert distances[-1] < 0.6 * distances[0]
