@@ -8,6 +8,7 @@ FOLDER has a folder for each family, with its training, test and solutions files
 import argparse
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from statistics import fmean
@@ -18,13 +19,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--held-out", default="0.10")
-    parser.add_argument("--out", type=Path, default=Path("runs/sigtyp"))
+    parser.add_argument("--out", type=Path, help="a new folder to keep the result files in")
     arguments, options = parser.parse_known_args()
-    share, rows = arguments.held_out, []
+    share, rows, scratch = arguments.held_out, [], tempfile.TemporaryDirectory()
     print("family", *KEYS, "seconds", sep="\t")
     for test in sorted(arguments.folder.glob(f"*/test-{share}.tsv")):
         family, start = test.parent, time.perf_counter()
-        out = arguments.out / f"{family.name}-{share}.tsv"
+        out = Path(arguments.out or scratch.name, f"{family.name}-{share}.tsv")
         command = ["fill", test, "--train", family / f"training-{share}.tsv", "--out", out]
         subprocess.run([sys.executable, "-m", "jaxcog", *command, *options], check=True)
         seconds = time.perf_counter() - start

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image, ImageOps
-from transformers import ResNetModel
+from transformers import ResNetForImageClassification
 
 from jaxcog.data.formats.text import read_lines
 from jaxcog.errors import JaxcogError
@@ -30,7 +30,7 @@ def pixels(path: Path) -> np.ndarray:
 def extract(paths: list[Path], out: Path, name: str, is_map: bool) -> None:
     if missing := [path for path in paths if not path.is_file()]:
         raise JaxcogError(f"{missing[0]} is missing.")
-    model = ResNetModel.from_pretrained(name).eval()
+    model = ResNetForImageClassification.from_pretrained(name).resnet.eval()
     shape = (len(paths), 14, 14, 1024) if is_map else (len(paths), 2048)
     with whole(out) as partial, torch.inference_mode():
         features = np.lib.format.open_memmap(partial, "w+", np.float16, shape)

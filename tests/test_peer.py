@@ -15,7 +15,7 @@ from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import trained_corpus
 from jaxcog.engine.bank import select
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.engine.loss import teacher_forcing
+from jaxcog.engine.exposure import objective
 from jaxcog.engine.search import QueryBlock, search
 from jaxcog.runs.cohorts import NeuralPlan
 
@@ -38,9 +38,7 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
     data = jax.device_put(Resident.of(plan.corpus, replica.lexicon))
 
     def loss(banks):
-        return teacher_forcing(
-            network.bind(select(banks, slots)), data, Dials.of(config), block, 8
-        )[0]
+        return objective(network.bind(select(banks, slots)), data, Dials.of(config), block, 8)[0]
 
     ours, gradients = jax.jit(jax.value_and_grad(loss))(banks)
     peer = Multilingual(workload.named_weights(plan, banks), input_feeding)

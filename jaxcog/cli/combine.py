@@ -60,7 +60,8 @@ def combine(
         known = read_pools(dev)
         chosen = agreement.by_classifier(pools, known, _lines(dev_reference, len(known)))
     elif data and direction and file:
-        config = load_config("wmt18-tagger", directions=[direction], **o.settings(locals()))
+        settings = o.assignments(changes, "--set") | {"directions": direction}
+        config = load_config("wmt18-tagger", **settings)
         chosen = _by_sense(pools, by, data, config, _lines(file, len(pools)), images)
     else:
         raise JaxcogError(f"--by {by} needs --train, --direction and --input.")

@@ -79,8 +79,7 @@ def inspect(
     for split, shares in found["revealed"].items():
         print(
             f"Split {split}: training has {shares['pairs']:.0%} of the test pairs, either way "
-            "round, "
-            f"and {shares['targets']:.0%} of their targets."
+            f"round, and {shares['targets']:.0%} of their targets."
         )
 
 

@@ -55,10 +55,10 @@ def fill(
     if run:
         config = config.replace(phonetize=run.config.phonetize, voices=run.config.voices)
     table = read_table(path)
-    beside = out.with_stem(f"{out.stem}-candidates") if table else None
-    _check_outputs([own for own in (out, beside, doubtful) if own], [path, train])
+    beside = out.parent / f"{out.stem}-candidates{out.suffix}" if table else None
+    _check_outputs([own for own in (out, beside, doubtful) if own])
     corpus = read_corpus(path, config) if doubtful or not table else None
-    gaps = table.gaps if table else missing_concepts(corpus, path) if corpus else []
+    gaps = table.gaps if table else missing_concepts(corpus, path, config) if corpus else []
     if not gaps and not doubtful:
         lack = "has no ? cell" if table else "has every concept in every variety"
         raise JaxcogError(f"{path} {lack}, so there is nothing to fill.")
@@ -79,13 +79,16 @@ def fill(
     print(f"Predicted {sum(map(bool, found))} of {len(gaps)} missing forms.", file=sys.stderr)
 
 
-def _check_outputs(outputs: list[Path], inputs: list[Path | None]) -> None:
-    taken = [path.resolve() for path in inputs if path]
+def _check_outputs(outputs: list[Path]) -> None:
+    """An earlier sheet may hold a fieldworker's notes by now."""
+    taken = []
     for path in outputs:
         if path.suffix.lower() not in (".tsv", ".csv", ".txt", *WORKBOOKS) or path.is_dir():
             raise JaxcogError(f"{path}: name a file that ends in .tsv, .csv or .xlsx.")
+        if path.exists():
+            raise JaxcogError(f"{path} exists. Remove it, or choose another name.")
         if path.resolve() in taken:
-            raise JaxcogError(f"{path} is an input or another output. Choose another name.")
+            raise JaxcogError(f"{path} would be written twice. Choose another name.")
         taken.append(path.resolve())
         path.parent.mkdir(parents=True, exist_ok=True)
 

@@ -32,8 +32,7 @@ def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction
     for seed, models in run._manifest.get("diverged", {}).items():
         warn(
             f"Seed {seed} diverged ({some(models, 3)}). It keeps its best epoch before that, and "
-            "has "
-            "no scores if there was none. Try a lower learning_rate."
+            "has no scores if there was none. Try a lower learning_rate."
         )
     cells = defaultdict(list)
     for row in scores:

@@ -50,13 +50,12 @@ def predict(
     backend.start()
     found = run._predict(words, source, target, n_best, seed, phonetize, images)
     if as_json:
-        print(
-            json.dumps(
-                [row._asdict() for own in found for row in own],
-                ensure_ascii=False,
-                indent=1,
-            )
-        )
+        rows = [
+            row._asdict() | ({"line": line} if file else {})
+            for line, own in enumerate(found, 1)
+            for row in own
+        ]
+        print(json.dumps(rows, ensure_ascii=False, indent=1))
         return
     for word, own in zip(words, found):
         lines = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy import special
+from scipy.special import softmax
 
 from jaxcog.data.formats.text import read_lines, read_text
 from jaxcog.errors import JaxcogError
@@ -24,7 +24,7 @@ class Pool(NamedTuple):
         return self.shares.mean(0)
 
     def best(self, scores: Sequence[float] | np.ndarray) -> str:
-        """Ties go to the likelier."""
+        """Ties go to the likelier, and then to the first."""
         return self.texts[max(range(len(self.texts)), key=lambda i: (scores[i], self.weights[i]))]
 
 
@@ -47,9 +47,14 @@ def _plain(path: Path) -> list[dict[str, float]]:
 def _n_best(path: Path) -> list[dict[str, float]]:
     lists: list[dict[str, float]] = []
     try:
-        for row in json.loads(read_text(path)):
+        rows = json.loads(read_text(path))
+        if len(targets := {row.get("target") for row in rows}) > 1:
+            raise JaxcogError(f"{path} has {len(targets)} languages. Give predict one, with --to.")
+        for row in rows:
+            lists += [{"": 0.0}] * (row.get("line", 0) - 1 - len(lists))  # blank input lines
             lists += [{}] * (row["rank"] == 1)
             lists[-1].setdefault(" ".join(row["prediction"].split()), float(row["logprob"]))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise JaxcogError(f"{path} is not what `jaxcog predict --json` prints.") from None
-    return [dict(zip(own, special.softmax(list(own.values())))) for own in lists]
+    # A length penalty may have ranked a likelier candidate lower, and the rank stands.
+    return [dict(zip(own, softmax(np.minimum.accumulate(list(own.values()))))) for own in lists]

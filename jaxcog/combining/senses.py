@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from jaxcog.combining.candidates import Pool
 from jaxcog.data.corpus import Corpus, Direction, Phones
-from jaxcog.data.splits import TEST
+from jaxcog.data.splits import DEV, TEST
 from jaxcog.errors import JaxcogError
 from jaxcog.metrics.meteor import stemmer
 from jaxcog.smt.alignment import align_one_way
@@ -24,8 +24,8 @@ class Senses:
         stems = [tuple(map(self.stem, corpus.forms[row[1]].phones)) for row in self.pairs]
         linked = _translations(sources, stems)
         counts: dict[str, Counter] = defaultdict(Counter)
-        for words, own in zip(sources, linked):
-            for place, stem in own.items():
+        for words, own, (*_, part) in zip(sources, linked, self.pairs):
+            for place, stem in own.items() if part != DEV else ():
                 counts[words[place]][stem] += 1
         self.of: dict[str, list[str]] = {}  # most frequent first
         for word, uses in counts.items():

@@ -12,7 +12,7 @@ from jaxcog.data.phones import PHONETIZED, SEGMENTED, UNSEGMENTED, read_form, se
 from jaxcog.data.splits import components
 from jaxcog.errors import JaxcogError, some, warn
 
-MISSING = {"", "-", "–", "—", "Ø", "∅", "?", "n/a", "N/A", "#N/A"}
+MISSING = {"", "-", "–", "—", "Ø", "∅", "?", "？", "n/a", "N/A", "#N/A"}
 PART_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["dev", "development", "val", "valid", "validation", "fine_tune"], "dev"),
@@ -136,8 +136,7 @@ class Draft:
 def _too_long(entry: Entry) -> JaxcogError:
     return JaxcogError(
         f"{where(entry.place)}: the {entry.language} form {entry.text[:20]!r}… is past the limit "
-        "of "
-        f"{limits.PHONES} phones."
+        f"of {limits.PHONES} phones."
     )
 
 
@@ -162,8 +161,7 @@ def _distinct(forms: list[Form]) -> tuple[tuple[Form, ...], None]:
         if parts.setdefault(form.set, form.part) != form.part:
             raise JaxcogError(
                 f"Cognate set {form.set!r} is in both {parts[form.set]} and {form.part}. Give all "
-                "its "
-                "forms the same split."
+                "its forms the same split."
             )
         if form.phones:
             first.setdefault(form[:3], form)

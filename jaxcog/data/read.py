@@ -27,9 +27,9 @@ def read_corpus(data: str | Path | None, config: Config) -> Corpus:
         raise JaxcogError(
             f"These settings are for sentences, and {path} is no folder of files such as train.en."
         )
-    draft = _draft(path, config)
+    draft = read_draft(path, config)
     if config.languages and not set(config.languages) <= set(draft.languages):
-        everything = _draft(path, config.replace(languages=())).languages
+        everything = read_draft(path, config.replace(languages=())).languages
         for language in config.languages:
             if language not in everything:
                 raise JaxcogError(f"{path}: {unknown('language', language, everything)}")
@@ -39,13 +39,12 @@ def read_corpus(data: str | Path | None, config: Config) -> Corpus:
     if cognacy.looks_unrelated(corpus):
         warn(
             f"{path}: many words that are given as cognates look unrelated. If each row is a "
-            "concept, "
-            "not a cognate set, add --cognates detect."
+            "concept, not a cognate set, add --cognates detect."
         )
     return corpus
 
 
-def _draft(path: Path, config: Config) -> Draft:
+def read_draft(path: Path, config: Config) -> Draft:
     draft = Draft(path)
     keep = config.languages and (*config.languages, config.ancestor)
     needs_ids = config.cognates == "given"

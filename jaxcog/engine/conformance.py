@@ -76,7 +76,10 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
         found = jax.jit(jax.grad(lambda own: (_block(network, own, noise) ** 2).mean()))(parts)
         return all(np.isfinite(x).all() and np.any(x) for x in found.values())
 
-    yield promise("gradients reach every part, and an empty row leaves them finite", has_gradients)
+    yield promise(
+        "encoder, decoder and embeddings get gradients, finite also with an empty row",
+        has_gradients,
+    )
 
 
 def _close(a: PyTree, b: PyTree) -> bool:

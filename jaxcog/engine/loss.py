@@ -1,4 +1,4 @@
-"""What a block costs."""
+"""What a block costs. The trainer's loss, `exposure.objective`, is made of these parts."""
 
 from collections.abc import Callable
 
@@ -75,11 +75,6 @@ class Lesson:
         wanted = (1 - self.smoothing) * jax.nn.one_hot(self.target, logprobs.shape[-1]) + spread
         wanted = jnp.where(self.target[..., None] != PAD, wanted, 0)
         return side - (wanted * logprobs).sum(), (self.target != PAD).sum(dtype=jnp.float32)
-
-
-def teacher_forcing(bound: Bound, data: Resident, dials: Dials, block: Block, length: int) -> Cost:
-    lesson = Lesson(bound, data, dials, block, length)
-    return lesson.cross_entropy(lesson.target)
 
 
 def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[Array, "row time"]:

@@ -1,15 +1,18 @@
 """What a file lacks: the `?` cells of a cognate table, or the concepts of a wordlist."""
 
-import re
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.draft import MISSING, alternatives
 from jaxcog.data.formats import table, wordlist
 from jaxcog.data.formats.sheet import Sheet, key, read_sheet
+from jaxcog.data.phones import segmented_votes
+from jaxcog.data.read import read_draft
 from jaxcog.errors import JaxcogError
 
 ASKED = ("?", "？")
@@ -29,16 +32,18 @@ class Table(NamedTuple):
 
     @property
     def is_sigtyp_test(self) -> bool:
-        """One `?` in each row, and ids such as 423-1."""
+        """One `?` in each row, and ids that end in its column's number, such as 423-1."""
         rows = self.sheet.rows
         return (
             key(self.sheet.header.cells[0]) == "cogid"
             and [gap.cell[0] for gap in self.gaps] == list(range(len(rows)))
-            and all(re.fullmatch(r".+-\d+", row.cells[0]) for row in rows)
+            and all(gap.set.endswith(f"-{gap.cell[1]}") for gap in self.gaps)
         )
 
     def filled(self, forms: Sequence[str]) -> list[list[str]]:
-        """With a form in each gap. A SIGTYP result file holds nothing else."""
+        """With a form in each gap, spaced as the others are. A SIGTYP result file has no others."""
+        if segmented_votes(form for gap in self.gaps for form in gap.cognates.values()) < 0:
+            forms = [form.replace(" ", "").replace("_", " ") for form in forms]
         rows = [list(row.cells) for row in self.sheet.rows]
         if self.is_sigtyp_test:
             rows = [row[:1] + [""] * (len(row) - 1) for row in rows]
@@ -73,13 +78,15 @@ def read_table(path: Path) -> Table | None:
     return Table(sheet, gaps)
 
 
-def missing_concepts(corpus: Corpus, path: Path) -> list[Gap]:
+def missing_concepts(corpus: Corpus, path: Path, config: Config) -> list[Gap]:
     """A gap for each root of a concept that a variety has no word for.
 
     A variety that has the root in another meaning needs no prediction.
     """
     roots: dict[str, dict[str, None]] = defaultdict(dict)
-    attested = {(form.language, form.gloss) for form in corpus.forms}
+    # From the file again, since a corpus keeps a word with two meanings once.
+    with warnings.catch_warnings(action="ignore"):
+        attested = {(entry.language, entry.gloss) for entry in read_draft(path, config).entries}
     for form in corpus.forms:
         if form.gloss:
             roots[form.gloss][form.set] = None
@@ -109,4 +116,4 @@ def cognates_in(corpus: Corpus, name: str) -> dict[str, str]:
 
 
 def _is_all_asked(cells: list[str]) -> bool:
-    return any(cell in ASKED for cell in cells) and set(cells) <= {*MISSING, *ASKED}
+    return any(cell in ASKED for cell in cells) and set(cells) <= MISSING

@@ -7,7 +7,9 @@ from statistics import fmean
 
 from jaxcog.data.cognacy import lingpy
 from jaxcog.data.corpus import Phones
+from jaxcog.data.draft import MISSING
 from jaxcog.data.formats.sheet import read_sheet
+from jaxcog.data.formats.table import columns_of
 from jaxcog.errors import JaxcogError, some, warn
 
 KEYS = ("ed", "ned", "bcubed_f", "bleu")
@@ -58,10 +60,11 @@ def _bcubed(columns: list[tuple[str, str]], side: int) -> float:
 
 def _cells(path: Path) -> dict[tuple[str, str], Phones]:
     sheet = read_sheet(path)
-    cells = {}
-    for line, (name, *forms) in sheet.rows:
-        for language, form in zip(sheet.header.cells[1:], forms):
-            if form not in ("", "?"):
+    cells, languages = {}, columns_of(sheet).languages
+    for line, row in sheet.rows:
+        for language, index in languages.items():
+            name, form = row[0], row[index]
+            if index and form not in MISSING:
                 if (name, language) in cells:
                     raise JaxcogError(f"{path}, line {line}: a second {language} form for {name}.")
                 cells[name, language] = tuple(form.split())

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Form, Pair
 from jaxcog.data.predictions import Query
-from jaxcog.errors import JaxcogError, unknown
+from jaxcog.errors import JaxcogError, unknown, warn
 from jaxcog.runs.run import Run
 
 
@@ -19,14 +21,18 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
     predictor = run._predictor(run.config.seeds[:1])
     if (direction := Direction(source, target)) not in predictor.directions[0]:
         raise unknown("direction", str(direction), predictor.directions[0])
+    held_out = np.concatenate([split.pairs(own, part) for own in split.parts for part in PARTS[1:]])
     if lines is None:
         is_spare = split.is_trained()
-        for own in split.parts:
-            is_spare[split.pairs(own, "dev")] = is_spare[split.pairs(own, "test")] = False
+        is_spare[held_out] = False
         is_spare[corpus.pairs(direction)[:, 0]] = False
         words = [f.phones for f, ok in zip(corpus.forms, is_spare) if ok and f.language == source]
     else:
         words = list(filter(None, run._read(lines, source, predictor.inventory(source), False)))
+    secret = {corpus.forms[index][:2] for index in np.unique(held_out)}
+    if count := sum((source, word) in secret for word in words):
+        warn(f"Left out {count} words that are in the dev or test data.")
+        words = [word for word in words if (source, word) not in secret]
     if not words:
         raise JaxcogError(f"There is no {source} text to translate. Give some with --input FILE.")
     found = predictor.predict([[Query({source: word}, target) for word in words]], 1)[0]

@@ -101,8 +101,7 @@ class RunFolder:
         if manifest["format_version"] != FORMAT:
             raise JaxcogError(
                 f"{self.path} has format version {manifest['format_version']}, and this jaxcog "
-                "reads "
-                f"version {FORMAT}. Upgrade jaxcog."
+                f"reads version {FORMAT}. Upgrade jaxcog."
             )
         return manifest
 

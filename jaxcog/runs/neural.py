@@ -100,7 +100,7 @@ class NeuralPredictor:
         if self.config.pieces:  # two rows of pieces may spell one sentence
             found = [[distinct(hypotheses) for hypotheses in own] for own in found]
         if self.config.reverse:
-            found = by_reverse(queries, found, self.config.reverse, self._has, self.logprobs)
+            found = by_reverse(queries, found, self.config, self._has, self.logprobs)
         order = by_consensus if self.config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in own] for own in found]
 

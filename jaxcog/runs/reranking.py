@@ -6,8 +6,10 @@ import numpy as np
 from jaxtyping import Float
 from rapidfuzz.distance import Levenshtein
 
+from jaxcog.config import Config
 from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.errors import warn
 
 Lists = list[list[list[Hypothesis]]]  # for each seed and query
 
@@ -29,7 +31,7 @@ def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
 def by_reverse(
     queries: Sequence[Sequence[Query]],
     found: Lists,
-    weight: float,
+    config: Config,
     can_predict: Callable[[int, str, str], bool],
     logprobs: Callable,
 ) -> Lists:
@@ -49,21 +51,26 @@ def by_reverse(
         ]
         for seed, (own, lists) in enumerate(zip(queries, found))
     ]
+    if not any(map(any, asked)):
+        if any(asked):
+            warn("`reverse` does nothing here: the run has not learnt the opposite direction.")
+        return found
     scored = logprobs([[item for items in own for item in items] for own in asked])
     reranked = []
     for own, values, lists in zip(asked, map(iter, scored), found):
         means = (sum(next(values) for _ in items) / max(len(items), 1) for items in own)
-        reranked.append([_moved(hs, [weight * next(means) for _ in hs]) for hs in lists])
+        reranked.append([_moved(hs, [next(means) for _ in hs], config) for hs in lists])
     return reranked
 
 
-def _moved(hypotheses: list[Hypothesis], changes: list[float]) -> list[Hypothesis]:
+def _moved(hypotheses: list[Hypothesis], changes: list[float], config: Config) -> list[Hypothesis]:
     if not hypotheses:
         return []
     before = np.array([hypothesis.logprob for hypothesis in hypotheses])
-    after = before + changes
+    after = before + config.reverse * np.array(changes)
+    lengths = np.array([len(hypothesis.phones) + 1 for hypothesis in hypotheses])
+    order = np.argsort(-after / lengths**config.length_penalty, kind="stable")
     after += np.logaddexp.reduce(before) - np.logaddexp.reduce(after)
-    order = np.argsort(-after, kind="stable")
     return [Hypothesis(hypotheses[i].phones, float(after[i])) for i in order]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from jaxcog.data.selection import scored_directions, trained_corpus
 from jaxcog.engine.devices import COMPILING, is_first_host, wait_for_hosts
 from jaxcog.errors import JaxcogError
+from jaxcog.models.registry import source_of
 from jaxcog.runs.checkpoints import Checkpoints
 from jaxcog.runs.cohorts import NeuralPlan
 from jaxcog.runs.folder import locked
@@ -61,8 +62,17 @@ def train_runs(
 
 
 def _plan(request: Request) -> NeuralPlan | PhrasePlan:
-    kind = PhrasePlan if request.config.setup == "smt" else NeuralPlan
-    return kind(trained_corpus(request.corpus, request.config), request.config)
+    corpus, config = trained_corpus(request.corpus, request.config), request.config
+    if config.setup == "smt":
+        return PhrasePlan(corpus, config)
+    plan = NeuralPlan(corpus, config)
+    for copy in request.folder.path.glob("seeds/*/architecture.py"):
+        if copy.read_bytes() != source_of(plan.network.architecture):
+            raise JaxcogError(
+                f"{config.architecture} has changed since {request.folder.path} was trained. Put "
+                f"back {copy}, or train a new run."
+            )
+    return plan
 
 
 def _cohorts(jobs: Sequence[Job], root: Path, most: int) -> list[list[Job]]:

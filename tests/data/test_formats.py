@@ -77,6 +77,14 @@ def test_the_field_s_own_tools_accept_what_is_written(tmp_path):
         assert len(lp.Wordlist(str(tmp_path / "a.wordlist.tsv")).get_etymdict("cogid")) == 4
 
 
+@pytest.mark.parametrize("name", ["out.tsv", "out.csv", "out.wordlist.tsv"])
+def test_gloss_is_written_as_no_formula_and_reads_back(tmp_path, name):
+    (tmp_path / "in.csv").write_text("COGID,GLOSS,A,B\n1,=1+1,p a,p o\n2,-ed,t a,t o\n")
+    write_corpus(corpus := read(tmp_path / "in.csv"), tmp_path / name)
+    assert "'=1+1" in (tmp_path / name).read_text()
+    assert read(tmp_path / name).forms == corpus.forms
+
+
 def test_convert_says_what_is_lost_and_overwrites_nothing(cli, tmp_path):
     code, _, err = cli(
         "data", "convert", INPUTS / "spreadsheet.csv", tmp_path / "x", "--format", "pairs"

@@ -7,10 +7,11 @@ import optax
 from benchmarks.family import family
 from jaxcog import Config
 from jaxcog.data.selection import trained_corpus
+from jaxcog.engine import exposure
 from jaxcog.engine.bank import select
 from jaxcog.engine.blocks import Dials, Resident
 from jaxcog.engine.devices import COMPILING
-from jaxcog.engine.loss import teacher_forcing
+from jaxcog.engine.exposure import objective
 from jaxcog.engine.trainer import Trainer
 from jaxcog.runs.cohorts import NeuralPlan
 
@@ -74,7 +75,7 @@ def test_step_equals_optax_on_each_used_slot():
     @jax.grad
     def gradient(weights, blocks):
         def one(block):
-            return teacher_forcing(
+            return objective(
                 plan.network.bind(select(weights, block.slots)), data, Dials.of(config), block, 7
             )
 
@@ -153,9 +154,11 @@ def test_frozen_roles_do_not_move():
     }
 
 
-def test_cognate_model_learns_from_its_own_samples():
-    """Rewards decide all but a tenth of the loss, and so must bring the dev words closer."""
-    config = BASE.replace(seeds=[0], scheduled_sampling=0.5, self_critical=1, epochs=30)
-    (outcome,) = trained(config.replace(learning_rate=0.03))[1]
-    distances = outcome.history.dev_edit_distance[:, 0]
-    assert distances[-1] < 0.6 * distances[0]
+def test_cognate_model_learns_from_the_rewards_of_its_own_samples(monkeypatch):
+    """With the rewards upside down, the same training must do much worse."""
+    config = BASE.replace(seeds=[0], scheduled_sampling=0.5, self_critical=0.5, epochs=30)
+    config, reward = config.replace(learning_rate=0.03), exposure.reward
+    (right,) = trained.__wrapped__(config)[1]
+    monkeypatch.setattr(exposure, "reward", lambda *a, **k: -reward(*a, **k))
+    (wrong,) = trained.__wrapped__(config)[1]
+    assert right.history.dev_edit_distance[-1] < 0.7 * wrong.history.dev_edit_distance[-1]

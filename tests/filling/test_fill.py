@@ -13,7 +13,8 @@ from jaxcog.data.formats import table as tables
 from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.filling.confidence import Calibration
-from tests.support import flags, rows
+from jaxcog.filling.gaps import missing_concepts, read_table
+from tests.support import flags, read, rows
 
 SETTINGS = {"members": 2, "embedding": 12, "hidden": 16, "layers": 1, "buckets": 1, "epochs": 25}
 SETTINGS |= {"dev_share": 0.1, "learning_rate": 0.03, "dropout": 0.05, "beam": 4}
@@ -91,7 +92,29 @@ def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
         ["two", "", "", "?", ""],
         ["three", a, "", "", ""],
     ]
-    assert "is an input" in cli("fill", path, "--run", joint.path, "--out", path)[2]
+    (tmp_path / "out.tsv").unlink()
+    for out, fault in ((path, "exists"), (tmp_path / "out.tsv", "exists"), (".", "name a file")):
+        assert fault in cli("fill", path, "--run", joint.path, "--out", out)[2]
+
+
+def test_filled_form_is_written_as_its_neighbours_are(tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("COGID,es,it\nnight-1,noche,？\nmilk-1,?,latte\n")
+    assert read_table(path).filled(["n o t t e", "l a _ l e"])[1:] == [
+        ["night-1", "noche", "notte"],
+        ["milk-1", "la le", "latte"],
+    ]
+    assert read(path).words("it") == [tuple("latte")]
+
+
+def test_word_with_two_meanings_leaves_neither_missing(tmp_path):
+    path = tmp_path / "list.csv"
+    path.write_text(
+        "DOCULECT,CONCEPT,TOKENS,COGID\nA,hand,r u k a,1\nA,arm,r u k a,1\nB,hand,r u k o,1\n"
+        "B,arm,p l e,2\nB,eye,o k o,3\n"
+    )
+    gaps = missing_concepts(read(path), path, jaxcog.Config())
+    assert [(gap.language, gap.gloss) for gap in gaps] == [("A", "eye")]
 
 
 def test_wordlist_gets_missing_concepts_and_its_loan_is_doubted(joint, cli, tmp_path):

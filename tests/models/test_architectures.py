@@ -96,6 +96,9 @@ def test_own_architecture_trains_and_its_code_runs_only_when_trusted(table, tmp_
     assert not marker.exists()
     assert cli("predict", run, "--from", "L0", "--to", "L0", "p a t a", "--trust")[1] == "p a t a\n"
     assert marker.exists()
+    file.write_text(EXAMPLE.read_text())  # edited since
+    again = "--config", tmp_path / "mine.toml", *settings, "--resume", "--set", "seeds=2"
+    assert "has changed since" in cli("train", table, "--out", run, *again)[2]
 
 
 @pytest.mark.parametrize("name", ["rnn", "absent.py:Model", "absent:Model", "json:loads"])

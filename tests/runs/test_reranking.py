@@ -1,7 +1,9 @@
 import math
+from contextlib import nullcontext
 
 import pytest
 
+from jaxcog import Config, JaxcogWarning
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.runs.reranking import by_consensus, by_reverse, pooled
 
@@ -31,6 +33,8 @@ def test_reverse_reranking_is_bayes_rule(has_reverse, expected):
         return [[math.log({"a": 0.1, "b": 0.9}[q.cognates["it"][0]]) for q, _ in asked[0]]]
 
     queries, found = [[Query({"es": ("s",)}, "it")]], [[listed(a=0.6, b=0.2)]]
-    found = by_reverse(queries, found, 1.0, lambda *_: has_reverse, logprobs)[0][0]
+    with nullcontext() if has_reverse else pytest.warns(JaxcogWarning, match="does nothing"):
+        found = by_reverse(queries, found, Config(reverse=1), lambda *_: has_reverse, logprobs)
+    found = found[0][0]
     assert chances(found) == dict(zip("ab", expected))
     assert found[0].logprob > found[1].logprob

@@ -58,6 +58,17 @@ def test_mbr_takes_the_middle_and_a_vote_what_the_lists_share(tmp_path, cli):
     assert "2 sentences" in cli("combine", files[0], write(tmp_path / "two.txt", "ab"))[2]
 
 
+def test_lists_keep_their_ranks_and_their_blank_lines(tmp_path, cli):
+    ranked = [(1, "a tall man", -3.0), (2, "a man", -2.5)]
+    rows = [
+        {"line": line, "rank": rank, "prediction": text, "logprob": logprob}
+        for line in (1, 3)
+        for rank, text, logprob in ranked
+    ]
+    path = write(tmp_path / "lists.json", [json.dumps(rows)])
+    assert cli("combine", path, "--by", "vote")[1] == "a tall man\n\na tall man\n"
+
+
 def test_classifier_learns_to_trust_the_system_that_is_outvoted(tmp_path, cli, golds):
     right, wrong = write(tmp_path / "a", golds), write(tmp_path / "b", [f"{x} ja" for x in golds])
     dev = "--dev", wrong, "--dev", wrong, "--dev", right, "--dev-reference", right
@@ -66,11 +77,7 @@ def test_classifier_learns_to_trust_the_system_that_is_outvoted(tmp_path, cli, g
 
 
 def test_most_frequent_sense_is_that_of_the_training_text(scenes, cli, both_senses):
-    lines = [
-        *read_lines(scenes / "train.lc.norm.tok.de"),
-        *read_lines(scenes / "val.lc.norm.tok.de"),
-    ]
-    counts = Counter(line.split()[2] for line in lines)
+    counts = Counter(line.split()[2] for line in read_lines(scenes / "train.lc.norm.tok.de"))
     found = cli("combine", *both_senses, "--by", "sense")[1].splitlines()
     assert {line.split()[2] for line in found} == {max(s, key=counts.get) for s in SENSES.values()}
 

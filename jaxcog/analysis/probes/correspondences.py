@@ -48,8 +48,7 @@ def probe(run: Run, sets: Path | None = None) -> Result:
     if not items:
         raise JaxcogError(
             f"The minimal sets are in {', '.join(table.languages)}, and {run.path} has no "
-            "direction "
-            "between those. Give your own as a cognate table, with --sets FILE."
+            "direction between those. Give your own as a cognate table, with --sets FILE."
         )
     asked = [[item for item in items if item[0] in own] for own in predictor.directions]
     answers = predictor.predict(

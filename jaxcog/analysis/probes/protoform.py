@@ -46,8 +46,7 @@ def probe(*runs: Run, ancestor: str | None = None) -> Result:
         if ancestor not in stored.languages or ancestor in run._corpus.languages:
             raise JaxcogError(
                 f"{run.path} does not keep {ancestor!r} as an ancestor that it never saw. Train "
-                "with "
-                "--set ancestor=LANGUAGE, and leave that language out of --languages."
+                "with --set ancestor=LANGUAGE, and leave that language out of --languages."
             )
         if run._manifest["data"]["fingerprint"] != stored.fingerprint:
             raise JaxcogError(f"{run.path} and {first.path} were trained on different data.")

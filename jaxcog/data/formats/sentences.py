@@ -94,7 +94,7 @@ def _aligned(files: dict[str, Path], so_far: int) -> dict[str, list[tuple[str, .
                 )
     return {
         language: [
-            tuple(line.split())
+            tuple(line.lower().split())
             for line in (own if _is_tokenised(files[language]) else moses.preprocess(own, language))
         ]
         for language, own in lines.items()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.draft import MISSING, Draft, Entry, alternatives, part_named, where
-from jaxcog.data.formats.sheet import Sheet
+from jaxcog.data.formats.sheet import Sheet, write_sheet
 from jaxcog.data.formats.table import GLOSS_NAMES, SET_NAMES
 from jaxcog.errors import JaxcogError, some, warn
 
@@ -88,7 +88,7 @@ def write(corpus: Corpus, path: Path) -> None:
             ids[name],
         ]
         rows.append(row + [part] * corpus.has_split)
-    path.write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
+    write_sheet(path, rows, ".tsv")
 
 
 def within_concepts(entries: list[Entry]) -> list[Entry]:
@@ -122,7 +122,6 @@ def _by_morpheme(form: str, ids: list[str], place: tuple[Path, int]) -> list[tup
     if len(parts) != len(ids):
         raise JaxcogError(
             f"{where(place)}: {len(parts)} morphemes, but {len(ids)} ids in COGIDS. Give one id "
-            "for "
-            "each part between + signs."
+            "for each part between + signs."
         )
     return list(zip(parts, ids))
