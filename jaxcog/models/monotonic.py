@@ -60,7 +60,8 @@ class Follower(nnx.Module):
             total = jnp.maximum(belief.sum(0), 1e-6)
             return belief / total[None], (belief / total[None], total)
 
-        belief, (beliefs, totals) = jax.lax.scan(advance, place.belief, (times, likeness))
+        belief, steps = jax.lax.scan(advance, place.belief, (times, likeness))
+        beliefs, totals = steps
         fits = place.fit[None] + jnp.log(totals).cumsum(0)
         offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH
         offsets = jnp.einsum("ho,tpo->htp", self.offsets[...], jnp.eye(2 * REACH + 1)[offsets])
