@@ -36,6 +36,17 @@ def plan_study(
     return [first, *requests]
 
 
+def _is_stored(run: Run, probe: str, others: Sequence[str]) -> bool:
+    """A stored result may lack seeds that came later, or be from `jaxcog probe` on fewer runs."""
+    if not (path := result_path(run, probe)).exists():
+        return False
+    stored = read_json(path)
+    rows = {measure["row"] for measure in stored["measures"]}
+    return stored["seeds"] == list(run.config.seeds) and all(
+        any(setup in row for row in rows) for setup in others
+    )
+
+
 def run_study(requests: Sequence[Request], out: Path, sets: Path | None) -> list[Run]:
     from jaxcog.report.page import write_report
     from jaxcog.runs.training import train_runs
@@ -46,8 +57,7 @@ def run_study(requests: Sequence[Request], out: Path, sets: Path | None) -> list
         runs = {request.config.setup: Run(request.folder.path, trust=True) for request in requests}
         for name, setups in PROBES:
             options = {"sets": sets} if name == "correspondences" else {}
-            path, seeds = result_path(runs[setups[0]], name), list(runs[MAIN].config.seeds)
-            if path.exists() and read_json(path)["seeds"] == seeds and not options.get("sets"):
+            if _is_stored(runs[setups[0]], name, setups[1:]) and not options.get("sets"):
                 continue
             print(f"Probing {', '.join(setups)}: {name}", file=sys.stderr)
             try:

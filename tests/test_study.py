@@ -1,5 +1,7 @@
+from types import SimpleNamespace
+
 from jaxcog import study
-from jaxcog.analysis.probes import run_probe
+from jaxcog.analysis.probes import Measure, Result, run_probe, save_result
 from tests.support import SMALL, flags
 
 
@@ -22,3 +24,13 @@ def test_reproduce_resumes_and_skips_a_probe_that_cannot_run(table, tmp_path, cl
     assert "Left out the correspondences probe" in err
     assert [line.split()[0] for line in out.splitlines()[2:]] == ["m-nmt+m", "smt"]
     assert "Probe: phones" in (tmp_path / "study" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_stored_probe_of_fewer_runs_or_seeds_is_redone(tmp_path):
+    run = SimpleNamespace(path=tmp_path, config=SimpleNamespace(seeds=(0,)))
+    (tmp_path / "probes").mkdir()
+    save_result(run, "protoform", Result("", [Measure("frozen bi-nmt+m", "es", 0, 1.0)]))
+    assert study._is_stored(run, "protoform", ["bi-nmt+m"])
+    assert not study._is_stored(run, "protoform", ["bi-nmt+m", "shared_emb"])
+    run.config.seeds = (0, 1)
+    assert not study._is_stored(run, "protoform", [])

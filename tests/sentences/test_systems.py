@@ -6,8 +6,8 @@ import jaxcog
 from jaxcog.data.formats.text import read_lines
 from tests.support import read
 
-TINY = {"embedding": 16, "hidden": 16, "heads": 2, "layers": 1, "pieces": 104, "block_size": 16}
-TINY |= {"epochs": 20, "learning_rate": 0.015, "dropout": 0.0, "select": "last", "beam": 2}
+TINY = {"embedding": 32, "hidden": 32, "heads": 2, "layers": 1, "pieces": 104, "block_size": 16}
+TINY |= {"epochs": 20, "learning_rate": 0.007, "dropout": 0.0, "select": "last", "beam": 2}
 
 
 def train(scenes, out, preset, **settings):
@@ -53,18 +53,18 @@ def test_imagination_translates_without_a_picture_and_imagines_the_word_s(scenes
 def test_baseline_reads_raw_text_and_back_translates(scenes, tmp_path, cli):
     run = train(scenes, tmp_path / "run", "wmt18-baseline", directions=["de>en"])
     assert run.predict("Frau sieht Robbe.", "de")[0].prediction == "woman sees seal ."
-    (tmp_path / "more.de").write_text("Hund mag Kran.\n\nKind findet Ufer.\n")
+    train_de, train_en, val, test = (
+        read_lines(scenes / name.replace(".", ".lc.norm.tok."))
+        for name in ("train.de", "train.en", "val.de", "test.de")
+    )
+    spare = next(pair for pair in zip(train_de, train_en) if pair[0] not in {*val, *test})
+    (tmp_path / "more.de").write_text(f"{spare[0].title().replace(' .', '.')}\n\n{test[0]}\n")
     more = "--from", "de", "--to", "en", "--input", tmp_path / "more.de"
-    assert cli("data", "extend", run.path, tmp_path / "more", *more)[0] == 0
+    code, _, err = cli("data", "extend", run.path, tmp_path / "more", *more)
+    assert (code, "Left out 1 " in err) == (0, True)
     before, after = read(scenes), read(tmp_path / "more")
     assert {(" ".join(f.phones), f.part) for f in set(after.forms) - set(before.forms)} == {
-        (text, "train")
-        for text in (
-            "hund mag kran .",
-            "dog likes crane .",
-            "kind findet ufer .",
-            "child finds bank .",
-        )
+        (text, "train") for text in spare
     }
     assert set(before.forms) <= set(after.forms)
 
