@@ -139,7 +139,9 @@ class Config:
     sources: str = setting(
         "one", "Score a word from one cognate, or from all that it has.", choices=("one", "all")
     )
-    reverse: float = setting(0.0, "Rerank by how well a candidate predicts its cognates: a weight.")
+    reverse: float = setting(
+        0.0, "Rerank by how well a candidate predicts its cognates: a weight. Not for SMT."
+    )
     consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")
 
     # Speed: these change a result by rounding at most

@@ -69,7 +69,7 @@ def locked(path: Path) -> Iterator[None]:
         lock.acquire()
     except filelock.Timeout:
         raise JaxcogError(
-            f"Another job is writing to {path}. Wait for it, or choose another --out."
+            f"Another job is writing to {path}. Wait for it, or choose another folder."
         ) from None
     try:
         yield

@@ -29,7 +29,7 @@ class Request:
         if is_empty(path):
             return
         if not self.folder.exists():
-            raise JaxcogError(f"{path} exists and is not a run. Choose another --out.")
+            raise JaxcogError(f"{path} exists and is not a run. Choose another folder.")
         if not self.resume:
             raise JaxcogError(
                 f"{path} already holds a run. Add --resume to go on with it, or choose another "
@@ -41,11 +41,11 @@ class Request:
                 f"{key} was {getattr(stored, key)!r}, not {new!r}" for key, new in changes.items()
             )
             raise JaxcogError(
-                f"{path} was started with other settings: {told}. Choose another --out."
+                f"{path} was started with other settings: {told}. Choose another folder."
             )
         if self.folder.manifest()["data"]["fingerprint"] != self.corpus.fingerprint:
             raise JaxcogError(
-                f"{path} was started on other data. Give the same data, or choose another --out."
+                f"{path} was started on other data. Give the same data, or choose another folder."
             )
 
     def sibling(self, path: Path, **changes: Any) -> "Request":
