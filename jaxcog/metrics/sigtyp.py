@@ -10,6 +10,7 @@ from jaxcog.data.corpus import Phones
 from jaxcog.data.draft import MISSING
 from jaxcog.data.formats.sheet import read_sheet
 from jaxcog.data.formats.table import columns_of
+from jaxcog.data.phones import UNSEGMENTED, clean, read_form, segmented_votes
 from jaxcog.errors import JaxcogError, some, warn
 
 KEYS = ("ed", "ned", "bcubed_f", "bleu")
@@ -26,8 +27,8 @@ def score_file(path: Path, reference: Path) -> dict[str, float]:
         )
     by_language = defaultdict(list)
     for cell, gold in golds.items():
-        by_language[cell[1]].append((given.get(cell, ("Ø",) * 2 * len(gold)), gold))
-    return score(list(by_language.values()))
+        by_language[cell[1]].append((given.get(cell, ""), gold))
+    return score([_phones(forms, f"{path}: {name}") for name, forms in by_language.items()])
 
 
 def score(languages: Sequence[Sequence[tuple[Phones, Phones]]]) -> dict[str, float]:
@@ -58,7 +59,23 @@ def _bcubed(columns: list[tuple[str, str]], side: int) -> float:
     return sum(n * n / sizes[column[side]] for column, n in Counter(columns).items()) / len(columns)
 
 
-def _cells(path: Path) -> dict[tuple[str, str], Phones]:
+def _phones(forms: list[tuple[str, str]], where: str) -> list[tuple[Phones, Phones]]:
+    """Spaced forms are split as the task splits them, with no regard for LingPy's notation."""
+    given_votes, gold_votes = map(segmented_votes, zip(*forms))
+    if given_votes * gold_votes < 0:
+        raise JaxcogError(
+            f"{where} is spaced unlike the reference. Put spaces between phones in both or neither."
+        )
+
+    def read(form: str) -> Phones:
+        if given_votes + gold_votes < 0:
+            return read_form(form, UNSEGMENTED) or (form,)
+        return tuple(form.split())
+
+    return [(read(a) if a else ("Ø",) * 2 * len(read(b)), read(b)) for a, b in forms]
+
+
+def _cells(path: Path) -> dict[tuple[str, str], str]:
     sheet = read_sheet(path)
     cells, languages = {}, columns_of(sheet).languages
     for line, row in sheet.rows:
@@ -67,5 +84,5 @@ def _cells(path: Path) -> dict[tuple[str, str], Phones]:
             if index and form not in MISSING:
                 if (name, language) in cells:
                     raise JaxcogError(f"{path}, line {line}: a second {language} form for {name}.")
-                cells[name, language] = tuple(form.split())
+                cells[name, language] = clean(form)
     return cells

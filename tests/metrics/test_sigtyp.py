@@ -3,6 +3,7 @@ from statistics import fmean
 
 import pytest
 
+from jaxcog.errors import JaxcogError
 from jaxcog.metrics.sigtyp import KEYS, score_file
 
 
@@ -24,3 +25,18 @@ def test_languages_weigh_the_same_and_a_missing_form_is_wrong(tmp_path, cli):
     assert code == 0 and "B in 1-2" in err
     assert list(found) == ["file", *KEYS]
     assert (found["ed"], found["ned"]) == pytest.approx(((0.5 + 4) / 2, (0.125 + 1) / 2))
+
+
+def test_forms_without_spaces_are_scored_by_phone(tmp_path):
+    def table(name, *forms):
+        rows = "".join(f"{i}\t\t{form}\n" for i, form in enumerate(forms))
+        (tmp_path / name).write_text(f"COGID\tA\tB\n{rows}", encoding="utf-8")
+        return tmp_path / name
+
+    spaced_gold = table("a.tsv", "n o t͡ʃ e", "m ã n o")
+    spaced = score_file(table("b.tsv", "n o t e", "m a\u0303 n o"), spaced_gold)
+    unspaced = table("c.tsv", "note", "mãno")
+    assert (spaced["ed"], spaced["ned"]) == (0.5, 0.125)
+    assert score_file(unspaced, table("d.tsv", "not͡ʃe", "mãno")) == spaced
+    with pytest.raises(JaxcogError, match="B is spaced unlike the reference"):
+        score_file(unspaced, spaced_gold)
