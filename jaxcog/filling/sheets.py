@@ -15,7 +15,8 @@ def candidates(
     yield [*header, "status"]
     for gap, own in zip(gaps, found):
         if own:
-            others = "; ".join(f"{form} ({chance:.2f})" for form, chance in own[1:n_best])
+            rest = sorted(own[1:], key=lambda candidate: -candidate.confidence)[: n_best - 1]
+            others = "; ".join(f"{form} ({chance:.2f})" for form, chance in rest)
             best = own[0].form, f"{own[0].confidence:.2f}"
             yield [gap.gloss, gap.language, gap.set, *best, others, _sources(gap), UNATTESTED]
 

@@ -13,7 +13,9 @@ from jaxcog.data.formats import table as tables
 from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.filling.confidence import Calibration
-from jaxcog.filling.gaps import missing_concepts, read_table
+from jaxcog.filling.gaps import Gap, missing_concepts, read_table
+from jaxcog.filling.guesses import Candidate
+from jaxcog.filling.sheets import candidates
 from tests.support import flags, read, rows
 
 SETTINGS = {"members": 2, "embedding": 12, "hidden": 16, "layers": 1, "buckets": 1, "epochs": 25}
@@ -142,3 +144,9 @@ def test_calibration_mends_a_model_that_is_too_sure():
     told = np.array([confidence(own)[0] for own in lists[600:]])
     assert np.abs(claimed[600:, 0] - true[600:, 0]).mean() > 0.12
     assert np.abs(told - true[600:, 0]).mean() < 0.04
+
+
+def test_the_likeliest_alternatives_are_listed_first():
+    found = [Candidate(*own) for own in [("a", 0.3), ("b", 0.05), ("c", 0.1), ("d", 0.4)]]
+    _, row = candidates([Gap("1", "night", "L0", {"L1": "a"})], [found], n_best=3)
+    assert row[3:6] == ["a", "0.30", "d (0.40); c (0.10)"]
