@@ -95,9 +95,9 @@ def throughput(folder: str, warmup: int, steps: int, settings: dict[str, Any]) -
     return result | {"examples": int((done.target >= 0).sum()), "flops": flops}
 
 
-def to_bleu(folder: str, target: float, width: int) -> dict[str, Any]:
-    """Train the default job to a mean dev BLEU, then time beam search on the dev words."""
-    config = load_config()
+def to_bleu(folder: str, target: float, width: int, settings: dict[str, Any]) -> dict[str, Any]:
+    """Train on romance9 to a mean dev BLEU, then time beam search on the dev words."""
+    config = load_config(**settings)
     plan, replicas, trainer = _start(config, read_corpus(None, config))
     import jax
 

@@ -90,7 +90,9 @@ def measure(scratch: Path) -> dict[str, Any]:
 
     eager = options | {"is_compiled": False}
     began = time.time()
-    our_job = apart("ours.to_bleu", scratch, folder=scratch, target=DEV_BLEU, width=BEAM)
+    our_job = apart(
+        "ours.to_bleu", scratch, folder=scratch, target=DEV_BLEU, width=BEAM, settings={}
+    )
     beams = [
         apart(
             "peer.run",

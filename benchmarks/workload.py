@@ -3,10 +3,12 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction
+from jaxcog.engine import optimiser
 from jaxcog.engine.bank import Banks
 from jaxcog.engine.blocks import Block
 from jaxcog.engine.setups import ROLES, slot_names
@@ -55,6 +57,7 @@ def batch(replica: Replica, sources: list[int], targets: list[int]) -> dict[str,
 
 def training_batches(replica: Replica, blocks: Block) -> list[list[dict[str, Any]]]:
     """The steps of `blocks`, which is `[step, block]`."""
+    rates = np.asarray(optimiser.rate(replica.config, jnp.asarray(blocks.progress)))
     steps = [
         [
             batch(replica, source[source >= 0].tolist(), target[target >= 0].tolist())
@@ -62,7 +65,7 @@ def training_batches(replica: Replica, blocks: Block) -> list[list[dict[str, Any
             for source, target, rate in zip(*step)
             if source[0] >= 0
         ]
-        for step in zip(blocks.source, blocks.target, blocks.rate)
+        for step in zip(blocks.source, blocks.target, rates)
     ]
     return [step for step in steps if step]
 
