@@ -13,7 +13,7 @@ from jaxcog.errors import JaxcogError, unknown
 
 SETUPS = ("smt", "bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared_all")
 ARCHITECTURES = {
-    "gru": "jaxcog.models.fused_model:GRUModel",
+    "gru": "jaxcog.models.recurrent:RecurrentModel",
     "lstm": "jaxcog.models.lstm:LSTMModel",
     "transformer": "jaxcog.models.transformer:Transformer",
     "pointer": "jaxcog.models.pointer:Pointer",
@@ -155,6 +155,11 @@ class Config:
         0, "Train a sweep in chunks of this size. 0: what memory allows."
     )
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.")
+    kernels: str = setting(
+        "auto",
+        "auto: the native C++ kernels, where blocks loop on a CPU. reference: plain JAX.",
+        choices=("auto", "reference"),
+    )
 
     def __post_init__(self) -> None:
         for spec in dataclasses.fields(self):
@@ -190,8 +195,17 @@ class Config:
 # These change no shape, so they may differ between the replicas of one program.
 DIALS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip", "masking")
 # These change no weight, so a trained run can be scored again with others.
-DECODING = ("beam", "n_best", "length_penalty", "sources", "reverse", "consensus", "images")
-SPEED_SETTINGS = ("batching", "buckets", "replicas_at_once", "checkpoint_seconds")
+DECODING = (
+    "beam",
+    "n_best",
+    "length_penalty",
+    "sources",
+    "reverse",
+    "consensus",
+    "images",
+    "kernels",
+)
+SPEED_SETTINGS = ("batching", "buckets", "replicas_at_once", "checkpoint_seconds", "kernels")
 
 
 def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) -> Config:

@@ -26,22 +26,6 @@ def start(replicas: int = 1, distributed: bool = False) -> None:
             jax.config.update("jax_compilation_cache_dir", cache)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    if "JAX_NUM_CPU_DEVICES" not in os.environ and "device_count" not in os.environ.get(
-        "XLA_FLAGS", ""
-    ):
-        # A device for each core, or for each of a few replicas: the system then shares the cores
-        # out.
-        jax.config.update(
-            "jax_num_cpu_devices",
-            max(replicas, 1) if replicas <= 4 * cores and not distributed else cores,
-        )
-    if replicas >= cores:
-        os.environ.setdefault(
-            "PJRT_NPROC", "1"
-        )  # the cores are all busy, so splitting a matmul only costs
     if distributed:
         _join_hosts()
 

@@ -16,6 +16,8 @@ from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.staged import Staged
 from jaxcog.errors import JaxcogError
+from jaxcog.kernels.embedding import embed
+from jaxcog.kernels.linear import linear
 from jaxcog.models.base import Model, Source
 
 Banks = dict[str, Float[Staged, "slot _parameter"]]
@@ -43,7 +45,8 @@ class Bound(NamedTuple):
 
     def logits(self, output: Float[Array, "*shape _"]) -> Float[Array, "*shape vocabulary"]:
         """A tied model is made as if its vocabulary were as wide as an embedding."""
-        return jnp.inner(output, self.target_embedding) if self.config.tied else output
+        table = self.target_embedding
+        return linear(output, table, jnp.zeros_like(table[:, 0])) if self.config.tied else output
 
     def previous(
         self, tokens: Int[Staged, "*row time"], tag: Int[Staged, "*#row"] | int
@@ -63,12 +66,6 @@ def embedding_scale(config: Config) -> float:
     return math.sqrt(config.embedding) if config.tied else 1
 
 
-def embed(
-    table: Float[Array, "vocabulary embedding"], tokens: Int[Array, "*shape"]
-) -> Float[Array, "*shape embedding"]:
-    return table.at[tokens].get(mode="promise_in_bounds", wrap_negative_indices=False)
-
-
 def select(banks: Banks, slots: Int[Staged, "role"]) -> Parts:
     return {role: banks[bank][slots[index]] for index, (role, bank) in enumerate(ROLES.items())}
 
@@ -80,7 +77,8 @@ class Network:
         self.architecture, self.config = architecture, config
         outputs = config.embedding if config.tied else vocabulary
         self.create = lambda key: architecture(config, outputs, nnx.Rngs(params=key))
-        self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
+        with jax.enable_x64(False):
+            self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
         self.structure = jax.tree.structure(state)
         self.shapes: dict[str, dict[str, tuple[int, ...]]] = {
             "embedding": {"table": (vocabulary, config.embedding)},
@@ -88,7 +86,7 @@ class Network:
             "decoder": {},
         }
         self.leaves = []
-        self.init = jax.jit(self._init)
+        self.init = jax.enable_x64(False)(jax.jit(self._init))
         for path, variable in nnx.to_flat_state(state):
             bank, name = str(path[0]), ".".join(map(str, path[1:]))
             if bank not in ("encoder", "decoder") or not isinstance(variable, nnx.Param):

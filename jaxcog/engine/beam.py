@@ -7,19 +7,18 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from jaxcog.data.vocabulary import END, PAD
 from jaxcog.engine.staged import Staged
+from jaxcog.kernels.beam import Frontier, extend
+from jaxcog.kernels.loss import IMPOSSIBLE
 
-IMPOSSIBLE = -1e9
-
-# From each hypothesis's state and last token, to its next state and log-probabilities.
+# From each hypothesis's state and last token, to its next state and logits.
 StepFunction = Callable[
     [PyTree, Int[Array, "word beam"]], tuple[PyTree, Float[Array, "word beam vocabulary"]]
 ]
 
 
 class Beams(NamedTuple):
-    """Best first. Where a word has fewer hypotheses than the beam, the rest are near IMPOSSIBLE."""
+    """Best first. Where a word has fewer hypotheses than the beam, the rest are IMPOSSIBLE."""
 
     tokens: Int[Staged, "word beam length"]  # without the end mark
     logprob: Float[Staged, "word beam"]
@@ -27,9 +26,7 @@ class Beams(NamedTuple):
 
 class _Search(NamedTuple):
     position: Int[Array, ""]
-    beams: Beams
-    last: Int[Array, "word beam"]
-    is_done: Bool[Array, "word beam"]
+    frontier: Frontier
     state: PyTree
 
 
@@ -37,54 +34,33 @@ def beam_search(
     step: StepFunction,
     state: PyTree,
     start: Int[Array, ""],
+    allowed: Bool[Array, "vocabulary"],
     limit: Int[Array, "word"],
     width: int,
     length: int,
 ) -> Beams:
-    """Decode words of 1 to `limit` tokens, from a `state` row each. A limit of 0 skips a word.
-
-    A finished hypothesis keeps its place with one continuation, so no two are ever the same.
-    """
-    words = len(limit)
+    """Decode words of 1 to `limit` tokens, from a `state` row each. A limit of 0 skips a word."""
+    shape = len(limit), width
 
     def advance(search: _Search) -> _Search:
-        state, logprobs = step(search.state, search.last)
-        is_end = (jnp.arange(logprobs.shape[-1]) == END)[None, None]
-        is_barred = jnp.where(is_end, search.position == 0, search.position >= limit[:, None, None])
-        logprobs = jnp.where(is_barred, IMPOSSIBLE, logprobs)
-        logprobs = jnp.where(search.is_done[..., None], jnp.where(is_end, 0, IMPOSSIBLE), logprobs)
-        logprob, choice = _best(
-            (search.beams.logprob[..., None] + logprobs).reshape(words, -1), width
-        )
-        parent, last = jnp.divmod(choice, logprobs.shape[-1])
-        state, tokens = _follow((state, search.beams.tokens), parent)
-        # A NaN ends its hypothesis too.
-        is_done = (last == END) | ~(logprob > IMPOSSIBLE / 2)
-        tokens = tokens.at[:, :, search.position].set(jnp.where(is_done, PAD, last), mode="drop")
-        return _Search(search.position + 1, Beams(tokens, logprob), last, is_done, state)
+        state, logits = step(search.state, search.frontier.last)
+        frontier = extend(logits, allowed, limit, search.position, search.frontier)
+        return _Search(search.position + 1, frontier, _follow(state, frontier.parent))
 
-    is_first = jnp.broadcast_to(jnp.arange(width) == 0, (words, width))
-    search = _Search(
-        position=jnp.int32(0),
-        beams=Beams(
-            jnp.zeros((words, width, length), jnp.int32), jnp.where(is_first, 0, IMPOSSIBLE)
-        ),
-        last=jnp.full((words, width), start),
-        is_done=jnp.broadcast_to(limit[:, None] == 0, (words, width)),
-        state=jax.tree.map(lambda x: jnp.repeat(x[:, None], width, 1), state),
+    first = Frontier(
+        tokens=jnp.zeros((*shape, length), jnp.int32),
+        logprob=jnp.full(shape, IMPOSSIBLE, jnp.float32).at[:, 0].set(0),
+        is_done=jnp.broadcast_to(limit[:, None] == 0, shape),
+        parent=jnp.zeros(shape, jnp.int32),
+        last=jnp.full(shape, start, jnp.int32),
     )
-    return jax.lax.while_loop(
-        lambda s: ~s.is_done.all() & (s.position <= length), advance, search
-    ).beams
-
-
-def _best(
-    scores: Float[Array, "word candidate"], width: int
-) -> tuple[Float[Array, "word beam"], Int[Array, "word beam"]]:
-    if width == 1:
-        return scores.max(-1, keepdims=True), scores.argmax(-1, keepdims=True)
-    best, choice = jax.lax.top_k(scores, width)
-    return best, choice
+    state = jax.tree.map(lambda x: jnp.repeat(x[:, None], width, 1), state)
+    found = jax.lax.while_loop(
+        lambda search: ~search.frontier.is_done.all() & (search.position <= length),
+        advance,
+        _Search(jnp.int32(0), first, state),
+    ).frontier
+    return Beams(found.tokens, found.logprob)
 
 
 def _follow(tree: PyTree, parent: Int[Array, "word beam"]) -> PyTree:

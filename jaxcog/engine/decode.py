@@ -12,14 +12,16 @@ from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.vocabulary import PAD, Vocabulary
 from jaxcog.engine.bank import Banks, Network
-from jaxcog.engine.beam import IMPOSSIBLE, Beams
+from jaxcog.engine.beam import Beams
 from jaxcog.engine.devices import Placement
 from jaxcog.engine.queries import Encoded, Packed, pack, stack_blocks
 from jaxcog.engine.search import QueryBlock, force, search
+from jaxcog.kernels.loss import IMPOSSIBLE
 from jaxcog.metrics.scores import power_of_two
 
 HYPOTHESES_IN_A_BLOCK = 160
 BLOCKS_IN_A_CALL = 64
+MOST_WORKERS = 8  # for a seed: more would only wait for Python to spell their words
 FORCED = 0  # in place of a beam's width: the answers are given
 UNSEEN = -15.0  # the log-probability of a phone that its language never had in training
 
@@ -35,7 +37,7 @@ class Decoder:
         lexicons: Sequence[Lexicon],
     ) -> None:
         self.config, self.network, self.lexicons = config, network, lexicons
-        self.placement = Placement(len(weights), config.batching)
+        self.placement = Placement(len(weights), config, MOST_WORKERS)
         self.weights = self.placement.put(weights)
         self._programs: dict[int, Callable] = {}
 

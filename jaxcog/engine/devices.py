@@ -1,4 +1,8 @@
-"""Replicas over devices and hosts. Replicas never talk, so sharding them needs no collective."""
+"""Replicas over devices and hosts. Replicas never talk, so sharding them needs no collective.
+
+On a CPU a device is a thread. Where there are more cores than replicas, a replica gets several
+workers, which share out its blocks and each keep a copy of its state.
+"""
 
 import os
 import time
@@ -14,6 +18,10 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Array, Int, PyTree
 
+from jaxcog.config import Config
+from jaxcog.engine.cores import arrange
+from jaxcog.kernels import library
+
 # All the time that this process has spent on tracing and compiling programs.
 COMPILING = SimpleNamespace(seconds=0.0)
 
@@ -21,6 +29,12 @@ COMPILING = SimpleNamespace(seconds=0.0)
 def is_looped(batching: str) -> bool:
     """Whether blocks and replicas run one after another (a CPU) or all at once (an accelerator)."""
     return jax.default_backend() == "cpu" if batching == "auto" else batching == "loop"
+
+
+def kernels_for(config: Config) -> str:
+    """Return the instruction set of the native kernels that a config runs on, or `reference`."""
+    is_native = config.kernels == "auto" and is_looped(config.batching)
+    return library.chosen() if is_native else library.REFERENCE
 
 
 def _compiler_options() -> dict[str, Any]:
@@ -57,12 +71,13 @@ def any_host(flag: bool) -> bool:
 class Placement:
     """A count of replicas, padded with idle ones to fill the devices."""
 
-    def __init__(self, count: int, batching: str) -> None:
-        devices = jax.devices() if jax.process_count() > 1 else jax.devices()[:count]
-        self.count = count
+    def __init__(self, count: int, config: Config, most_workers: int = 1) -> None:
+        self.count, self.is_looped = count, is_looped(config.batching)
+        devices = arrange(count, most_workers if self.is_looped else 1)
         self.padded = -(-count // len(devices)) * len(devices)
-        self.is_looped = is_looped(batching)
-        self.mesh = Mesh(np.array(devices), ("replica",))
+        self.workers = devices.shape[1]
+        self.mesh = Mesh(devices, ("replica", "worker"))
+        self.kernels = kernels_for(config)
 
     def put(self, replicas: Sequence[PyTree]) -> PyTree:
         """Stack one pytree for each replica, and shard it."""
@@ -99,12 +114,14 @@ class Placement:
         jitted = jax.jit(on_mesh, donate_argnums=(1,) if donate else ())
         compiled: dict[Any, Callable] = {}
 
+        @jax.enable_x64(False)
         def call(shared: PyTree, *own: PyTree) -> PyTree:
             shared = self._put(shared, P())
             shapes = tuple(x.shape for x in jax.tree.leaves((shared, own)))
             if shapes not in compiled:
                 start = time.perf_counter()
-                compiled[shapes] = jitted.lower(shared, *own).compile(_compiler_options())
+                with library.using(self.kernels):
+                    compiled[shapes] = jitted.lower(shared, *own).compile(_compiler_options())
                 COMPILING.seconds += time.perf_counter() - start
             return compiled[shapes](shared, *own)
 
@@ -116,20 +133,42 @@ class Placement:
             return jax.tree.map(lambda x: x[None], function(jax.tree.map(lambda x: x[0], stacked)))
         return jax.lax.map(function, stacked) if self.is_looped else jax.vmap(function)(stacked)
 
-    def over_first(self, count: Int[Array, ""], function: Callable, stacked: PyTree) -> PyTree:
+    def over_first(
+        self, count: Int[Array, ""] | int, function: Callable, stacked: PyTree
+    ) -> PyTree:
         """As `over`, where only the first `count` results are wanted. A loop stops there."""
         if not self.is_looped:
             return self.over(function, stacked)
         function = jax.jit(function)  # so that it is traced once
 
-        def fill(index: Int[Array, ""], results: PyTree) -> PyTree:
+        worker = jax.lax.axis_index("worker")
+
+        def fill(turn: Int[Array, ""], results: PyTree) -> PyTree:
+            index = turn * self.workers + worker
             result = function(jax.tree.map(lambda x: x[index], stacked))
             return jax.tree.map(lambda all, one: all.at[index].set(one), results, result)
 
         size = len(jax.tree.leaves(stacked)[0])
         shapes = jax.eval_shape(function, jax.tree.map(lambda x: x[0], stacked))
         empty = jax.tree.map(lambda x: jnp.zeros((size, *x.shape), x.dtype), shapes)
-        return jax.lax.fori_loop(0, count, fill, empty)
+        results = jax.lax.fori_loop(0, -((worker - count) // self.workers), fill, empty)
+        # Each result is one worker's, and zeros on the others.
+        return jax.lax.psum(results, "worker") if self.workers > 1 else results
+
+    def shared_out(self, function: Callable, stacked: PyTree, costs: Int[Array, "item"]) -> PyTree:
+        """Loop over a leading axis, with each worker taking items of a like total cost."""
+        if self.workers == 1:
+            return jax.lax.map(function, stacked)
+        # The items are dealt from the dearest down, to and fro. Spare turns repeat the cheapest.
+        turns = -(-len(costs) // self.workers)
+        ranks = np.arange(turns * self.workers).reshape(turns, self.workers)
+        ranks[1::2] = ranks[1::2, ::-1]
+        order = jnp.argsort(-costs)
+        own = order[ranks.T.clip(max=len(costs) - 1)][jax.lax.axis_index("worker")]
+        results = jax.lax.map(function, jax.tree.map(lambda x: x[own], stacked))
+        places = jnp.asarray(np.argsort(ranks.T.ravel()))[jnp.argsort(order)]
+        gathered = jax.lax.all_gather(results, "worker", tiled=True)
+        return jax.tree.map(lambda x: x[places], gathered)
 
     def _put(self, tree: PyTree, spec: P) -> PyTree:
         sharding = NamedSharding(self.mesh, spec)

@@ -9,7 +9,8 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from jaxcog.data.vocabulary import END, PAD
 from jaxcog.engine.bank import Bound
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.engine.loss import Cost, Lesson, log_probabilities
+from jaxcog.engine.loss import Cost, Lesson
+from jaxcog.kernels.loss import log_probabilities
 from jaxcog.metrics.bleu import bleu, bleu_statistics
 from jaxcog.metrics.edits import edit_distance
 from jaxcog.models.base import Memory
@@ -36,7 +37,7 @@ def objective(bound: Bound, data: Resident, dials: Dials, block: Block, length: 
 
 def with_guesses(lesson: Lesson, share: Float[Array, ""]) -> Int[Array, "row time"]:
     """Scheduled sampling (Bengio et al. 2015), in two passes, so that each is whole-sequence."""
-    logprobs = jax.lax.stop_gradient(lesson.read(lesson.target)[0])
+    logprobs = jax.lax.stop_gradient(lesson.logprobs(lesson.target))
     guesses = (logprobs + _gumbel(lesson.dropout, logprobs.shape)).argmax(-1)
     return jnp.where(lesson.dropout.uniform(guesses.shape, 1) < share, guesses, lesson.target)
 
@@ -46,7 +47,7 @@ def self_critical(lesson: Lesson) -> Float[Array, ""]:
     sample, greedy = jax.vmap(partial(roll_out, lesson))(jnp.array([True, False]))
     rewards = jax.vmap(partial(reward, is_sentence=lesson.bound.config.pieces > 0))
     gain = rewards(sample, lesson.target) - rewards(greedy, lesson.target)
-    chosen = jnp.take_along_axis(lesson.read(sample)[0], sample[..., None], -1)[..., 0]
+    chosen = jnp.take_along_axis(lesson.logprobs(sample), sample[..., None], -1)[..., 0]
     is_real = (sample != PAD) & (lesson.target[:, :1] != PAD)
     return -jnp.where(is_real, gain[:, None] * chosen, 0).sum()
 
@@ -79,7 +80,7 @@ def roll_out(lesson: Lesson, is_sampled: Bool[Array, ""]) -> Int[Array, "row tim
         write,
         model.encode_block(lesson.source, Dropout()),
         jnp.broadcast_to(lesson.tag, rows),
-        jnp.broadcast_to(lesson.allowed[:, 0], (rows, lesson.allowed.shape[-1])),
+        jnp.broadcast_to(lesson.allowed, (rows, lesson.allowed.shape[-1])),
         lesson.dropout.at(2).rows(rows),
     )
 

@@ -9,22 +9,12 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Bound
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.models.base import Memory, Model, join
+from jaxcog.kernels.loss import cross_entropy, log_probabilities
+from jaxcog.models.base import Memory, Model, join, with_mask
 from jaxcog.models.dropout import Dropout
 
 Cost = tuple[Float[Array, ""], Float[Array, ""]]  # a summed loss, and the count it is a sum over
 Loss = Callable[[Bound, Resident, Dials, Block, int], Cost]  # given a block's padded length
-
-
-def log_probabilities(
-    logits: Float[Array, "*time vocabulary"], allowed: Bool[Array, "*#time vocabulary"]
-) -> Float[Array, "*time vocabulary"]:
-    allowed = jnp.broadcast_to(allowed, logits.shape)
-    logits = jnp.where(allowed, logits.astype(jnp.float32), -1e9)
-    logits -= jax.lax.stop_gradient(logits.max(-1, keepdims=True))
-    # Summed by a matmul: on a CPU, `log_softmax` takes twice as long.
-    total = jnp.matmul(jnp.exp(logits), jnp.ones(logits.shape[-1]), precision="highest")
-    return logits - jnp.log(total)[..., None]
 
 
 class Lesson:
@@ -36,7 +26,7 @@ class Lesson:
         self.bound, self.dropout = bound, Dropout(block.noise, dials.dropout)
         self.target, self.tag = data.words(block.target, length), data.start[block.language]
         self.source = bound.source(data.words(block.source, length), self.tag, block.image)
-        self.allowed = data.allowed[block.language].reshape(-1, 1, data.allowed.shape[-1])
+        self.allowed = data.allowed[block.language]  # for the block, or for each row
         self.reads = (
             None if block.reads is None else masked(block.reads, dials.masking, self.dropout)
         )
@@ -50,31 +40,38 @@ class Lesson:
             self.reads, *rows
         )
 
-    def read(self, written: Int[Array, "row time"]) -> tuple[Float[Array, "row time _"], Array]:
-        """Log-probabilities after each prefix of `written`, and the model's side loss."""
+    def read(
+        self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]
+    ) -> tuple[Float[Array, "row time vocabulary"], Float[Array, ""]]:
+        """Return the logits after each real prefix of `written`, and the model's side loss."""
         bound, model, dropout = self.bound, self.bound.model, self.dropout
         previous, side = bound.previous(shifted(written, self.tag), self.tag), None
         if self.reads is None and type(model).side_loss is Model.side_loss:
-            output = model.block(self.source, previous, dropout)
+            output = with_mask(model.block)(self.source, previous, dropout, is_real)
         else:
             memories = model.encode_block(self.source, dropout.at(0))
             side = model.side_loss(self.source, memories)
             output = self.each_row(
-                lambda memory, own, noise: model.sequence(own, memory, noise),
+                lambda memory, own, *rest: with_mask(model.sequence)(own, memory, *rest),
                 memories,
                 previous,
                 dropout.at(1).rows(len(previous)),
+                is_real,
             )
         side = jnp.where(self.target[:, 0] != PAD, 0.0 if side is None else side, 0).sum()
-        return log_probabilities(bound.logits(output), self.allowed), side
+        return bound.logits(output), side
+
+    def logprobs(self, written: Int[Array, "row time"]) -> Float[Array, "row time vocabulary"]:
+        """Return the log-probabilities at each step of `written`."""
+        logits, _ = self.read(written, written != PAD)
+        return log_probabilities(logits, self.allowed[..., None, :])
 
     def cross_entropy(self, written: Int[Array, "row time"]) -> Cost:
         """With label smoothing over the target language's phones."""
-        logprobs, side = self.read(written)
-        spread = self.smoothing * self.allowed / jnp.maximum(self.allowed.sum(-1, keepdims=True), 1)
-        wanted = (1 - self.smoothing) * jax.nn.one_hot(self.target, logprobs.shape[-1]) + spread
-        wanted = jnp.where(self.target[..., None] != PAD, wanted, 0)
-        return side - (wanted * logprobs).sum(), (self.target != PAD).sum(dtype=jnp.float32)
+        logits, side = self.read(written, self.target != PAD)
+        axes = 0, 0, 0 if self.allowed.ndim == 2 else None, None
+        losses = jax.vmap(cross_entropy, axes)(logits, self.target, self.allowed, self.smoothing)
+        return side + losses.sum(), (self.target != PAD).sum(dtype=jnp.float32)
 
 
 def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[Array, "row time"]:

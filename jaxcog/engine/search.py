@@ -10,8 +10,9 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Banks, Network, Parts, select
 from jaxcog.engine.beam import Beams, StepFunction, beam_search
-from jaxcog.engine.loss import log_probabilities, shifted
+from jaxcog.engine.loss import shifted
 from jaxcog.engine.staged import Staged
+from jaxcog.kernels.loss import log_probabilities
 from jaxcog.models.base import join
 from jaxcog.models.dropout import Dropout
 
@@ -38,7 +39,7 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
     length = longest_prediction(length)
     step, state = _chorus(network, members, block, length + 1)
     limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
-    return beam_search(step, state, block.start, limit, width, length)
+    return beam_search(step, state, block.start, block.allowed, limit, width, length)
 
 
 def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "word time"]:
@@ -49,7 +50,8 @@ def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "
     previous = shifted(target, block.start)
 
     def advance(time: Int[Array, ""], carry: tuple[PyTree, Array]) -> tuple[PyTree, Array]:
-        state, logprobs = step(carry[0], previous[:, time, None])
+        state, logits = step(carry[0], previous[:, time, None])
+        logprobs = log_probabilities(logits, block.allowed)
         chosen = logprobs[jnp.arange(len(target)), 0, target[:, time]]
         return state, carry[1].at[:, time].set(chosen)
 
@@ -64,7 +66,7 @@ def _chorus(
     """The step of all voices together, and their first state.
 
     Each member with each cognate is a voice; a joint model's member is one voice for all cognates.
-    Their log-probabilities are averaged and normalised.
+    Their logits are averaged.
     """
     slots, source, tags = block.slots, block.source[:, None], block.tags[:, None]
     if network.config.joint:
@@ -96,20 +98,13 @@ def _chorus(
     if len(source) == 1:  # an axis of one voice would keep a CPU's loops from vectorising
         voice = jax.tree.map(lambda x: x[0], voices)
         memory, state = begin(voice, source[0], tags[0])
-        all_speak = partial(speak, voice, memory)
-    else:
-        memory, state = jax.vmap(begin, out_axes=(0, 1))(voices, source, tags)
+        return partial(speak, voice, memory), state
+    memory, state = jax.vmap(begin, out_axes=(0, 1))(voices, source, tags)
 
-        def all_speak(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:  # type: ignore[misc]
-            state, logits = jax.vmap(speak, (0, 0, 2, None), (2, 0))(voices, memory, state, last)
-            # The mean of logits is that of log-probabilities, but for a constant that cancels.
-            summed = jnp.where(has_say[..., None, None], logits, 0).sum(0)
-            return state, summed / jnp.maximum(has_say.sum(0, dtype=logits.dtype), 1)[:, None, None]
+    def all_speak(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:
+        state, logits = jax.vmap(speak, (0, 0, 2, None), (2, 0))(voices, memory, state, last)
+        # The mean of logits is that of log-probabilities, but for a constant that cancels.
+        summed = jnp.where(has_say[..., None, None], logits, 0).sum(0)
+        return state, summed / jnp.maximum(has_say.sum(0, dtype=logits.dtype), 1)[:, None, None]
 
-    def step(
-        state: PyTree, last: Int[Array, "word beam"]
-    ) -> tuple[PyTree, Float[Array, "word beam _"]]:
-        state, logits = all_speak(state, last)
-        return state, log_probabilities(logits, block.allowed)
-
-    return step, state
+    return all_speak, state

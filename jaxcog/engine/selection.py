@@ -159,7 +159,7 @@ class Selection:
         sums = jnp.zeros((len(model_of_route), STATISTICS + 2), jnp.float32)
         for blocks in dev:
             sums = sums.at[blocks.route].add(
-                self.placement.over(counts, blocks).astype(jnp.float32)
+                self.placement.over_first(len(blocks.route), counts, blocks).astype(jnp.float32)
             )
         words = sums[:, -1]
 

@@ -15,15 +15,17 @@ from jaxcog.config import Config
 from jaxcog.engine import optimiser
 from jaxcog.engine.bank import Banks, Network, Parts, select
 from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
+from jaxcog.engine.devices import Placement
 from jaxcog.engine.loss import Loss
 from jaxcog.engine.setups import ROLES, Wiring
 from jaxcog.engine.staged import Staged
+from jaxcog.kernels.adam import Gradients, Slot, adam, squared_norms
 
 
 class Learning(NamedTuple):
     """All that a step changes."""
 
-    banks: dict[str, optimiser.Slot]
+    banks: dict[str, Slot]
     is_active: Bool[Staged, "model"]
     has_diverged: Bool[Staged, "model"]
     # Sums since the epoch began.
@@ -56,7 +58,7 @@ class Step:
     wiring: Wiring
     loss: Loss
     lengths: tuple[int, ...]
-    is_looped: bool
+    placement: Placement
     frozen: tuple[str, ...] = ()  # roles that do not learn
 
     def init(self, weights: Banks) -> Learning:
@@ -88,22 +90,19 @@ class Step:
         tokens = per_model(gradient.tokens)
         rate = optimiser.rate(self.config, blocks.progress)
         rate = per_model(rate) / jnp.maximum(per_model(jnp.ones_like(rate)), 1)
-        sums = {bank: self._per_slot(bank, gradient.parts, blocks) for bank in self._banks}
+        used = {bank: self._per_slot(bank, gradient.parts, blocks) for bank in self._banks}
         squares = sum(
-            segment_sum((summed**2).sum(-1), model, len(tokens))
-            for _, model, summed in sums.values()
+            segment_sum(squared_norms(own), model, len(tokens)) for own, model in used.values()
         )
         norm = jnp.sqrt(squares) / jnp.maximum(tokens, 1)
         is_sound = jnp.isfinite(norm)
         clipped = jnp.where((dials.clip > 0) & (norm > dials.clip), dials.clip / norm, 1)
         scale = clipped / jnp.maximum(tokens, 1)
         banks = dict(state.banks)
-        for name, (slots, model, summed) in sums.items():
-            changes = optimiser.Change(
-                slots, summed, scale[model], dials.learning_rate * rate[model]
-            )
-            banks[name] = optimiser.update(
-                banks[name], changes, dials.weight_decay, self.config.average, self.is_looped
+        for name, (own, model) in used.items():
+            step_size = dials.learning_rate * rate[model]
+            banks[name] = adam(
+                banks[name], own, scale[model], step_size, dials.weight_decay, self.config.average
             )
         return Learning(
             banks=banks,
@@ -138,18 +137,18 @@ class Step:
 
         buckets: list[Callable] = [partial(at, length) for length in (0, *self.lengths)]
         # One block at a time stays in a core's cache; an accelerator wants them all at once.
-        if self.is_looped:
-            return jax.lax.map(lambda block: jax.lax.switch(block.bucket, buckets, block), blocks)
-        found = jax.lax.switch(longest, [jax.vmap(bucket) for bucket in buckets], blocks)
-        # A model that has stopped is computed all the same, and may hold NaN.
-        return found._replace(
-            parts=jax.tree.map(lambda x: jnp.where(blocks.bucket[:, None] > 0, x, 0), found.parts)
-        )
+        if self.placement.is_looped:
+            return self.placement.shared_out(
+                lambda block: jax.lax.switch(block.bucket, buckets, block),
+                blocks,
+                jnp.where(blocks.bucket > 0, data.tokens_in(blocks), 0),
+            )
+        return jax.lax.switch(longest, [jax.vmap(bucket) for bucket in buckets], blocks)
 
     def _per_slot(
         self, bank: str, gradients: Parts, blocks: Block
-    ) -> tuple[Int[Array, "used"], Int[Array, "used"], Float[Array, "used parameter"]]:
-        """The slots in use, their models and summed gradients. Spare rows point past the end."""
+    ) -> tuple[Gradients, Int[Array, "used"]]:
+        """Return a bank's gradients with the slots that they go to, and each slot's model."""
         roles = [role for role in ROLES if ROLES[role] == bank and role not in self.frozen]
         count = len(self.wiring.slots[bank])
         uses = jnp.concatenate(
@@ -159,8 +158,9 @@ class Step:
             ]
         )
         size = min(count, len(uses))
-        slots, row = jnp.unique(uses, size=size, fill_value=count, return_inverse=True)
-        row = jnp.minimum(row, size - 1)  # an empty block adds zeros
+        places = jnp.zeros(count, jnp.int32).at[uses].set(1, mode="drop").cumsum() - 1
+        # An empty block is left out. So is one of a model that has stopped, which may hold NaN.
+        into = places.at[uses].get(mode="fill", fill_value=size)
+        slots = jnp.full(size, count, jnp.int32).at[into].set(uses, mode="drop")
         model = jnp.asarray(self.wiring.model_of_slot[bank]).at[slots].get(mode="clip")
-        rows = jnp.concatenate([gradients[role] for role in roles])
-        return slots, model, optimiser.sum_rows(rows, row, size, self.is_looped)
+        return Gradients(jnp.concatenate([gradients[role] for role in roles]), into, slots), model

@@ -16,7 +16,7 @@ from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Split
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.engine.devices import COMPILING, Placement
+from jaxcog.engine.devices import COMPILING, Placement, is_looped
 from jaxcog.engine.exposure import objective
 from jaxcog.engine.initial import initial_weights
 from jaxcog.engine.joint import JointSchedule
@@ -66,12 +66,12 @@ class Trainer:
     ) -> None:
         config, corpus = replicas[0].config, replicas[0].split.corpus
         self.config, self.images = config, images
-        self.placement = placement = Placement(len(replicas), config.batching)
         data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(own.offsets) for own in data]
         self.shape = shape = shape_of(
-            corpus, wiring, config, np.max(lengths, 0), placement.is_looped
+            corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching)
         )
+        self.placement = placement = Placement(len(replicas), config, shape.lanes * shape.width)
         kind = JointSchedule if config.joint else Schedule
         self.schedules = [
             kind(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
@@ -86,7 +86,7 @@ class Trainer:
             rows = len(replicas) * shape.lanes * shape.width * config.block_size
             self.chunk = int(np.clip(FEATURES_IN_A_CHUNK // (rows * np.prod(images.shape)), 1, 8))
 
-        self._step = Step(config, network, wiring, loss, shape.lengths, placement.is_looped, frozen)
+        self._step = Step(config, network, wiring, loss, shape.lengths, placement, frozen)
         self._select = Selection(
             config, network, wiring, placement, selecting_metric(corpus, config)
         )

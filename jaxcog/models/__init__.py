@@ -2,8 +2,10 @@
 `docs/architectures.md`.
 """
 
+from jaxcog.models.attention import Attention, MultiHead
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.dropout import Dropout
+from jaxcog.models.gru import GRU
 from jaxcog.models.linear import Linear
 
-__all__ = ["Dropout", "Linear", "Memory", "Model", "Source"]
+__all__ = ["GRU", "Attention", "Dropout", "Linear", "Memory", "Model", "MultiHead", "Source"]

@@ -2,54 +2,79 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
-from jaxcog.errors import JaxcogError
+from jaxcog.errors import JaxcogError, unknown
+from jaxcog.kernels.attention import attend, masked_softmax
+from jaxcog.kernels.loss import IMPOSSIBLE
 from jaxcog.models.linear import Linear
 
-
-def masked_softmax(
-    scores: Float[Array, "*shape"], is_real: Bool[Array, "..."]
-) -> Float[Array, "*shape"]:
-    # Finite, so that a row of nothing but padding gives numbers and not NaN.
-    return jax.nn.softmax(jnp.where(jnp.broadcast_to(is_real, scores.shape), scores, -1e9))
+KINDS = ("dot", "general", "concat", "bahdanau")
 
 
 class Attention(nnx.Module):
+    """Attention for one word, of one of `KINDS`. `dot` and `general` run on a native kernel.
+
+    >>> attention, states = Attention("general", 4, 6, nnx.Rngs(0)), jnp.ones((3, 6))
+    >>> is_phone = jnp.array([True, True, False])
+    >>> context, weights = attention(jnp.ones(4), attention.keys(states), states, is_phone)
+    >>> context.shape, weights.tolist()
+    ((6,), [0.5, 0.5, 0.0])
+    """
+
     def __init__(self, kind: str, query: int, memory: int, rngs: nnx.Rngs) -> None:
+        """`query` and `memory` are the widths of a query and of a source phone's state."""
+        if kind not in KINDS:
+            raise unknown("attention", kind, KINDS)
+        if kind == "dot" and query != memory:
+            raise JaxcogError(
+                f"Dot attention needs queries ({query}) as wide as the states ({memory}). "
+                "Choose general."
+            )
         self.is_additive = kind in ("concat", "bahdanau")
         self.key = None if kind == "dot" else Linear(memory, query, rngs, bias=False)
         if self.is_additive:
             self.query = Linear(query, query, rngs)
             self.score = Linear(query, 1, rngs, bias=False)
 
-    def keys(self, states: Float[Array, "source memory"]) -> Float[Array, "query source"]:
-        """The part of the scores that is the same at every step, laid out for a plain matmul."""
-        return (states if self.key is None else self.key(states)).T
+    def keys(self, states: Float[Array, "source memory"]) -> Float[Array, "source query"]:
+        """Return the part of the scores that is the same at every step."""
+        return states if self.key is None else self.key(states)
 
     def __call__(
         self,
-        query: Float[Array, "query"],
-        keys: Float[Array, "query source"],
-        is_phone: Bool[Array, "source"],
-    ) -> Float[Array, "source"]:
+        query: Float[Array, "*time query"],
+        keys: Float[Array, "source query"],
+        values: Float[Array, "source value"],
+        is_phone: Bool[Array, "source"] | None = None,
+    ) -> tuple[Float[Array, "*time value"], Float[Array, "*time source"]]:
+        """Return the context and the weights, for one query or for each of a word's."""
+        is_phone = jnp.ones(len(keys), bool) if is_phone is None else jnp.asarray(is_phone, bool)
+        queries = query.reshape(-1, 1, query.shape[-1])
         if self.is_additive:
-            scores = self.score(jnp.tanh(keys.T + self.query(query)[None]))[:, 0]
+            scores = jnp.tanh(keys[None] + self.query(queries)) @ self.score.weight[0]
+            weights = masked_softmax(scores, is_phone)
+            context = weights @ values
         else:
-            scores = query @ keys
-        return masked_softmax(scores, is_phone)
+            context, weights = attend(queries, keys[:, None], values[:, None], is_phone)
+        return context.reshape(*query.shape[:-1], -1), weights.reshape(*query.shape[:-1], -1)
 
 
 class Keys(NamedTuple):
-    keys: Float[Array, "head width source"]
-    values: Float[Array, "head source width"]
+    keys: Float[Array, "source head width"]
+    values: Float[Array, "source head width"]
 
 
 class MultiHead(nnx.Module):
-    """Scaled dot products in several heads (Vaswani et al. 2017)."""
+    """Scaled dot products in several heads (Vaswani et al. 2017), for one word.
+
+    >>> attention, x = MultiHead(6, 2, nnx.Rngs(0)), jnp.ones((4, 6))
+    >>> context, weights = attention(x, attention.keys(x), jnp.tri(4, dtype=bool))
+    >>> context.shape, weights.shape
+    ((4, 6), (4, 2, 4))
+    """
 
     def __init__(self, hidden: int, heads: int, rngs: nnx.Rngs) -> None:
         if hidden % heads:
@@ -60,19 +85,26 @@ class MultiHead(nnx.Module):
         self.value = Linear(hidden, hidden, rngs)
 
     def keys(self, states: Float[Array, "source hidden"]) -> Keys:
-        return Keys(self._split(self.key(states)).mT, self._split(self.value(states)))
+        """Return the keys and values, which are the same at every step."""
+        return Keys(self._split(self.key(states)), self._split(self.value(states)))
 
     def __call__(
         self,
         x: Float[Array, "time hidden"],
         keys: Keys,
-        is_seen: Bool[Array, "#time source"],
-        prior: Float[Array, "head time source"] | float = 0.0,
-    ) -> tuple[Float[Array, "time hidden"], Float[Array, "head time source"]]:
-        """The heads' contexts side by side, and their weights."""
-        query = self._split(self.query(x))
-        weights = masked_softmax((query * query.shape[-1] ** -0.5) @ keys.keys + prior, is_seen)
-        return (weights @ keys.values).swapaxes(0, 1).reshape(x.shape), weights
+        is_seen: Bool[Array, "*time source"],
+        prior: Float[Array, "time head source"] | None = None,
+    ) -> tuple[Float[Array, "time hidden"], Float[Array, "time head source"]]:
+        """Return the heads' contexts side by side, and their weights. `prior` adds to the scores.
 
-    def _split(self, x: Float[Array, "time hidden"]) -> Float[Array, "head time width"]:
-        return x.reshape(len(x), self.heads, -1).swapaxes(0, 1)
+        `is_seen` is one mask for all steps, or has a row for each.
+        """
+        query = self._split(self.query(x))
+        if is_seen.ndim == 2:
+            prior = jnp.zeros((len(x), self.heads, 1), x.dtype) if prior is None else prior
+            prior, is_seen = jnp.where(is_seen[:, None], prior, IMPOSSIBLE), is_seen.any(0)
+        context, weights = attend(query * query.shape[-1] ** -0.5, *keys, is_seen, prior)
+        return context.reshape(x.shape), weights
+
+    def _split(self, x: Float[Array, "time hidden"]) -> Float[Array, "time head width"]:
+        return x.reshape(len(x), self.heads, -1)

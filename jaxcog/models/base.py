@@ -1,5 +1,7 @@
 """The protocol between an architecture and the engine."""
 
+import inspect
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
@@ -39,6 +41,12 @@ def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
     return Memory(
         states, is_phone, summary, per_phone, jax.tree.map(lambda x: x[0], memories.whole)
     )
+
+
+def with_mask(method: Callable) -> Callable:
+    """Return `sequence` or `block` as a function whose last argument is `is_real`."""
+    takes_mask = "is_real" in inspect.signature(method).parameters
+    return lambda *given: method(*given[:-1], **({"is_real": given[-1]} if takes_mask else {}))
 
 
 class Model(nnx.Module):
@@ -82,7 +90,11 @@ class Model(nnx.Module):
     def sequence(
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
     ) -> Float[Array, "target vocabulary"]:
-        """Optional: all the steps at once, for teacher forcing. It must agree with `step`."""
+        """Optional: all the steps at once, for teacher forcing. It must agree with `step`.
+
+        Add an argument `is_real` to get a mask of the steps that are not padding, for `GRU`. The
+        logits of the others are not used.
+        """
         prepared = self.prepare(memory)
 
         def advance(state: PyTree, inputs: tuple[Array, Array]) -> tuple[PyTree, Array]:
@@ -93,15 +105,20 @@ class Model(nnx.Module):
         return jax.lax.scan(advance, state, (jnp.arange(len(embedded)), embedded))[1]
 
     def encode_block(self, source: Source, dropout: Dropout) -> Memory:
-        """Optional: `encode` for many words at once. A place for fused kernels."""
+        """Optional: `encode` for many words at once."""
         return jax.vmap(self.encode)(source, dropout.rows(len(source.is_phone)))
 
     def block(
-        self, source: Source, embedded: Float[Array, "row target embedding"], dropout: Dropout
+        self,
+        source: Source,
+        embedded: Float[Array, "row target embedding"],
+        dropout: Dropout,
+        is_real: Bool[Array, "row target"] | None = None,
     ) -> Float[Array, "row target vocabulary"]:
-        """Optional: a training pass for many words at once. A place for fused kernels."""
-        memory = self.encode_block(source, dropout.at(0))
-        return jax.vmap(self.sequence)(embedded, memory, dropout.at(1).rows(len(embedded)))
+        """Optional: a training pass for many words at once."""
+        memory, noise = self.encode_block(source, dropout.at(0)), dropout.at(1).rows(len(embedded))
+        is_real = jnp.ones(embedded.shape[:2], bool) if is_real is None else is_real
+        return jax.vmap(with_mask(self.sequence))(embedded, memory, noise, is_real)
 
     def side_loss(self, source: Source, memory: Memory) -> Float[Array, "row"] | None:
         """Optional: a second task for the encoder, on a block. It adds to each row's loss."""

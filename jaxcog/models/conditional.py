@@ -11,17 +11,14 @@ from jaxcog.config import Config
 from jaxcog.models.attention import Attention
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.dropout import Dropout
-from jaxcog.models.fused_model import encode_block
-from jaxcog.models.gru import GRU
+from jaxcog.models.gru import GRU, Hidden
 from jaxcog.models.linear import Linear
 from jaxcog.models.recurrent import Encoder
-
-Hidden = Float[Array, "hidden"]
 
 
 class Prepared(NamedTuple):
     memory: Memory
-    keys: Float[Array, "hidden source"]
+    keys: Float[Array, "source hidden"]
     image: PyTree = None
 
 
@@ -29,10 +26,6 @@ class State(NamedTuple):
     hidden: Hidden
     context: Hidden
     looked: Float[Array, "source"]
-
-
-def advance(layer: GRU, state: Hidden, x: Float[Array, "inputs"]) -> Hidden:
-    return layer.advance(state, layer.input(x))[0]
 
 
 class Conditional(Model):
@@ -52,9 +45,6 @@ class Conditional(Model):
     def encode(self, source: Source, dropout: Dropout) -> Memory:
         return self.encoder(source, dropout)._replace(whole=source.image)
 
-    def encode_block(self, source: Source, dropout: Dropout) -> Memory:
-        return encode_block(self.encoder, source, dropout)._replace(whole=source.image)
-
     def prepare(self, memory: Memory) -> Prepared:
         return Prepared(memory._replace(whole=None), self.decoder.attention.keys(memory.states))
 
@@ -63,8 +53,8 @@ class Conditional(Model):
         return State(first, jnp.zeros_like(first), jnp.zeros_like(memory.states[:, 0]))
 
     def context(self, query: Hidden, memory: Prepared) -> tuple[Hidden, Float[Array, "source"]]:
-        looked = self.decoder.attention(query, memory.keys, memory.memory.is_phone)
-        return looked @ memory.memory.states, looked
+        states, is_phone, *_ = memory.memory
+        return self.decoder.attention(query, memory.keys, states, is_phone)
 
     def write(
         self, state: State, embedded: Float[Array, "embedding"], memory: Prepared, dropout: Dropout
@@ -94,7 +84,7 @@ class Conditional(Model):
         return jax.vmap(self.write, (0, 0, None, 0))(states, embedded, prepared, noise)
 
     def _advance(self, state: State, embedded: Array, memory: Prepared, dropout: Dropout) -> State:
-        query = advance(self.decoder.first, state.hidden, dropout(embedded, 0))
+        query, _ = self.decoder.first.step(state.hidden, dropout(embedded, 0))
         context, looked = self.context(query, memory)
         context = dropout(context, 1)
-        return State(advance(self.decoder.second, query, context), context, looked)
+        return State(self.decoder.second.step(query, context)[0], context, looked)

@@ -3,9 +3,12 @@
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float
 
+from jaxcog.kernels.gru import Weights, gru
 from jaxcog.models.linear import Linear
+
+Hidden = Float[Array, "hidden"]
 
 
 def uniform(key: Array, shape: tuple[int, ...], dtype: jnp.dtype = jnp.float32) -> Array:
@@ -13,32 +16,51 @@ def uniform(key: Array, shape: tuple[int, ...], dtype: jnp.dtype = jnp.float32) 
     return jax.random.uniform(key, shape, dtype, -0.1, 0.1)
 
 
-def sigmoid(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
-    return 0.5 + 0.5 * jnp.tanh(0.5 * x)  # XLA's tanh is quicker than its logistic
-
-
-def gates(
-    given: Float[Array, "3*hidden *row"], recurrent: Float[Array, "3*hidden *row"]
-) -> tuple[Float[Array, "hidden *row"], Float[Array, "hidden *row"], Float[Array, "hidden *row"]]:
-    """The reset gate, the share of the state to renew, and the candidate state."""
-    given_reset, given_keep, given_new = jnp.split(given, 3)
-    reset, keep, new = jnp.split(recurrent, 3)
-    reset = sigmoid(given_reset + reset)
-    return reset, sigmoid(-given_keep - keep), jnp.tanh(given_new + reset * new)
-
-
 class GRU(nnx.Module):
+    """A GRU, written for one word. On a CPU, `vmap` over words becomes one native call.
+
+    >>> layer = GRU(3, 5, nnx.Rngs(0))
+    >>> states, last = layer(jnp.ones((4, 3)))
+    >>> states.shape, last.shape
+    ((4, 5), (5,))
+    """
+
     def __init__(self, inputs: int, hidden: int, rngs: nnx.Rngs) -> None:
+        self.hidden = hidden
         self.input = Linear(inputs, 3 * hidden, rngs, uniform)
         self.recurrent = Linear(hidden, 3 * hidden, rngs, uniform)
 
-    def start(self, hidden: Float[Array, "hidden"]) -> Float[Array, "hidden"]:
+    def __call__(
+        self,
+        x: Float[Array, "time inputs"],
+        is_real: Bool[Array, "time"] | None = None,
+        first: Hidden | None = None,
+        backward: "GRU | None" = None,
+    ) -> tuple[Float[Array, "time width"], Float[Array, "width"]]:
+        """Return the state after each step, and the last state.
+
+        Where `is_real` is false the step is skipped, costs nothing and gives zeros. The state
+        starts at `first`, or at zeros. A `backward` layer reads the word from its end, and its
+        states stand after this layer's, so that both results are twice as wide.
+        """
+        layers = [self] if backward is None else [self, backward]
+        first = jnp.zeros(self.hidden, x.dtype) if first is None else first
+        states, last = gru(
+            jnp.broadcast_to(first, (len(layers), self.hidden)),
+            x,
+            jnp.ones(len(x), bool) if is_real is None else jnp.asarray(is_real, bool),
+            [layer._weights() for layer in layers],
+        )
+        return states.reshape(len(x), last.size), last.ravel()
+
+    def start(self, hidden: Hidden) -> Hidden:
+        """Return the state whose output is `hidden`. For a GRU the two are the same."""
         return hidden
 
-    def advance(
-        self, state: Float[Array, "hidden"], given: Float[Array, "3*hidden"]
-    ) -> tuple[Float[Array, "hidden"], Float[Array, "hidden"]]:
-        """The next state and the output, from a step's input as `self.input` projects it."""
-        _, renew, candidate = gates(given, self.recurrent(state))
-        state = state + renew * (candidate - state)
+    def step(self, state: Hidden, x: Float[Array, "inputs"]) -> tuple[Hidden, Hidden]:
+        """Return the next state and the output, as Flax's cells do."""
+        _, state = self(x[None], first=state)
         return state, state
+
+    def _weights(self) -> Weights:
+        return Weights(*self.input.arrays(), *self.recurrent.arrays())

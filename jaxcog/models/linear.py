@@ -4,11 +4,13 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
 
+from jaxcog.kernels.linear import linear
+
 LECUN = nnx.initializers.variance_scaling(1, "fan_in", "uniform", in_axis=-1, out_axis=-2)
 
 
 class Linear(nnx.Module):
-    """As `nnx.Linear`, whose weight gradient XLA computes three times slower on a CPU."""
+    """As `nnx.Linear`, but on a CPU it runs on a native kernel."""
 
     def __init__(
         self,
@@ -22,5 +24,9 @@ class Linear(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(outputs)) if bias else None
 
     def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
-        y = jnp.inner(x, self.weight[...])
-        return y if self.bias is None else y + jnp.broadcast_to(self.bias[...], y.shape)
+        return linear(x, *self.arrays())
+
+    def arrays(self) -> tuple[Float[Array, "outputs inputs"], Float[Array, "outputs"]]:
+        """Return the weight and the bias, which is zeros for a layer that has none."""
+        weight = self.weight[...]
+        return weight, jnp.zeros(len(weight), weight.dtype) if self.bias is None else self.bias[...]

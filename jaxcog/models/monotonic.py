@@ -45,7 +45,7 @@ class Follower(nnx.Module):
         written: Float[Array, "time embedding"],
         sounds: Float[Array, "embedding position*cognate"],
         is_phone: Bool[Array, "position cognate"],
-    ) -> tuple[Place, Float[Array, "head time position*cognate"]]:
+    ) -> tuple[Place, Float[Array, "time head position*cognate"]]:
         """The place after some more phones, and the log prior for attention after each."""
         positions, times = len(is_phone), place.time + jnp.arange(len(written))
         likeness = jnp.exp(3 * jnp.tanh(written @ sounds)).reshape(-1, *is_phone.shape)
@@ -64,10 +64,10 @@ class Follower(nnx.Module):
         beliefs, totals = steps
         fits = place.fit[None] + jnp.log(totals).cumsum(0)
         offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH
-        offsets = jnp.einsum("ho,tpo->htp", self.offsets[...], jnp.eye(2 * REACH + 1)[offsets])
+        offsets = jnp.einsum("ho,tpo->thp", self.offsets[...], jnp.eye(2 * REACH + 1)[offsets])
         prior = (
-            self.belief[...].reshape(-1, 1, 1, 1) * jnp.log(beliefs + 1e-3)[None]
-            + self.fit[...].reshape(-1, 1, 1, 1) * fits[None, :, None]
+            self.belief[...].reshape(1, -1, 1, 1) * jnp.log(beliefs + 1e-3)[:, None]
+            + self.fit[...].reshape(1, -1, 1, 1) * fits[:, None, None]
             + offsets[..., None]
         )
         prior = prior.reshape(*prior.shape[:2], -1).astype(written.dtype)

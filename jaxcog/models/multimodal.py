@@ -6,11 +6,12 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from jaxcog.config import Config
+from jaxcog.kernels.gru import sigmoid
 from jaxcog.models.attention import Attention
 from jaxcog.models.base import Memory, Source
-from jaxcog.models.conditional import Conditional, Hidden, Prepared, State, advance
+from jaxcog.models.conditional import Conditional, Prepared, State
 from jaxcog.models.dropout import Dropout
-from jaxcog.models.gru import GRU, sigmoid
+from jaxcog.models.gru import GRU, Hidden
 from jaxcog.models.linear import Linear
 from jaxcog.models.transformer import Transformer, norm
 
@@ -56,13 +57,13 @@ class FilteredAttention(Conditional):
     def prepare(self, memory: Memory) -> Prepared:
         decoder = self.decoder
         regions = decoder.regions(norm(memory.whole))
-        kept = decoder.filter(memory.summary, decoder.filter.keys(regions), jnp.array(True))
+        _, kept = decoder.filter(memory.summary, decoder.filter.keys(regions), regions)
         regions *= len(regions) * kept[:, None]
         return super().prepare(memory)._replace(image=(regions, decoder.look.keys(regions)))
 
     def context(self, query: Hidden, memory: Prepared) -> tuple[Hidden, Float[Array, "source"]]:
         (text, looked), (regions, keys) = super().context(query, memory), memory.image
-        seen = self.decoder.look(query, keys, jnp.array(True)) @ regions
+        seen, _ = self.decoder.look(query, keys, regions)
         return self.decoder.fuse(jnp.concatenate([text, seen])), looked
 
 
@@ -89,7 +90,7 @@ class DeepGRU(Conditional):
     ) -> Float[Array, "vocabulary"]:
         decoder = self.decoder
         text = gated_tanh(decoder.combine(jnp.concatenate([state.hidden, state.context, embedded])))
-        seen = gated_tanh(decoder.seen(advance(decoder.third, state.hidden, memory.image)))
+        seen = gated_tanh(decoder.seen(decoder.third.step(state.hidden, memory.image)[0]))
         return decoder.output(dropout(text, 2)) + decoder.seen_output(dropout(seen, 3))
 
 

@@ -16,11 +16,10 @@ from jaxcog.config import Config
 from jaxcog.models.attention import Keys, MultiHead
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.dropout import Dropout
-from jaxcog.models.fused_model import encode_block
 from jaxcog.models.gru import GRU
 from jaxcog.models.linear import Linear
 from jaxcog.models.monotonic import Follower, Place
-from jaxcog.models.recurrent import Encoder, run
+from jaxcog.models.recurrent import Encoder
 
 
 class Prepared(NamedTuple):
@@ -59,18 +58,23 @@ class Decoder(nnx.Module):
         self.vocabulary = vocabulary
 
     def __call__(
-        self, state: State, x: Float[Array, "time embedding"], memory: Prepared, dropout: Dropout
+        self,
+        state: State,
+        x: Float[Array, "time embedding"],
+        memory: Prepared,
+        dropout: Dropout,
+        is_real: Bool[Array, "time"] | None = None,
     ) -> tuple[State, Float[Array, "time vocabulary"]]:
         place, prior = self.follower(state.place, x, memory.sounds, memory.is_phone)
         x = dropout(x, 0)
-        hidden = run(self.gru, state.hidden, blotted(x, dropout), jnp.ones(len(x), bool))
-        seen, weights = self.attention(hidden, memory.keys, memory.is_phone.reshape(1, -1), prior)
+        hidden, last = self.gru(blotted(x, dropout), is_real, state.hidden)
+        seen, weights = self.attention(hidden, memory.keys, memory.is_phone.ravel(), prior)
         x = self.combine(jnp.concatenate([dropout(hidden, 2), seen, x], -1))
         x = dropout(jax.nn.relu(x), 1)
-        trust = (self.copy(x).T + 4) / len(weights)
-        copied = (trust[..., None] * weights).sum(0) @ memory.phones
-        looked = weights[:, -1].mean(0).reshape(memory.is_phone.shape).T.ravel()
-        return State(hidden[-1], place, looked), self.output(x) + copied * self.copies
+        trust = (self.copy(x) + 4) / weights.shape[1]
+        copied = (trust[..., None] * weights).sum(1) @ memory.phones
+        looked = weights[-1].mean(0).reshape(memory.is_phone.shape).T.ravel()
+        return State(last, place, looked), self.output(x) + copied * self.copies
 
 
 class Pointer(Model):
@@ -83,11 +87,13 @@ class Pointer(Model):
 
     def encode(self, source: Source, dropout: Dropout) -> Memory:
         read = source._replace(embedded=blotted(source.embedded, dropout))
-        return self._remember(self.encoder.body(read, dropout), source, dropout.at(0))
-
-    def encode_block(self, source: Source, dropout: Dropout) -> Memory:
-        read = source._replace(embedded=blotted(source.embedded, dropout))
-        return self._remember(encode_block(self.encoder.body, read, dropout), source, dropout.at(0))
+        memory, dropout = self.encoder.body(read, dropout), dropout.at(0)
+        states = memory.states + self.encoder.phone(dropout(source.embedded, 0))
+        return memory._replace(
+            states=dropout(states, 1),
+            per_phone=(source.tokens, source.embedded),
+            whole=source.tokens,  # when cognates are joined, this keeps the padded length of one
+        )
 
     def prepare(self, memory: Memory) -> Prepared:
         decoder, positions = self.decoder, len(memory.whole)
@@ -117,16 +123,11 @@ class Pointer(Model):
         return after.looked
 
     def sequence(
-        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+        self,
+        embedded: Float[Array, "target embedding"],
+        memory: Memory,
+        dropout: Dropout,
+        is_real: Bool[Array, "target"] | None = None,
     ) -> Float[Array, "target vocabulary"]:
         state = self.init_state(memory, len(embedded))
-        return self.decoder(state, embedded, self.prepare(memory), dropout)[1]
-
-    def _remember(self, memory: Memory, source: Source, dropout: Dropout) -> Memory:
-        """When cognates are joined, `whole` still has the padded length of one."""
-        states = memory.states + self.encoder.phone(dropout(source.embedded, 0))
-        return memory._replace(
-            states=dropout(states, 1),
-            per_phone=(source.tokens, source.embedded),
-            whole=source.tokens,
-        )
+        return self.decoder(state, embedded, self.prepare(memory), dropout, is_real)[1]

@@ -11,30 +11,15 @@ from jaxcog.config import Config
 from jaxcog.models.attention import Attention
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.dropout import Dropout
+from jaxcog.models.gru import GRU
 from jaxcog.models.linear import Linear
 
-
-def run(
-    layer: Any,
-    first: Float[Array, "hidden"],
-    x: Float[Array, "time inputs"],
-    is_real: Bool[Array, "time"],
-) -> Float[Array, "time hidden"]:
-    """A layer's output at every step. It stands still where `is_real` is false."""
-
-    def advance(before: PyTree, step: tuple[Array, Array]) -> tuple[PyTree, Array]:
-        given, is_real = step
-        after = jax.tree.map(
-            lambda new, old: jnp.where(is_real, new, old), layer.advance(before[0], given), before
-        )
-        return after, after[1]
-
-    return jax.lax.scan(advance, (layer.start(first), first), (layer.input(x), is_real))[1]
+Keys = Float[Array, "source hidden"]
 
 
 class Encoder(nnx.Module):
     def __init__(self, config: Config, layer: Any, rngs: nnx.Rngs) -> None:
-        self.hidden = hidden = config.hidden
+        hidden = config.hidden
         widths = [config.embedding] + [2 * hidden] * (config.layers - 1)
         self.forward = nnx.List([layer(width, hidden, rngs) for width in widths])
         self.backward = nnx.List([layer(width, hidden, rngs) for width in widths])
@@ -42,15 +27,10 @@ class Encoder(nnx.Module):
         self.summary = Linear(2 * hidden, hidden, rngs)
 
     def __call__(self, source: Source, dropout: Dropout) -> Memory:
-        x, is_phone = source.embedded, source.is_phone
-        zeros = jnp.zeros(self.hidden, x.dtype)
+        x = source.embedded
         for depth, (forward, backward) in enumerate(zip(self.forward, self.backward)):
-            x = dropout(x, depth)
-            ahead = run(forward, zeros, x, is_phone)
-            behind = run(backward, zeros, x[::-1], is_phone[::-1])[::-1]
-            x = jnp.concatenate([ahead, behind], -1)
-        summary = self.summary(jnp.concatenate([ahead[-1], behind[0]]))
-        return Memory(self.states(x), is_phone, summary)
+            x, last = forward(dropout(x, depth), source.is_phone, backward=backward)
+        return Memory(self.states(x), source.is_phone, self.summary(last))
 
 
 class State(NamedTuple):
@@ -76,10 +56,10 @@ class Decoder(nnx.Module):
             tuple(layer.start(summary) for layer in self.layers), fed if self.is_fed else None
         )
 
-    def context(
-        self, query: Float[Array, "hidden"], memory: Memory, keys: Float[Array, "hidden source"]
-    ) -> Float[Array, "hidden"]:
-        return self.attention(query, keys, memory.is_phone) @ memory.states
+    def attend(
+        self, query: Float[Array, "*time hidden"], memory: Memory, keys: Keys
+    ) -> tuple[Float[Array, "*time hidden"], Float[Array, "*time source"]]:
+        return self.attention(query, keys, memory.states, memory.is_phone)
 
     def attentional(
         self,
@@ -94,26 +74,30 @@ class Decoder(nnx.Module):
         state: State,
         embedded: Float[Array, "embedding"],
         memory: Memory,
-        keys: Float[Array, "hidden source"],
+        keys: Keys,
         dropout: Dropout,
     ) -> tuple[State, Float[Array, "hidden"]]:
         x = dropout(embedded, 0)
         if state.fed is not None:
-            fed = self.context(state.fed, memory, keys) if self.attends_first else state.fed
+            fed = self.attend(state.fed, memory, keys)[0] if self.attends_first else state.fed
             x = jnp.concatenate([x, fed])
         layers = []
         for depth, (layer, before) in enumerate(zip(self.layers, state.layers)):
-            after, x = layer.advance(before, layer.input(dropout(x, depth) if depth else x))
+            after, x = layer.step(before, dropout(x, depth) if depth else x)
             layers.append(after)
         out = self.attentional(
-            x, fed if self.attends_first else self.context(x, memory, keys), dropout
+            x, fed if self.attends_first else self.attend(x, memory, keys)[0], dropout
         )
         return State(
             tuple(layers), (x if self.attends_first else out) if self.is_fed else None
         ), out
 
     def sequence(
-        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+        self,
+        embedded: Float[Array, "target embedding"],
+        memory: Memory,
+        dropout: Dropout,
+        is_real: Bool[Array, "target"] | None = None,
     ) -> Float[Array, "target hidden"]:
         keys = self.attention.keys(memory.states)
         if self.is_fed:
@@ -125,13 +109,12 @@ class Decoder(nnx.Module):
         # No step waits for attention, so all but the recurrence runs on the whole word at once.
         x = embedded
         for depth, layer in enumerate(self.layers):
-            x = run(layer, memory.summary, dropout(x, depth), jnp.ones(len(x), bool))
-        context = jax.vmap(lambda query: self.context(query, memory, keys))(x)
-        return self.attentional(x, context, dropout)
+            x, _ = layer(dropout(x, depth), is_real, memory.summary)
+        return self.attentional(x, self.attend(x, memory, keys)[0], dropout)
 
 
 class RecurrentModel(Model):
-    layer: Any  # a class such as `GRU`
+    layer: Any = GRU
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.encoder = Encoder(config, self.layer, rngs)
@@ -140,7 +123,7 @@ class RecurrentModel(Model):
     def encode(self, source: Source, dropout: Dropout) -> Memory:
         return self.encoder(source, dropout)
 
-    def prepare(self, memory: Memory) -> tuple[Memory, Float[Array, "hidden source"]]:
+    def prepare(self, memory: Memory) -> tuple[Memory, Keys]:
         return memory, self.decoder.attention.keys(memory.states)
 
     def init_state(self, memory: Memory, length: int) -> State:
@@ -154,9 +137,13 @@ class RecurrentModel(Model):
 
     def attention(self, before: State, after: State, memory: PyTree) -> Float[Array, "source"]:
         query = before.fed if self.decoder.attends_first else jax.tree.leaves(after.layers)[-1]
-        return self.decoder.attention(query, memory[1], memory[0].is_phone)
+        return self.decoder.attend(query, *memory)[1]
 
     def sequence(
-        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+        self,
+        embedded: Float[Array, "target embedding"],
+        memory: Memory,
+        dropout: Dropout,
+        is_real: Bool[Array, "target"] | None = None,
     ) -> Float[Array, "target vocabulary"]:
-        return self.decoder.output(self.decoder.sequence(embedded, memory, dropout))
+        return self.decoder.output(self.decoder.sequence(embedded, memory, dropout, is_real))

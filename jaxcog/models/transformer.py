@@ -35,8 +35,8 @@ class Attend(nnx.Module):
         self.output = Linear(config.hidden, config.hidden, rngs)
 
     def __call__(
-        self, x: Rows, keys: Keys, is_seen: Bool[Array, "#time source"], dropout: Dropout
-    ) -> tuple[Rows, Float[Array, "head time source"]]:
+        self, x: Rows, keys: Keys, is_seen: Bool[Array, "*time source"], dropout: Dropout
+    ) -> tuple[Rows, Float[Array, "time head source"]]:
         context, weights = self.heads(norm(x), keys, is_seen)
         return x + dropout(self.output(context), 0), weights
 
@@ -87,7 +87,7 @@ class Transformer(Model):
 
     def read(self, x: Rows, is_phone: Bool[Array, "source"], dropout: Dropout) -> Memory:
         for depth, layer in enumerate(self.encoder.layers):
-            x, _ = layer.own(x, layer.own.heads.keys(norm(x)), is_phone[None], dropout.at(depth))
+            x, _ = layer.own(x, layer.own.heads.keys(norm(x)), is_phone, dropout.at(depth))
             x = layer.feed(x, dropout.at(depth))
         x, weights = norm(x), is_phone.astype(x.dtype)
         return Memory(x, is_phone, weights @ x / jnp.maximum(weights.sum(), 1))
@@ -105,15 +105,15 @@ class Transformer(Model):
         self, state: State, embedded: Float[Array, "embedding"], memory: Prepared, dropout: Dropout
     ) -> tuple[State, Float[Array, "vocabulary"]]:
         x, written = self.decoder.begin(embedded[None], dropout, state.position), []
-        places = jnp.arange(state.written[0].values.shape[1])
-        is_now = (places == state.position)[None, None]
+        places = jnp.arange(state.written[0].values.shape[0])
+        is_now = (places == state.position)[:, None, None]
         for depth, (layer, before) in enumerate(zip(self.decoder.layers, state.written)):
             now = layer.own.heads.keys(norm(x))
             keys = jnp.where(is_now, now.keys, before.keys)
-            written.append(Keys(keys, jnp.where(is_now.mT, now.values, before.values)))
-            is_seen = (places <= state.position)[None]
+            written.append(Keys(keys, jnp.where(is_now, now.values, before.values)))
+            is_seen = places <= state.position
             x, looked = self._layer(depth, x, written[-1], is_seen, memory, dropout)
-        state = State(state.position + 1, written, looked[:, 0].mean(0))
+        state = State(state.position + 1, written, looked[0].mean(0))
         return state, self.decoder.output(norm(x))[0]
 
     def attention(self, before: State, after: State, memory: Prepared) -> Float[Array, "source"]:
@@ -130,8 +130,8 @@ class Transformer(Model):
 
     def _layer(
         self, depth: int, x: Rows, own: Keys, is_seen: Array, memory: Prepared, dropout: Dropout
-    ) -> tuple[Rows, Float[Array, "head time source"]]:
+    ) -> tuple[Rows, Float[Array, "time head source"]]:
         layer, dropout = self.decoder.layers[depth], dropout.at(depth)
         x, _ = layer.own(x, own, is_seen, dropout)
-        x, looked = layer.source(x, memory[0][depth], memory[1][None], dropout.at(0))
+        x, looked = layer.source(x, memory[0][depth], memory[1], dropout.at(0))
         return layer.feed(x, dropout), looked

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jaxcog.models.fused_model import GRUModel
 
 from jaxcog import Config
 from jaxcog.data.vocabulary import END, START
@@ -15,7 +16,6 @@ from jaxcog.engine.beam import IMPOSSIBLE, beam_search
 from jaxcog.engine.loss import log_probabilities
 from jaxcog.engine.search import QueryBlock, force, search
 from jaxcog.models.dropout import Dropout
-from jaxcog.models.fused_model import GRUModel
 
 PHONES = (4, 5)
 ALLOWED = np.isin(range(6), (END, *PHONES))

@@ -2,12 +2,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jaxcog.models.fused_model import GRUModel
 
 from jaxcog import Config
 from jaxcog.engine.bank import Network
 from jaxcog.engine.setups import ROLES
 from jaxcog.models.dropout import Dropout
-from jaxcog.models.fused_model import GRUModel
 
 SOURCE = np.int32([[5, 6, 7, 4, 3], [6, 3, 0, 0, 0], [4, 4, 3, 0, 0]])
 PREVIOUS = np.int32([[2, 7, 4, 5], [2, 6, 0, 0], [2, 5, 5, 0]])

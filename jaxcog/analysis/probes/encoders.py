@@ -88,6 +88,7 @@ def probe_config(run: Run, sources: Sequence[str], target: str, **settings: obje
         "attention",
         "input_feeding",
         "batching",
+        "kernels",
     )
     directions = [str(Direction(source, target)) for source in sources]
     kept = {key: getattr(run.config, key) for key in shape}

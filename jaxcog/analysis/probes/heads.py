@@ -5,7 +5,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.data.vocabulary import END
@@ -70,16 +70,20 @@ class SmallDecoder(Model):
         self, state: State, embedded: Float[Array, "embedding"], memory: Memory, dropout: Dropout
     ) -> tuple[PyTree, Float[Array, "vocabulary"]]:
         state, out = self.decoder.body.step(
-            state, embedded[: SMALL.embedding], memory, memory.states.T, dropout
+            state, embedded[: SMALL.embedding], memory, memory.states, dropout
         )
         return state, self.decoder.body.output(out)
 
     def sequence(
-        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+        self,
+        embedded: Float[Array, "target embedding"],
+        memory: Memory,
+        dropout: Dropout,
+        is_real: Bool[Array, "target"] | None = None,
     ) -> Float[Array, "target vocabulary"]:
         body = self.decoder.body
         return body.output(
-            body.sequence(embedded[:, : SMALL.embedding], self.prepare(memory), dropout)
+            body.sequence(embedded[:, : SMALL.embedding], self.prepare(memory), dropout, is_real)
         )
 
 

@@ -1,0 +1,80 @@
+"""AdamW on the slots that a step used. Each counts its own steps, and the others stand still."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Float, Int
+
+from jaxcog.kernels import library
+
+ADAM = optax.scale_by_adam()
+
+
+class Slot(NamedTuple):
+    """One slot, or with a leading axis a whole bank."""
+
+    weights: Float[Any, "*slot parameter"]
+    adam: optax.ScaleByAdamState
+    average: Float[Any, "*slot parameter"] | None
+
+
+class Gradients(NamedTuple):
+    """The gradients of a bank's blocks. Those of one slot are summed in their order."""
+
+    rows: Float[Array, "use parameter"]
+    into: Int[Array, "use"]  # each row's place in `slots`; past the end, it is left out
+    slots: Int[Array, "used"]  # each with at least one row, or else past the end of the bank
+
+
+def squared_norms(gradients: Gradients) -> Float[Array, "used"]:
+    """Return the sum of squares of each used slot's gradient."""
+    if (build := library.chosen()) == library.REFERENCE:
+        return (_sums(gradients) ** 2).sum(-1)
+    result = jax.ShapeDtypeStruct(gradients.slots.shape, jnp.float32)
+    return library.call("squared_norms", build, [result], *gradients[:2])[0]
+
+
+def adam(
+    bank: Slot,
+    gradients: Gradients,
+    scale: Float[Array, "used"],
+    step_size: Float[Array, "used"],
+    weight_decay: Float[Array, ""],
+    average_decay: float,
+) -> Slot:
+    """Return the bank after one step on each used slot's gradient, times its `scale`."""
+    given = (*gradients, scale, step_size, weight_decay, jnp.float32(1 - average_decay))
+    if (build := library.chosen()) == library.REFERENCE:
+        return _reference(bank, gradients, *given[len(gradients) :])
+    arrays, structure = jax.tree.flatten(bank)
+    in_place = {len(given) + index: index for index in range(len(arrays))}
+    updated = library.call("adam", build, arrays, *given, *arrays, input_output_aliases=in_place)
+    return jax.tree.unflatten(structure, updated)
+
+
+def _sums(gradients: Gradients) -> Float[Array, "used parameter"]:
+    return jax.ops.segment_sum(gradients.rows, gradients.into, len(gradients.slots))
+
+
+def _reference(
+    bank: Slot,
+    gradients: Gradients,
+    scale: Array,
+    step_size: Array,
+    weight_decay: Array,
+    least_share: Array,
+) -> Slot:
+    def updated(slot: Slot, gradient: Array, step_size: Array) -> Slot:
+        step, state = ADAM.update(gradient, slot.adam)
+        weights, average = slot.weights - step_size * (step + weight_decay * slot.weights), None
+        if slot.average is not None:
+            # Until the average has filled up, it is the plain mean of the steps so far.
+            share = jnp.maximum(least_share, 1 / state.count)
+            average = optax.incremental_update(weights, slot.average, share)
+        return Slot(weights, state, average)
+
+    used = jax.tree.map(lambda x: x.at[gradients.slots].get(mode="clip"), bank)
+    used = jax.vmap(updated)(used, _sums(gradients) * scale[:, None], step_size)
+    return jax.tree.map(lambda x, rows: x.at[gradients.slots].set(rows, mode="drop"), bank, used)

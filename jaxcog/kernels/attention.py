@@ -1,0 +1,37 @@
+"""Dot-product attention."""
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from jaxcog.kernels.primitive import Kernel
+
+
+def attend(
+    query: Float[Array, "time head width"],
+    keys: Float[Array, "source head width"],
+    values: Float[Array, "source head value"],
+    is_seen: Bool[Array, "source"],
+    prior: Float[Array, "time head source"] | None = None,
+) -> tuple[Float[Array, "time head value"], Float[Array, "time head source"]]:
+    """Return each query's context and weights. `prior` adds to the scores."""
+    context, weights = _KERNEL(query, keys, values, is_seen, *([] if prior is None else [prior]))
+    return context, weights
+
+
+def masked_softmax(
+    scores: Float[Array, "*shape"], is_seen: Bool[Array, "..."]
+) -> Float[Array, "*shape"]:
+    """Where nothing is seen, as in a row of padding, every weight is 0."""
+    is_seen = jnp.broadcast_to(is_seen, scores.shape)
+    return jnp.where(is_seen, jax.nn.softmax(jnp.where(is_seen, scores, -1e9)), 0)
+
+
+def _reference(
+    query: Array, keys: Array, values: Array, is_seen: Array, prior: Array | float = 0
+) -> tuple[Array, Array]:
+    weights = masked_softmax(jnp.einsum("thw,shw->ths", query, keys) + prior, is_seen)
+    return jnp.einsum("ths,shv->thv", weights, values), weights
+
+
+_KERNEL = Kernel("attend", _reference, row_arguments=5, shared=(1, 2, 3), kept=(1,))

@@ -1,0 +1,59 @@
+// Small matrices, and their products. Every sum runs in one fixed order, whatever rows stand beside
+// it, so a word's result does not depend on its block or on its padding.
+#pragma once
+
+#include "simd.h"
+
+namespace jaxcog {
+
+struct Matrix {
+  float* data;
+  Index rows, columns, stride;
+
+  float* operator[](Index row) const { return data + row * stride; }
+  Matrix some_rows(Index first, Index count) const {
+    return {data + first * stride, count, columns, stride};
+  }
+  Matrix some_columns(Index first, Index count) const {
+    return {data + first, rows, count, stride};
+  }
+};
+
+// A view of one of XLA's arrays, whose rows have no padding.
+inline Matrix dense(const float* data, Index rows, Index columns) {
+  return {const_cast<float*>(data), rows, columns, columns};
+}
+
+// Lends padded matrices until it goes out of scope. A thread keeps the memory for its next call.
+class Scratch {
+ public:
+  Scratch();
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+
+  // Its contents are undefined. A row may be read or written up to a vector past its end.
+  Matrix matrix(Index rows, Index columns);
+  Matrix copy_of(Matrix from);
+  Matrix transpose_of(Matrix from);
+
+ private:
+  size_t first_;
+};
+
+void copy(Matrix to, Matrix from);
+void transpose(Matrix to, Matrix from);
+
+// In these products `a` may be dense, but `b`, `c` and `bias` must be padded.
+// c = a b + bias
+void multiply(Matrix c, Matrix a, Matrix b, const float* bias = nullptr);
+// c += a b
+void multiply_add(Matrix c, Matrix a, Matrix b);
+// c = aᵀ b
+void multiply_transposed(Matrix c, Matrix a, Matrix b);
+// c = a bᵀ, for few rows of `b`. Both must be padded with zeros.
+void dot_rows(Matrix c, Matrix a, Matrix b);
+
+// Writes the gradients of y = x weightᵀ + bias into dense arrays, from padded `d_y` and `x`.
+void weight_gradients(float* d_weight, float* d_bias, Matrix d_y, Matrix x);
+
+}  // namespace jaxcog

@@ -1,0 +1,100 @@
+// Vectors of floats, as wide as the instruction set that this file is compiled for.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <xsimd/xsimd.hpp>
+
+#include "call.h"
+
+namespace jaxcog {
+
+using Vector = xsimd::batch<float>;
+constexpr Index kLanes = Vector::size;
+constexpr float kImpossible = -1e9f;
+
+constexpr Index round_up(Index size, Index unit) { return (size + unit - 1) / unit * unit; }
+
+inline Vector load(const float* from) { return Vector::load_unaligned(from); }
+inline void store(float* to, Vector x) { x.store_unaligned(to); }
+
+// It has a third of the instructions of xsimd's, because it saturates at e^±80. NaN stays NaN.
+inline Vector exp(Vector x) {
+  x = xsimd::select(x < -80.f, Vector(-80.f), xsimd::select(x > 80.f, Vector(80.f), x));
+  // Adding 1.5 * 2^23 leaves the nearest whole number in the low bits; 127 is the exponent's bias.
+  const Vector shift(12582912.f + 127.f);
+  const Vector shifted = xsimd::fma(x, Vector(1.44269504f), shift);
+  const Vector rest = xsimd::fma(shifted - shift, Vector(-0.693147181f), x);
+  Vector series(1.f / 720);
+  for (const float term : {1.f / 120, 1.f / 24, 1.f / 6, 0.5f, 1.f, 1.f}) {
+    series = xsimd::fma(series, rest, Vector(term));
+  }
+  return series * xsimd::bitwise_cast<float>(xsimd::bitwise_cast<uint32_t>(shifted) << 23);
+}
+
+inline Vector sigmoid(Vector x) { return Vector(1.f) / (exp(-x) + 1.f); }
+inline Vector tanh(Vector x) { return Vector(1.f) - Vector(2.f) / (exp(x + x) + 1.f); }
+
+// True in the first `count` lanes.
+inline Vector::batch_bool_type first_lanes(Index count) {
+  static constexpr float kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(kIndices) < static_cast<float>(count);
+}
+
+// The next three touch exactly `size` floats, as XLA's arrays need: the last vector overlaps.
+inline void copy(float* to, const float* from, Index size) {
+  if (size < kLanes) return void(std::memcpy(to, from, size * sizeof(float)));
+  for (Index i = 0; i < size - kLanes; i += kLanes) store(to + i, load(from + i));
+  store(to + size - kLanes, load(from + size - kLanes));
+}
+
+inline void add(float* to, const float* from, Index size) {
+  if (size < kLanes) {
+    for (Index i = 0; i < size; ++i) to[i] += from[i];
+    return;
+  }
+  const Vector last = load(to + size - kLanes) + load(from + size - kLanes);
+  for (Index i = 0; i < size - kLanes; i += kLanes) store(to + i, load(to + i) + load(from + i));
+  store(to + size - kLanes, last);
+}
+
+inline void clear(float* to, Index size) { std::memset(to, 0, size * sizeof(float)); }
+
+// Copies into whole vectors, and fills the rest of the last one.
+inline void copy_padded(float* to, const float* from, Index size, float fill = 0) {
+  store(to + round_up(size, kLanes) - kLanes, Vector(fill));
+  copy(to, from, size);
+}
+
+inline bool is_zero(const float* x, Index size) {
+  if (size < kLanes || x[0] != 0) return std::all_of(x, x + size, [](float y) { return y == 0; });
+  auto found = load(x + size - kLanes) != 0.f;
+  for (Index i = 0; i < size - kLanes; i += kLanes) found = found | (load(x + i) != 0.f);
+  return xsimd::none(found);
+}
+
+// Whether a row equals the one before it. Padding and a beam's idle places do, and so cost a copy.
+template <typename T>
+bool repeats(const T* row, Index size) {
+  return row[0] == row[-size] && std::memcmp(row, row - size, size * sizeof(T)) == 0;
+}
+
+struct Exponentials {
+  float most, total;
+};
+
+// Writes e^(x - max x). Both rows are whole vectors long, and `x` is padded with kImpossible.
+inline Exponentials exponentials(float* to, const float* x, Index size) {
+  Vector most = load(x), total(0.f);
+  for (Index i = kLanes; i < size; i += kLanes) most = xsimd::max(most, load(x + i));
+  const float top = xsimd::reduce_max(most);
+  for (Index i = 0; i < size; i += kLanes) {
+    const Vector below = load(x + i) - top;
+    const Vector power = xsimd::select(below < -60.f, Vector(0.f), exp(below));
+    store(to + i, power);
+    total += power;
+  }
+  return {top, xsimd::reduce_add(total)};
+}
+
+}  // namespace jaxcog

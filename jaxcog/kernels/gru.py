@@ -1,0 +1,85 @@
+"""A GRU over a whole word, with PyTorch's equations."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, PyTree
+
+from jaxcog.kernels.primitive import Kernel, Shape
+
+
+class Weights(NamedTuple):
+    """The gates are in the order reset, keep, candidate."""
+
+    input: Float[Array, "3*hidden inputs"]
+    input_bias: Float[Array, "3*hidden"]
+    recurrent: Float[Array, "3*hidden hidden"]
+    recurrent_bias: Float[Array, "3*hidden"]
+
+
+def gru(
+    first: Float[Array, "direction hidden"],
+    x: Float[Array, "time inputs"],
+    is_real: Bool[Array, "time"],
+    weights: Sequence[Weights],
+) -> tuple[Float[Array, "time direction hidden"], Float[Array, "direction hidden"]]:
+    """Return the state after each step, and the last state. A second direction reads backwards.
+
+    A step that is not real is skipped, and its state is given as zeros.
+    """
+    states, last = _KERNEL(first, x, is_real, *(array for own in weights for array in own))
+    return states, last
+
+
+def sigmoid(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    return 0.5 + 0.5 * jnp.tanh(0.5 * x)  # XLA's tanh is quicker than its logistic
+
+
+def recur(
+    advance: Callable[[PyTree, Array], tuple[PyTree, Array]],
+    first: PyTree,
+    inputs: Float[Array, "time _"],
+    is_real: Bool[Array, "time"],
+    reverse: bool,
+) -> tuple[PyTree, Float[Array, "time hidden"]]:
+    """Scan any cell over the real steps. Return its last state and its outputs."""
+
+    def step(before: PyTree, given: tuple[Array, Array]) -> tuple[PyTree, Array]:
+        after, output = advance(before, given[0])
+        keep_real = partial(jnp.where, given[1])
+        return jax.tree.map(keep_real, after, before), keep_real(output, 0)
+
+    if len(inputs) == 1:  # a decoder's step needs no loop of its own
+        last, output = step(first, (inputs[0], is_real[0]))
+        return last, output[None]
+    return jax.lax.scan(step, first, (inputs, is_real), reverse=reverse)
+
+
+def _advance(weights: Weights, state: Array, projected: Array) -> tuple[Array, Array]:
+    input_reset, input_keep, input_new = jnp.split(projected, 3)
+    reset, keep, new = jnp.split(weights.recurrent @ state + weights.recurrent_bias, 3)
+    candidate = jnp.tanh(input_new + sigmoid(input_reset + reset) * new)
+    state = candidate + sigmoid(input_keep + keep) * (state - candidate)
+    return state, state
+
+
+def _reference(first: Array, x: Array, is_real: Array, *arrays: Array) -> tuple[Array, Array]:
+    found = []
+    for direction in range(len(first)):
+        weights = Weights(*arrays[4 * direction : 4 * direction + 4])
+        projected = jnp.inner(x, weights.input) + weights.input_bias[None]
+        advance = partial(_advance, weights)
+        found.append(recur(advance, first[direction], projected, is_real, direction == 1))
+    last, states = zip(*found)
+    return jnp.stack(states, 1), jnp.stack(last)
+
+
+def _tape(states: Shape, _last: Shape) -> Shape:
+    """The C++ keeps five vectors for each phone, in whole cache lines."""
+    return (*states[:-1], 5 * 16 * -(-states[-1] // 16))
+
+
+_KERNEL = Kernel("gru", _reference, row_arguments=3, tape=_tape)
