@@ -16,13 +16,14 @@ from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.staged import Staged
 from jaxcog.errors import JaxcogError
-from jaxcog.kernels.embedding import embed
+from jaxcog.kernels.lookup import embed, pieces
 from jaxcog.kernels.linear import linear
 from jaxcog.models.base import Model, Source
 
 Banks = dict[str, Float[Staged, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
 Parts = dict[str, Float[Array, "_parameter"]]
+Named = dict[str, Float[Array, "..."]]  # one slot's arrays
 
 
 class Bound(NamedTuple):
@@ -108,10 +109,21 @@ class Network:
             for bank in ("encoder", "decoder")
         }
 
+    def take(self, banks: Banks, slots: Int[Array, "role"]) -> dict[str, Named]:
+        """Return each role's arrays, as `unflatten` would from `select`."""
+        named = {}
+        for (role, bank), slot in zip(ROLES.items(), slots):
+            shapes = self.shapes[bank]
+            found = pieces(banks[bank], slot, list(map(math.prod, shapes.values())))
+            named[role] = {name: x.reshape(shapes[name]) for name, x in zip(shapes, found)}
+        return named
+
     def bind(self, parts: Parts, dtype: Any = jnp.float32) -> Bound:
-        named = {
-            role: self.unflatten(bank, parts[role].astype(dtype)) for role, bank in ROLES.items()
-        }
+        named = {role: self.unflatten(bank, parts[role]) for role, bank in ROLES.items()}
+        return self.bind_named(named, dtype)
+
+    def bind_named(self, named: dict[str, Named], dtype: Any) -> Bound:
+        named = jax.tree.map(lambda x: x.astype(dtype), named)
         state = jax.tree.unflatten(
             self.structure, [named[bank][name] for bank, name in self.leaves]
         )
@@ -121,11 +133,10 @@ class Network:
     def unflatten(self, bank: str, flat: Float[Any, "*slot parameter"]) -> dict[str, Any]:
         shapes = self.shapes[bank]
         ends = list(itertools.accumulate(map(math.prod, shapes.values())))[:-1]
-        pieces = (np if isinstance(flat, np.ndarray) else jnp).split(flat, ends, axis=-1)
-        return {name: x.reshape(*flat.shape[:-1], *shapes[name]) for name, x in zip(shapes, pieces)}
+        found = (np if isinstance(flat, np.ndarray) else jnp).split(flat, ends, axis=-1)
+        return {name: x.reshape(*flat.shape[:-1], *shapes[name]) for name, x in zip(shapes, found)}
 
-    def flatten(
-        self, bank: str, named: Mapping[str, np.ndarray]
-    ) -> Float[np.ndarray, "*slot parameter"]:
-        pieces = [(named[name], len(shape)) for name, shape in self.shapes[bank].items()]
-        return np.concatenate([x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in pieces], -1)
+    def flatten(self, bank: str, named: Mapping[str, Any]) -> Float[Any, "*slot parameter"]:
+        found = [(named[name], len(shape)) for name, shape in self.shapes[bank].items()]
+        flat = [x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in found]
+        return (np if isinstance(flat[0], np.ndarray) else jnp).concatenate(flat, -1)

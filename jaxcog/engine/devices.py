@@ -19,7 +19,7 @@ from jax.sharding import PartitionSpec as P
 from jaxtyping import Array, Int, PyTree
 
 from jaxcog.config import Config
-from jaxcog.engine.cores import arrange
+from jaxcog.engine.cores import arrange, cores
 from jaxcog.kernels import library
 
 # All the time that this process has spent on tracing and compiling programs.
@@ -37,12 +37,18 @@ def kernels_for(config: Config) -> str:
     return library.chosen() if is_native else library.REFERENCE
 
 
-def _compiler_options() -> dict[str, Any]:
-    """LLVM's level 3, the default, unrolls our short loops into slower code, and takes longer."""
-    is_ours_to_set = jax.default_backend() == "cpu" and "optimization_level" not in os.environ.get(
-        "XLA_FLAGS", ""
-    )
-    return {"xla_backend_optimization_level": 2} if is_ours_to_set else {}
+def _compiler_options(is_shared_out: bool) -> dict[str, Any]:
+    """Return the options that suit a CPU, but for those that the user has set in XLA_FLAGS."""
+    options: dict[str, Any] = {
+        # LLVM's level 3, the default, unrolls our short loops into slower code, and takes longer.
+        "xla_backend_optimization_level": 2,
+        "xla_cpu_prefer_vector_width": 512,
+    }
+    if is_shared_out:  # XLA's own threads would only spin on cores that are already busy
+        options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
+    flags = os.environ.get("XLA_FLAGS", "")
+    is_cpu = jax.default_backend() == "cpu"
+    return {name: value for name, value in options.items() if is_cpu and name not in flags}
 
 
 def memory_budget() -> int:
@@ -121,7 +127,8 @@ class Placement:
             if shapes not in compiled:
                 start = time.perf_counter()
                 with library.using(self.kernels):
-                    compiled[shapes] = jitted.lower(shared, *own).compile(_compiler_options())
+                    lowered = jitted.lower(shared, *own)
+                compiled[shapes] = lowered.compile(_compiler_options(self.mesh.size >= cores()))
                 COMPILING.seconds += time.perf_counter() - start
             return compiled[shapes](shared, *own)
 

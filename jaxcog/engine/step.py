@@ -13,7 +13,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
 from jaxcog.engine import optimiser
-from jaxcog.engine.bank import Banks, Network, Parts, select
+from jaxcog.engine.bank import Banks, Named, Network, Parts
 from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
 from jaxcog.engine.devices import Placement
 from jaxcog.engine.loss import Loss
@@ -121,19 +121,20 @@ class Step:
         self, weights: Banks, data: Resident, dials: Dials, blocks: Block, longest: Int[Array, ""]
     ) -> Gradient:
         def at(length: int, block: Block) -> Gradient:
-            parts = select(weights, block.slots)
-            learnt = {role: part for role, part in parts.items() if role not in self.frozen}
+            roles = {role: bank for role, bank in ROLES.items() if role not in self.frozen}
             if length == 0:
-                return Gradient(
-                    jnp.float32(0), jnp.float32(0), jax.tree.map(jnp.zeros_like, learnt)
-                )
+                zeros = {role: jnp.zeros_like(weights[bank][0]) for role, bank in roles.items()}
+                return Gradient(jnp.float32(0), jnp.float32(0), zeros)
+            named = self.network.take(weights, block.slots)
 
-            def loss(learnt: Parts) -> tuple[Array, Array]:
-                bound = self.network.bind(parts | learnt, self.config.precision)
+            def loss(learnt: dict[str, Named]) -> tuple[Array, Array]:
+                bound = self.network.bind_named(named | learnt, self.config.precision)
                 return self.loss(bound, data, dials, block, length)
 
-            (total, tokens), gradient = jax.value_and_grad(loss, has_aux=True)(learnt)
-            return Gradient(total, tokens, gradient)
+            learnt = {role: named[role] for role in roles}
+            (total, tokens), found = jax.value_and_grad(loss, has_aux=True)(learnt)
+            parts = {role: self.network.flatten(bank, found[role]) for role, bank in roles.items()}
+            return Gradient(total, tokens, parts)
 
         buckets: list[Callable] = [partial(at, length) for length in (0, *self.lengths)]
         # One block at a time stays in a core's cache; an accelerator wants them all at once.

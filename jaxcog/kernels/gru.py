@@ -78,8 +78,8 @@ def _reference(first: Array, x: Array, is_real: Array, *arrays: Array) -> tuple[
 
 
 def _tape(states: Shape, _last: Shape) -> Shape:
-    """The C++ keeps five vectors for each phone, in whole cache lines."""
-    return (*states[:-1], 5 * 16 * -(-states[-1] // 16))
+    """The C++ keeps the gates and the candidate of each phone, both in whole cache lines."""
+    return (*states[:-1], sum(16 * -(-parts * states[-1] // 16) for parts in (3, 1)))
 
 
-_KERNEL = Kernel("gru", _reference, row_arguments=3, tape=_tape)
+_KERNEL = Kernel("gru", _reference, row_arguments=3, kept=(0,), tape=_tape)

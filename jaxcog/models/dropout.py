@@ -1,4 +1,4 @@
-"""Dropout from a counter hash: `jax.random.bernoulli` costs more than the layers it masks."""
+"""Dropout, and other noise, for one example."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
 
-
-def _hash(x: UInt32[Array, "..."]) -> UInt32[Array, "..."]:
-    """MurmurHash3's finaliser."""
-    x = (x ^ (x >> 16)) * jnp.uint32(0x85EBCA6B)
-    x = (x ^ (x >> 13)) * jnp.uint32(0xC2B2AE35)
-    return x ^ (x >> 16)
+from jaxcog.kernels.elementwise import drop, scramble, uniform
 
 
 class Dropout(NamedTuple):
@@ -22,16 +17,14 @@ class Dropout(NamedTuple):
 
     def __call__(self, x: Float[Array, "*shape"], site: int) -> Float[Array, "*shape"]:
         """Drop units of `x`. Give each place in a model its own `site`."""
-        if self.rate is None:
-            return x
-        is_kept = self.uniform(x.shape, site) >= self.rate
-        return jnp.where(is_kept, x * jnp.asarray(1 / (1 - self.rate), x.dtype), 0)
+        return x if self.rate is None else drop(x, self._seed_of(site), self.rate)
 
     def at(self, index: Int[Array, ""] | int) -> "Dropout":
         """Independent noise for one row, step or layer."""
         if self.seed is None:
             return self
-        return self._replace(seed=_hash(self.seed ^ _hash(jnp.asarray(index, jnp.uint32) + 1)))
+        salt = scramble(jnp.asarray(index, jnp.uint32) + 1)
+        return self._replace(seed=scramble(self.seed ^ salt))
 
     def rows(self, count: int) -> "Dropout":
         """Independent noise for each row of a block, to `vmap` over."""
@@ -39,14 +32,14 @@ class Dropout(NamedTuple):
 
     def uniform(self, shape: tuple[int, ...], site: int) -> Float[Array, "..."]:
         """Numbers in [0, 1). Each depends on its index alone, so padding changes none."""
-        counter = self.at(1_000_000 + site).seed
-        assert counter is not None
-        for axis in range(len(shape)):
-            stride = jnp.uint32(pow(0x9E3779B1, len(shape) - axis, 2**32))
-            counter = counter + jax.lax.broadcasted_iota(jnp.uint32, shape, axis) * stride
-        return (_hash(counter) >> 8).astype(jnp.int32).astype(jnp.float32) / 2**24
+        return uniform(self._seed_of(site), shape)
 
     @property
     def key(self) -> PRNGKeyArray | None:
         """A JAX key for other kinds of noise, or None when decoding."""
         return None if self.seed is None else jax.random.key(self.seed)
+
+    def _seed_of(self, site: int) -> UInt32[Array, ""]:
+        seed = self.at(1_000_000 + site).seed
+        assert seed is not None
+        return seed

@@ -8,6 +8,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, PyTree
 
 from jaxcog.config import Config
+from jaxcog.kernels.elementwise import tanh
 from jaxcog.models.attention import Attention
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.dropout import Dropout
@@ -67,7 +68,7 @@ class Decoder(nnx.Module):
         context: Float[Array, "*time hidden"],
         dropout: Dropout,
     ) -> Float[Array, "*time hidden"]:
-        return dropout(jnp.tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
+        return dropout(tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
 
     def step(
         self,

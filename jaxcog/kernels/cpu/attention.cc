@@ -1,7 +1,7 @@
 // Dot-product attention in heads, with an optional prior on the scores.
 //
 // The outer loop is over groups of queries that see the same phones: a word's steps, or its beam.
-// Those phones are gathered once for the group, so the ones that are masked cost nothing.
+// Those phones are listed once for the group, so the ones that are masked cost nothing.
 #include <numeric>
 
 #include "matrix.h"
@@ -54,37 +54,25 @@ struct Arguments {
   }
 };
 
-Matrix gather(Matrix to, Matrix from, const std::vector<Index>& rows) {
-  to.rows = rows.size();
-  for (Index i = 0; i < to.rows; ++i) copy_padded(to[i], from[rows[i]], to.columns);
-  return to;
-}
+// One head of one group: its queries that matter, and the phones that they see.
+struct Group {
+  const Arguments& given;
+  Index first = 0, head = 0;
+  std::vector<Index> live{}, seen{};
 
-void add_back(Matrix to, Matrix from, const std::vector<Index>& rows) {
-  for (size_t i = 0; i < rows.size(); ++i) add(to[rows[i]], from[i], to.columns);
-}
-
-// The matrices that one head of one group is worked out in.
-struct Workspace {
-  Scratch scratch;
-  Matrix query, keys, context, values, scores;
-  std::vector<Index> live, seen;
-
-  explicit Workspace(const Arguments& given)
-      : query(scratch.matrix(given.group, given.width)),
-        keys(scratch.matrix(given.source, given.width)),
-        context(scratch.matrix(given.group, given.value_width)),
-        values(scratch.matrix(given.source, given.value_width)),
-        scores(scratch.matrix(given.group, given.source)) {}
-
-  void fill(const Arguments& given, Index first, Index head) {
-    const Index key = given.memory_of(first, given.key_rows);
-    const Index value = given.memory_of(first, given.value_rows);
-    query = gather(query, given.head_of(given.query, 0, head, given.width), live);
-    keys = gather(keys, given.head_of(given.keys, key, head, given.width), seen);
-    values = gather(values, given.head_of(given.values, value, head, given.value_width), seen);
-    context.rows = scores.rows = live.size();
-    scores.columns = seen.size();
+  Matrix of_queries(const float* array, Index size) const {
+    return given.head_of(array, first, head, size).pick(live);
+  }
+  Matrix of_keys(const float* array) const {
+    return given.head_of(array, given.memory_of(first, given.key_rows), head, given.width)
+        .pick(seen);
+  }
+  Matrix of_values(const float* array) const {
+    const Index memory = given.memory_of(first, given.value_rows);
+    return given.head_of(array, memory, head, given.value_width).pick(seen);
+  }
+  Matrix scores_in(Matrix space) const {
+    return space.some_rows(0, live.size()).some_columns(0, seen.size());
   }
 };
 
@@ -94,40 +82,44 @@ void forward(Call& call) {
   float* const context = call.output(given.rows, given.time, heads, value_width);
   float* const weights = call.output(given.rows, given.time, heads, source);
 
-  Workspace work(given);
+  Scratch scratch;
+  const Matrix space = scratch.matrix(given.group, source);
+  Group group{given};
+  auto& [_, first, head, live, seen] = group;
   clear(weights, given.queries * heads * source);
-  for (Index first = 0; first < given.queries; first += given.group) {
-    given.find_seen(work.seen, first);
-    if (work.seen.empty()) {
-      clear(context + first * heads * value_width, given.group * heads * value_width);
+  for (first = 0; first < given.queries; first += given.group) {
+    const Matrix contexts =
+        dense(context + first * heads * value_width, given.group, heads * value_width);
+    given.find_seen(seen, first);
+    if (seen.empty()) {
+      clear(contexts.data, contexts.rows * contexts.columns);
       continue;
     }
-    work.live.clear();
-    for (Index index = first; index < first + given.group; ++index) {
-      if (index == first || !given.is_repeat(index)) work.live.push_back(index);
+    live.clear();
+    for (Index index = 0; index < given.group; ++index) {
+      if (index == 0 || !given.is_repeat(first + index)) live.push_back(index);
     }
-    const Index seen = work.seen.size();
-    for (Index head = 0; head < heads; ++head) {
-      work.fill(given, first, head);
-      const Matrix scores = work.scores;
-      for (Index i = 0; i < scores.rows; ++i) store(scores[i] + seen - 1, Vector(kImpossible));
-      dot_rows(scores, work.query, work.keys);
+    const Matrix scores = group.scores_in(space);
+    const Index count = scores.columns;
+    for (head = 0; head < heads; ++head) {
+      for (Index i = 0; i < scores.rows; ++i) store(scores[i] + count - 1, Vector(kImpossible));
+      dot_rows(scores, group.of_queries(given.query, given.width), group.of_keys(given.keys));
       for (Index i = 0; i < scores.rows && given.prior; ++i) {
-        const float* prior = given.prior + (work.live[i] * heads + head) * source;
-        for (Index j = 0; j < seen; ++j) scores[i][j] += prior[work.seen[j]];
+        const float* const prior = group.of_queries(given.prior, source)[i];
+        for (Index j = 0; j < count; ++j) scores[i][j] += prior[seen[j]];
       }
       for (Index i = 0; i < scores.rows; ++i) {
-        const float share = 1 / exponentials(scores[i], scores[i], seen).total;
-        for (Index j = 0; j < seen; j += kLanes) store(scores[i] + j, load(scores[i] + j) * share);
+        const float share = 1 / exponentials(scores[i], scores[i], count).total;
+        for (Index j = 0; j < count; j += kLanes) store(scores[i] + j, load(scores[i] + j) * share);
       }
-      multiply(work.context, scores, work.values);
-      for (Index index = first, i = 0; index < first + given.group; ++index) {
-        if (i + 1 < scores.rows && work.live[i + 1] == index) ++i;
-        copy(context + (index * heads + head) * value_width, work.context[i], value_width);
-        float* const own = weights + (index * heads + head) * source;
-        for (Index j = 0; j < seen; ++j) own[work.seen[j]] = scores[i][j];
+      multiply(group.of_queries(context, value_width), scores, group.of_values(given.values));
+      for (Index i = 0; i < scores.rows; ++i) {
+        float* const own = group.of_queries(weights, source)[i];
+        for (Index j = 0; j < count; ++j) own[seen[j]] = scores[i][j];
       }
     }
+    fill_repeats(contexts, live);
+    fill_repeats(dense(weights + first * heads * source, given.group, heads * source), live);
   }
 }
 
@@ -143,51 +135,44 @@ void backward(Call& call) {
   float* const d_values = call.output(given.value_rows, source, heads, value_width);
   float* const d_prior = given.prior ? call.output(rows, time, heads, source) : nullptr;
 
-  Workspace work(given);
-  Matrix d_scores = work.scratch.matrix(given.group, source);
+  Scratch scratch;
+  const Matrix space = scratch.matrix(given.group, source),
+               d_space = scratch.matrix(given.group, source);
+  Group group{given};
+  auto& [_, first, head, live, seen] = group;
   clear(d_query, given.queries * heads * width);
   clear(d_keys, given.key_rows * source * heads * width);
   clear(d_values, given.value_rows * source * heads * value_width);
   if (d_prior) clear(d_prior, given.queries * heads * source);
-  for (Index first = 0; first < given.queries; first += given.group) {
-    given.find_seen(work.seen, first);
-    work.live.clear();
+  for (first = 0; first < given.queries; first += given.group) {
+    given.find_seen(seen, first);
+    live.clear();
     for (Index index = first; index < first + given.group; ++index) {
       if (!is_zero(d_context + index * heads * value_width, heads * value_width) ||
           !is_zero(d_weights + index * heads * source, heads * source)) {
-        work.live.push_back(index);
+        live.push_back(index - first);
       }
     }
-    if (work.live.empty() || work.seen.empty()) continue;
-    const Index seen = d_scores.columns = work.seen.size();
-    d_scores.rows = work.live.size();
-    for (Index head = 0; head < heads; ++head) {
-      work.fill(given, first, head);
-      const Matrix d_live =
-          gather(work.context, given.head_of(d_context, 0, head, value_width), work.live);
-      dot_rows(d_scores, d_live, work.values);
-      for (Index i = 0; i < d_scores.rows; ++i) {
-        const Index at = (work.live[i] * heads + head) * source;
-        float *const shares = work.scores[i], *const d_own = d_scores[i], mean = 0;
-        for (Index j = 0; j < seen; ++j) {
-          shares[j] = weights[at + work.seen[j]];
-          d_own[j] += d_weights[at + work.seen[j]];
-          mean += shares[j] * d_own[j];
+    if (live.empty() || seen.empty()) continue;
+    const Matrix shares = group.scores_in(space), d_scores = group.scores_in(d_space);
+    for (head = 0; head < heads; ++head) {
+      const Matrix d_live = group.of_queries(d_context, value_width);
+      dot_rows(d_scores, d_live, group.of_values(given.values));
+      for (Index i = 0; i < shares.rows; ++i) {
+        const Index at = ((first + live[i]) * heads + head) * source;
+        float *const own = shares[i], *const d_own = d_scores[i], mean = 0;
+        for (Index j = 0; j < shares.columns; ++j) {
+          own[j] = weights[at + seen[j]];
+          d_own[j] += d_weights[at + seen[j]];
+          mean += own[j] * d_own[j];
         }
-        for (Index j = 0; j < seen; ++j) d_own[j] = shares[j] * (d_own[j] - mean);
-        for (Index j = 0; j < seen && d_prior; ++j) d_prior[at + work.seen[j]] = d_own[j];
+        for (Index j = 0; j < shares.columns; ++j) d_own[j] = own[j] * (d_own[j] - mean);
+        for (Index j = 0; j < shares.columns && d_prior; ++j) d_prior[at + seen[j]] = d_own[j];
       }
-      // Each gradient overwrites the gathered matrix that it belongs to, once that has been read.
-      const Index key = given.memory_of(first, given.key_rows);
-      const Index value = given.memory_of(first, given.value_rows);
-      multiply_transposed(work.values, work.scores, d_live);
-      add_back(given.head_of(d_values, value, head, value_width), work.values, work.seen);
-      Scratch scratch;
-      const Matrix d_gathered = scratch.matrix(d_scores.rows, width);
-      multiply(d_gathered, d_scores, work.keys);
-      add_back(given.head_of(d_query, 0, head, width), d_gathered, work.live);
-      multiply_transposed(work.keys, d_scores, work.query);
-      add_back(given.head_of(d_keys, key, head, width), work.keys, work.seen);
+      multiply_transposed_add(group.of_values(d_values), shares, d_live);
+      multiply(group.of_queries(d_query, width), d_scores, group.of_keys(given.keys));
+      multiply_transposed_add(group.of_keys(d_keys), d_scores,
+                              group.of_queries(given.query, width));
     }
   }
 }

@@ -7,9 +7,6 @@
 namespace jaxcog {
 namespace {
 
-// What the forward pass keeps of each phone, side by side. kRecalled is what `reset` multiplies.
-enum Taped { kBefore, kReset, kKeep, kCandidate, kRecalled, kTaped };
-
 struct Weights {
   Matrix input, input_bias, recurrent, recurrent_bias;
 };
@@ -33,14 +30,21 @@ struct Arguments {
     }
   }
 
-  Index part() const { return round_up(hidden, 16); }  // The width of each part of the tape.
-  Index at(Index place, Index direction) const { return (place * directions + direction) * hidden; }
+  // The tape has each phone's reset gate, its keep gate and what the reset gate multiplies. Then,
+  // in cache lines of its own, comes the candidate.
+  Index candidate() const { return round_up(3 * hidden, 16); }
+  Index taped() const { return candidate() + round_up(hidden, 16); }
   Matrix tape_of(const float* tape, Index direction) const {
-    return dense(tape + direction * rows * time * kTaped * part(), rows * time, kTaped * part());
+    return dense(tape + direction * rows * time * taped(), rows * time, taped());
+  }
+  // One direction of an array [item, direction, hidden].
+  Matrix states_of(const float* array, Index direction) const {
+    return {const_cast<float*>(array) + direction * hidden, 0, hidden, directions * hidden};
   }
   bool is_repeat(Index row) const {
     return row > 0 && repeats(x + row * time * inputs, time * inputs) &&
-           repeats(first + at(row, 0), directions * hidden) && repeats(is_real + row * time, time);
+           repeats(states_of(first, 0)[row], directions * hidden) &&
+           repeats(is_real + row * time, time);
   }
 };
 
@@ -75,48 +79,45 @@ struct Packing {
   Index steps() const { return starts.size() - 1; }
   Index phones() const { return starts.back(); }
   Index count(Index step) const { return starts[step + 1] - starts[step]; }
-
-  Matrix gather_inputs(Scratch& scratch, const Arguments& given, Index direction) const {
-    const Matrix x = scratch.matrix(phones(), given.inputs);
-    for (Index i = 0; i < x.rows; ++i) {
-      copy(x[i], given.x + places[direction][i] * x.columns, x.columns);
-    }
-    return x;
-  }
 };
 
-// One word's step, from the two projections of its gates. `taped` may be null.
-inline void advance(float* state, const float* input, const float* recurrent, Index hidden,
-                    float* taped, Index part) {
-  for (Index j = 0; j < hidden; j += kLanes) {
-    const Vector reset = sigmoid(load(input + j) + load(recurrent + j));
-    const Vector keep = sigmoid(load(input + hidden + j) + load(recurrent + hidden + j));
-    const Vector recalled = load(recurrent + 2 * hidden + j), before = load(state + j);
-    const Vector candidate = tanh(xsimd::fma(reset, recalled, load(input + 2 * hidden + j)));
-    store(state + j, xsimd::fma(keep, before - candidate, candidate));
-    if (!taped) continue;
-    store(taped + kBefore * part + j, before);
-    store(taped + kReset * part + j, reset);
-    store(taped + kKeep * part + j, keep);
-    store(taped + kCandidate * part + j, candidate);
-    store(taped + kRecalled * part + j, recalled);
+// One step of some words. `gates` comes with the recurrent projection, and becomes their tape.
+// Two short loops run quicker than one long chain of exponentials.
+void advance(Matrix state, Matrix input, Matrix gates, Index candidate_at) {
+  const Index hidden = state.columns;
+  for (Index i = 0; i < gates.rows; ++i) {
+    float *const own = gates[i], *const given = input[i];
+    for (Index j = 0; j < 2 * hidden; j += kLanes) {
+      const Vector recurrent = load(own + j);
+      store(own + j, xsimd::select(first_lanes(2 * hidden - j),
+                                   sigmoid(load(given + j) + recurrent), recurrent));
+    }
+  }
+  for (Index i = 0; i < gates.rows; ++i) {
+    float *const own = gates[i], *const given = input[i] + 2 * hidden, *const after = state[i];
+    for (Index j = 0; j < hidden; j += kLanes) {
+      const Vector candidate =
+          tanh(xsimd::fma(load(own + j), load(own + 2 * hidden + j), load(given + j)));
+      store(after + j, xsimd::fma(load(own + hidden + j), load(after + j) - candidate, candidate));
+      store(own + candidate_at + j, candidate);
+    }
   }
 }
 
-// The reverse of `advance`. `d_gates` gets the input's candidate, reset, keep and the recurrent
-// candidate: its first three parts are then one projection's gradient, and its last three the
-// other's. The last vector goes first, so that the others overwrite what it spills.
-inline void retreat(float* d_state, float* d_gates, const float* taped, Index hidden, Index part) {
+// The reverse of `advance`, for one word. `d_gates` gets the input's candidate, reset, keep and the
+// recurrent candidate: its first three parts are then one projection's gradient, and its last three
+// the other's. The last vector goes first, so that the others overwrite what it spills.
+inline void retreat(float* d_state, float* d_gates, const float* before, const float* taped,
+                    Index hidden, Index candidate_at) {
   for (Index j = round_up(hidden, kLanes) - kLanes; j >= 0; j -= kLanes) {
-    const Vector reset = load(taped + kReset * part + j), keep = load(taped + kKeep * part + j);
-    const Vector candidate = load(taped + kCandidate * part + j), d_after = load(d_state + j);
+    const Vector reset = load(taped + j), keep = load(taped + hidden + j);
+    const Vector candidate = load(taped + candidate_at + j), d_after = load(d_state + j);
     const Vector d_renewed = d_after * (1.f - keep);
     const Vector d_candidate = d_renewed * (1.f - candidate * candidate);
     const Vector d_recalled = d_candidate * reset;
     store(d_gates + j, d_candidate);
-    store(d_gates + hidden + j, d_recalled * load(taped + kRecalled * part + j) * (1.f - reset));
-    store(d_gates + 2 * hidden + j,
-          d_renewed * keep * (load(taped + kBefore * part + j) - candidate));
+    store(d_gates + hidden + j, d_recalled * load(taped + 2 * hidden + j) * (1.f - reset));
+    store(d_gates + 2 * hidden + j, d_renewed * keep * (load(before + j) - candidate));
     store(d_gates + 3 * hidden + j, d_recalled);
     store(d_state + j, d_after * keep);
   }
@@ -124,12 +125,12 @@ inline void retreat(float* d_state, float* d_gates, const float* taped, Index hi
 
 void forward(Call& call) {
   Arguments given(call);
-  const Index rows = given.rows, time = given.time, hidden = given.hidden, part = given.part();
+  const Index rows = given.rows, time = given.time, hidden = given.hidden;
   const Index width = given.directions * hidden;
   float* const states = call.output(rows, time, given.directions, hidden);
   float* const last = call.output(rows, given.directions, hidden);
   float* const tape =
-      call.has_output() ? call.output(rows, time, given.directions, kTaped * part) : nullptr;
+      call.has_output() ? call.output(rows, time, given.directions, given.taped()) : nullptr;
 
   std::vector<bool> is_repeat(rows);
   for (Index row = 0; row < rows && !tape; ++row) is_repeat[row] = given.is_repeat(row);
@@ -140,32 +141,26 @@ void forward(Call& call) {
   for (Index direction = 0; direction < given.directions; ++direction) {
     Scratch scratch;
     const Weights& weights = given.weights[direction];
-    const Matrix x = packing.gather_inputs(scratch, given, direction);
+    const std::vector<Index>& places = packing.places[direction];
+    const Matrix x = dense(given.x, 0, given.inputs).pick(places);
     const Matrix input_weight = scratch.transpose_of(weights.input);
     const Matrix recurrent_weight = scratch.transpose_of(weights.recurrent);
-    const float* const input_bias = scratch.copy_of(weights.input_bias).data;
-    const float* const recurrent_bias = scratch.copy_of(weights.recurrent_bias).data;
-    const Matrix state = scratch.matrix(rows, hidden);
+    const Matrix state =
+        scratch.copy_of(given.states_of(given.first, direction).pick(packing.words));
     const Matrix input = scratch.matrix(rows, 3 * hidden);
-    const Matrix recurrent = scratch.matrix(rows, 3 * hidden);
-    for (Index i = 0; i < rows; ++i) {
-      copy_padded(state[i], given.first + given.at(packing.words[i], direction), hidden);
-    }
+    const Matrix taped =
+        tape ? given.tape_of(tape, direction) : scratch.matrix(rows, given.taped());
     for (Index step = 0; step < packing.steps(); ++step) {
       const Index start = packing.starts[step], count = packing.count(step);
-      multiply(input.some_rows(0, count), x.some_rows(start, count), input_weight, input_bias);
-      multiply(recurrent.some_rows(0, count), state, recurrent_weight, recurrent_bias);
-      for (Index i = 0; i < count; ++i) {
-        float* const taped = tape ? given.tape_of(tape, direction)[start + i] : nullptr;
-        advance(state[i], input[i], recurrent[i], hidden, taped, part);
-      }
-      for (Index i = 0; i < count; ++i) {
-        copy(states + given.at(packing.places[direction][start + i], direction), state[i], hidden);
-      }
+      const Matrix gates = taped.some_rows(tape ? start : 0, count).some_columns(0, 3 * hidden);
+      multiply(gates, state, recurrent_weight, weights.recurrent_bias.data);
+      multiply(input.some_rows(0, count), x.some_rows(start, count), input_weight,
+               weights.input_bias.data);
+      advance(state, input, gates, given.candidate());
+      copy(given.states_of(states, direction).pick(places).some_rows(start, count),
+           state.some_rows(0, count));
     }
-    for (Index i = 0; i < rows; ++i) {
-      copy(last + given.at(packing.words[i], direction), state[i], hidden);
-    }
+    copy(given.states_of(last, direction).pick(packing.words), state);
   }
   for (Index row = 0; row < rows; ++row) {
     if (!is_repeat[row]) continue;
@@ -176,64 +171,61 @@ void forward(Call& call) {
 
 void backward(Call& call) {
   Arguments given(call);
-  const Index rows = given.rows, time = given.time, hidden = given.hidden, part = given.part();
+  const Index rows = given.rows, time = given.time, hidden = given.hidden;
   const Index inputs = given.inputs, gates = 3 * hidden;
-  const float* const tape = call.input(rows, time, given.directions, kTaped * part);
+  const float* const states = call.input(rows, time, given.directions, hidden);
+  const float* const tape = call.input(rows, time, given.directions, given.taped());
   const float* const d_states = call.input(rows, time, given.directions, hidden);
   const float* const d_last = call.input(rows, given.directions, hidden);
   float* const d_first = call.output(rows, given.directions, hidden);
   float* const d_x = call.output(rows, time, inputs);
 
   const Packing packing(given, std::vector<bool>(rows));
+  std::vector<Index> candidate_first(gates);
+  for (Index i = 0; i < gates; ++i) candidate_first[i] = i < hidden ? i + 2 * hidden : i - hidden;
   clear(d_x, rows * time * inputs);
   for (Index direction = 0; direction < given.directions; ++direction) {
-    float* const d_input_weight = call.output(gates, inputs);
+    const Matrix d_input_weight = dense(call.output(gates, inputs), gates, inputs);
     float* const d_input_bias = call.output(gates);
-    float* const d_recurrent_weight = call.output(gates, hidden);
+    const Matrix d_recurrent_weight = dense(call.output(gates, hidden), gates, hidden);
     float* const d_recurrent_bias = call.output(gates);
 
     Scratch scratch;
     const Weights& weights = given.weights[direction];
     const std::vector<Index>& places = packing.places[direction];
-    const Matrix taped = given.tape_of(tape, direction).some_rows(0, packing.phones());
+    const Matrix taped = given.tape_of(tape, direction);
+    const Matrix first = given.states_of(given.first, direction).pick(packing.words);
+    const Matrix after = given.states_of(states, direction).pick(places);
+    const Matrix d_after = given.states_of(d_states, direction).pick(places);
     const Matrix recurrent_weight = scratch.copy_of(weights.recurrent);
-    const Matrix d_state = scratch.matrix(rows, hidden);
+    const Matrix d_state = scratch.copy_of(given.states_of(d_last, direction).pick(packing.words));
+    const Matrix before = scratch.matrix(packing.phones(), hidden);
     const Matrix d_gates = scratch.matrix(packing.phones(), 4 * hidden);
     const Matrix d_input = d_gates.some_columns(0, gates);
     const Matrix d_recurrent = d_gates.some_columns(hidden, gates);
-    for (Index i = 0; i < rows; ++i) {
-      copy_padded(d_state[i], d_last + given.at(packing.words[i], direction), hidden);
-    }
     // Only one product has to wait for each step. The others take all the steps at once.
     for (Index step = packing.steps() - 1; step >= 0; --step) {
       const Index start = packing.starts[step], count = packing.count(step);
       for (Index i = 0; i < count; ++i) {
-        add(d_state[i], d_states + given.at(places[start + i], direction), hidden);
+        for (Index j = 0; j < taped.columns; j += 16)
+          __builtin_prefetch(taped[start + i] + j, 0, 2);
+        add(d_state[i], d_after[start + i], hidden);
+        copy_padded(before[start + i], step ? after[packing.starts[step - 1] + i] : first[i],
+                    hidden);
       }
       for (Index i = 0; i < count; ++i) {
-        retreat(d_state[i], d_gates[start + i], taped[start + i], hidden, part);
+        retreat(d_state[i], d_gates[start + i], before[start + i], taped[start + i], hidden,
+                given.candidate());
       }
       multiply_add(d_state.some_rows(0, count), d_recurrent.some_rows(start, count),
                    recurrent_weight);
     }
-    for (Index i = 0; i < rows; ++i) {
-      copy(d_first + given.at(packing.words[i], direction), d_state[i], hidden);
-    }
-    weight_gradients(d_recurrent_weight, d_recurrent_bias, d_recurrent,
-                     taped.some_columns(kBefore * part, hidden));
-
-    // `d_input` has the candidate first, and the weights have it last.
-    const Matrix x = packing.gather_inputs(scratch, given, direction);
-    weight_gradients(d_input_weight, d_input_bias, d_input, x);
+    copy(given.states_of(d_first, direction).pick(packing.words), d_state);
+    weight_gradients(d_recurrent_weight, d_recurrent_bias, d_recurrent, before);
+    weight_gradients(d_input_weight.pick(candidate_first), d_input_bias, d_input,
+                     dense(given.x, 0, inputs).pick(places));
     std::rotate(d_input_bias, d_input_bias + hidden, d_input_bias + gates);
-    const Matrix rotated = scratch.copy_of(dense(d_input_weight, gates, inputs));
-    copy(dense(d_input_weight, 2 * hidden, inputs), rotated.some_rows(hidden, 2 * hidden));
-    copy(dense(d_input_weight + 2 * hidden * inputs, hidden, inputs), rotated.some_rows(0, hidden));
-    copy(rotated, weights.input.some_rows(2 * hidden, hidden));
-    copy(rotated.some_rows(hidden, 2 * hidden), weights.input.some_rows(0, 2 * hidden));
-    const Matrix d_packed = x;
-    multiply(d_packed, d_input, rotated);
-    for (Index i = 0; i < d_packed.rows; ++i) add(d_x + places[i] * inputs, d_packed[i], inputs);
+    multiply_add(dense(d_x, 0, inputs).pick(places), d_input, weights.input.pick(candidate_first));
   }
 }
 

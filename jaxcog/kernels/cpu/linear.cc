@@ -1,4 +1,4 @@
-// y = x weightᵀ + bias. Only the rows that matter are gathered for the product.
+// y = x weightᵀ + bias. Only the rows that matter go into the product.
 #include "matrix.h"
 
 namespace jaxcog {
@@ -18,19 +18,16 @@ void forward(Call& call) {
   auto [rows, inputs, outputs, x, weight, bias] = Arguments(call);
   float* const y = call.output(rows, outputs);
 
-  Scratch scratch;
-  Matrix distinct = scratch.matrix(rows, inputs);
-  std::vector<Index> origins(rows);
-  distinct.rows = 0;
+  std::vector<Index> distinct;
+  distinct.reserve(rows);
   for (Index row = 0; row < rows; ++row) {
-    const float* given = x + row * inputs;
-    if (row == 0 || !repeats(given, inputs)) copy(distinct[distinct.rows++], given, inputs);
-    origins[row] = distinct.rows - 1;
+    if (row == 0 || !repeats(x + row * inputs, inputs)) distinct.push_back(row);
   }
-  const Matrix results = scratch.matrix(distinct.rows, outputs);
-  multiply(results, distinct, scratch.transpose_of(dense(weight, outputs, inputs)),
-           scratch.copy_of(dense(bias, 1, outputs)).data);
-  for (Index row = 0; row < rows; ++row) copy(y + row * outputs, results[origins[row]], outputs);
+  Scratch scratch;
+  const Matrix results = dense(y, rows, outputs);
+  multiply(results.pick(distinct), dense(x, rows, inputs).pick(distinct),
+           scratch.transpose_of(dense(weight, outputs, inputs)), bias);
+  fill_repeats(results, distinct);
 }
 
 void backward(Call& call) {
@@ -40,24 +37,19 @@ void backward(Call& call) {
   float* const d_weight = call.output(outputs, inputs);
   float* const d_bias = call.output(outputs);
 
-  Scratch scratch;
-  Matrix live_x = scratch.matrix(rows, inputs), live_d_y = scratch.matrix(rows, outputs);
   std::vector<Index> live;
   live.reserve(rows);
   for (Index row = 0; row < rows; ++row) {
     if (is_zero(d_y + row * outputs, outputs)) {
       clear(d_x + row * inputs, inputs);
-      continue;
+    } else {
+      live.push_back(row);
     }
-    copy(live_x[live.size()], x + row * inputs, inputs);
-    copy(live_d_y[live.size()], d_y + row * outputs, outputs);
-    live.push_back(row);
   }
-  live_x.rows = live_d_y.rows = live.size();
-  weight_gradients(d_weight, d_bias, live_d_y, live_x);
-  const Matrix live_d_x = live_x;  // It is still in the cache.
-  multiply(live_d_x, live_d_y, scratch.copy_of(dense(weight, outputs, inputs)));
-  for (Index i = 0; i < live_d_x.rows; ++i) copy(d_x + live[i] * inputs, live_d_x[i], inputs);
+  const Matrix live_d_y = dense(d_y, rows, outputs).pick(live);
+  weight_gradients(dense(d_weight, outputs, inputs), d_bias, live_d_y,
+                   dense(x, rows, inputs).pick(live));
+  multiply(dense(d_x, rows, inputs).pick(live), live_d_y, dense(weight, outputs, inputs));
 }
 
 const Kernel kForward("linear", forward), kBackward("linear_backward", backward);

@@ -27,41 +27,48 @@ constexpr int rows_in_tile(int vectors) {
 // So many rows of a panel of `b` fit in the first-level cache.
 constexpr Index kMostDepth = 5120 / (kMostVectors * kLanes);
 
-struct Product {
-  float* c;
-  const float *a, *b, *start;  // the sums begin at `start`, or at 0 if it is null
-  Index c_stride, a_stride, b_stride, start_stride, depth;
+// One panel of a product. Its last vector overlaps the one before, so rows need no padding.
+struct Panel {
+  Matrix a, c;
+  const float* const* a_rows;  // for aᵀ
+  const float *b, *bias;
+  bool is_added;
+  Index depth, b_stride, b_last, c_last;
 };
 
 template <bool kIsTransposed, int kVectors, int kRows>
-void tile(const Product& product) {
+void tile(const Panel& panel, Index first) {
+  const auto at = [](int vector, Index last) {
+    return vector == kVectors - 1 ? last : vector * kLanes;
+  };
+  const Index b_stride = panel.b_stride, b_last = panel.b_last, c_last = panel.c_last;
   Vector sums[kRows][kVectors];
+  const float* a[kRows];
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
+    a[i] = kIsTransposed ? nullptr : panel.a[first + i];
+    const float* const start = panel.is_added ? panel.c[first + i] : panel.bias;
 #pragma GCC unroll 8
-    for (int j = 0; j < kVectors; ++j) {
-      sums[i][j] =
-          product.start ? load(product.start + i * product.start_stride + j * kLanes) : Vector(0.f);
-    }
+    for (int j = 0; j < kVectors; ++j)
+      sums[i][j] = start ? load(start + at(j, c_last)) : Vector(0.f);
   }
-  const Index a_stride = product.a_stride, b_stride = product.b_stride;
-  for (Index k = 0; k < product.depth; ++k) {
+  for (Index k = 0; k < panel.depth; ++k) {
     Vector row[kVectors];
 #pragma GCC unroll 8
-    for (int j = 0; j < kVectors; ++j) row[j] = load(product.b + k * b_stride + j * kLanes);
+    for (int j = 0; j < kVectors; ++j) row[j] = load(panel.b + k * b_stride + at(j, b_last));
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) {
-      const Vector factor(product.a[kIsTransposed ? k * a_stride + i : i * a_stride + k]);
+      const Vector factor(kIsTransposed ? panel.a_rows[k][first + i] : a[i][k]);
 #pragma GCC unroll 8
       for (int j = 0; j < kVectors; ++j) sums[i][j] = xsimd::fma(factor, row[j], sums[i][j]);
     }
   }
-  float* const c = product.c;
-  const Index c_stride = product.c_stride;
+  const Matrix c = panel.c;
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
+    float* const own = c[first + i];
 #pragma GCC unroll 8
-    for (int j = 0; j < kVectors; ++j) store(c + i * c_stride + j * kLanes, sums[i][j]);
+    for (int j = 0; j < kVectors; ++j) store(own + at(j, c_last), sums[i][j]);
   }
 }
 
@@ -81,42 +88,93 @@ int next_piece(Index left, Index most) {
 
 // Rows are the innermost loop, so that each panel of `b` is read from the cache by all of them.
 template <bool kIsTransposed>
-void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* start, Index start_stride) {
+void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* bias, bool is_added) {
   static constexpr auto kTiles =
       every_tile<kIsTransposed>(std::make_integer_sequence<int, kMostVectors * kMostRows>());
-  Product product{nullptr, nullptr, nullptr, nullptr, c.stride, a.stride, b.stride, 0, 0};
-  for (Index k = 0; k < b.rows; k += product.depth) {
-    product.depth = next_piece(b.rows - k, kMostDepth);
-    product.start_stride = start_stride;
-    for (Index column = 0; column < c.columns;) {
-      const int vectors = next_piece((c.columns - column + kLanes - 1) / kLanes, kMostVectors);
-      const int most_rows = rows_in_tile(vectors);
-      product.b = b[k] + column;
-      for (Index row = 0; row < c.rows;) {
-        const int rows = next_piece(c.rows - row, most_rows);
-        product.a = kIsTransposed ? a[k] + row : a[row] + k;
-        product.c = c[row] + column;
-        product.start = start ? start + row * start_stride + column : nullptr;
-        kTiles[(vectors - 1) * kMostRows + rows - 1](product);
-        row += rows;
+  if (c.columns < kLanes) {
+    Scratch scratch;
+    Matrix wide_b = scratch.copy_of(b), wide_c = scratch.copy_of(c);
+    if (bias) bias = scratch.copy_of(dense(bias, 1, c.columns)).data;
+    wide_b.columns = wide_c.columns = kLanes;
+    multiply_tiles<kIsTransposed>(wide_c, a, wide_b, bias, is_added);
+    return copy(c, wide_c.some_columns(0, c.columns));
+  }
+  alignas(64) float packed[kMostDepth * kMostVectors * kLanes];
+  const float* a_rows[kMostDepth];
+  const bool is_packed = b.picked || (b.stride % 32 != 16 && c.rows > kMostRows);
+  const int all_vectors = (c.columns + kLanes - 1) / kLanes;
+  const int panels = (all_vectors + kMostVectors - 1) / kMostVectors;
+  for (Index k = 0, depth = 0; k < b.rows; k += depth) {
+    depth = next_piece(b.rows - k, kMostDepth);
+    for (Index i = 0; kIsTransposed && i < depth; ++i) a_rows[i] = a[k + i];
+    Index column = 0;
+    for (int index = 0; index < panels; ++index) {
+      // The last panel is the widest, so that it holds both of the vectors that overlap.
+      const int vectors = (all_vectors + index) / panels, most_rows = rows_in_tile(vectors);
+      const Index width = vectors * kLanes, last = std::min(width, c.columns - column) - kLanes;
+      Panel panel{kIsTransposed ? a : a.some_columns(k, depth),
+                  c.some_columns(column, width),
+                  a_rows,
+                  b[k] + column,
+                  bias ? bias + column : nullptr,
+                  is_added || k > 0,
+                  depth,
+                  b.stride,
+                  last,
+                  last};
+      if (is_packed) {
+        for (Index i = 0; i < depth; ++i) {
+          const float* const from = b[k + i] + column;
+#pragma GCC unroll 8
+          for (int j = 0; j < kMostVectors; ++j) {
+            if (j < vectors)
+              store(packed + i * width + j * kLanes, load(from + std::min(j * kLanes, last)));
+          }
+        }
+        panel.b = packed;
+        panel.b_stride = width;
+        panel.b_last = width - kLanes;
       }
-      column += vectors * kLanes;
+      for (Index row = 0, rows = 0; row < c.rows; row += rows) {
+        rows = next_piece(c.rows - row, most_rows);
+        kTiles[(vectors - 1) * kMostRows + rows - 1](panel, row);
+      }
+      column += width;
     }
-    start = c.data;
-    start_stride = c.stride;
   }
 }
 
 template <int kCount>
 void dot_some(float* to, const float* x, Matrix b, Index first) {
+  const Index last = b.columns - kLanes;
+  const Vector end =
+      xsimd::select(first_lanes(-b.columns & (kLanes - 1)), Vector(0.f), load(x + last));
   Vector sums[kCount];
-  std::fill_n(sums, kCount, Vector(0.f));
-  for (Index k = 0; k < b.columns; k += kLanes) {
-    for (int j = 0; j < kCount; ++j) {
-      sums[j] = xsimd::fma(load(x + k), load(b[first + j] + k), sums[j]);
-    }
+  const float* rows[kCount];
+  for (int j = 0; j < kCount; ++j) {
+    rows[j] = b[first + j];
+    sums[j] = end * load(rows[j] + last);
+  }
+  for (Index k = 0; k < last; k += kLanes) {
+    for (int j = 0; j < kCount; ++j) sums[j] = xsimd::fma(load(x + k), load(rows[j] + k), sums[j]);
   }
   for (int j = 0; j < kCount; ++j) to[first + j] = xsimd::reduce_add(sums[j]);
+}
+
+void sum_rows(float* to, Matrix from) {
+  if (from.columns < kLanes) {
+    clear(to, from.columns);
+    for (Index row = 0; row < from.rows; ++row) add(to, from[row], from.columns);
+    return;
+  }
+  for (Index column = 0; column < from.columns; column += 4 * kLanes) {
+    const auto at = [&](int j) { return std::min(column + j * kLanes, from.columns - kLanes); };
+    Vector sums[] = {0.f, 0.f, 0.f, 0.f};
+    for (Index row = 0; row < from.rows; ++row) {
+      for (int j = 0; j < 4; ++j) sums[j] += load(from[row] + at(j));
+    }
+    for (int j = 0; j < 4; ++j) store(to + at(j), sums[j]);
+  }
 }
 
 }  // namespace
@@ -162,6 +220,14 @@ void copy(Matrix to, Matrix from) {
   for (Index row = 0; row < from.rows; ++row) copy(to[row], from[row], from.columns);
 }
 
+void fill_repeats(Matrix matrix, const std::vector<Index>& distinct) {
+  for (size_t i = 0; i < distinct.size(); ++i) {
+    const Index end = i + 1 < distinct.size() ? distinct[i + 1] : matrix.rows;
+    for (Index row = distinct[i] + 1; row < end; ++row)
+      copy(matrix[row], matrix[distinct[i]], matrix.columns);
+  }
+}
+
 void transpose(Matrix to, Matrix from) {
   constexpr Index kSide = std::min<Index>(kLanes, 8);  // xsimd's transpose of 16 lanes is scalar.
   using Line = xsimd::make_sized_batch_t<float, kSide>;
@@ -184,18 +250,21 @@ void transpose(Matrix to, Matrix from) {
 }
 
 void multiply(Matrix c, Matrix a, Matrix b, const float* bias) {
-  multiply_tiles<false>(c, a, b, bias, 0);
+  multiply_tiles<false>(c, a, b, bias, false);
 }
 
-void multiply_add(Matrix c, Matrix a, Matrix b) {
-  multiply_tiles<false>(c, a, b, c.data, c.stride);
-}
+void multiply_add(Matrix c, Matrix a, Matrix b) { multiply_tiles<false>(c, a, b, nullptr, true); }
 
-void multiply_transposed(Matrix c, Matrix a, Matrix b) {
-  multiply_tiles<true>(c, a, b, nullptr, 0);
+void multiply_transposed_add(Matrix c, Matrix a, Matrix b) {
+  multiply_tiles<true>(c, a, b, nullptr, true);
 }
 
 void dot_rows(Matrix c, Matrix a, Matrix b) {
+  if (a.columns < kLanes) {
+    Scratch scratch;
+    return dot_rows(c, scratch.copy_of(a).some_columns(0, kLanes),
+                    scratch.copy_of(b).some_columns(0, kLanes));
+  }
   for (Index i = 0; i < a.rows; ++i) {
     Index j = 0;
     for (; j + 4 <= b.rows; j += 4) dot_some<4>(c[i], a[i], b, j);
@@ -203,28 +272,21 @@ void dot_rows(Matrix c, Matrix a, Matrix b) {
   }
 }
 
-void weight_gradients(float* d_weight, float* d_bias, Matrix d_y, Matrix x) {
+void weight_gradients(Matrix d_weight, float* d_bias, Matrix d_y, Matrix x) {
   const Index outputs = d_y.columns, inputs = x.columns;
-  if (x.rows == 0) {
-    clear(d_weight, outputs * inputs);
-    return clear(d_bias, outputs);
-  }
-  Scratch scratch;
+  sum_rows(d_bias, d_y);
   // Vectors run along the side that wastes fewer lanes, if that pays for a transpose.
   const Index saved = outputs * round_up(inputs, kLanes) - inputs * round_up(outputs, kLanes);
-  if (saved * x.rows > outputs * inputs * kLanes) {
+  if (x.rows == 0) {
+    for (Index row = 0; row < outputs; ++row) clear(d_weight[row], inputs);
+  } else if (saved * x.rows > 2 * outputs * inputs * kLanes) {
+    Scratch scratch;
     const Matrix sums = scratch.matrix(inputs, outputs);
-    multiply_transposed(sums, x, d_y);
-    transpose(dense(d_weight, outputs, inputs), sums);
+    multiply_tiles<true>(sums, x, d_y, nullptr, false);
+    transpose(d_weight, sums);
   } else {
-    const Matrix sums = scratch.matrix(outputs, inputs);
-    multiply_transposed(sums, d_y, x);
-    copy(dense(d_weight, outputs, inputs), sums);
+    multiply_tiles<true>(d_weight, d_y, x, nullptr, false);
   }
-  const Matrix ones = scratch.matrix(1, x.rows), sums = scratch.matrix(1, outputs);
-  std::fill_n(ones.data, x.rows, 1.f);
-  multiply(sums, ones, d_y);
-  copy(d_bias, sums.data, outputs);
 }
 
 }  // namespace jaxcog

@@ -9,13 +9,18 @@ namespace jaxcog {
 struct Matrix {
   float* data;
   Index rows, columns, stride;
+  const Index* picked = nullptr;  // If it is not null, these rows of `data` are the matrix's.
 
-  float* operator[](Index row) const { return data + row * stride; }
+  float* operator[](Index row) const { return data + (picked ? picked[row] : row) * stride; }
   Matrix some_rows(Index first, Index count) const {
+    if (picked) return {data, count, columns, stride, picked + first};
     return {data + first * stride, count, columns, stride};
   }
   Matrix some_columns(Index first, Index count) const {
-    return {data + first, rows, count, stride};
+    return {data + first, rows, count, stride, picked};
+  }
+  Matrix pick(const std::vector<Index>& chosen) const {
+    return {data, static_cast<Index>(chosen.size()), columns, stride, chosen.data()};
   }
 };
 
@@ -42,18 +47,19 @@ class Scratch {
 
 void copy(Matrix to, Matrix from);
 void transpose(Matrix to, Matrix from);
+// Copies each of the `distinct` rows, which ascend, to the rows between it and the next.
+void fill_repeats(Matrix matrix, const std::vector<Index>& distinct);
 
-// In these products `a` may be dense, but `b`, `c` and `bias` must be padded.
 // c = a b + bias
 void multiply(Matrix c, Matrix a, Matrix b, const float* bias = nullptr);
 // c += a b
 void multiply_add(Matrix c, Matrix a, Matrix b);
-// c = aᵀ b
-void multiply_transposed(Matrix c, Matrix a, Matrix b);
-// c = a bᵀ, for few rows of `b`. Both must be padded with zeros.
+// c += aᵀ b
+void multiply_transposed_add(Matrix c, Matrix a, Matrix b);
+// c = a bᵀ, for few rows of `b`.
 void dot_rows(Matrix c, Matrix a, Matrix b);
 
-// Writes the gradients of y = x weightᵀ + bias into dense arrays, from padded `d_y` and `x`.
-void weight_gradients(float* d_weight, float* d_bias, Matrix d_y, Matrix x);
+// Writes the gradients of y = x weightᵀ + bias.
+void weight_gradients(Matrix d_weight, float* d_bias, Matrix d_y, Matrix x);
 
 }  // namespace jaxcog

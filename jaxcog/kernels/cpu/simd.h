@@ -20,7 +20,7 @@ inline void store(float* to, Vector x) { x.store_unaligned(to); }
 
 // It has a third of the instructions of xsimd's, because it saturates at e^±80. NaN stays NaN.
 inline Vector exp(Vector x) {
-  x = xsimd::select(x < -80.f, Vector(-80.f), xsimd::select(x > 80.f, Vector(80.f), x));
+  x = xsimd::select(xsimd::abs(x) > 80.f, xsimd::copysign(Vector(80.f), x), x);
   // Adding 1.5 * 2^23 leaves the nearest whole number in the low bits; 127 is the exponent's bias.
   const Vector shift(12582912.f + 127.f);
   const Vector shifted = xsimd::fma(x, Vector(1.44269504f), shift);
@@ -59,6 +59,13 @@ inline void add(float* to, const float* from, Index size) {
 }
 
 inline void clear(float* to, Index size) { std::memset(to, 0, size * sizeof(float)); }
+
+// Calls `visit(i)` for the start of each vector, where `size` is at least one. The last overlaps.
+template <typename Visit>
+void each_vector(Index size, Visit visit) {
+  for (Index i = 0; i < size - kLanes; i += kLanes) visit(i);
+  visit(size - kLanes);
+}
 
 // Copies into whole vectors, and fills the rest of the last one.
 inline void copy_padded(float* to, const float* from, Index size, float fill = 0) {

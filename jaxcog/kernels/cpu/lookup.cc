@@ -1,4 +1,4 @@
-// Rows of a table, by token.
+// Rows of a table by token, and a slot of a bank as its separate arrays.
 #include "simd.h"
 
 namespace jaxcog {
@@ -36,7 +36,21 @@ void backward(Call& call) {
   }
 }
 
+void pieces(Call& call) {
+  Size slots, parameters;
+  const float* const bank = call.input(slots, parameters);
+  const Index slot = std::clamp<Index>(*call.input<int32_t>(), 0, slots - 1);
+  for (Index first = 0; call.has_output();) {
+    Size size;
+    float* const piece = call.output(size);
+    require(first + size <= parameters, "the pieces are longer than the slot");
+    copy(piece, bank + slot * parameters + first, size);
+    first += size;
+  }
+}
+
 const Kernel kForward("embed", forward), kBackward("embed_backward", backward);
+const Kernel kPieces("pieces", pieces);
 
 }  // namespace
 }  // namespace jaxcog

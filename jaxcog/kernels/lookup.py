@@ -1,8 +1,13 @@
-"""Looking tokens up in a table. XLA's gradient for this is a slow scatter."""
+"""Looking up tokens in a table, and slots in a bank."""
 
+import itertools
+from collections.abc import Sequence
+
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+from jaxcog.kernels import library
 from jaxcog.kernels.primitive import Kernel
 
 
@@ -14,6 +19,16 @@ def embed(
     if not _KERNEL.is_native(tokens, table):
         return _reference(tokens, table)[0]
     return _KERNEL.native(tokens.ravel(), table)[0].reshape(*tokens.shape, -1)
+
+
+def pieces(
+    bank: Float[Array, "slot parameter"], slot: Int[Array, ""], sizes: Sequence[int]
+) -> list[Float[Array, "_size"]]:
+    """Cut a slot into pieces, outside `grad`. XLA would wake its threads to share the cuts out."""
+    if (build := library.chosen()) == library.REFERENCE or 0 in sizes:
+        return jnp.split(bank[slot], list(itertools.accumulate(sizes))[:-1])
+    results = [jax.ShapeDtypeStruct((size,), jnp.float32) for size in sizes]
+    return library.call("pieces", build, results, bank, slot)
 
 
 def _reference(tokens: Array, table: Array) -> tuple[Array]:
