@@ -136,7 +136,8 @@ class Network:
         found = (np if isinstance(flat, np.ndarray) else jnp).split(flat, ends, axis=-1)
         return {name: x.reshape(*flat.shape[:-1], *shapes[name]) for name, x in zip(shapes, found)}
 
-    def flatten(self, bank: str, named: Mapping[str, Any]) -> Float[Any, "*slot parameter"]:
+    def flatten(
+        self, bank: str, named: Mapping[str, np.ndarray]
+    ) -> Float[np.ndarray, "*slot parameter"]:
         found = [(named[name], len(shape)) for name, shape in self.shapes[bank].items()]
-        flat = [x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in found]
-        return (np if isinstance(flat[0], np.ndarray) else jnp).concatenate(flat, -1)
+        return np.concatenate([x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in found], -1)

@@ -16,7 +16,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxtyping import Array, Int, PyTree
+from jaxtyping import Array, Int, PyTree, Shaped
 
 from jaxcog.config import Config
 from jaxcog.engine.cores import arrange, cores
@@ -46,6 +46,7 @@ def _compiler_options(is_shared_out: bool) -> dict[str, Any]:
     }
     if is_shared_out:  # XLA's own threads would only spin on cores that are already busy
         options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
+        options["xla_cpu_scheduler_type"] = "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"
     flags = os.environ.get("XLA_FLAGS", "")
     is_cpu = jax.default_backend() == "cpu"
     return {name: value for name, value in options.items() if is_cpu and name not in flags}
@@ -162,10 +163,15 @@ class Placement:
         # Each result is one worker's, and zeros on the others.
         return jax.lax.psum(results, "worker") if self.workers > 1 else results
 
-    def shared_out(self, function: Callable, stacked: PyTree, costs: Int[Array, "item"]) -> PyTree:
-        """Loop over a leading axis, with each worker taking items of a like total cost."""
+    def shared_out(
+        self, function: Callable, stacked: PyTree, costs: Int[Array, "item"]
+    ) -> tuple[Shaped[Array, "row ..."], Int[Array, "item"]]:
+        """Loop over a leading axis, with each worker taking items of a like total cost.
+
+        Return the results, and the row that each item has among them.
+        """
         if self.workers == 1:
-            return jax.lax.map(function, stacked)
+            return jax.lax.map(function, stacked), jnp.arange(len(costs))
         # The items are dealt from the dearest down, to and fro. Spare turns repeat the cheapest.
         turns = -(-len(costs) // self.workers)
         ranks = np.arange(turns * self.workers).reshape(turns, self.workers)
@@ -174,8 +180,7 @@ class Placement:
         own = order[ranks.T.clip(max=len(costs) - 1)][jax.lax.axis_index("worker")]
         results = jax.lax.map(function, jax.tree.map(lambda x: x[own], stacked))
         places = jnp.asarray(np.argsort(ranks.T.ravel()))[jnp.argsort(order)]
-        gathered = jax.lax.all_gather(results, "worker", tiled=True)
-        return jax.tree.map(lambda x: x[places], gathered)
+        return jax.lax.all_gather(results, "worker", tiled=True), places
 
     def _put(self, tree: PyTree, spec: P) -> PyTree:
         sharding = NamedSharding(self.mesh, spec)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import jax
@@ -13,7 +14,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
 from jaxcog.engine import optimiser
-from jaxcog.engine.bank import Banks, Named, Network, Parts
+from jaxcog.engine.bank import Banks, Named, Network
 from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
 from jaxcog.engine.devices import Placement
 from jaxcog.engine.loss import Loss
@@ -43,12 +44,6 @@ class Learning(NamedTuple):
         return {
             name: b.weights if b.average is None else b.average for name, b in self.banks.items()
         }
-
-
-class Gradient(NamedTuple):
-    loss: Float[Array, "*block"]
-    tokens: Float[Array, "*block"]
-    parts: Parts
 
 
 @dataclass(frozen=True)
@@ -82,15 +77,15 @@ class Step:
         """`longest` is the largest bucket among the blocks of all replicas."""
         is_live = (blocks.bucket > 0) & state.is_active[blocks.model]
         blocks = blocks._replace(bucket=jnp.where(is_live, blocks.bucket, 0))
-        gradient = self._gradients(state.weights, data, dials, blocks, longest)
+        table, rows = self._gradients(state.weights, data, dials, blocks, longest)
 
         def per_model(values: Array) -> Array:
             return segment_sum(jnp.where(is_live, values, 0), blocks.model, len(state.loss))
 
-        tokens = per_model(gradient.tokens)
+        tokens = per_model(table[rows, -1])
         rate = optimiser.rate(self.config, blocks.progress)
         rate = per_model(rate) / jnp.maximum(per_model(jnp.ones_like(rate)), 1)
-        used = {bank: self._per_slot(bank, gradient.parts, blocks) for bank in self._banks}
+        used = {bank: self._per_slot(bank, table, rows, blocks) for bank in self._banks}
         squares = sum(
             segment_sum(squared_norms(own), model, len(tokens)) for own, model in used.values()
         )
@@ -108,33 +103,42 @@ class Step:
             banks=banks,
             is_active=state.is_active & is_sound,
             has_diverged=state.has_diverged | ~is_sound,
-            loss=state.loss + per_model(gradient.loss),
+            loss=state.loss + per_model(table[rows, -2]),
             tokens=state.tokens + tokens,
             examples=state.examples + ((blocks.target != NO_FORM) & is_live[:, None]).sum(),
         )
 
     @property
+    def _roles(self) -> dict[str, str]:
+        return {role: bank for role, bank in ROLES.items() if role not in self.frozen}
+
+    @property
     def _banks(self) -> list[str]:
-        return list(dict.fromkeys(bank for role, bank in ROLES.items() if role not in self.frozen))
+        return list(dict.fromkeys(self._roles.values()))
+
+    @property
+    def _columns(self) -> list[int]:
+        """Return where each role's gradient begins in a block's row, and then the loss."""
+        return [0, *accumulate(self.network.sizes[bank] for bank in self._roles.values())]
 
     def _gradients(
         self, weights: Banks, data: Resident, dials: Dials, blocks: Block, longest: Int[Array, ""]
-    ) -> Gradient:
-        def at(length: int, block: Block) -> Gradient:
-            roles = {role: bank for role, bank in ROLES.items() if role not in self.frozen}
+    ) -> tuple[Float[Array, "row column"], Int[Array, "block"]]:
+        """Return a table, and each block's row in it: its gradients, its loss and its tokens."""
+
+        def at(length: int, block: Block) -> Float[Array, "column"]:
             if length == 0:
-                zeros = {role: jnp.zeros_like(weights[bank][0]) for role, bank in roles.items()}
-                return Gradient(jnp.float32(0), jnp.float32(0), zeros)
+                return jnp.zeros(self._columns[-1] + 2)
             named = self.network.take(weights, block.slots)
 
             def loss(learnt: dict[str, Named]) -> tuple[Array, Array]:
                 bound = self.network.bind_named(named | learnt, self.config.precision)
                 return self.loss(bound, data, dials, block, length)
 
-            learnt = {role: named[role] for role in roles}
-            (total, tokens), found = jax.value_and_grad(loss, has_aux=True)(learnt)
-            parts = {role: self.network.flatten(bank, found[role]) for role, bank in roles.items()}
-            return Gradient(total, tokens, parts)
+            learnt = {role: named[role] for role in self._roles}
+            cost, found = jax.value_and_grad(loss, has_aux=True)(learnt)
+            arrays = [found[role][name] for role in self._roles for name in named[role]]
+            return jnp.concatenate([jnp.ravel(x) for x in (*arrays, *cost)])
 
         buckets: list[Callable] = [partial(at, length) for length in (0, *self.lengths)]
         # One block at a time stays in a core's cache; an accelerator wants them all at once.
@@ -144,13 +148,14 @@ class Step:
                 blocks,
                 jnp.where(blocks.bucket > 0, data.tokens_in(blocks), 0),
             )
-        return jax.lax.switch(longest, [jax.vmap(bucket) for bucket in buckets], blocks)
+        table = jax.lax.switch(longest, [jax.vmap(bucket) for bucket in buckets], blocks)
+        return table, jnp.arange(len(table))
 
     def _per_slot(
-        self, bank: str, gradients: Parts, blocks: Block
+        self, bank: str, table: Float[Array, "row column"], rows: Int[Array, "block"], blocks: Block
     ) -> tuple[Gradients, Int[Array, "used"]]:
         """Return a bank's gradients with the slots that they go to, and each slot's model."""
-        roles = [role for role in ROLES if ROLES[role] == bank and role not in self.frozen]
+        roles = {role: at for role, at in zip(self._roles, self._columns) if ROLES[role] == bank}
         count = len(self.wiring.slots[bank])
         uses = jnp.concatenate(
             [
@@ -164,4 +169,5 @@ class Step:
         into = places.at[uses].get(mode="fill", fill_value=size)
         slots = jnp.full(size, count, jnp.int32).at[into].set(uses, mode="drop")
         model = jnp.asarray(self.wiring.model_of_slot[bank]).at[slots].get(mode="clip")
-        return Gradients(jnp.concatenate([gradients[role] for role in roles]), into, slots), model
+        columns = tuple(roles.values())
+        return Gradients(table, rows, columns, self.network.sizes[bank], into, slots), model

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, Float, Int
 
@@ -21,11 +22,20 @@ class Slot(NamedTuple):
 
 
 class Gradients(NamedTuple):
-    """The gradients of a bank's blocks. Those of one slot are summed in their order."""
+    """A bank's gradients, where they lie among others. Those of one slot are summed in order."""
 
-    rows: Float[Array, "use parameter"]
-    into: Int[Array, "use"]  # each row's place in `slots`; past the end, it is left out
-    slots: Int[Array, "used"]  # each with at least one row, or else past the end of the bank
+    table: Float[Array, "row column"]
+    rows: Int[Array, "block"]  # where each block's gradients are
+    columns: tuple[int, ...]  # where the gradient of each of the bank's roles begins
+    size: int
+    into: Int[Array, "role*block"]  # each one's place in `slots`; past the end, it is left out
+    slots: Int[Array, "used"]  # each with at least one gradient, or else past the end of the bank
+
+    def arrays(self) -> tuple[Array, ...]:
+        """Return what the C++ takes."""
+        rows = jnp.tile(self.rows, len(self.columns))
+        columns = jnp.asarray(np.repeat(self.columns, len(self.rows)), jnp.int32)
+        return self.table, rows, columns, self.into, jnp.int32(self.size)
 
 
 def squared_norms(gradients: Gradients) -> Float[Array, "used"]:
@@ -33,7 +43,7 @@ def squared_norms(gradients: Gradients) -> Float[Array, "used"]:
     if (build := library.chosen()) == library.REFERENCE:
         return (_sums(gradients) ** 2).sum(-1)
     result = jax.ShapeDtypeStruct(gradients.slots.shape, jnp.float32)
-    return library.call("squared_norms", build, [result], *gradients[:2])[0]
+    return library.call("squared_norms", build, [result], *gradients.arrays())[0]
 
 
 def adam(
@@ -45,9 +55,10 @@ def adam(
     average_decay: float,
 ) -> Slot:
     """Return the bank after one step on each used slot's gradient, times its `scale`."""
-    given = (*gradients, scale, step_size, weight_decay, jnp.float32(1 - average_decay))
+    dials = scale, step_size, weight_decay, jnp.float32(1 - average_decay)
     if (build := library.chosen()) == library.REFERENCE:
-        return _reference(bank, gradients, *given[len(gradients) :])
+        return _reference(bank, gradients, *dials)
+    given = (*gradients.arrays(), gradients.slots, *dials)
     arrays, structure = jax.tree.flatten(bank)
     in_place = {len(given) + index: index for index in range(len(arrays))}
     updated = library.call("adam", build, arrays, *given, *arrays, input_output_aliases=in_place)
@@ -55,7 +66,9 @@ def adam(
 
 
 def _sums(gradients: Gradients) -> Float[Array, "used parameter"]:
-    return jax.ops.segment_sum(gradients.rows, gradients.into, len(gradients.slots))
+    table, rows, columns, size, into, slots = gradients
+    own = jnp.concatenate([table[:, first : first + size][rows] for first in columns])
+    return jax.ops.segment_sum(own, into, len(slots))
 
 
 def _reference(

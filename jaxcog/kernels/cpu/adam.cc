@@ -14,19 +14,30 @@ constexpr float kRest1 = 1 - 0.9, kRest2 = 1 - 0.999;
 constexpr Index kStretch = 512;
 
 struct Gradients {
-  Size uses, parameters;
-  const float* rows;
-  const int32_t* into;
+  Size blocks, width, uses;
+  const float* table;
+  const int32_t *rows, *columns, *into;
+  Index parameters;
 
   explicit Gradients(Call& call)
-      : rows(call.input(uses, parameters)), into(call.input<int32_t>(uses)) {}
+      : table(call.input(blocks, width)),
+        rows(call.input<int32_t>(uses)),
+        columns(call.input<int32_t>(uses)),
+        into(call.input<int32_t>(uses)),
+        parameters(*call.input<int32_t>()) {
+    for (Index use = 0; use < uses; ++use) {
+      require(rows[use] >= 0 && rows[use] < blocks && columns[use] >= 0 &&
+                  columns[use] + parameters <= width,
+              "a gradient lies outside its table");
+    }
+  }
 
   // Calls `visit(first, count, sum)` along the sum of the rows that go into `used`, if any do.
   template <typename Visit>
   void each_stretch(Index used, Visit visit) const {
     std::vector<const float*> own;
     for (Index use = 0; use < uses; ++use) {
-      if (into[use] == used) own.push_back(rows + use * parameters);
+      if (into[use] == used) own.push_back(table + rows[use] * width + columns[use]);
     }
     alignas(64) float sum[kStretch];
     for (Index first = 0; first < parameters && !own.empty(); first += kStretch) {
