@@ -17,7 +17,7 @@ from jaxcog.data.selection import trained_corpus
 
 
 def _start(config: Config, corpus: Corpus) -> tuple[Any, Any, Any]:
-    backend.start(len(config.seeds))
+    backend.start()
     from jaxcog.engine.trainer import Trainer
     from jaxcog.runs.cohorts import NeuralPlan
 

@@ -1,4 +1,4 @@
-"""How the commands set JAX up. Importing jaxcog changes none of this, nor does its Python API."""
+"""How the commands set JAX up for the life of their process."""
 
 import atexit
 import contextlib
@@ -6,26 +6,19 @@ import gc
 import os
 import sys
 
-import platformdirs
-
 from jaxcog.errors import JaxcogError
 
 
-def start(replicas: int = 1, distributed: bool = False) -> None:
-    """Call before JAX computes anything. What the user's environment sets is left as it is."""
+def start(distributed: bool = False) -> None:
+    """Call before JAX computes anything."""
     if "jax" in sys.modules:  # called from a program, which has set JAX up in its own way
         return
-    # Importing and tracing JAX make millions of objects and little garbage: collect it rarely.
-    gc.set_threshold(500_000)
+    from jaxcog.engine.startup import tuned
+
+    until_exit = contextlib.ExitStack()
+    until_exit.enter_context(tuned())
+    atexit.register(until_exit.close)
     atexit.register(gc.freeze)
-    import jax
-
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        with contextlib.suppress(OSError):  # a read-only home only means compiling each time
-            cache = platformdirs.user_cache_dir("jaxcog", ensure_exists=True)
-            jax.config.update("jax_compilation_cache_dir", cache)
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-
     if distributed:
         _join_hosts()
 

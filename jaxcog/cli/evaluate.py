@@ -21,7 +21,7 @@ def evaluate(
 ) -> None:
     """Decode and score a run again, or on other data. The run is not changed."""
     run = o.open_run(path, trust, changes)
-    backend.start(len(run.config.seeds))
+    backend.start()
     scores = run.evaluate(data)
     if as_json:
         print(json.dumps([score._asdict() for score in scores], ensure_ascii=False, indent=1))

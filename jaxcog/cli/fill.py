@@ -65,7 +65,7 @@ def fill(
     if table and table.is_sigtyp_test and not (train or run):
         warn(f"{path} has each answer in another row. For a fair score, learn from --train FILE.")
 
-    backend.start(1 if run else len(config.seeds) * config.members)
+    backend.start()
     from jaxcog.filling import guesses, sheets
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -29,7 +29,7 @@ def probe(
     if (sets and name != "correspondences") or (ancestor and name != "protoform"):
         raise JaxcogError("--sets is for the correspondences probe, and --ancestor for protoform.")
     runs = [Run(path, trust=trust) for path in paths]
-    backend.start(len(runs[0].config.seeds))
+    backend.start()
     options = {key: value for key, value in (("sets", sets), ("ancestor", ancestor)) if value}
     result = run_probe(name, runs, **options)
     if as_json:

@@ -29,7 +29,7 @@ def reproduce(
 ) -> None:
     """Redo the paper: all seven setups, the analyses, the probes and the report."""
     requests = plan_study(data, out, preset, o.settings(locals()))
-    backend.start(len(requests[0].config.seeds) * requests[0].config.members)
+    backend.start()
     with o.stoppable():
         runs = run_study(requests, out, sets)
     print_tables(overview(names_of(runs), runs))

@@ -33,7 +33,7 @@ def sweep(
     settings = o.settings(locals())
     grid = {key: values.split(",") for key, values in o.assignments(vary, "--vary").items()}
     plan = plan_sweep(data, grid, out, preset, resume, settings)
-    backend.start(plan.replicas, distributed)
+    backend.start(distributed)
     from jaxcog.engine.devices import is_first_host
 
     with o.stoppable():

@@ -28,7 +28,7 @@ def train(
     request = resolve(data, out, preset, resume, o.settings(locals()))
     path = request.folder.path
     if not request.is_done:
-        backend.start(request.replicas, distributed)
+        backend.start(distributed)
         from jaxcog.engine.devices import is_first_host
         from jaxcog.runs.training import train_runs
 

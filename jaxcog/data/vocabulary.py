@@ -53,8 +53,9 @@ class Vocabulary:
         """Nested lists of pieces, for a whole array at once."""
         return self._pieces.take(tokens, mode="clip").tolist()
 
-    def join(self, pieces: Sequence[str]) -> Phones:
-        return tuple(pieces)
+    def join(self, rows: Iterable[tuple[str, ...]]) -> Iterable[Phones]:
+        """Turn rows of pieces into words."""
+        return rows
 
 
 class Subwords(Vocabulary):
@@ -84,8 +85,9 @@ class Subwords(Vocabulary):
     def encode(self, phones: Phones) -> list[int]:
         return self._processor.encode(" ".join(phones))
 
-    def join(self, pieces: Sequence[str]) -> Phones:
-        return tuple("".join(pieces).replace("\N{LOWER ONE EIGHTH BLOCK}", " ").split())
+    def join(self, rows: Iterable[tuple[str, ...]]) -> Iterable[Phones]:
+        space = "\N{LOWER ONE EIGHTH BLOCK}"
+        return (tuple("".join(pieces).replace(space, " ").split()) for pieces in rows)
 
 
 def _train(texts: Iterable[str], **options: Any) -> bytes:

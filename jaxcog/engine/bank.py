@@ -16,8 +16,8 @@ from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.staged import Staged
 from jaxcog.errors import JaxcogError
-from jaxcog.kernels.lookup import embed, pieces
 from jaxcog.kernels.linear import linear
+from jaxcog.kernels.lookup import embed, pieces
 from jaxcog.models.base import Model, Source
 
 Banks = dict[str, Float[Staged, "slot _parameter"]]

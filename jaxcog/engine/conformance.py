@@ -10,8 +10,10 @@ from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.engine.bank import Network, Parts
+from jaxcog.engine.devices import kernels_for
 from jaxcog.engine.setups import ROLES
 from jaxcog.errors import JaxcogError
+from jaxcog.kernels.library import using
 from jaxcog.models.base import Model
 from jaxcog.models.dropout import Dropout
 
@@ -37,8 +39,9 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
 
     def promise(text: str, holds: Callable[[], bool]) -> str:
         try:
-            if holds():
-                return text
+            with using(kernels_for(config)):
+                if holds():
+                    return text
         except Exception as error:  # the traceback points into the user's code
             error.add_note(f"While checking that {text}.")
             raise

@@ -105,20 +105,17 @@ class Decoder:
         return self._programs[beam]
 
     def _words(self, vocabulary: Vocabulary, beams: Beams) -> list[list[Hypothesis]]:
-        is_phone = beams.tokens != PAD
-        lengths, width = is_phone.sum(-1), beams.logprob.shape[-1]
-        pieces, ends = (
-            tuple(vocabulary.spell(beams.tokens[is_phone])),
-            [0, *lengths.cumsum().tolist()],
-        )
-        words = (vocabulary.join(pieces[start:end]) for start, end in itertools.pairwise(ends))
-        found = list(map(Hypothesis._make, zip(words, beams.logprob.ravel().tolist())))
-        is_possible = beams.logprob > IMPOSSIBLE / 2
-        rank = np.where(
-            is_possible, -beams.logprob / (lengths + 1.0) ** self.config.length_penalty, np.inf
-        )
-        order = np.argsort(rank, kind="stable") + width * np.arange(len(rank))[:, None]
-        return [
-            [found[k] for k in row[:count]]
-            for row, count in zip(order.tolist(), is_possible.sum(-1).tolist())
-        ]
+        """There are many hypotheses, so no line of Python runs for each."""
+        is_phone, is_possible = beams.tokens != PAD, beams.logprob > IMPOSSIBLE / 2
+        lengths = is_phone.sum(-1)
+        ranks = -beams.logprob / (lengths + 1.0) ** self.config.length_penalty
+        order = np.argsort(np.where(is_possible, ranks, np.inf), kind="stable")
+        places = order + order.shape[1] * np.arange(len(order))[:, None]
+        places = places[is_possible.ravel()[places]]
+        ends = lengths.cumsum()[places]
+        spans = map(slice, (ends - lengths.ravel()[places]).tolist(), ends.tolist())
+        words = map(tuple(vocabulary.spell(beams.tokens[is_phone])).__getitem__, spans)
+        pairs = zip(vocabulary.join(words), beams.logprob.ravel()[places].tolist())
+        found: list = list(map(tuple.__new__, itertools.repeat(Hypothesis), pairs))
+        counts = [0, *is_possible.sum(-1).cumsum().tolist()]
+        return [found[start:end] for start, end in itertools.pairwise(counts)]

@@ -11,8 +11,8 @@ from jaxcog.engine.bank import Bound
 from jaxcog.engine.blocks import Block, Dials, Resident
 from jaxcog.engine.loss import Cost, Lesson
 from jaxcog.kernels.loss import log_probabilities
-from jaxcog.metrics.bleu import bleu, bleu_statistics
-from jaxcog.metrics.edits import edit_distance
+from jaxcog.kernels.words import bleu_statistics, closest_distance
+from jaxcog.metrics.bleu import bleu
 from jaxcog.models.base import Memory
 from jaxcog.models.dropout import Dropout
 
@@ -55,7 +55,7 @@ def self_critical(lesson: Lesson) -> Float[Array, ""]:
 def reward(word: Int[Array, "time"], gold: Int[Array, "time"], is_sentence: bool) -> Array:
     if is_sentence:
         return bleu(bleu_statistics(word, gold[None])) / 100
-    return -edit_distance(word, gold) / jnp.maximum((gold != PAD).sum(), 1)
+    return -closest_distance(word, gold[None]) / jnp.maximum((gold != PAD).sum(), 1)
 
 
 def roll_out(lesson: Lesson, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"]:

@@ -15,6 +15,7 @@ from jaxcog.engine.setups import Wiring
 
 # One more padded length is worth compiling if it saves this many padded tokens.
 BUCKET_PRICE = 20_000
+NATIVE_BUCKET_PRICE = 150_000  # the kernels skip padding
 FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
 
 
@@ -32,6 +33,7 @@ def shape_of(
     config: Config,
     lengths: Int[np.ndarray, "form"],
     is_looped: bool,
+    is_native: bool = False,
 ) -> Shape:
     width = max(_width(config, routes) for routes in wiring.models)
     lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
@@ -41,7 +43,8 @@ def shape_of(
         rows = np.sort(own)[::-1]
         np.add.at(counts, rows[:: config.block_size], config.block_size)  # each block's longest row
     epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
-    return Shape(width, lanes, choose_buckets(counts * epochs, config.buckets))
+    price = NATIVE_BUCKET_PRICE if is_native else BUCKET_PRICE
+    return Shape(width, lanes, choose_buckets(counts * epochs, config.buckets, price))
 
 
 def longest_in_set(corpus: Corpus, lengths: Int[np.ndarray, "form"]) -> Int[np.ndarray, "form"]:
@@ -56,7 +59,9 @@ def _epochs(config: Config, updates: Any) -> Any:
     return wanted.clip(FEWEST_EPOCHS, MOST_EPOCHS).astype(int)
 
 
-def choose_buckets(counts: Int[np.ndarray, "length"], most: int) -> tuple[int, ...]:
+def choose_buckets(
+    counts: Int[np.ndarray, "length"], most: int, price: int = BUCKET_PRICE
+) -> tuple[int, ...]:
     """The padded lengths with the least work, given how many rows have each length."""
     lengths = np.flatnonzero(counts).tolist()
     below = np.cumsum(counts).tolist()
@@ -69,7 +74,7 @@ def choose_buckets(counts: Int[np.ndarray, "length"], most: int) -> tuple[int, .
             end: min(
                 [best[end]]
                 + [
-                    (cost + (below[end] - below[last]) * end + BUCKET_PRICE, (*ends, end))
+                    (cost + (below[end] - below[last]) * end + price, (*ends, end))
                     for last, (cost, ends) in best.items()
                     if last < end
                 ]

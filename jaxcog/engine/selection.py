@@ -21,10 +21,10 @@ from jaxcog.engine.search import QueryBlock, search
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.staged import Staged
 from jaxcog.engine.step import Learning
-from jaxcog.metrics.bleu import STATISTICS, bleu, bleu_statistics
-from jaxcog.metrics.edits import closest_distance
+from jaxcog.kernels.words import STATISTICS, bleu_statistics, closest_distance
+from jaxcog.metrics.bleu import bleu
 
-ROWS = 16
+ROWS = 32
 MOST_GOLDS = 4  # of a word's right answers, the first few are enough to pick an epoch
 
 

@@ -16,7 +16,7 @@ from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Split
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.engine.devices import COMPILING, Placement, is_looped
+from jaxcog.engine.devices import COMPILING, Placement, is_looped, kernels_for
 from jaxcog.engine.exposure import objective
 from jaxcog.engine.initial import initial_weights
 from jaxcog.engine.joint import JointSchedule
@@ -25,6 +25,7 @@ from jaxcog.engine.schedule import Schedule, shape_of
 from jaxcog.engine.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.step import Learning, Step
+from jaxcog.kernels.library import REFERENCE
 
 # A chunk is long enough to hide the return to Python, and short enough to answer a signal.
 MULTIPLY_ADDS_IN_A_CHUNK = 10**10
@@ -68,8 +69,9 @@ class Trainer:
         self.config, self.images = config, images
         data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(own.offsets) for own in data]
+        is_native = kernels_for(config) != REFERENCE
         self.shape = shape = shape_of(
-            corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching)
+            corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching), is_native
         )
         self.placement = placement = Placement(len(replicas), config, shape.lanes * shape.width)
         kind = JointSchedule if config.joint else Schedule

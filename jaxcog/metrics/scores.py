@@ -11,7 +11,8 @@ from jaxtyping import Float, Int
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.data.corpus import Phones
-from jaxcog.metrics.bleu import STATISTICS, bleu, bleu_statistics
+from jaxcog.kernels.words import STATISTICS, bleu_statistics
+from jaxcog.metrics.bleu import bleu
 
 _TOKENS = 8192  # of hypotheses, in one call
 _statistics = jax.jit(jax.vmap(bleu_statistics))

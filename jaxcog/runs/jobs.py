@@ -11,6 +11,8 @@ from jaxcog.data import espeak
 from jaxcog.data.corpus import PARTS
 from jaxcog.data.predictions import Predictor
 from jaxcog.data.splits import Split
+from jaxcog.engine.devices import kernels_for
+from jaxcog.kernels.library import REFERENCE
 from jaxcog.runs.folder import RunFolder, read_json, whole, write_json
 from jaxcog.runs.scoring import Results
 from jaxcog.runs.tables import TABLES, Epoch, HeldOut, Predicted, Score, join_tables, write_table
@@ -59,6 +61,7 @@ def store_seed(
             "timing": timing | {"examples": trained.examples[index]},
             "diverged": trained.diverged[index],
             "device": device(),
+            "kernels": kernels_for(job.config),
             "versions": _versions(job.config),
         }
         write_json(folder / "seed.json", record)
@@ -74,6 +77,8 @@ def finish_run(folder: RunFolder) -> None:
         "finished": True,
         "versions": records[-1]["versions"],
         "device": records[-1]["device"],
+        # A run may have been resumed on another machine, or begun before there were kernels.
+        "kernels": ", ".join(dict.fromkeys(r.get("kernels", REFERENCE) for r in records)),
         "timing": {
             key: round(sum(r["timing"][key] for r in records), 3) for key in records[0]["timing"]
         },

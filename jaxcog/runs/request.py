@@ -58,13 +58,6 @@ class Request:
         return request
 
     @property
-    def replicas(self) -> int:
-        """How many are left to train."""
-        return self.config.members * sum(
-            not self.folder.seed(seed).exists() for seed in self.config.seeds
-        )
-
-    @property
     def is_done(self) -> bool:
         return (
             self.folder.exists()

@@ -13,7 +13,7 @@ from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import scored_directions, selecting_metric, trained_corpus
 from jaxcog.errors import JaxcogError
 from jaxcog.runs.folder import RunFolder, is_empty, locked, read_json, write_json, write_text
-from jaxcog.runs.request import Request, by_program, data_name, default_folder, with_image_width
+from jaxcog.runs.request import Request, data_name, default_folder, with_image_width
 from jaxcog.runs.run import Run
 from jaxcog.runs.summary import interval, seed_means
 
@@ -40,13 +40,6 @@ class Sweep:
     path: Path
     vary: dict[str, list[Any]]
     requests: list[Request]
-
-    @property
-    def replicas(self) -> int:
-        """The most that train as one program."""
-        return max(
-            sum(request.replicas for request in group) for group in by_program(self.requests)
-        )
 
     def train(self, is_shown: bool, profile: bool = False) -> list[Point]:
         """Train what is missing, and return the points, best first."""

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from jaxcog.data.selection import scored_directions, trained_corpus
-from jaxcog.engine.devices import COMPILING, is_first_host, wait_for_hosts
+from jaxcog.engine.devices import COMPILING, is_first_host, kernels_for, wait_for_hosts
+from jaxcog.engine.startup import tuned
 from jaxcog.errors import JaxcogError
+from jaxcog.kernels.library import using
 from jaxcog.models.registry import source_of
 from jaxcog.runs.checkpoints import Checkpoints
 from jaxcog.runs.cohorts import NeuralPlan
@@ -22,6 +24,7 @@ from jaxcog.runs.request import Request, by_program
 from jaxcog.runs.scoring import exam_of, sit
 
 
+@tuned()
 def train_runs(
     requests: Sequence[Request], root: Path, is_shown: bool, profile: bool = False
 ) -> None:
@@ -118,7 +121,9 @@ def _train_cohort(
     }
     if is_first_host():
         for index, job in enumerate(jobs):
-            if not job.is_done:
+            if job.is_done:
+                continue
+            with using(kernels_for(config)):
                 store_seed(
                     job,
                     trained,

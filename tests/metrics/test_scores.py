@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 from sacrebleu import BLEU
 
-from jaxcog.metrics.edits import closest_distance
+from jaxcog.kernels.words import closest_distance
 from jaxcog.metrics.scores import corpus_bleu, score, word_statistics
 
 word = st.lists(st.sampled_from(["a", "tʃ", "ɛ̃"]), min_size=1, max_size=9).map(tuple)
