@@ -3,8 +3,6 @@
 import importlib
 import json
 import os
-import platform
-import re
 import resource
 import subprocess
 import sys
@@ -18,12 +16,6 @@ ROOT = Path(__file__).parents[1]
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{cores()} cores of {named[1] if named else platform.processor()}"
 
 
 def timed(work: Callable[[], Any]) -> float:

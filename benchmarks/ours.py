@@ -8,42 +8,27 @@ from typing import Any
 import numpy as np
 
 from benchmarks.family import family
-from benchmarks.measure import peak_memory, timed
+from jaxcog.analysis.machine import timed
 from jaxcog.cli import backend
 from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.read import read_corpus
-from jaxcog.data.selection import trained_corpus
 
 
-def _start(config: Config, corpus: Corpus) -> tuple[Any, Any, Any]:
+def _start(config: Config, corpus: Corpus) -> Any:
+    """Return the workbench that `jaxcog bench` uses."""
     backend.start()
-    from jaxcog.engine.trainer import Trainer
-    from jaxcog.runs.cohorts import NeuralPlan
+    from jaxcog.analysis.throughput import Workbench
 
-    plan = NeuralPlan(trained_corpus(corpus, config), config)
-    replicas = plan.replicas([(config, seed) for seed in config.seeds])
-    return plan, replicas, Trainer(plan.network, plan.wiring, replicas)
+    return Workbench(corpus, config)
 
 
-def _train_steps(trainer: Any, blocks: Any, first: int, last: int) -> None:
+def _resources(bench: Any) -> dict[str, Any]:
     import jax
 
-    for start in range(first, last, trainer.chunk):
-        trainer.state = trainer.run(trainer.state, blocks, start, min(trainer.chunk, last - start))
-    jax.block_until_ready(trainer.state)
-
-
-def _resources() -> dict[str, Any]:
-    import jax
-
-    from jaxcog.engine.devices import COMPILING
-
-    stats = jax.local_devices()[0].memory_stats() or {}
-    return {
-        "compile_s": COMPILING.seconds,
-        "peak_memory_mb": peak_memory(),
-        "device_memory_mb": stats.get("peak_bytes_in_use", 0) / 2**20,
+    used = bench.resources()
+    return used | {
+        "device_memory_mb": used["device_memory_mb"] or 0.0,
         "device": jax.devices()[0].device_kind,
         "version": jax.__version__,
     }
@@ -68,18 +53,17 @@ def _export(folder: Path, plan: Any, replicas: Any, weights: Any, epochs: list[A
 def throughput(folder: str, warmup: int, steps: int, settings: dict[str, Any]) -> dict[str, Any]:
     """Time some updates on romance9, and leave the same ones in `folder` for the peer."""
     config = load_config(**settings)
-    plan, replicas, trainer = _start(config, read_corpus(None, config))
+    bench = _start(config, read_corpus(None, config))
+    plan, replicas, trainer = bench.plan, bench.replicas, bench.trainer
     import jax
-
-    from benchmarks import workload
 
     first, blocks = (
         jax.tree.map(np.copy, trainer.placement.get(trainer.state.weights)),
         trainer.blocks(0),
     )
-    _train_steps(trainer, blocks, 0, warmup)
-    seconds = timed(lambda: _train_steps(trainer, blocks, warmup, warmup + steps))
-    result = _resources() | {"seconds": seconds}
+    bench.train(blocks, 0, warmup)
+    seconds = timed(lambda: bench.train(blocks, warmup, warmup + steps))
+    result = _resources(bench) | {"seconds": seconds}
     _export(
         Path(folder),
         plan,
@@ -88,17 +72,14 @@ def throughput(folder: str, warmup: int, steps: int, settings: dict[str, Any]) -
         [jax.tree.map(lambda x: x[:, : warmup + steps], blocks)],
     )
     done = jax.tree.map(lambda x: x[:, warmup : warmup + steps], blocks)
-    flops = sum(
-        workload.flops(config, replica, workload.of_replica(done, i))
-        for i, replica in enumerate(replicas)
-    )
-    return result | {"examples": int((done.target >= 0).sum()), "flops": flops}
+    return result | {"examples": int((done.target >= 0).sum()), "flops": bench.flops(done)}
 
 
 def to_bleu(folder: str, target: float, width: int, settings: dict[str, Any]) -> dict[str, Any]:
     """Train on romance9 to a mean dev BLEU, then time beam search on the dev words."""
     config = load_config(**settings)
-    plan, replicas, trainer = _start(config, read_corpus(None, config))
+    bench = _start(config, read_corpus(None, config))
+    plan, replicas, trainer = bench.plan, bench.replicas, bench.trainer
     import jax
 
     from jaxcog.data.predictions import Query
@@ -107,7 +88,11 @@ def to_bleu(folder: str, target: float, width: int, settings: dict[str, Any]) ->
     for _ in trainer.chunks():
         if trainer.step == 0 and (bleu := float(trainer.history[-1][0].dev_bleu.mean())) >= target:
             break
-    result = _resources() | {"reached_at": time.time(), "dev_bleu": bleu, "epochs": trainer.epoch}
+    result = _resources(bench) | {
+        "reached_at": time.time(),
+        "dev_bleu": bleu,
+        "epochs": trainer.epoch,
+    }
 
     outcomes, forms = trainer.outcomes(), plan.corpus.forms
     predictor = plan.predictor(replicas, [[outcome] for outcome in outcomes])
@@ -141,12 +126,13 @@ def scaling(languages: int, sets: int, steps: int, settings: dict[str, Any]) -> 
     """One point of a scaling curve, on a generated family."""
     config = load_config(**settings)
     corpus, start = family(languages, sets, coverage=0.6, syllables=(2, 4)), time.perf_counter()
-    *_, trainer = _start(config, corpus)
+    bench = _start(config, corpus)
+    trainer = bench.trainer
     blocks, prepared = trainer.blocks(0), time.perf_counter() - start
-    _train_steps(trainer, blocks, 0, 1)
+    bench.train(blocks, 0, 1)
     steps = min(steps, trainer.steps[0] - 1)
-    seconds = timed(lambda: _train_steps(trainer, blocks, 1, 1 + steps))
-    return _resources() | {
+    seconds = timed(lambda: bench.train(blocks, 1, 1 + steps))
+    return _resources(bench) | {
         "prepare_s": prepared,
         "examples_per_s": int((blocks.target[:, 1 : 1 + steps] >= 0).sum()) / seconds,
         "examples_in_an_epoch": int((blocks.target >= 0).sum()),
@@ -154,7 +140,6 @@ def scaling(languages: int, sets: int, steps: int, settings: dict[str, Any]) -> 
 
 
 def matmul_peak() -> float:
-    import jax.numpy as jnp
+    from jaxcog.analysis import throughput
 
-    x = jnp.ones((2048, 2048))
-    return max(2 * 2048**3 / timed(lambda: (x @ x).block_until_ready()) for _ in range(8))
+    return throughput.matmul_peak()

@@ -11,7 +11,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.measure import apart, processor
+from benchmarks.measure import apart
+from jaxcog.analysis.machine import processor
 from jaxcog.cli.grid import aligned
 
 BASE = {"seeds": 3, "languages": 9, "sets": 600, "hidden": 50}

@@ -16,7 +16,8 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.measure import apart, processor
+from benchmarks.measure import apart
+from jaxcog.analysis.machine import processor
 from jaxcog.cli.grid import aligned
 
 # Settings, then updates to warm up and to time.
@@ -124,6 +125,7 @@ def measure(scratch: Path) -> dict[str, Any]:
         "machine": processor(),
         "device": both(ours["default"]["device"], theirs["default"]["device"]),
         "version": both(ours["default"]["version"], theirs["default"]["version"]),
+        "kernels": ours["default"]["kernels"],
         "matmul_peak_gflops": peak / 1e9,
         "share_of_peak": rate("default", "flops", peak)["jaxcog"],
         "pytorch_variant": variant_name(*best),

@@ -1,4 +1,4 @@
-"""jaxcog's weights and batches as plain arrays, for the peer; and the work that they stand for."""
+"""jaxcog's weights and batches as plain arrays, for the peer."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxcog.config import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.engine import optimiser
 from jaxcog.engine.bank import Banks
@@ -84,26 +83,6 @@ def dev_batches(replica: Replica) -> list[dict[str, Any]]:
                 made | {"golds": [" ".join(map(str, row[row != 0][:-1])) for row in made["target"]]}
             )
     return batches
-
-
-def flops(config: Config, replica: Replica, blocks: Block) -> float:
-    """The plain model's matmuls on real tokens, with backward as twice forward."""
-    corpus, e, h = replica.split.corpus, config.embedding, config.hidden
-    source, target = (
-        np.where(forms >= 0, corpus.lengths[forms] + 1, 0)
-        for forms in (blocks.source, blocks.target)
-    )
-    outputs = np.array([replica.lexicon.allowed(language).sum() for language in corpus.languages])[
-        blocks.language
-    ]
-    encoder = source * (2 * 3 * h * (e + h) + 2 * h * h) + (source > 0) * 2 * h * h
-    decoder = target * (
-        3 * h * (e + h + h * config.input_feeding)
-        + 2 * source * h
-        + 2 * h * h
-        + h * outputs[..., None]
-    )
-    return float(3 * 2 * (encoder + decoder).sum())
 
 
 def of_replica(stacked: Any, index: int) -> Any:

@@ -1,6 +1,7 @@
 """Cognate prediction in JAX. The names in `__all__` are the public API; all else may change."""
 
-from jaxcog.api import load, sweep, train
+from jaxcog.analysis.machine import Speed
+from jaxcog.api import bench, load, sweep, train
 from jaxcog.config import Config
 from jaxcog.errors import JaxcogError, JaxcogWarning
 from jaxcog.runs.run import Prediction, Run
@@ -15,6 +16,8 @@ __all__ = [
     "Prediction",
     "Run",
     "Score",
+    "Speed",
+    "bench",
     "load",
     "sweep",
     "train",

@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxcog.config import Config
-from jaxcog.runs.request import resolve
+from jaxcog.analysis.machine import Speed
+from jaxcog.config import Config, load_config
+from jaxcog.data.read import read_corpus
+from jaxcog.errors import JaxcogError
+from jaxcog.runs.request import resolve, with_image_width
 from jaxcog.runs.run import Run
 from jaxcog.runs.sweeps import Point, plan_sweep
 
@@ -52,3 +55,22 @@ def sweep(
 ) -> list[Point]:
     """Train every combination of the values in `vary`. Returns the points, best on dev first."""
     return plan_sweep(data, vary, out, config, resume, settings).train(progress)
+
+
+def bench(
+    data: str | Path | None = None,
+    *,
+    config: Config | str | Path | None = None,
+    seconds: float = 10,
+    **settings: Any,
+) -> Speed:
+    """Train for about `seconds` as `train` would, then decode, and return the speed of both."""
+    config = load_config(config, **settings)
+    if config.setup == "smt":
+        raise JaxcogError("bench times the neural setups, and smt is none. Choose another setup.")
+    if not seconds > 0:
+        raise JaxcogError(f"seconds must be more than 0, not {seconds}.")
+    corpus = read_corpus(data, config)
+    from jaxcog.analysis.throughput import measure
+
+    return measure(corpus, with_image_width(config, corpus), seconds)

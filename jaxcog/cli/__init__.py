@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from jaxcog.cli import (
+    bench,
     check,
     combine,
     compare,
@@ -41,6 +42,7 @@ for command in (
     combine.combine,
     combine.retrieve,
     check.check,
+    bench.bench,
     sweep.sweep,
     merge.merge,
     compare.compare,

@@ -13,7 +13,7 @@ from jaxcog.data.images import Images
 from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split, Splitter
-from jaxcog.engine.bank import Network
+from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.devices import is_looped, memory_budget
 from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
 from jaxcog.engine.trainer import Outcome, Replica, Trainer
@@ -102,10 +102,22 @@ class NeuralPlan:
     ) -> NeuralPredictor:
         return NeuralPredictor(self.config, self.network, list(map(self._model, seeds, members)))
 
+    def predictor_of(self, seeds: Sequence[Replica], weights: Banks) -> NeuralPredictor:
+        """Return a predictor for unfinished weights, with leading axes of seeds and members."""
+        has_learnt = [True] * len(self.wiring.models)
+        models = [
+            self._seed_model(own, {bank: x[i] for bank, x in weights.items()}, has_learnt)
+            for i, own in enumerate(seeds)
+        ]
+        return NeuralPredictor(self.config, self.network, models)
+
     def _model(self, replica: Replica, members: Sequence[Outcome]) -> SeedModel:
         weights = jax.tree.map(lambda *x: np.stack(x), *(member.weights for member in members))
         has_learnt = np.all([member.best_epoch > 0 for member in members], 0)
-        directions = self._learnt(replica.split, has_learnt.tolist())
+        return self._seed_model(replica, weights, has_learnt.tolist())
+
+    def _seed_model(self, replica: Replica, weights: Banks, has_learnt: list[bool]) -> SeedModel:
+        directions = self._learnt(replica.split, has_learnt)
         return SeedModel(weights, self.wiring.slots, replica.lexicon, directions)
 
     def _learnt(self, split: Split, has_learnt: list[bool]) -> list[Direction]:

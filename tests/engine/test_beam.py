@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jaxcog.models.fused_model import GRUModel
 
 from jaxcog import Config
 from jaxcog.data.vocabulary import END, START
 from jaxcog.engine.bank import Network, select
 from jaxcog.engine.beam import IMPOSSIBLE, beam_search
-from jaxcog.engine.loss import log_probabilities
 from jaxcog.engine.search import QueryBlock, force, search
+from jaxcog.kernels.loss import log_probabilities
 from jaxcog.models.dropout import Dropout
+from jaxcog.models.recurrent import RecurrentModel
 
 PHONES = (4, 5)
 ALLOWED = np.isin(range(6), (END, *PHONES))
@@ -33,7 +33,8 @@ def decode(table, limits, width):
         state = (7 * state + last) % 97
         return state, table[state]
 
-    return beam_search(step, jnp.arange(len(limits)), jnp.int32(START), limits, width, length=4)
+    first = jnp.arange(len(limits))
+    return beam_search(step, first, jnp.int32(START), ALLOWED, limits, width, length=4)
 
 
 def brute_force(table, state, limit):
@@ -82,7 +83,7 @@ def test_narrow_beam_gives_distinct_words_with_their_true_scores(width):
 
 @pytest.mark.parametrize(("members", "cognates"), [(1, 1), (2, 2)])
 def test_search_scores_equal_teacher_forcing_averaged_over_voices(members, cognates):
-    network = Network(GRUModel, Config(embedding=3, hidden=5), vocabulary=6)
+    network = Network(RecurrentModel, Config(embedding=3, hidden=5), vocabulary=6)
     rng = np.random.default_rng(0)
     banks = {
         bank: np.float32(rng.normal(0, 0.5, (members, 2, size)))

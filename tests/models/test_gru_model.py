@@ -2,29 +2,29 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jaxcog.models.fused_model import GRUModel
 
 from jaxcog import Config
 from jaxcog.engine.bank import Network
 from jaxcog.engine.setups import ROLES
+from jaxcog.kernels.library import using
 from jaxcog.models.dropout import Dropout
+from jaxcog.models.recurrent import RecurrentModel
 
 SOURCE = np.int32([[5, 6, 7, 4, 3], [6, 3, 0, 0, 0], [4, 4, 3, 0, 0]])
 PREVIOUS = np.int32([[2, 7, 4, 5], [2, 6, 0, 0], [2, 5, 5, 0]])
 
 
 def random_model(**settings):
-    network = Network(GRUModel, Config(embedding=3, hidden=5, **settings), vocabulary=8)
+    network = Network(RecurrentModel, Config(embedding=3, hidden=5, **settings), vocabulary=8)
     rng = np.random.default_rng(0)
     return network, {
         role: np.float32(rng.normal(0, 0.5, network.sizes[bank])) for role, bank in ROLES.items()
     }
 
 
-def logits(network, parts, source=SOURCE, previous=PREVIOUS, block=GRUModel.block, dropout=None):
+def logits(network, parts, source=SOURCE, previous=PREVIOUS, dropout=None):
     bound = network.bind(jax.device_put(parts))
-    return block(
-        bound.model,
+    return bound.model.block(
         bound.source(source, 0),
         bound.previous(previous, 0),
         dropout or Dropout(),
@@ -96,24 +96,17 @@ def test_model_matches_plain_numpy(attention, input_feeding):
     )
 
 
-def word_by_word(model, source, embedded, dropout):
-    return jax.vmap(
-        lambda source, embedded: model.sequence(embedded, model.encode(source, dropout), dropout)
-    )(source, embedded)
-
-
-def test_fused_gradients_equal_automatic_ones():
+def test_native_gradients_equal_automatic_ones():
     network, parts = random_model(layers=2, attention="general")
 
-    def gradient(block):
-        return jax.jit(jax.grad(lambda parts: jnp.sin(logits(network, parts, block=block)).sum()))(
-            parts
-        )
+    def gradient(kernels):
+        with using(kernels):
+            return jax.jit(jax.grad(lambda parts: jnp.sin(logits(network, parts)).sum()))(parts)
 
-    fused, plain = gradient(GRUModel.block), gradient(word_by_word)
+    native, plain = gradient("auto"), gradient("reference")
     for role in ROLES:
         assert np.abs(plain[role]).max() > 0.1
-        np.testing.assert_allclose(fused[role], plain[role], atol=2e-4)
+        np.testing.assert_allclose(native[role], plain[role], atol=2e-4)
 
 
 def test_padding_changes_nothing_even_with_dropout():

@@ -1,0 +1,109 @@
+"""Timing the programs that `jaxcog train` runs, with no run folder."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxcog.analysis.flops import training_flops
+from jaxcog.analysis.machine import Speed, peak_memory, processor, timed
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.selection import scored_directions, trained_corpus
+from jaxcog.data.splits import Split
+from jaxcog.engine.blocks import NO_FORM, Block
+from jaxcog.engine.devices import COMPILING
+from jaxcog.engine.startup import tuned
+from jaxcog.engine.trainer import Trainer
+from jaxcog.runs.cohorts import NeuralPlan
+from jaxcog.runs.jobs import device
+from jaxcog.runs.scoring import Exam, exam_of, sit
+
+DECODED_WORDS = 5000  # for each seed, shared among an ensemble's members
+
+
+class Workbench:
+    """A trainer for as many of a config's seeds as train at once."""
+
+    def __init__(self, corpus: Corpus, config: Config) -> None:
+        self.config, self._compiled_before = config, COMPILING.seconds
+        self.plan = plan = NeuralPlan(trained_corpus(corpus, config), config)
+        self.seeds = config.seeds[: plan.seeds_at_once()]
+        self.replicas = plan.replicas([(config, seed) for seed in self.seeds])
+        self.trainer = Trainer(plan.network, plan.wiring, self.replicas, images=plan.images)
+
+    def train(self, blocks: Block, first: int, last: int) -> None:
+        """Run some steps of an epoch, and wait for them."""
+        trainer = self.trainer
+        for start in range(first, last, trainer.chunk):
+            count = min(trainer.chunk, last - start)
+            trainer.state = trainer.run(trainer.state, blocks, start, count)
+        jax.block_until_ready(trainer.state)
+
+    def flops(self, blocks: Block) -> float:
+        """Count the work in blocks that have a leading axis of replicas."""
+        return sum(
+            training_flops(self.plan.network, own, jax.tree.map(lambda x, i=i: x[i], blocks))
+            for i, own in enumerate(self.replicas)
+        )
+
+    def words_per_s(self) -> float:
+        """Decode held-out words with the weights as they are now, once to compile and once timed."""
+        trainer, members = self.trainer, self.config.members
+        weights = trainer.placement.get(trainer.state.averages)
+        seeds = self.replicas[::members]
+        grouped = jax.tree.map(lambda x: x.reshape(-1, members, *x.shape[1:]), weights)
+        predictor = self.plan.predictor_of(seeds, grouped)
+        exams = [self._exam(own.split) for own in seeds]
+        given = predictor, self.seeds, exams, self.config, self.plan.images
+        words = sum(len(results.answers) for results in sit(*given))
+        return words / timed(lambda: sit(*given))
+
+    def resources(self) -> dict[str, Any]:
+        """Return what has been used so far, and on what."""
+        peak = (jax.local_devices()[0].memory_stats() or {}).get("peak_bytes_in_use")
+        return {
+            "compile_s": COMPILING.seconds - self._compiled_before,
+            "peak_memory_mb": peak_memory(),
+            "device_memory_mb": peak and peak / 2**20,
+            "device": processor() if jax.default_backend() == "cpu" else device(),
+            "kernels": self.trainer.placement.kernels,
+        }
+
+    def _exam(self, split: Split) -> Exam:
+        """Take whole directions, so that blocks are as full as they are in a real job."""
+        directions = scored_directions(self.plan.corpus, self.config)
+        exam = exam_of(split, directions) or exam_of(split, directions, ["train"])
+        taken, left = {}, max(1, DECODED_WORDS // self.config.members)
+        for key, items in exam.items():
+            if left:
+                taken[key] = items[:left]
+                left -= len(taken[key])
+        return taken
+
+
+def matmul_peak() -> float:
+    """Return the FLOP/s of the best of some 2048² float32 matmuls, on a CPU or one accelerator."""
+    x = jnp.ones((2048, 2048), jnp.float32)
+    return max(2 * 2048**3 / timed(lambda: (x @ x).block_until_ready()) for _ in range(8))
+
+
+@tuned()
+def measure(corpus: Corpus, config: Config, seconds: float) -> Speed:
+    """Train for about `seconds`, or to the end, and then decode."""
+    bench = Workbench(corpus, config)
+    trainer = bench.trainer
+    for _ in trainer.chunks():
+        if trainer.seconds >= seconds:
+            break
+    rate, words_per_s = trainer.examples / trainer.seconds, bench.words_per_s()
+    resources, share = bench.resources(), None
+    peak = matmul_peak() * (1 if jax.default_backend() == "cpu" else trainer.placement.mesh.size)
+    if not (config.joint or config.images):
+        blocks = trainer.blocks(0)
+        share = rate * bench.flops(blocks) / int(np.sum(blocks.target != NO_FORM)) / peak
+    replicas = len(bench.replicas)
+    return Speed(
+        rate, words_per_s, share, peak / 1e9, **resources, replicas=replicas, beam=config.beam
+    )
