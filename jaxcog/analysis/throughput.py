@@ -49,7 +49,7 @@ class Workbench:
         )
 
     def words_per_s(self) -> float:
-        """Decode held-out words with the weights as they are now, once to compile and once timed."""
+        """Decode held-out words with the present weights, once to compile and once timed."""
         trainer, members = self.trainer, self.config.members
         weights = trainer.placement.get(trainer.state.averages)
         seeds = self.replicas[::members]

@@ -67,7 +67,7 @@ def test_input_may_be_typed_in_the_other_notation():
 def test_each_phone_is_one_token_and_comes_back_unchanged(extra):
     phones = ("tʃ", "t", "ʃ", "ɛ̃", "k:", "tʰ", "ⁿd", "⁵⁵", '"', ",", "<unk>", "▁", *extra)
     vocabulary = Vocabulary(Vocabulary.fit([phones]).model)
-    assert vocabulary.join(vocabulary.spell(vocabulary.encode(phones))) == phones
+    assert tuple(vocabulary.spell(vocabulary.encode(phones))) == phones
     assert vocabulary.encode(("unseen",)) == [UNKNOWN]
 
 

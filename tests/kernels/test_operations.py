@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from jaxcog.config import LONGEST_WORD
+from jaxcog.data import limits
 from jaxcog.kernels import library
 from jaxcog.kernels.adam import ADAM, Gradients, Slot, adam, squared_norms
 from jaxcog.kernels.attention import attend
@@ -88,7 +88,7 @@ def test_linear(seed, count, inputs, outputs):
 @example(0, 1, 1, 1, 1, 1)
 @example(0, 4, 5, 300, 20, 2)
 @example(0, 32, 9, 50, 20, 2)
-@example(0, 3, LONGEST_WORD + 1, 17, 5, 2)
+@example(0, 3, limits.PHONES + 1, 17, 5, 2)
 def test_gru(seed, count, time, hidden, inputs, directions):
     rng = np.random.default_rng(seed)
     shapes = (3 * hidden, inputs), (3 * hidden,), (3 * hidden, hidden), (3 * hidden,)
@@ -112,7 +112,7 @@ def test_gru(seed, count, time, hidden, inputs, directions):
 @few
 @given(seeds, rows, times, times, st.integers(1, 3), widths, widths, st.booleans())
 @example(0, 1, 1, 1, 1, 1, 1, False)
-@example(0, 3, LONGEST_WORD + 1, LONGEST_WORD + 1, 2, 16, 33, True)
+@example(0, 3, limits.PHONES + 1, limits.PHONES + 1, 2, 16, 33, True)
 def test_attention(seed, count, time, source, heads, width, value, has_prior):
     rng = np.random.default_rng(seed)
     is_seen, steps = masks(rng, count, source), with_repeats(rng, np.arange(time))
@@ -172,7 +172,7 @@ def test_embedding_dropout_and_tanh(seed, count, time, width):
 
 def test_pieces():
     bank = floats(np.random.default_rng(0), 3, 57)
-    assert_equal_builds(lambda slot: pieces(bank, slot, [1, 16, 7, 33]), np.int32(2))
+    assert_equal_builds(partial(pieces, sizes=[1, 16, 7, 33]), bank, np.int32(2))
 
 
 @few
@@ -206,14 +206,15 @@ def test_adam(seed, size, blocks, is_averaged):
     weights, slots = floats(rng, 4, size), np.int32([2, 0, 4])
     into = np.int32([0, 1, *rng.choice([0, 1, 3], 2 * blocks - 2)])
 
-    def two_steps(table, scale):
+    def two_steps(weights, table, scale):
         bank = Slot(weights, jax.vmap(ADAM.init)(weights), weights if is_averaged else None)
         for own in (table, table[::-1] + 0.5):
             gradients = Gradients(own, np.arange(blocks)[::-1], (3, 3 + size), size, into, slots)
             bank = adam(bank, gradients, scale, scale / 10, jnp.float32(0.1), 0.3)
         return bank, squared_norms(gradients)
 
-    assert_equal_builds(two_steps, floats(rng, blocks, 2 * size + 3), np.float32([0.5, 2, 1]))
+    table = floats(rng, blocks, 2 * size + 3)
+    assert_equal_builds(two_steps, weights, table, np.float32([0.5, 2, 1]))
 
 
 @few

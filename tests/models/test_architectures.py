@@ -1,3 +1,5 @@
+import doctest
+import importlib
 import shutil
 from pathlib import Path
 
@@ -23,13 +25,25 @@ def test_shipped_architecture_conforms(name):
     assert len(list(check(architecture(name), TINY.replace(layers=2)))) == 7
 
 
+def test_the_example_on_the_public_layers_conforms():
+    file = EXAMPLE.with_name("gated.py")
+    assert len(list(check(architecture(f"{file}:Gated"), TINY))) == 7
+    assert len(file.read_text().splitlines()) < 60
+
+
+@pytest.mark.parametrize("module", ["gru", "attention"])
+def test_the_examples_in_the_layers_docstrings_run(module):
+    failed, tried = doctest.testmod(importlib.import_module(f"jaxcog.models.{module}"))
+    assert (failed, tried > 0) == (0, True)
+
+
 def test_lstm_equals_flax_s():
     layer, cell = LSTM(3, 4, nnx.Rngs(0)), nnx.OptimizedLSTMCell(3, 4, rngs=nnx.Rngs(0))
     cell.dense_i.kernel[...] = layer.input.weight[...].T
     cell.dense_h.kernel[...] = layer.recurrent.weight[...].T
     state, x = (jnp.arange(4.0), -jnp.arange(4.0)), jnp.arange(3.0)
     np.testing.assert_allclose(
-        layer.advance(state, layer.input(x))[0], cell(state, x)[0], atol=1e-6
+        layer.step(state, x)[0], cell(state, x)[0], atol=1e-6
     )
 
 
