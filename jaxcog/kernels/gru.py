@@ -77,9 +77,13 @@ def _reference(first: Array, x: Array, is_real: Array, *arrays: Array) -> tuple[
     return jnp.stack(states, 1), jnp.stack(last)
 
 
-def _tape(states: Shape, _last: Shape) -> Shape:
+def taped_size(hidden: int) -> int:
     """The C++ keeps the gates and the candidate of each phone, both in whole cache lines."""
-    return (*states[:-1], sum(16 * -(-parts * states[-1] // 16) for parts in (3, 1)))
+    return sum(16 * -(-parts * hidden // 16) for parts in (3, 1))
+
+
+def _tape(first: Shape, x: Shape, *_: Shape) -> Shape:
+    return (*x[:2], first[1], taped_size(first[2]))
 
 
 _KERNEL = Kernel("gru", _reference, row_arguments=3, kept=(0,), tape=_tape)

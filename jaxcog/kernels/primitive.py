@@ -34,7 +34,7 @@ class Kernel:
     row_arguments: int  # so many come first and differ by row; the others are weights
     shared: tuple[int, ...] = ()  # row arguments of which neighbouring rows may have one copy
     kept: tuple[int, ...] = ()
-    tape: Callable[..., Shape] | None = None  # its shape, from the shapes of the outputs
+    tape: Callable[..., Shape] | None = None  # its shape, from the shapes of the arguments
 
     def __repr__(self) -> str:
         return self.name
@@ -80,7 +80,7 @@ def _forward_shapes(*arguments: Any, kernel: Kernel, is_taped: bool = False, **_
         for index, x in enumerate(arguments)
     ]
     shapes = [(arguments[0].shape[0], *shape) for shape in _row_shapes(kernel, *row)]
-    shapes += [kernel.tape(*shapes)] if is_taped and kernel.tape else []
+    shapes += [kernel.tape(*(x.shape for x in arguments))] if is_taped and kernel.tape else []
     return [jax.core.ShapedArray(shape, jnp.float32) for shape in shapes]
 
 

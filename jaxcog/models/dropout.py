@@ -17,7 +17,7 @@ class Dropout(NamedTuple):
 
     def __call__(self, x: Float[Array, "*shape"], site: int) -> Float[Array, "*shape"]:
         """Drop units of `x`. Give each place in a model its own `site`."""
-        return x if self.rate is None else drop(x, self._seed_of(site), self.rate)
+        return x if self.rate is None else drop(x, self.seed_of(site), self.rate)
 
     def at(self, index: Int[Array, ""] | int) -> "Dropout":
         """Independent noise for one row, step or layer."""
@@ -32,14 +32,14 @@ class Dropout(NamedTuple):
 
     def uniform(self, shape: tuple[int, ...], site: int) -> Float[Array, "..."]:
         """Numbers in [0, 1). Each depends on its index alone, so padding changes none."""
-        return uniform(self._seed_of(site), shape)
+        return uniform(self.seed_of(site), shape)
 
     @property
     def key(self) -> PRNGKeyArray | None:
         """A JAX key for other kinds of noise, or None when decoding."""
         return None if self.seed is None else jax.random.key(self.seed)
 
-    def _seed_of(self, site: int) -> UInt32[Array, ""]:
+    def seed_of(self, site: int) -> UInt32[Array, ""]:
         seed = self.at(1_000_000 + site).seed
         assert seed is not None
         return seed

@@ -49,7 +49,7 @@ class GRU(nnx.Module):
             jnp.broadcast_to(first, (len(layers), self.hidden)),
             x,
             jnp.ones(len(x), bool) if is_real is None else jnp.asarray(is_real, bool),
-            [layer._weights() for layer in layers],
+            [layer.arrays() for layer in layers],
         )
         return states.reshape(len(x), last.size), last.ravel()
 
@@ -62,5 +62,5 @@ class GRU(nnx.Module):
         _, state = self(x[None], first=state)
         return state, state
 
-    def _weights(self) -> Weights:
+    def arrays(self) -> Weights:
         return Weights(*self.input.arrays(), *self.recurrent.arrays())

@@ -9,6 +9,8 @@ from jaxtyping import Array, Bool, Float, PyTree
 
 from jaxcog.config import Config
 from jaxcog.kernels.elementwise import tanh
+from jaxcog.kernels.feeding import Feeding
+from jaxcog.kernels.tracing import trace_alike
 from jaxcog.models.attention import Attention
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.dropout import Dropout
@@ -102,16 +104,42 @@ class Decoder(nnx.Module):
     ) -> Float[Array, "target hidden"]:
         keys = self.attention.keys(memory.states)
         if self.is_fed:
-            return jax.lax.scan(
-                lambda state, x: self.step(state, x[1], memory, keys, dropout.at(x[0])),
-                self.init_state(memory.summary),
-                (jnp.arange(len(embedded)), embedded),
-            )[1]
+            return self._step_by_step(embedded, memory, keys, dropout, is_real)
         # No step waits for attention, so all but the recurrence runs on the whole word at once.
         x = embedded
         for depth, layer in enumerate(self.layers):
             x, _ = layer(dropout(x, depth), is_real, memory.summary)
         return self.attentional(x, self.attend(x, memory, keys)[0], dropout)
+
+    def _step_by_step(
+        self,
+        embedded: Float[Array, "target embedding"],
+        memory: Memory,
+        keys: Keys,
+        dropout: Dropout,
+        is_real: Bool[Array, "target"] | None,
+    ) -> Float[Array, "target hidden"]:
+        """Loop over `step`. The loop is native only while `step` traces as the kernel's does."""
+
+        def step(state: State, x: Float[Array, "embedding"], noise: Dropout) -> tuple[State, Array]:
+            return self.step(state, x, memory, keys, noise)
+
+        layer, noise = self.layers[0], dropout.rows(len(embedded))
+        if isinstance(layer, GRU) and dropout.rate is not None and is_real is not None:
+            weights = layer.arrays(), self.combine.arrays()
+            fused = Feeding(dropout.rate, keys, memory.states, memory.is_phone, *weights)
+            x, first = embedded[0], memory.summary
+            if trace_alike(
+                lambda: step(step(self.init_state(first), x, dropout)[0], x, dropout)[1],
+                lambda: fused.second_output(first, dropout(x, 0), dropout.seed_of(1)),
+            ):
+                x, seeds = jax.vmap(lambda own, x: (own(x, 0), own.seed_of(1)))(noise, embedded)
+                return fused.sequence(first, x, is_real, seeds)
+        return jax.lax.scan(
+            lambda state, given: step(state, *given),
+            self.init_state(memory.summary),
+            (embedded, noise),
+        )[1]
 
 
 class RecurrentModel(Model):

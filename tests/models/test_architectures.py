@@ -42,9 +42,7 @@ def test_lstm_equals_flax_s():
     cell.dense_i.kernel[...] = layer.input.weight[...].T
     cell.dense_h.kernel[...] = layer.recurrent.weight[...].T
     state, x = (jnp.arange(4.0), -jnp.arange(4.0)), jnp.arange(3.0)
-    np.testing.assert_allclose(
-        layer.step(state, x)[0], cell(state, x)[0], atol=1e-6
-    )
+    np.testing.assert_allclose(layer.step(state, x)[0], cell(state, x)[0], atol=1e-6)
 
 
 class ReadsPadding(Example):

@@ -35,7 +35,7 @@ def test_pieces_spell_their_sentences(scenes):
     assert len(vocabulary) == 40
     for words in sentences[-20:]:
         pieces = tuple(vocabulary.spell(np.array(vocabulary.encode(words))))
-    assert list(vocabulary.join([pieces])) == [words]
+        assert list(vocabulary.join([pieces])) == [words]
 
 
 def test_a_map_reads_alike_with_channels_first_or_last_and_stays_on_disk(scenes, tmp_path):

@@ -102,16 +102,12 @@ void forward(Call& call) {
     const Matrix scores = group.scores_in(space);
     const Index count = scores.columns;
     for (head = 0; head < heads; ++head) {
-      for (Index i = 0; i < scores.rows; ++i) store(scores[i] + count - 1, Vector(kImpossible));
       dot_rows(scores, group.of_queries(given.query, given.width), group.of_keys(given.keys));
       for (Index i = 0; i < scores.rows && given.prior; ++i) {
         const float* const prior = group.of_queries(given.prior, source)[i];
         for (Index j = 0; j < count; ++j) scores[i][j] += prior[seen[j]];
       }
-      for (Index i = 0; i < scores.rows; ++i) {
-        const float share = 1 / exponentials(scores[i], scores[i], count).total;
-        for (Index j = 0; j < count; j += kLanes) store(scores[i] + j, load(scores[i] + j) * share);
-      }
+      for (Index i = 0; i < scores.rows; ++i) softmax(scores[i], count);
       multiply(group.of_queries(context, value_width), scores, group.of_values(given.values));
       for (Index i = 0; i < scores.rows; ++i) {
         float* const own = group.of_queries(weights, source)[i];
@@ -160,13 +156,12 @@ void backward(Call& call) {
       dot_rows(d_scores, d_live, group.of_values(given.values));
       for (Index i = 0; i < shares.rows; ++i) {
         const Index at = ((first + live[i]) * heads + head) * source;
-        float *const own = shares[i], *const d_own = d_scores[i], mean = 0;
+        float *const own = shares[i], *const d_own = d_scores[i];
         for (Index j = 0; j < shares.columns; ++j) {
           own[j] = weights[at + seen[j]];
           d_own[j] += d_weights[at + seen[j]];
-          mean += own[j] * d_own[j];
         }
-        for (Index j = 0; j < shares.columns; ++j) d_own[j] = own[j] * (d_own[j] - mean);
+        softmax_gradient(d_own, own, shares.columns);
         for (Index j = 0; j < shares.columns && d_prior; ++j) d_prior[at + seen[j]] = d_own[j];
       }
       multiply_transposed_add(group.of_values(d_values), shares, d_live);

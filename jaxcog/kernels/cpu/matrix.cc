@@ -161,22 +161,6 @@ void dot_some(float* to, const float* x, Matrix b, Index first) {
   for (int j = 0; j < kCount; ++j) to[first + j] = xsimd::reduce_add(sums[j]);
 }
 
-void sum_rows(float* to, Matrix from) {
-  if (from.columns < kLanes) {
-    clear(to, from.columns);
-    for (Index row = 0; row < from.rows; ++row) add(to, from[row], from.columns);
-    return;
-  }
-  for (Index column = 0; column < from.columns; column += 4 * kLanes) {
-    const auto at = [&](int j) { return std::min(column + j * kLanes, from.columns - kLanes); };
-    Vector sums[] = {0.f, 0.f, 0.f, 0.f};
-    for (Index row = 0; row < from.rows; ++row) {
-      for (int j = 0; j < 4; ++j) sums[j] += load(from[row] + at(j));
-    }
-    for (int j = 0; j < 4; ++j) store(to + at(j), sums[j]);
-  }
-}
-
 }  // namespace
 
 Scratch::Scratch() : first_(allocations_lent) {}
@@ -202,6 +186,12 @@ Matrix Scratch::matrix(Index rows, Index columns) {
 #endif
   }
   return {allocation.data.get(), rows, columns, stride};
+}
+
+Matrix Scratch::zeros(Index rows, Index columns) {
+  const Matrix made = matrix(rows, columns);
+  clear(made.data, rows * made.stride);
+  return made;
 }
 
 Matrix Scratch::copy_of(Matrix from) {
@@ -272,9 +262,28 @@ void dot_rows(Matrix c, Matrix a, Matrix b) {
   }
 }
 
+void mix_rows(float* to, const float* weights, Matrix from) {
+  if (from.columns < kLanes) {
+    clear(to, from.columns);
+    for (Index row = 0; row < from.rows; ++row) {
+      for (Index j = 0; j < from.columns; ++j) to[j] += (weights ? weights[row] : 1) * from[row][j];
+    }
+    return;
+  }
+  for (Index column = 0; column < from.columns; column += 4 * kLanes) {
+    const auto at = [&](int j) { return std::min(column + j * kLanes, from.columns - kLanes); };
+    Vector sums[] = {0.f, 0.f, 0.f, 0.f};
+    for (Index row = 0; row < from.rows; ++row) {
+      const Vector weight(weights ? weights[row] : 1);
+      for (int j = 0; j < 4; ++j) sums[j] = xsimd::fma(weight, load(from[row] + at(j)), sums[j]);
+    }
+    for (int j = 0; j < 4; ++j) store(to + at(j), sums[j]);
+  }
+}
+
 void weight_gradients(Matrix d_weight, float* d_bias, Matrix d_y, Matrix x) {
   const Index outputs = d_y.columns, inputs = x.columns;
-  sum_rows(d_bias, d_y);
+  mix_rows(d_bias, nullptr, d_y);
   // Vectors run along the side that wastes fewer lanes, if that pays for a transpose.
   const Index saved = outputs * round_up(inputs, kLanes) - inputs * round_up(outputs, kLanes);
   if (x.rows == 0) {

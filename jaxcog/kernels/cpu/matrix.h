@@ -38,6 +38,7 @@ class Scratch {
 
   // Its contents are undefined. A row may be read or written up to a vector past its end.
   Matrix matrix(Index rows, Index columns);
+  Matrix zeros(Index rows, Index columns);
   Matrix copy_of(Matrix from);
   Matrix transpose_of(Matrix from);
 
@@ -58,6 +59,8 @@ void multiply_add(Matrix c, Matrix a, Matrix b);
 void multiply_transposed_add(Matrix c, Matrix a, Matrix b);
 // c = a bᵀ, for few rows of `b`.
 void dot_rows(Matrix c, Matrix a, Matrix b);
+// Writes the sum of the rows, each times its weight. With no weights, each counts once.
+void mix_rows(float* to, const float* weights, Matrix from);
 
 // Writes the gradients of y = x weightᵀ + bias.
 void weight_gradients(Matrix d_weight, float* d_bias, Matrix d_y, Matrix x);

@@ -104,4 +104,20 @@ inline Exponentials exponentials(float* to, const float* x, Index size) {
   return {top, xsimd::reduce_add(total)};
 }
 
+// Turns scores into weights, in a row that has a vector of room past its end.
+inline void softmax(float* row, Index size) {
+  if (size == 0) return;
+  const Index last = round_up(size, kLanes) - kLanes;
+  store(row + last, xsimd::select(first_lanes(size - last), load(row + last), Vector(kImpossible)));
+  const float share = 1 / exponentials(row, row, size).total;
+  for (Index i = 0; i < size; i += kLanes) store(row + i, load(row + i) * share);
+}
+
+// Turns the gradients of a softmax's weights into those of its scores.
+inline void softmax_gradient(float* d_row, const float* weights, Index size) {
+  float mean = 0;
+  for (Index i = 0; i < size; ++i) mean += weights[i] * d_row[i];
+  for (Index i = 0; i < size; ++i) d_row[i] = weights[i] * (d_row[i] - mean);
+}
+
 }  // namespace jaxcog

@@ -1,0 +1,122 @@
+// A GRU's step, and the order in which a block's phones take it.
+//
+// Phones are packed by step, and within a step from the longest word down. The words that are still
+// running are then the first rows of one small product, and padding is never touched.
+#pragma once
+
+#include "matrix.h"
+
+namespace jaxcog {
+
+// A GRU's arrays, or their gradients.
+struct Weights {
+  Matrix input, input_bias, recurrent, recurrent_bias;
+
+  // `next` takes one array of the given shape from a call.
+  template <typename Next>
+  Weights(Index inputs, Index hidden, Next next)
+      : input(dense(next(3 * hidden, inputs), 3 * hidden, inputs)),
+        input_bias(dense(next(3 * hidden), 1, 3 * hidden)),
+        recurrent(dense(next(3 * hidden, hidden), 3 * hidden, hidden)),
+        recurrent_bias(dense(next(3 * hidden), 1, 3 * hidden)) {}
+};
+
+// A phone's tape has its reset gate, its keep gate and what the reset gate multiplies. Then, in
+// cache lines of its own, comes the candidate.
+constexpr Index candidate_at(Index hidden) { return round_up(3 * hidden, 16); }
+constexpr Index taped_size(Index hidden) { return candidate_at(hidden) + round_up(hidden, 16); }
+
+struct Packing {
+  std::vector<Index> words;      // The rows, longest first.
+  std::vector<Index> starts;     // The first packed phone of each step, and then their count.
+  std::vector<Index> places[2];  // For each direction, each packed phone's row * time + position.
+
+  Packing(const bool* is_real, Index rows, Index time, const std::vector<bool>& is_skipped)
+      : words(rows) {
+    std::vector<Index> lengths(rows), running(time + 1);
+    for (Index row = 0; row < rows; ++row) {
+      const bool* own = is_real + row * time;
+      lengths[row] = is_skipped[row] ? 0 : std::count(own, own + time, true);
+      for (Index step = 0; step < lengths[row]; ++step) ++running[step];
+    }
+    starts.push_back(0);
+    for (Index step = 0; running[step]; ++step) starts.push_back(starts.back() + running[step]);
+    for (auto& own : places) own.resize(phones());
+    for (Index row = 0; row < rows; ++row) {
+      // A counting sort: `running` says how many words are longer, and then how many are placed.
+      const Index length = lengths[row], rank = running[length]++;
+      words[rank] = row;
+      for (Index place = row * time, step = 0; step < length; ++place) {
+        if (!is_real[place]) continue;
+        places[0][starts[step] + rank] = places[1][starts[length - 1 - step] + rank] = place;
+        ++step;
+      }
+    }
+  }
+
+  Index steps() const { return starts.size() - 1; }
+  Index phones() const { return starts.back(); }
+  Index count(Index step) const { return starts[step + 1] - starts[step]; }
+};
+
+// One step of some words. `gates` comes with the recurrent projection, and becomes their tape.
+// Two short loops run quicker than one long chain of exponentials.
+inline void advance(Matrix state, Matrix input, Matrix gates) {
+  const Index hidden = state.columns;
+  for (Index i = 0; i < gates.rows; ++i) {
+    float *const own = gates[i], *const given = input[i];
+    for (Index j = 0; j < 2 * hidden; j += kLanes) {
+      const Vector recurrent = load(own + j);
+      store(own + j, xsimd::select(first_lanes(2 * hidden - j),
+                                   sigmoid(load(given + j) + recurrent), recurrent));
+    }
+  }
+  for (Index i = 0; i < gates.rows; ++i) {
+    float *const own = gates[i], *const given = input[i] + 2 * hidden, *const after = state[i];
+    for (Index j = 0; j < hidden; j += kLanes) {
+      const Vector candidate =
+          tanh(xsimd::fma(load(own + j), load(own + 2 * hidden + j), load(given + j)));
+      store(after + j, xsimd::fma(load(own + hidden + j), load(after + j) - candidate, candidate));
+      store(own + candidate_at(hidden) + j, candidate);
+    }
+  }
+}
+
+// The reverse of `advance`, for one word. `d_gates` gets the input's candidate, reset, keep and the
+// recurrent candidate: its first three parts are then one projection's gradient, and its last three
+// the other's. The last vector goes first, so that the others overwrite what it spills.
+inline void retreat(float* d_state, float* d_gates, const float* before, const float* taped,
+                    Index hidden) {
+  for (Index j = round_up(hidden, kLanes) - kLanes; j >= 0; j -= kLanes) {
+    const Vector reset = load(taped + j), keep = load(taped + hidden + j);
+    const Vector candidate = load(taped + candidate_at(hidden) + j), d_after = load(d_state + j);
+    const Vector d_renewed = d_after * (1.f - keep);
+    const Vector d_candidate = d_renewed * (1.f - candidate * candidate);
+    const Vector d_recalled = d_candidate * reset;
+    store(d_gates + j, d_candidate);
+    store(d_gates + hidden + j, d_recalled * load(taped + 2 * hidden + j) * (1.f - reset));
+    store(d_gates + 2 * hidden + j, d_renewed * keep * (load(before + j) - candidate));
+    store(d_gates + 3 * hidden + j, d_recalled);
+    store(d_state + j, d_after * keep);
+  }
+}
+
+// The rows of the input's weight, in the order of the gradients that `retreat` writes.
+inline std::vector<Index> candidate_first(Index hidden) {
+  std::vector<Index> order(3 * hidden);
+  for (Index i = 0; i < 3 * hidden; ++i) order[i] = i < hidden ? i + 2 * hidden : i - hidden;
+  return order;
+}
+
+// Writes the weights' gradients, from every phone's `d_gates`, its input and the state before it.
+inline void gru_gradients(const Weights& to, Matrix d_gates, Matrix x, Matrix before) {
+  const Index hidden = before.columns, gates = 3 * hidden;
+  float* const d_bias = to.input_bias.data;
+  weight_gradients(to.recurrent, to.recurrent_bias.data, d_gates.some_columns(hidden, gates),
+                   before);
+  weight_gradients(to.input.pick(candidate_first(hidden)), d_bias, d_gates.some_columns(0, gates),
+                   x);
+  std::rotate(d_bias, d_bias + hidden, d_bias + gates);
+}
+
+}  // namespace jaxcog
