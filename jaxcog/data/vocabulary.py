@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ class Vocabulary:
 
     def encode(self, phones: Phones) -> list[int]:
         # By lookup, as the phones are already apart: joined, `t ʃ` would be read back as `tʃ`.
-        return [self.ids.get(phone, UNKNOWN) for phone in phones]
+        return list(map(self.ids.get, phones, repeat(UNKNOWN)))
 
     def spell(self, tokens: Int[np.ndarray, "..."]) -> list:
         """Nested lists of pieces, for a whole array at once."""

@@ -118,11 +118,13 @@ class Network:
             named[role] = {name: x.reshape(shapes[name]) for name, x in zip(shapes, found)}
         return named
 
-    def bind(self, parts: Parts, dtype: Any = jnp.float32) -> Bound:
-        named = {role: self.unflatten(bank, parts[role]) for role, bank in ROLES.items()}
-        return self.bind_named(named, dtype)
+    def named(self, parts: Parts) -> dict[str, Named]:
+        return {role: self.unflatten(bank, parts[role]) for role, bank in ROLES.items()}
 
-    def bind_named(self, named: dict[str, Named], dtype: Any) -> Bound:
+    def bind(self, parts: Parts, dtype: Any = jnp.float32) -> Bound:
+        return self.bind_named(self.named(parts), dtype)
+
+    def bind_named(self, named: dict[str, Named], dtype: Any = jnp.float32) -> Bound:
         named = jax.tree.map(lambda x: x.astype(dtype), named)
         state = jax.tree.unflatten(
             self.structure, [named[bank][name] for bank, name in self.leaves]

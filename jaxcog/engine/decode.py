@@ -19,8 +19,8 @@ from jaxcog.engine.search import QueryBlock, force, search
 from jaxcog.kernels.loss import IMPOSSIBLE
 from jaxcog.metrics.scores import power_of_two
 
-HYPOTHESES_IN_A_BLOCK = 160
-BLOCKS_IN_A_CALL = 64
+HYPOTHESES_IN_A_BLOCK = 320
+BLOCKS_IN_A_CALL = 32
 MOST_WORKERS = 8  # for a seed: more would only wait for Python to spell their words
 FORCED = 0  # in place of a beam's width: the answers are given
 UNSEEN = -15.0  # the log-probability of a phone that its language never had in training

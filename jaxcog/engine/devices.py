@@ -149,19 +149,17 @@ class Placement:
             return self.over(function, stacked)
         function = jax.jit(function)  # so that it is traced once
 
-        worker = jax.lax.axis_index("worker")
-
+        # Workers meet after every turn, since XLA aborts if one has to wait for a minute.
         def fill(turn: Int[Array, ""], results: PyTree) -> PyTree:
-            index = turn * self.workers + worker
-            result = function(jax.tree.map(lambda x: x[index], stacked))
-            return jax.tree.map(lambda all, one: all.at[index].set(one), results, result)
+            indices = turn * self.workers + jnp.arange(self.workers)
+            own = function(jax.tree.map(lambda x: x[indices[jax.lax.axis_index("worker")]], stacked))
+            found = jax.lax.all_gather(own, "worker")
+            return jax.tree.map(lambda x, new: x.at[indices].set(new, mode="drop"), results, found)
 
         size = len(jax.tree.leaves(stacked)[0])
         shapes = jax.eval_shape(function, jax.tree.map(lambda x: x[0], stacked))
         empty = jax.tree.map(lambda x: jnp.zeros((size, *x.shape), x.dtype), shapes)
-        results = jax.lax.fori_loop(0, -((worker - count) // self.workers), fill, empty)
-        # Each result is one worker's, and zeros on the others.
-        return jax.lax.psum(results, "worker") if self.workers > 1 else results
+        return jax.lax.fori_loop(0, -(-count // self.workers), fill, empty)
 
     def shared_out(
         self, function: Callable, stacked: PyTree, costs: Int[Array, "item"]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import jax
@@ -38,34 +39,38 @@ def pack(
     """Blocks by count of cognates and padded length, so that a long word slows only its own."""
     lengths = lengths or [query.length for query in queries]
     groups = defaultdict(list)
+    padded_length = {length: power_of_two(length, 16) for length in set(lengths)}
     for index in np.argsort(lengths, kind="stable").tolist():
         query = queries[index]
         alone = next(iter(query.cognates)) if len(query.cognates) == 1 else None
-        groups[query.target, alone, power_of_two(lengths[index], 16)].append(index)
+        groups[query.target, alone, padded_length[lengths[index]]].append(index)
     packed = defaultdict(list)
     for (target, _, length), members in groups.items():
-        slots = sorted({key for index in members for key in queries[index].cognates})
-        column = {key: index for index, key in enumerate(slots)}
-        slots += slots[:1] * (len(slots) > 1 and -len(slots) % 4)  # fewer shapes to compile
+        keys = sorted({key for index in members for key in queries[index].cognates})
+        slots = keys + keys[:1] * (len(keys) > 1 and -len(keys) % 4)  # fewer shapes to compile
         for first in range(0, len(members), rows):
-            source = np.zeros((len(slots), rows, length), np.int32)
-            answers = np.zeros((rows, length), np.int32)
-            for row, index in enumerate(members[first : first + rows]):
-                answer = queries[index].answer or []
-                answers[row, : len(answer)] = answer
-                for key, tokens in queries[index].cognates.items():
-                    source[column[key], row, : len(tokens)] = tokens
+            own = members[first : first + rows]
+            words = [[queries[i].cognates.get(key, ()) for i in own] for key in keys]
+            words += [[]] * (len(slots) - len(keys))
+            answers = [queries[i].answer or () for i in own]
             block = QueryBlock(
                 np.array([key[1] for key in slots], np.int32),
-                source,
+                np.stack([padded(cognates, rows, length) for cognates in words]),
                 np.array([lexicon.start(key[0]) for key in slots], np.int32),
                 lexicon.allowed(target),
                 np.int32(lexicon.start(target)),
-                answers if answers.any() else None,
-                _images([queries[index].image for index in members[first : first + rows]], rows),
+                padded(answers, rows, length) if any(answers) else None,
+                _images([queries[index].image for index in own], rows),
             )
-            packed[len(slots), length].append(Packed(block, members[first : first + rows]))
+            packed[len(slots), length].append(Packed(block, own))
     return dict(packed)
+
+
+def padded(words: Sequence[Sequence[int]], rows: int, length: int) -> Int[np.ndarray, "row length"]:
+    tokens = np.zeros((rows, length), np.int32)
+    is_token = np.arange(length) < np.fromiter(map(len, words), int)[:, None]
+    tokens[: len(words)][is_token] = list(chain.from_iterable(words))
+    return tokens
 
 
 def _images(images: Sequence[Image | None], rows: int) -> np.ndarray | None:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.bank import Banks, Network, Parts, select
+from jaxcog.engine.bank import Banks, Named, Network, select
 from jaxcog.engine.beam import Beams, StepFunction, beam_search
 from jaxcog.engine.loss import shifted
 from jaxcog.engine.staged import Staged
@@ -72,12 +72,12 @@ def _chorus(
     if network.config.joint:
         slots, source, tags = slots[:1], block.source[None], block.tags[None]
     parts = jax.vmap(lambda banks: jax.vmap(partial(select, banks))(slots))(members)
-    voices = jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts)
+    voices = network.named(jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts))
     source, tags = (jnp.concatenate([x] * len(members["decoder"])) for x in (source, tags))
     has_say = (source != PAD).any((1, 3))
 
-    def begin(parts: Parts, source: Int[Array, "cognate word source"], tags: Array) -> PyTree:
-        bound, (cognates, words, length) = network.bind(parts), source.shape
+    def begin(named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array) -> PyTree:
+        bound, (cognates, words, length) = network.bind_named(named), source.shape
         read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), block.image)
         memory = bound.model.encode_block(read, Dropout())
         if cognates > 1:
@@ -88,9 +88,9 @@ def _chorus(
         )
 
     def speak(
-        parts: Parts, memory: PyTree, state: PyTree, last: Int[Array, "word beam"]
+        named: dict[str, Named], memory: PyTree, state: PyTree, last: Int[Array, "word beam"]
     ) -> tuple[PyTree, Array]:
-        bound = network.bind(parts)
+        bound = network.bind_named(named)
         step = jax.vmap(jax.vmap(bound.model.step, (0, 0, None, None)), (0, 0, 0, None))
         state, output = step(state, bound.previous(last, block.start), memory, Dropout())
         return state, bound.logits(output)

@@ -83,7 +83,7 @@ class Trainer:
         self._count_steps()
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
         work = tokens * (network.sizes["encoder"] + network.sizes["decoder"])
-        self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))
+        self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK * (1 + 2 * is_native) // work, 8, 256))
         if images:
             rows = len(replicas) * shape.lanes * shape.width * config.block_size
             self.chunk = int(np.clip(FEATURES_IN_A_CHUNK // (rows * np.prod(images.shape)), 1, 8))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -38,13 +39,11 @@ def word_statistics(
 ) -> Int[np.ndarray, "word statistics"]:
     """BLEU's counts for each word. Phones are numbered here, so unseen ones count as any other."""
     number: dict[str, int] = defaultdict(lambda: len(number) + 1)
-    by_shape = defaultdict(list)
+    by_shape, rounded = defaultdict(list), cache(power_of_two)
     for index, (hypothesis, golds) in enumerate(zip(hypotheses, references, strict=True)):
         longest = max(map(len, (hypothesis, *golds)))
-        by_shape[
-            1 if len(golds) == 1 else 10 * power_of_two(-(-len(golds) // 10)),
-            power_of_two(longest, 16),
-        ].append(index)
+        count = 1 if len(golds) == 1 else 10 * rounded(-(-len(golds) // 10))
+        by_shape[count, rounded(longest, 16)].append(index)
     result = np.zeros((len(hypotheses), STATISTICS), np.int64)
     for (count, length), indices in by_shape.items():
         size = max(1, _TOKENS // length)

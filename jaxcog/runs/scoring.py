@@ -1,6 +1,6 @@
 """Predict held-out words with any kind of system, and score them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from jaxcog.config import Config
@@ -81,13 +81,11 @@ def sit(
 
     def question(item: Item, direction: Direction, learnt: Collection[Direction]) -> tuple:
         source, target = direction
-        others = item.others if config.sources == "all" and source != target else {}
-        known = {n: word for n, word in others.items() if (n, target) in learnt}
-        return (
-            target,
-            item.form.set if images else "",
-            *sorted((known | {source: item.form.phones}).items()),
-        )
+        known: Iterable = [(source, item.form.phones)]
+        if config.sources == "all" and source != target:
+            others = {n: word for n, word in item.others.items() if (n, target) in learnt}
+            known = sorted((others | dict(known)).items())
+        return target, item.form.set if images else "", *known
 
     asked = [
         [question(item, d, learnt) for (d, _), items in exam.items() for item in items]

@@ -47,6 +47,7 @@ void forward(Call& call) {
   std::vector<bool> is_repeat(rows);
   for (Index row = 0; row < rows && !tape; ++row) is_repeat[row] = given.is_repeat(row);
   const Packing packing(given.is_real, rows, time, is_repeat);
+  const bool starts_at_zero = is_zero(given.first, rows * width);  // as an encoder does
   for (Index place = 0; place < rows * time; ++place) {
     if (!given.is_real[place]) clear(states + place * width, width);
   }
@@ -65,7 +66,11 @@ void forward(Call& call) {
     for (Index step = 0; step < packing.steps(); ++step) {
       const Index start = packing.starts[step], count = packing.count(step);
       const Matrix gates = taped.some_rows(tape ? start : 0, count).some_columns(0, 3 * hidden);
-      multiply(gates, state, recurrent_weight, weights.recurrent_bias.data);
+      if (step == 0 && starts_at_zero) {
+        for (Index i = 0; i < count; ++i) copy(gates[i], weights.recurrent_bias.data, 3 * hidden);
+      } else {
+        multiply(gates, state, recurrent_weight, weights.recurrent_bias.data);
+      }
       multiply(input.some_rows(0, count), x.some_rows(start, count), input_weight,
                weights.input_bias.data);
       advance(state, input, gates);

@@ -20,13 +20,14 @@ inline void store(float* to, Vector x) { x.store_unaligned(to); }
 
 // It has a third of the instructions of xsimd's, because it saturates at e^±80. NaN stays NaN.
 inline Vector exp(Vector x) {
-  x = xsimd::select(xsimd::abs(x) > 80.f, xsimd::copysign(Vector(80.f), x), x);
+  x = xsimd::max(xsimd::min(x, Vector(80.f)), Vector(-80.f));
   // Adding 1.5 * 2^23 leaves the nearest whole number in the low bits; 127 is the exponent's bias.
   const Vector shift(12582912.f + 127.f);
   const Vector shifted = xsimd::fma(x, Vector(1.44269504f), shift);
   const Vector rest = xsimd::fma(shifted - shift, Vector(-0.693147181f), x);
-  Vector series(1.f / 720);
-  for (const float term : {1.f / 120, 1.f / 24, 1.f / 6, 0.5f, 1.f, 1.f}) {
+  // The polynomial has the least relative error, 1e-7, for a rest within ln 2 / 2.
+  Vector series(0.00829031482f);
+  for (const float term : {0.0418979307f, 0.166676362f, 0.499991495f, 0.999999707f, 1.f}) {
     series = xsimd::fma(series, rest, Vector(term));
   }
   return series * xsimd::bitwise_cast<float>(xsimd::bitwise_cast<uint32_t>(shifted) << 23);
