@@ -78,8 +78,7 @@ void forward(Call& call) {
   const Tape tape(given, call.has_output() ? dense(call.output(rows, time, given.taped()),
                                                    packing.phones(), given.taped())
                                            : scratch.matrix(packing.phones(), given.taped()));
-  const Matrix input_weight = scratch.transpose_of(given.gru.input);
-  const Matrix recurrent_weight = scratch.transpose_of(given.gru.recurrent);
+  const Projections projections(given.gru, scratch);
   const Matrix combine = scratch.transpose_of(dense(given.combine, hidden, 2 * hidden));
   const Matrix state = scratch.copy_of(given.of_words(given.first));
   const Matrix input = scratch.matrix(rows, 3 * hidden), combined = scratch.matrix(rows, hidden);
@@ -95,8 +94,7 @@ void forward(Call& call) {
       if (step == 0) clear(read[i] + inputs, hidden);
       if (step > 0) copy(read[i] + inputs, out[packing.starts[step - 1] + i], hidden);
     }
-    multiply(gates, state, recurrent_weight, given.gru.recurrent_bias.data);
-    multiply(input.some_rows(0, count), read, input_weight, given.gru.input_bias.data);
+    projections.apply(input, gates, read, state);
     advance(state, input, gates);
     for (Index i = 0; i < count; ++i) {
       copy(joined[i], state[i], hidden);
@@ -153,27 +151,28 @@ void backward(Call& call) {
       copy_padded(before[phone], step ? tape.joined[packing.starts[step - 1] + i] : first[i],
                   hidden);
     }
-    multiply(d_joined.some_rows(start, count), d_combined.some_rows(start, count), combine);
+    multiply(d_joined.some_rows(start, count).widened(), d_combined.some_rows(start, count),
+             combine);
     for (Index i = 0, phone = start; i < count; ++i, ++phone) {
       dot_rows(d_scores.some_rows(phone, 1), d_context.some_rows(phone, 1),
                given.of_memory(given.values, i));
       softmax_gradient(d_scores[phone], tape.weights[phone], given.seen[i].size());
       mix_rows(spare[i], d_scores[phone], given.of_memory(given.keys, i));
-      add(d_state[i], spare[i], hidden);
-      add(d_state[i], d_joined[phone], hidden);
+      add(spare[i], d_joined[phone], hidden);
     }
     for (Index i = 0, phone = start; i < count; ++i, ++phone) {
-      retreat(d_state[i], d_gates[phone], before[phone], tape.gates[phone], hidden);
+      retreat(d_state[i], spare[i], d_gates[phone], before[phone], tape.gates[phone], hidden);
     }
     const Matrix own = d_gates.some_rows(start, count);
-    multiply_add(d_state.some_rows(0, count), own.some_columns(hidden, 3 * hidden),
+    multiply_add(d_state.some_rows(0, count).widened(), own.some_columns(hidden, 3 * hidden),
                  recurrent_weight);
-    multiply(d_read.some_rows(0, count), own.some_columns(0, 3 * hidden), input_weight);
+    multiply(d_read.some_rows(0, count).widened(), own.some_columns(0, 3 * hidden), input_weight);
     copy(d_x.some_rows(start, count), d_read.some_rows(0, count).some_columns(0, inputs));
   }
   copy(d_first, d_state);
   gru_gradients(d_gru, d_gates, tape.read, before);
-  weight_gradients(d_combine, d_combine_bias, d_combined, tape.joined);
+  weight_gradient(d_combine, d_combined, tape.joined);
+  mix_rows(d_combine_bias, nullptr, d_combined);
 
   clear(d_keys, rows * source * hidden);
   clear(d_values, rows * source * hidden);

@@ -47,17 +47,14 @@ void forward(Call& call) {
   std::vector<bool> is_repeat(rows);
   for (Index row = 0; row < rows && !tape; ++row) is_repeat[row] = given.is_repeat(row);
   const Packing packing(given.is_real, rows, time, is_repeat);
-  const bool starts_at_zero = is_zero(given.first, rows * width);  // as an encoder does
   for (Index place = 0; place < rows * time; ++place) {
     if (!given.is_real[place]) clear(states + place * width, width);
   }
   for (Index direction = 0; direction < given.directions; ++direction) {
     Scratch scratch;
-    const Weights& weights = given.weights[direction];
     const std::vector<Index>& places = packing.places[direction];
     const Matrix x = dense(given.x, 0, given.inputs).pick(places);
-    const Matrix input_weight = scratch.transpose_of(weights.input);
-    const Matrix recurrent_weight = scratch.transpose_of(weights.recurrent);
+    const Projections projections(given.weights[direction], scratch);
     const Matrix state =
         scratch.copy_of(given.states_of(given.first, direction).pick(packing.words));
     const Matrix input = scratch.matrix(rows, 3 * hidden);
@@ -66,13 +63,7 @@ void forward(Call& call) {
     for (Index step = 0; step < packing.steps(); ++step) {
       const Index start = packing.starts[step], count = packing.count(step);
       const Matrix gates = taped.some_rows(tape ? start : 0, count).some_columns(0, 3 * hidden);
-      if (step == 0 && starts_at_zero) {
-        for (Index i = 0; i < count; ++i) copy(gates[i], weights.recurrent_bias.data, 3 * hidden);
-      } else {
-        multiply(gates, state, recurrent_weight, weights.recurrent_bias.data);
-      }
-      multiply(input.some_rows(0, count), x.some_rows(start, count), input_weight,
-               weights.input_bias.data);
+      projections.apply(input, gates, x.some_rows(start, count), state);
       advance(state, input, gates);
       copy(given.states_of(states, direction).pick(places).some_rows(start, count),
            state.some_rows(0, count));
@@ -108,8 +99,9 @@ void backward(Call& call) {
     const Matrix first = given.states_of(given.first, direction).pick(packing.words);
     const Matrix after = given.states_of(states, direction).pick(places);
     const Matrix d_after = given.states_of(d_states, direction).pick(places);
-    const Matrix recurrent_weight = scratch.copy_of(weights.recurrent);
+    const Matrix recurrent_weight = scratch.copy_of(weights.recurrent).widened();
     const Matrix d_state = scratch.copy_of(given.states_of(d_last, direction).pick(packing.words));
+    const Matrix d_output = scratch.matrix(rows, hidden);
     const Matrix before = scratch.matrix(packing.phones(), hidden);
     const Matrix d_gates = scratch.matrix(packing.phones(), 4 * hidden);
     const Matrix d_input = d_gates.some_columns(0, gates);
@@ -120,14 +112,15 @@ void backward(Call& call) {
       for (Index i = 0; i < count; ++i) {
         for (Index j = 0; j < taped.columns; j += 16)
           __builtin_prefetch(taped[start + i] + j, 0, 2);
-        add(d_state[i], d_after[start + i], hidden);
+        copy_padded(d_output[i], d_after[start + i], hidden);
         copy_padded(before[start + i], step ? after[packing.starts[step - 1] + i] : first[i],
                     hidden);
       }
       for (Index i = 0; i < count; ++i) {
-        retreat(d_state[i], d_gates[start + i], before[start + i], taped[start + i], hidden);
+        retreat(d_state[i], d_output[i], d_gates[start + i], before[start + i], taped[start + i],
+                hidden);
       }
-      multiply_add(d_state.some_rows(0, count), d_recurrent.some_rows(start, count),
+      multiply_add(d_state.some_rows(0, count).widened(), d_recurrent.some_rows(start, count),
                    recurrent_weight);
     }
     copy(given.states_of(d_first, direction).pick(packing.words), d_state);

@@ -59,6 +59,31 @@ struct Packing {
   Index count(Index step) const { return starts[step + 1] - starts[step]; }
 };
 
+// A GRU's weights, laid out for its forward steps.
+struct Projections {
+  Matrix input, input_bias, recurrent, recurrent_bias;
+
+  Projections(const Weights& weights, Scratch& scratch)
+      : input(scratch.transpose_of(weights.input).widened()),
+        input_bias(scratch.copy_of(weights.input_bias)),
+        recurrent(scratch.transpose_of(weights.recurrent).widened()),
+        recurrent_bias(scratch.copy_of(weights.recurrent_bias)) {}
+
+  // Writes what `advance` takes, for as many words as `gates` has rows.
+  void apply(Matrix projected, Matrix gates, Matrix x, Matrix state) const {
+    Index first = 0;  // An encoder's first states are zeros.
+    for (; first < gates.rows && is_zero(state[first], state.columns); ++first) {
+      copy(gates[first], recurrent_bias.data, gates.columns);
+    }
+    const Index count = gates.rows - first;
+    if (count > 0) {
+      multiply(gates.some_rows(first, count).widened(), state.some_rows(first, count), recurrent,
+               recurrent_bias.data);
+    }
+    multiply(projected.some_rows(0, gates.rows).widened(), x, input, input_bias.data);
+  }
+};
+
 // One step of some words. `gates` comes with the recurrent projection, and becomes their tape.
 // Two short loops run quicker than one long chain of exponentials.
 inline void advance(Matrix state, Matrix input, Matrix gates) {
@@ -85,11 +110,12 @@ inline void advance(Matrix state, Matrix input, Matrix gates) {
 // The reverse of `advance`, for one word. `d_gates` gets the input's candidate, reset, keep and the
 // recurrent candidate: its first three parts are then one projection's gradient, and its last three
 // the other's. The last vector goes first, so that the others overwrite what it spills.
-inline void retreat(float* d_state, float* d_gates, const float* before, const float* taped,
-                    Index hidden) {
+inline void retreat(float* d_state, const float* d_output, float* d_gates, const float* before,
+                    const float* taped, Index hidden) {
   for (Index j = round_up(hidden, kLanes) - kLanes; j >= 0; j -= kLanes) {
     const Vector reset = load(taped + j), keep = load(taped + hidden + j);
-    const Vector candidate = load(taped + candidate_at(hidden) + j), d_after = load(d_state + j);
+    const Vector candidate = load(taped + candidate_at(hidden) + j),
+                 d_after = load(d_state + j) + load(d_output + j);
     const Vector d_renewed = d_after * (1.f - keep);
     const Vector d_candidate = d_renewed * (1.f - candidate * candidate);
     const Vector d_recalled = d_candidate * reset;
@@ -111,12 +137,20 @@ inline std::vector<Index> candidate_first(Index hidden) {
 // Writes the weights' gradients, from every phone's `d_gates`, its input and the state before it.
 inline void gru_gradients(const Weights& to, Matrix d_gates, Matrix x, Matrix before) {
   const Index hidden = before.columns, gates = 3 * hidden;
-  float* const d_bias = to.input_bias.data;
-  weight_gradients(to.recurrent, to.recurrent_bias.data, d_gates.some_columns(hidden, gates),
-                   before);
-  weight_gradients(to.input.pick(candidate_first(hidden)), d_bias, d_gates.some_columns(0, gates),
-                   x);
-  std::rotate(d_bias, d_bias + hidden, d_bias + gates);
+  const Matrix d_input = d_gates.some_columns(0, gates),
+               d_recurrent = d_gates.some_columns(hidden, gates);
+  Index first = 0;  // An encoder's first states are zeros, and add nothing.
+  while (first < before.rows && is_zero(before[first], hidden)) ++first;
+  const Index count = before.rows - first;
+  weight_gradient(to.recurrent, d_recurrent.some_rows(first, count),
+                  before.some_rows(first, count));
+  weight_gradient(to.input.pick(candidate_first(hidden)), d_input, x);
+
+  Scratch scratch;
+  float* const sums = scratch.matrix(1, 4 * hidden).data;
+  mix_rows(sums, nullptr, d_gates);
+  copy(to.recurrent_bias.data, sums + hidden, gates);
+  std::rotate_copy(sums, sums + hidden, sums + gates, to.input_bias.data);
 }
 
 }  // namespace jaxcog

@@ -47,8 +47,8 @@ void backward(Call& call) {
     }
   }
   const Matrix live_d_y = dense(d_y, rows, outputs).pick(live);
-  weight_gradients(dense(d_weight, outputs, inputs), d_bias, live_d_y,
-                   dense(x, rows, inputs).pick(live));
+  mix_rows(d_bias, nullptr, live_d_y);
+  weight_gradient(dense(d_weight, outputs, inputs), live_d_y, dense(x, rows, inputs).pick(live));
   multiply(dense(d_x, rows, inputs).pick(live), live_d_y, dense(weight, outputs, inputs));
 }
 

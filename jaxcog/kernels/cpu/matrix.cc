@@ -101,7 +101,11 @@ void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* bias, bool is_add
   }
   alignas(64) float packed[kMostDepth * kMostVectors * kLanes];
   const float* a_rows[kMostDepth];
-  const bool is_packed = b.picked || (b.stride % 32 != 16 && c.rows > kMostRows);
+  // Loads that straddle cache lines, or crowd into few of its sets, soon cost more than a copy.
+  const bool is_aligned = reinterpret_cast<uintptr_t>(b.data) % sizeof(Vector) == 0;
+  const bool is_neat = b.stride % 32 == 16 && is_aligned;
+  const Index few_rows = is_neat ? 6 * kMostRows : kMostRows;
+  const bool is_packed = b.picked || (c.rows > few_rows && !(is_neat && c.columns % kLanes == 0));
   const int all_vectors = (c.columns + kLanes - 1) / kLanes;
   const int panels = (all_vectors + kMostVectors - 1) / kMostVectors;
   for (Index k = 0, depth = 0; k < b.rows; k += depth) {
@@ -281,9 +285,8 @@ void mix_rows(float* to, const float* weights, Matrix from) {
   }
 }
 
-void weight_gradients(Matrix d_weight, float* d_bias, Matrix d_y, Matrix x) {
+void weight_gradient(Matrix d_weight, Matrix d_y, Matrix x) {
   const Index outputs = d_y.columns, inputs = x.columns;
-  mix_rows(d_bias, nullptr, d_y);
   // Vectors run along the side that wastes fewer lanes, if that pays for a transpose.
   const Index saved = outputs * round_up(inputs, kLanes) - inputs * round_up(outputs, kLanes);
   if (x.rows == 0) {

@@ -19,6 +19,8 @@ struct Matrix {
   Matrix some_columns(Index first, Index count) const {
     return {data + first, rows, count, stride, picked};
   }
+  // With the padding of its last vector, which scratch matrices have. Products are then quicker.
+  Matrix widened() const { return some_columns(0, round_up(columns, kLanes)); }
   Matrix pick(const std::vector<Index>& chosen) const {
     return {data, static_cast<Index>(chosen.size()), columns, stride, chosen.data()};
   }
@@ -62,7 +64,7 @@ void dot_rows(Matrix c, Matrix a, Matrix b);
 // Writes the sum of the rows, each times its weight. With no weights, each counts once.
 void mix_rows(float* to, const float* weights, Matrix from);
 
-// Writes the gradients of y = x weightᵀ + bias.
-void weight_gradients(Matrix d_weight, float* d_bias, Matrix d_y, Matrix x);
+// Writes the gradient of the weight in y = x weightᵀ.
+void weight_gradient(Matrix d_weight, Matrix d_y, Matrix x);
 
 }  // namespace jaxcog
