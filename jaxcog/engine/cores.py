@@ -25,7 +25,7 @@ def arrange(replicas: int, most_workers: int) -> Shaped[np.ndarray, "replica wor
         return np.array(jax.devices())[:, None]
     if jax.default_backend() != "cpu":
         return np.array(jax.devices()[:replicas])[:, None]
-    if jax.device_count() > 1 or jax.config.jax_num_cpu_devices > 0:  # the user chose how many
+    if jax.device_count() > 1 or jax.config.values["jax_num_cpu_devices"] > 0:  # the user chose
         devices = jax.devices()
         rows = min(replicas, len(devices))
         workers = len(devices) // rows
@@ -41,4 +41,5 @@ def arrange(replicas: int, most_workers: int) -> Shaped[np.ndarray, "replica wor
 @cache
 def _own_devices() -> list[Any]:
     """JAX's own client has one CPU device, and cannot change once a program has used it."""
-    return xla_client.make_cpu_client(num_devices=MOST_DEVICES_TO_A_CORE * cores()).devices()
+    client: Any = xla_client.make_cpu_client(num_devices=MOST_DEVICES_TO_A_CORE * cores())
+    return client.devices()

@@ -152,7 +152,9 @@ class Placement:
         # Workers meet after every turn, since XLA aborts if one has to wait for a minute.
         def fill(turn: Int[Array, ""], results: PyTree) -> PyTree:
             indices = turn * self.workers + jnp.arange(self.workers)
-            own = function(jax.tree.map(lambda x: x[indices[jax.lax.axis_index("worker")]], stacked))
+            own = function(
+                jax.tree.map(lambda x: x[indices[jax.lax.axis_index("worker")]], stacked)
+            )
             found = jax.lax.all_gather(own, "worker")
             return jax.tree.map(lambda x, new: x.at[indices].set(new, mode="drop"), results, found)
 

@@ -76,7 +76,9 @@ def _chorus(
     source, tags = (jnp.concatenate([x] * len(members["decoder"])) for x in (source, tags))
     has_say = (source != PAD).any((1, 3))
 
-    def begin(named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array) -> PyTree:
+    def begin(
+        named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array
+    ) -> PyTree:
         bound, (cognates, words, length) = network.bind_named(named), source.shape
         read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), block.image)
         memory = bound.model.encode_block(read, Dropout())

@@ -24,7 +24,7 @@ def tuned() -> Iterator[None]:
 
         if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
             change("jax_persistent_cache_min_compile_time_secs", 0)
-        if jax.config.jax_compilation_cache_dir is None:
+        if jax.config.values["jax_compilation_cache_dir"] is None:
             with contextlib.suppress(OSError):  # a read-only home only means compiling each time
                 folder = platformdirs.user_cache_dir("jaxcog", ensure_exists=True)
                 change("jax_compilation_cache_dir", folder)

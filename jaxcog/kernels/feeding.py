@@ -37,7 +37,7 @@ class Feeding(NamedTuple):
     def second_output(
         self, first: Float[Array, "hidden"], x: Float[Array, "inputs"], seed: UInt32[Array, ""]
     ) -> Float[Array, "hidden"]:
-        """Take two steps on one input. Their trace shows the start, the step and what it hands on."""
+        """Take two steps on one input. Their trace shows the start, a step and what it feeds."""
         return self.step(self.step((first, jnp.zeros_like(first)), x, seed), x, seed)[1]
 
     def sequence(

@@ -50,7 +50,7 @@ def recur(
     def step(before: PyTree, given: tuple[Array, Array]) -> tuple[PyTree, Array]:
         after, output = advance(before, given[0])
         keep_real = partial(jnp.where, given[1])
-        return jax.tree.map(keep_real, after, before), keep_real(output, 0)
+        return jax.tree.map(keep_real, after, before), jnp.where(given[1], output, 0)
 
     if len(inputs) == 1:  # a decoder's step needs no loop of its own
         last, output = step(first, (inputs[0], is_real[0]))

@@ -161,9 +161,8 @@ def _tangent_transposed(
     known, tangents = operands[: -len(moving)], operands[-len(moving) :]
     found = _backward_p.bind(*known, *map(ad.instantiate_zeros, gradients), count=count, **params)
     by_index = dict(zip((i for i in range(count) if _is_float(known[i])), found))
-    return [None] * len(known) + [
-        by_index[i] if ad.is_undefined_primal(x) else None for i, x in zip(moving, tangents)
-    ]
+    wanted = [by_index[i] if ad.is_undefined_primal(x) else None for i, x in zip(moving, tangents)]
+    return [*[None] * len(known), *wanted]
 
 
 def _backward_shapes(*operands: Any, count: int, **_: Any) -> list:

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-from jax.extend.core import Literal
-
-_RESHAPES = ("reshape", "squeeze", "broadcast_in_dim")
+from jax.extend.core import JaxprEqn, Literal
 
 
 def trace_alike(first: Callable[[], Any], second: Callable[[], Any]) -> bool:
@@ -20,12 +18,19 @@ def trace_alike(first: Callable[[], Any], second: Callable[[], Any]) -> bool:
 
     for equation in traced.eqns:
         name, operands = equation.primitive.name, equation.invars
-        if name in _RESHAPES and operands[0].aval.size == equation.outvars[0].aval.size:
-            if equation.params.get("dimensions") is None or name == "squeeze":  # or it transposes
-                origins[equation.outvars[0]] = origin(operands[0])
-                continue
+        if _only_reshapes(equation):
+            origins[equation.outvars[0]] = origin(operands[0])
+            continue
         work = name, str(equation.params), *((origin(x), x.aval.shape) for x in operands)
         for index, result in enumerate(equation.outvars):
             origins[result] = numbers.setdefault((work, index), len(numbers))
     results = [origin(x) for x in traced.jaxpr.outvars]
     return results[: len(results) // 2] == results[len(results) // 2 :]
+
+
+def _only_reshapes(equation: JaxprEqn) -> bool:
+    name, arrays = equation.primitive.name, (*equation.invars, *equation.outvars)
+    if name == "broadcast_in_dim":
+        return len({getattr(x.aval, "size", None) for x in arrays}) == 1
+    # A reshape that has `dimensions` also transposes.
+    return name == "squeeze" or (name == "reshape" and equation.params["dimensions"] is None)

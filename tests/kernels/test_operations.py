@@ -15,6 +15,7 @@ from jaxcog.kernels.adam import ADAM, Gradients, Slot, adam, squared_norms
 from jaxcog.kernels.attention import attend
 from jaxcog.kernels.beam import Frontier, extend
 from jaxcog.kernels.elementwise import drop, tanh
+from jaxcog.kernels.feeding import Feeding
 from jaxcog.kernels.gru import Weights, gru
 from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
@@ -42,6 +43,11 @@ def masks(rng, count, length):
     found = rng.random((count, length)) < rng.random((count, 1))
     found[:3] = (np.arange(length) < np.array([[length], [0], [1]]))[:count]
     return found
+
+
+def gru_weights(rng, inputs, hidden):
+    shapes = (3 * hidden, inputs), (3 * hidden,), (3 * hidden, hidden), (3 * hidden,)
+    return Weights(*(floats(rng, *shape, scale=shape[-1] ** -0.5) for shape in shapes))
 
 
 def assert_equal_builds(function, *arguments):
@@ -91,13 +97,10 @@ def test_linear(seed, count, inputs, outputs):
 @example(0, 3, limits.PHONES + 1, 17, 5, 2)
 def test_gru(seed, count, time, hidden, inputs, directions):
     rng = np.random.default_rng(seed)
-    shapes = (3 * hidden, inputs), (3 * hidden,), (3 * hidden, hidden), (3 * hidden,)
-    weights = [
-        Weights(*(floats(rng, *shape, scale=shape[-1] ** -0.5) for shape in shapes))
-        for _ in range(directions)
-    ]
+    weights = [gru_weights(rng, inputs, hidden) for _ in range(directions)]
     order = with_repeats(rng, np.arange(count + 3))[: count + 3 * (count > 1)] % count
     first, x = floats(rng, count, directions, hidden), floats(rng, count, time, inputs)
+    first[: rng.integers(count + 1)] = 0  # as in an encoder
     order = np.r_[np.arange(count), order[1:]]
     is_real = masks(rng, count, time)[order]
     function = jax.vmap(gru, (0, 0, 0, None))
@@ -122,6 +125,31 @@ def test_attention(seed, count, time, source, heads, width, value, has_prior):
         floats(rng, count, source, heads, width),
         floats(rng, count, source, heads, value),
         floats(rng, count, time, heads, source)[:, steps] if has_prior else None,
+    )
+
+
+@settings(max_examples=4)
+@given(seeds, rows, times, times, widths, widths)
+@example(0, 1, 1, 1, 1, 1)
+@example(0, 5, 4, 16, 300, 20)
+@example(0, 3, limits.PHONES + 1, limits.PHONES + 1, 17, 5)
+def test_input_feeding(seed, count, time, source, hidden, inputs):
+    rng = np.random.default_rng(seed)
+    given = masks(rng, count, time), masks(rng, count, source)[rng.permutation(count)]
+    noise = rng.integers(2**32, size=(count, time), dtype=np.uint32)
+
+    def word(weights, first, x, keys, values, is_real, is_seen, seeds):
+        feeding = Feeding(jnp.float32(0.2), keys, values, is_seen, *weights)
+        return feeding.sequence(first, x, is_real, seeds)
+
+    combine = floats(rng, hidden, 2 * hidden, scale=0.5 * hidden**-0.5), floats(rng, hidden)
+    assert_equal_with_gradients(
+        lambda weights, *own: jax.vmap(partial(word, weights))(*own, *given, noise),
+        (gru_weights(rng, inputs + hidden, hidden), combine),
+        floats(rng, count, hidden),
+        floats(rng, count, time, inputs),
+        floats(rng, count, source, hidden, scale=hidden**-0.5),
+        floats(rng, count, source, hidden),
     )
 
 
@@ -168,6 +196,13 @@ def test_embedding_dropout_and_tanh(seed, count, time, width):
     assert_equal_with_gradients(
         lambda table: jax.vmap(word, (None, 0, 0))(table, tokens, noise), floats(rng, 7, width)
     )
+
+
+@pytest.mark.parametrize("build", library.instruction_sets())
+def test_tanh_saturates_and_keeps_nan(build):
+    x = np.float32([*np.linspace(-20, 20, 4001), -np.inf, np.inf, -1e30, 1e30, np.nan])
+    with library.using(build):
+        np.testing.assert_allclose(tanh(jnp.asarray(x)), np.tanh(x), rtol=0, atol=1e-6)
 
 
 def test_pieces():

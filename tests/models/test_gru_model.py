@@ -6,9 +6,9 @@ import pytest
 from jaxcog import Config
 from jaxcog.engine.bank import Network
 from jaxcog.engine.setups import ROLES
-from jaxcog.kernels.library import using
+from jaxcog.kernels.library import instruction_sets, using
 from jaxcog.models.dropout import Dropout
-from jaxcog.models.recurrent import RecurrentModel
+from jaxcog.models.recurrent import Decoder, RecurrentModel
 
 SOURCE = np.int32([[5, 6, 7, 4, 3], [6, 3, 0, 0, 0], [4, 4, 3, 0, 0]])
 PREVIOUS = np.int32([[2, 7, 4, 5], [2, 6, 0, 0], [2, 5, 5, 0]])
@@ -107,6 +107,54 @@ def test_native_gradients_equal_automatic_ones():
     for role in ROLES:
         assert np.abs(plain[role]).max() > 0.1
         np.testing.assert_allclose(native[role], plain[role], atol=2e-4)
+
+
+def fed_program(network):
+    """Return a new function each time, so that JAX traces the model as it is now."""
+
+    def program(parts, is_real=PREVIOUS != 0):
+        bound, dropout = network.bind(parts), Dropout(jnp.uint32(7), jnp.float32(0.3))
+        given = bound.source(SOURCE, 0), bound.previous(PREVIOUS, 0), dropout, is_real
+        return bound.model.block(*given)
+
+    return program
+
+
+def is_fused(network, parts):
+    return "@jaxcog_feeding" in jax.jit(fed_program(network)).lower(parts).as_text()
+
+
+@pytest.mark.skipif(not instruction_sets(), reason="no kernels are built")
+@pytest.mark.parametrize("attention", ["dot", "general"])
+def test_the_native_loop_of_input_feeding_equals_the_loop_over_steps(attention, monkeypatch):
+    network, parts = random_model(input_feeding=True, attention=attention)
+    assert is_fused(network, parts)
+    fused = jax.jit(fed_program(network))(parts)
+    monkeypatch.setattr("jaxcog.models.recurrent.trace_alike", lambda *_: False)
+    assert not is_fused(network, parts)
+    plain = jax.jit(fed_program(network))(parts)
+    np.testing.assert_allclose(fused[PREVIOUS != 0], plain[PREVIOUS != 0], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("method", "edit"),
+    [
+        ("attentional", lambda old: lambda self, x, context, noise: old(self, context, x, noise)),
+        ("attentional", lambda old: lambda *given: 2 * old(*given)),
+        ("init_state", lambda old: lambda self, summary: old(self, summary)._replace(fed=summary)),
+        ("step", lambda old: lambda self, state, *rest: (state, old(self, state, *rest)[1])),
+    ],
+)
+def test_an_edited_decoder_leaves_the_native_loop(method, edit, monkeypatch):
+    monkeypatch.setattr(Decoder, method, edit(getattr(Decoder, method)))
+    assert not is_fused(*random_model(input_feeding=True))
+
+
+@pytest.mark.parametrize(
+    "other", [{"layers": 2}, {"attention": "concat"}, {"attention": "bahdanau"}]
+)
+def test_another_kind_of_fed_decoder_does_not_take_the_native_loop(other):
+    assert not is_fused(*random_model(input_feeding=True, **other))
 
 
 def test_padding_changes_nothing_even_with_dropout():

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import jaxcog
+from jaxcog.engine.trainer import Trainer
 from jaxcog.runs.folder import FORMAT
 from tests.support import rows
 
@@ -17,7 +18,7 @@ def test_the_current_format_has_saved_runs():
 
 
 @pytest.mark.parametrize(
-    "path", sorted(SAVED.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+    "path", sorted(SAVED.glob("format-*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
 def test_saved_run_opens_whole_and_predicts_what_it_did(path, tmp_path):
     run = jaxcog.train(out=shutil.copytree(path, tmp_path / "run"), resume=True, progress=False)
@@ -30,3 +31,16 @@ def test_saved_run_opens_whole_and_predicts_what_it_did(path, tmp_path):
         [float(row["logprob"]) for row in stored], abs=1e-3
     )
     assert [s.bleu for s in run.evaluate()] == pytest.approx([s.bleu for s in run.scores], abs=1e-3)
+
+
+def test_a_run_that_a_release_left_in_mid_epoch_ends_as_it_would_have(tmp_path, monkeypatch):
+    saved = SAVED / "interrupted-1"  # with the history of the same run, unbroken
+    out = shutil.copytree(saved / "run", tmp_path / "run")
+    restored, restore = [], Trainer.restore
+    monkeypatch.setattr(Trainer, "restore", lambda *given: restored.append(restore(*given)))
+    run = jaxcog.train(out=out, resume=True, progress=False)
+    found, expected = (
+        [float(row["loss"]) for row in rows(own / "history.tsv")] for own in (run.path, saved)
+    )
+    assert found == pytest.approx(expected, abs=1e-3)
+    assert len(restored) == 1
