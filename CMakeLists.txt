@@ -61,7 +61,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_SHARED_MODULE_SUFFIX .so)
 # Without contraction, a sum is rounded the same way in a loop's vector body and in its scalar end.
-add_compile_options(-Wall -Wextra -fno-math-errno -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -ffp-contract=off)
 if(JAXCOG_STRICT)
   add_compile_options(-Werror)
 endif()
