@@ -12,6 +12,7 @@ from jaxcog.engine.blocks import NO_FORM, Block
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.trainer import Replica
 from jaxcog.kernels import library
+from jaxcog.models.base import with_mask
 from jaxcog.models.dropout import Dropout
 
 # A word's cost is a quadratic in its two lengths, which these six points settle.
@@ -49,7 +50,8 @@ def _forward(network: Network, source: int, target: int) -> int:
         bound = network.bind(parts)
         memory = bound.model.encode(bound.source(jnp.ones(source, jnp.int32), 0), Dropout())
         previous = bound.previous(jnp.ones(target, jnp.int32), 0)
-        return bound.logits(bound.model.sequence(previous, memory, Dropout()))
+        is_real = jnp.ones(target, bool)
+        return bound.logits(with_mask(bound.model.sequence)(previous, memory, Dropout(), is_real))
 
     parts = {role: np.zeros(network.sizes[bank], np.float32) for role, bank in ROLES.items()}
     with library.using(library.REFERENCE), jax.enable_x64(False):

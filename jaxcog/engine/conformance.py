@@ -14,13 +14,14 @@ from jaxcog.engine.devices import kernels_for
 from jaxcog.engine.setups import ROLES
 from jaxcog.errors import JaxcogError
 from jaxcog.kernels.library import using
-from jaxcog.models.base import Model
+from jaxcog.models.base import Model, with_mask
 from jaxcog.models.dropout import Dropout
 
 VOCABULARY = 16
 # The last row is all padding, as at the end of an epoch.
 SOURCE = np.array([[4, 5, 6, 7, 3], [8, 9, 3, 0, 0], [0, 0, 0, 0, 0]], np.int32)
 PREVIOUS = np.array([[2, 10, 11, 12], [2, 13, 4, 5], [2, 0, 0, 0]], np.int32)
+IS_REAL = np.arange(4) < np.array([[4], [3], [0]])  # the steps that training would use
 IMAGES = np.arange(3 * 4 * 5, dtype=np.float32).reshape(3, 4, 5) % 7
 
 
@@ -71,7 +72,7 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     )
     yield promise(
         "training gives the logits that `step` does, and so sees no later phone",
-        lambda: _close(block(parts, Dropout())[:2], steps(parts, SOURCE)[:2]),
+        lambda: _close(block(parts, Dropout())[IS_REAL], steps(parts, SOURCE)[IS_REAL]),
     )
 
     def has_gradients() -> bool:
@@ -103,9 +104,8 @@ def _encode(network: Network, parts: Parts, source: Int[np.ndarray, "row _"] = S
 
 def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
-    return bound.model.block(
-        bound.source(SOURCE, 0, _images(network)), bound.previous(PREVIOUS, 0), dropout
-    )
+    source, previous = bound.source(SOURCE, 0, _images(network)), bound.previous(PREVIOUS, 0)
+    return with_mask(bound.model.block)(source, previous, dropout, jnp.asarray(IS_REAL))
 
 
 def _steps(

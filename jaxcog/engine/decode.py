@@ -37,8 +37,10 @@ class Decoder:
         lexicons: Sequence[Lexicon],
     ) -> None:
         self.config, self.network, self.lexicons = config, network, lexicons
-        self.placement = Placement(len(weights), config, MOST_WORKERS)
-        self.weights = self.placement.put(weights)
+        # A seed's workers never need to meet, so each is placed as a replica of its own.
+        self.workers = Placement(len(weights), config, MOST_WORKERS).workers
+        self.placement = Placement(len(weights) * self.workers, config)
+        self.weights = self.placement.put([own for own in weights for _ in range(self.workers)])
         self._programs: dict[int, Callable] = {}
 
     def __call__(
@@ -66,8 +68,9 @@ class Decoder:
         calls = itertools.chain(self._calls(packed, beam), [None])
         for (items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
             arrays, structure = jax.tree.flatten(self.placement.get(found))
-            for seed, own in enumerate(items):
-                for item, *block in zip(own, *(x[seed] for x in arrays)):
+            for replica, own in enumerate(items):
+                seed = replica // self.workers
+                for item, *block in zip(own, *(x[replica] for x in arrays)):
                     answers = read(seed, item, jax.tree.unflatten(structure, block))
                     for query, answer in zip(item.queries, answers):
                         results[seed][query] = answer
@@ -77,12 +80,17 @@ class Decoder:
         self, packed: Sequence[dict[tuple[int, int], list[Packed]]], beam: int
     ) -> Iterator[tuple[list[list[Packed]], Beams]]:
         for shape in sorted(set().union(*packed)):
-            most = max(len(own.get(shape, ())) for own in packed)
+            shares = [
+                own.get(shape, [])[worker :: self.workers]
+                for own in packed
+                for worker in range(self.workers)
+            ]
+            most = max(map(len, shares))
             size = BLOCKS_IN_A_CALL if self.placement.is_looped else power_of_two(min(most, 1024))
             if self.network.architecture.needs_image == "always":
                 size = min(size, 4)  # a convolutional map is large
             for first in range(0, most, size):
-                items = [own.get(shape, [])[first : first + size] for own in packed]
+                items = [own[first : first + size] for own in shares]
                 blocks = self.placement.put_stacked(
                     stack_blocks([[item.block for item in own] for own in items], size)
                 )

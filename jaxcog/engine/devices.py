@@ -155,7 +155,7 @@ class Placement:
             own = function(
                 jax.tree.map(lambda x: x[indices[jax.lax.axis_index("worker")]], stacked)
             )
-            found = jax.lax.all_gather(own, "worker")
+            found = jax.tree.map(lambda x: self._gathered(x[None]), own)
             return jax.tree.map(lambda x, new: x.at[indices].set(new, mode="drop"), results, found)
 
         size = len(jax.tree.leaves(stacked)[0])
@@ -180,7 +180,10 @@ class Placement:
         own = order[ranks.T.clip(max=len(costs) - 1)][jax.lax.axis_index("worker")]
         results = jax.lax.map(function, jax.tree.map(lambda x: x[own], stacked))
         places = jnp.asarray(np.argsort(ranks.T.ravel()))[jnp.argsort(order)]
-        return jax.lax.all_gather(results, "worker", tiled=True), places
+        return self._gathered(results), places
+
+    def _gathered(self, x: Shaped[Array, "row ..."]) -> Shaped[Array, "worker*row ..."]:
+        return x if self.workers == 1 else jax.lax.all_gather(x, "worker", tiled=True)
 
     def _put(self, tree: PyTree, spec: P) -> PyTree:
         sharding = NamedSharding(self.mesh, spec)

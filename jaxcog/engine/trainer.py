@@ -29,6 +29,8 @@ from jaxcog.kernels.library import REFERENCE
 
 # A chunk is long enough to hide the return to Python, and short enough to answer a signal.
 MULTIPLY_ADDS_IN_A_CHUNK = 10**10
+# XLA aborts if a worker waits a minute for another, so blocks larger than this get only one.
+MULTIPLY_ADDS_IN_A_WAIT = 3 * 10**10
 FEATURES_IN_A_CHUNK = 2**26  # of images, which go to the device a chunk at a time
 
 
@@ -73,7 +75,10 @@ class Trainer:
         self.shape = shape = shape_of(
             corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching), is_native
         )
-        self.placement = placement = Placement(len(replicas), config, shape.lanes * shape.width)
+        per_token = network.sizes["encoder"] + network.sizes["decoder"]
+        is_quick = config.block_size * shape.lengths[-1] * per_token < MULTIPLY_ADDS_IN_A_WAIT
+        workers = shape.lanes * shape.width if is_quick else 1
+        self.placement = placement = Placement(len(replicas), config, workers)
         kind = JointSchedule if config.joint else Schedule
         self.schedules = [
             kind(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
@@ -82,7 +87,7 @@ class Trainer:
         self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
         self._count_steps()
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
-        work = tokens * (network.sizes["encoder"] + network.sizes["decoder"])
+        work = tokens * per_token
         self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK * (1 + 2 * is_native) // work, 8, 256))
         if images:
             rows = len(replicas) * shape.lanes * shape.width * config.block_size

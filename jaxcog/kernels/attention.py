@@ -15,7 +15,14 @@ def attend(
     prior: Float[Array, "time head source"] | None = None,
 ) -> tuple[Float[Array, "time head value"], Float[Array, "time head source"]]:
     """Return each query's context and weights. `prior` adds to the scores."""
-    context, weights = _KERNEL(query, keys, values, is_seen, *([] if prior is None else [prior]))
+    is_seen = jnp.broadcast_to(jnp.asarray(is_seen, bool), len(keys))
+    shape = *query.shape[:2], len(keys)
+    priors = (
+        []
+        if prior is None
+        else [jnp.broadcast_to(prior, shape).astype(jnp.result_type(prior, query))]
+    )
+    context, weights = _KERNEL(query, keys, values, is_seen, *priors)
     return context, weights
 
 

@@ -26,8 +26,8 @@ def drop(
     x: Float[Array, "*shape"], seed: UInt32[Array, ""], rate: Float[Array, ""] | float
 ) -> Float[Array, "*shape"]:
     """Zero the units whose `uniform` number is under `rate`, and scale the others up."""
-    given = seed.astype(jnp.int32), jax.lax.stop_gradient(jnp.asarray(rate, jnp.float32))
-    if x.ndim not in (1, 2) or x.dtype != jnp.float32:
+    given = seed.astype(jnp.int32), jnp.asarray(rate, jnp.float32)
+    if x.ndim not in (1, 2) or x.dtype != jnp.float32 or jnp.ndim(rate):
         return _drop(x, *given)[0]
     return _DROP(jnp.atleast_2d(x), *given)[0].reshape(x.shape)
 
@@ -42,5 +42,5 @@ def _drop(x: Array, seed: Array, rate: Array) -> tuple[Array]:
     return (jnp.where(is_kept, x * (1 / (1 - rate)).astype(x.dtype), 0),)
 
 
-_DROP = Kernel("drop", _drop, row_arguments=3)
+_DROP = Kernel("drop", _drop, row_arguments=3, fixed=(2,))
 _TANH = Kernel("tanh", lambda x: (jnp.tanh(x),), row_arguments=1, kept=(0,))

@@ -71,4 +71,4 @@ def _tape(first: Shape, x: Shape, *others: Shape) -> Shape:
     return rows, time, taped_size(hidden) + 16 * -(-(inputs + 4 * hidden + source) // 16)
 
 
-_KERNEL = Kernel("feeding", _reference, row_arguments=8, tape=_tape)
+_KERNEL = Kernel("feeding", _reference, row_arguments=8, fixed=(4,), tape=_tape)

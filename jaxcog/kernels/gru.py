@@ -72,7 +72,8 @@ def _reference(first: Array, x: Array, is_real: Array, *arrays: Array) -> tuple[
         weights = Weights(*arrays[4 * direction : 4 * direction + 4])
         projected = jnp.inner(x, weights.input) + weights.input_bias[None]
         advance = partial(_advance, weights)
-        found.append(recur(advance, first[direction], projected, is_real, direction == 1))
+        start = first[direction].astype(jnp.result_type(first, projected))
+        found.append(recur(advance, start, projected, is_real, direction == 1))
     last, states = zip(*found)
     return jnp.stack(states, 1), jnp.stack(last)
 

@@ -34,6 +34,7 @@ class Kernel:
     row_arguments: int  # so many come first and differ by row; the others are weights
     shared: tuple[int, ...] = ()  # row arguments of which neighbouring rows may have one copy
     kept: tuple[int, ...] = ()
+    fixed: tuple[int, ...] = ()  # floats whose gradients only the reference can give
     tape: Callable[..., Shape] | None = None  # its shape, from the shapes of the arguments
 
     def __repr__(self) -> str:
@@ -117,9 +118,12 @@ def _forward_batched(arguments: Sequence[Array], axes: Sequence[Any], **params: 
 def _forward_jvp(
     arguments: Sequence[Array], tangents: Sequence[Any], kernel: Kernel, build: str, is_taped: bool
 ) -> tuple[list[Array], list]:
+    moving = tuple(i for i, x in enumerate(tangents) if not isinstance(x, ad.Zero))
+    if set(moving) & set(kernel.fixed):
+        reference = partial(_forward_reference, kernel=kernel, is_taped=is_taped)
+        return jax.jvp(reference, list(arguments), list(map(ad.instantiate_zeros, tangents)))
     outputs = _forward_p.bind(*arguments, kernel=kernel, build=build, is_taped=True)
     outputs, tape = (outputs[:-1], outputs[-1:]) if kernel.tape else (outputs, [])
-    moving = tuple(i for i, x in enumerate(tangents) if not isinstance(x, ad.Zero))
     changes = _tangent_p.bind(
         *arguments,
         *(outputs[i] for i in kernel.kept),
@@ -142,6 +146,15 @@ def _varying(kernel: Kernel, arguments: Sequence[Array], indices: Sequence[int])
         return kernel.on_rows(*(changed.get(i, x) for i, x in enumerate(arguments)))
 
     return function
+
+
+def _forward_transposed(gradients: Sequence[Any], *given: Any, kernel: Kernel, **__: Any) -> list:
+    """JAX asks for this where a linear layer has been applied to a tangent."""
+    linear = [i for i, x in enumerate(given) if ad.is_undefined_primal(x)]
+    zeros = [jnp.zeros(given[i].aval.shape, given[i].aval.dtype) for i in linear]
+    _, pull_back = jax.vjp(_varying(kernel, given, linear), *zeros)
+    found = dict(zip(linear, pull_back(list(map(ad.instantiate_zeros, gradients)))))
+    return [found.get(index) for index in range(len(given))]
 
 
 def _tangent_shapes(*operands: Any, kernel: Kernel, count: int, **_: Any) -> list:
@@ -192,12 +205,16 @@ def _primitive(name: str, shapes: Callable, reference: Callable, on_cpu: Callabl
         filled = list(map(ad.instantiate_zeros, tangents))
         return jax.jvp(partial(reference, **params), list(operands), filled)
 
+    def lower_for_cpu(context: Any, *operands: Any, **params: Any) -> Any:
+        is_exported = context.module_context.lowering_parameters.for_export  # to run without us
+        return mlir.lower_fun(reference if is_exported else on_cpu)(context, *operands, **params)
+
     primitive = Primitive(name)
     primitive.multiple_results = True
     primitive.def_abstract_eval(shapes)
     primitive.def_impl(lambda *operands, **params: _jitted(primitive, **params)(*operands))
     mlir.register_lowering(primitive, mlir.lower_fun(reference))
-    mlir.register_lowering(primitive, mlir.lower_fun(on_cpu), "cpu")
+    mlir.register_lowering(primitive, lower_for_cpu, "cpu")
     batching.primitive_batchers[primitive] = batched
     ad.primitive_jvps[primitive] = jvp
     return primitive
@@ -214,4 +231,5 @@ _tangent_p = _primitive("kernel_tangent", _tangent_shapes, _tangent_reference, _
 _backward_p = _primitive("kernel_backward", _backward_shapes, _backward_reference, _backward_native)
 batching.primitive_batchers[_forward_p] = _forward_batched
 ad.primitive_jvps[_forward_p] = _forward_jvp
+ad.primitive_transposes[_forward_p] = _forward_transposed
 ad.primitive_transposes[_tangent_p] = _tangent_transposed

@@ -10,6 +10,8 @@ from jax.extend.core import JaxprEqn, Literal
 def trace_alike(first: Callable[[], Any], second: Callable[[], Any]) -> bool:
     """Tell whether both apply the same operations to the same arrays, reshapes aside."""
     traced = jax.make_jaxpr(lambda: (jax.tree.leaves(first()), jax.tree.leaves(second())))()
+    if traced.effects:  # such as a print, which a kernel would leave out
+        return False
     numbers: dict[Any, int] = {}  # one for each distinct operation on distinct operands
     origins: dict[Any, Any] = {}
 

@@ -51,7 +51,7 @@ class Attention(nnx.Module):
         is_phone: Bool[Array, "source"] | None = None,
     ) -> tuple[Float[Array, "*time value"], Float[Array, "*time source"]]:
         """Return the context and the weights, for one query or for each of a word's."""
-        is_phone = jnp.ones(len(keys), bool) if is_phone is None else jnp.asarray(is_phone, bool)
+        is_phone = jnp.ones(len(keys), bool) if is_phone is None else is_phone
         queries = query.reshape(-1, 1, query.shape[-1])
         if self.is_additive:
             scores = jnp.tanh(keys[None] + self.query(queries)) @ self.score.weight[0]
@@ -90,21 +90,22 @@ class MultiHead(nnx.Module):
 
     def __call__(
         self,
-        x: Float[Array, "time hidden"],
+        x: Float[Array, "*time hidden"],
         keys: Keys,
-        is_seen: Bool[Array, "*time source"],
-        prior: Float[Array, "time head source"] | None = None,
-    ) -> tuple[Float[Array, "time hidden"], Float[Array, "time head source"]]:
+        is_seen: Bool[Array, "*#time source"] | None = None,
+        prior: Float[Array, "*time head source"] | None = None,
+    ) -> tuple[Float[Array, "*time hidden"], Float[Array, "*time head source"]]:
         """Return the heads' contexts side by side, and their weights. `prior` adds to the scores.
 
         `is_seen` is one mask for all steps, or has a row for each.
         """
-        query = self._split(self.query(x))
+        query = self._split(self.query(jnp.atleast_2d(x)))
+        is_seen = jnp.asarray(True if is_seen is None else is_seen, bool)
         if is_seen.ndim == 2:
-            prior = jnp.zeros((len(x), self.heads, 1), x.dtype) if prior is None else prior
+            prior = jnp.zeros((), x.dtype) if prior is None else prior
             prior, is_seen = jnp.where(is_seen[:, None], prior, IMPOSSIBLE), is_seen.any(0)
         context, weights = attend(query * query.shape[-1] ** -0.5, *keys, is_seen, prior)
-        return context.reshape(x.shape), weights
+        return context.reshape(x.shape), weights.reshape(*x.shape[:-1], self.heads, -1)
 
     def _split(self, x: Float[Array, "time hidden"]) -> Float[Array, "time head width"]:
         return x.reshape(len(x), self.heads, -1)

@@ -9,7 +9,7 @@ from flax import nnx
 from jaxcog import JaxcogError
 from jaxcog.kernels import library
 from jaxcog.kernels.linear import linear
-from jaxcog.models import GRU
+from jaxcog.models import GRU, Dropout, Linear, MultiHead
 
 pytestmark = pytest.mark.skipif(not library.instruction_sets(), reason="no kernels are built")
 
@@ -22,7 +22,24 @@ def loss(weights, x):
     return jnp.sin(3 * nnx.merge(GRAPH, weights)(x)[0]).sum()
 
 
+LINEAR, HEADS = Linear(2, 3, nnx.Rngs(0), bias=False), MultiHead(2, 2, nnx.Rngs(0))
+
+
+def dropped(rate):
+    return Dropout(jnp.uint32(1), rate)(jnp.asarray(X[0]), 0).sum()
+
+
+def attended(query, *mask_and_prior):
+    return HEADS(query, HEADS.keys(X[1]), *mask_and_prior)
+
+
 TRANSFORMED = {
+    "transpose": lambda: jax.linear_transpose(LINEAR, X[0])(jnp.ones((4, 3))),
+    "a learnt rate of dropout": lambda: jax.grad(dropped)(0.3),
+    "a rate for each unit": lambda: dropped(jnp.array([[0.1, 0.6]])),
+    "one query and no mask": lambda: attended(X[0, 0]),
+    "a mask of integers": lambda: attended(X[0], jnp.arange(4), jnp.arange(4.0)),
+    "half-precision inputs": lambda: loss(WEIGHTS, jnp.asarray(X[0], jnp.bfloat16)),
     "a gradient for each word": lambda: jax.vmap(jax.grad(loss), (None, 0))(WEIGHTS, X),
     "weights for each word": lambda: jax.grad(lambda w: jax.vmap(loss)(w, X).sum())(STACKED),
     "forward mode": lambda: jax.jacfwd(loss, 1)(WEIGHTS, X[0]),
@@ -52,6 +69,15 @@ def test_a_word_gets_the_same_bits_in_any_block():
     padded = np.pad(X, ((0, 30), (0, 3), (0, 0)), "wrap")
     is_real = np.arange(7) < np.r_[4, np.arange(32) % 8][:, None]
     assert np.array_equal(jax.vmap(layer)(padded, is_real)[1][0], layer(X[0])[1])
+
+
+def test_an_exported_layer_needs_no_library():
+    exported = jax.export.export(jax.jit(lambda x: LINEAR(x)))(X[0])
+    np.testing.assert_allclose(exported.call(X[0]), X[0] @ LINEAR.weight[...].T, atol=1e-6)
+
+
+def test_the_rate_of_dropout_gets_its_gradient():
+    np.testing.assert_allclose(jax.grad(dropped)(0.3), dropped(0.3) / 0.7, rtol=1e-5)
 
 
 def test_other_dtypes_run_on_the_reference():

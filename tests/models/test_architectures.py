@@ -56,6 +56,11 @@ class LooksAhead(Example):
         return super().sequence(embedded + jnp.roll(embedded, -1, 0), memory, dropout)
 
 
+class KnowsTheEnd(Example):
+    def sequence(self, embedded, memory, dropout, is_real):
+        return super().sequence(embedded, memory, dropout) + ~jnp.roll(is_real, -1)[:, None]
+
+
 class BorrowsFromDecoder(Example):
     def encode(self, source, dropout):
         memory = super().encode(source, dropout)
@@ -73,6 +78,7 @@ class DividesByZero(Example):
     [
         (ReadsPadding, "padding"),
         (LooksAhead, "no later phone"),
+        (KnowsTheEnd, "no later phone"),
         (BorrowsFromDecoder, "decoder's parameters"),
         (DividesByZero, "finite"),
     ],

@@ -141,6 +141,7 @@ def test_the_native_loop_of_input_feeding_equals_the_loop_over_steps(attention, 
     [
         ("attentional", lambda old: lambda self, x, context, noise: old(self, context, x, noise)),
         ("attentional", lambda old: lambda *given: 2 * old(*given)),
+        ("step", lambda old: lambda *given: jax.debug.print("a step") or old(*given)),
         ("init_state", lambda old: lambda self, summary: old(self, summary)._replace(fed=summary)),
         ("step", lambda old: lambda self, state, *rest: (state, old(self, state, *rest)[1])),
     ],
