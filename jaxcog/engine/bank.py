@@ -59,7 +59,7 @@ class Bound(NamedTuple):
         embedded = embed(table, tokens)
         if self.config.joint:
             embedded += jnp.broadcast_to(embed(table, tag)[..., None, :], embedded.shape)
-        return embedded * embedding_scale(self.config)
+        return embedded * embedding_scale(self.config) if self.config.tied else embedded
 
 
 def embedding_scale(config: Config) -> float:

@@ -166,19 +166,19 @@ class Placement:
     def shared_out(
         self, function: Callable, stacked: PyTree, costs: Int[Array, "item"]
     ) -> tuple[Shaped[Array, "row ..."], Int[Array, "item"]]:
-        """Loop over a leading axis, with each worker taking items of a like total cost.
+        """Give each worker items of a like total cost. `function` takes them stacked.
 
         Return the results, and the row that each item has among them.
         """
         if self.workers == 1:
-            return jax.lax.map(function, stacked), jnp.arange(len(costs))
+            return function(stacked), jnp.arange(len(costs))
         # The items are dealt from the dearest down, to and fro. Spare turns repeat the cheapest.
         turns = -(-len(costs) // self.workers)
         ranks = np.arange(turns * self.workers).reshape(turns, self.workers)
         ranks[1::2] = ranks[1::2, ::-1]
         order = jnp.argsort(-costs)
         own = order[ranks.T.clip(max=len(costs) - 1)][jax.lax.axis_index("worker")]
-        results = jax.lax.map(function, jax.tree.map(lambda x: x[own], stacked))
+        results = function(jax.tree.map(lambda x: x[own], stacked))
         places = jnp.asarray(np.argsort(ranks.T.ravel()))[jnp.argsort(order)]
         return self._gathered(results), places
 

@@ -42,7 +42,7 @@ class Lesson:
 
     def read(
         self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]
-    ) -> tuple[Float[Array, "row time vocabulary"], Float[Array, ""]]:
+    ) -> tuple[Float[Array, "row time vocabulary"], Float[Array, "row"] | None]:
         """Return the logits after each real prefix of `written`, and the model's side loss."""
         bound, model, dropout = self.bound, self.bound.model, self.dropout
         previous, side = bound.previous(shifted(written, self.tag), self.tag), None
@@ -58,7 +58,6 @@ class Lesson:
                 dropout.at(1).rows(len(previous)),
                 is_real,
             )
-        side = jnp.where(self.target[:, 0] != PAD, 0.0 if side is None else side, 0).sum()
         return bound.logits(output), side
 
     def logprobs(self, written: Int[Array, "row time"]) -> Float[Array, "row time vocabulary"]:
@@ -71,7 +70,9 @@ class Lesson:
         logits, side = self.read(written, self.target != PAD)
         axes = 0, 0, 0 if self.allowed.ndim == 2 else None, None
         losses = jax.vmap(cross_entropy, axes)(logits, self.target, self.allowed, self.smoothing)
-        return side + losses.sum(), (self.target != PAD).sum(dtype=jnp.float32)
+        if side is not None:
+            losses += jnp.where(self.target[:, 0] != PAD, side, 0)
+        return losses.sum(), (self.target != PAD).sum(dtype=jnp.float32)
 
 
 def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[Array, "row time"]:

@@ -8,12 +8,13 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.bank import Banks, Named, Network, select
+from jaxcog.engine import fused
+from jaxcog.engine.bank import Banks, Bound, Named, Network, select
 from jaxcog.engine.beam import Beams, StepFunction, beam_search
 from jaxcog.engine.loss import shifted
 from jaxcog.engine.staged import Staged
 from jaxcog.kernels.loss import log_probabilities
-from jaxcog.models.base import join
+from jaxcog.models.base import Memory, join
 from jaxcog.models.dropout import Dropout
 
 
@@ -37,8 +38,13 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
     """Decode with banks that have a leading axis of ensemble members."""
     lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
     length = longest_prediction(length)
-    step, state = _chorus(network, members, block, length + 1)
     limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
+    if len(members["decoder"]) == len(block.source) == 1 and fused.has_native_layout(network):
+        parts = select(jax.tree.map(lambda x: x[0], members), block.slots[0])
+        memory = _encode(network.bind(parts), block.source, block.tags, block.image)
+        if native := fused.search(network, parts, memory, block.start, length):
+            return Beams(*native(block.allowed, limit, width))
+    step, state = _chorus(network, members, block, length + 1)
     return beam_search(step, state, block.start, block.allowed, limit, width, length)
 
 
@@ -60,6 +66,22 @@ def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "
     return jnp.where(target != PAD, found, 0)
 
 
+def _encode(
+    bound: Bound,
+    source: Int[Staged, "cognate word source"],
+    tags: Int[Staged, "cognate"],
+    image: Float[Staged, "word region feature"] | None,
+) -> Memory:
+    """Return each word's memory, joined over its cognates."""
+    cognates, words, length = source.shape
+    read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), image)
+    memory = bound.model.encode_block(read, Dropout())
+    if cognates == 1:
+        return memory
+    memory = jax.tree.map(lambda x: x.reshape(cognates, words, *x.shape[1:]), memory)
+    return jax.vmap(join, 1)(memory, (source != PAD).any(-1))
+
+
 def _chorus(
     network: Network, members: Banks, block: QueryBlock, steps: int
 ) -> tuple[StepFunction, PyTree]:
@@ -79,12 +101,8 @@ def _chorus(
     def begin(
         named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array
     ) -> PyTree:
-        bound, (cognates, words, length) = network.bind_named(named), source.shape
-        read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), block.image)
-        memory = bound.model.encode_block(read, Dropout())
-        if cognates > 1:
-            memory = jax.tree.map(lambda x: x.reshape(cognates, words, *x.shape[1:]), memory)
-            memory = jax.vmap(join, 1)(memory, (source != PAD).any(-1))
+        bound = network.bind_named(named)
+        memory = _encode(bound, source, tags, block.image)
         return jax.vmap(lambda m: (bound.model.prepare(m), bound.model.init_state(m, steps)))(
             memory
         )

@@ -13,7 +13,7 @@ from jax.ops import segment_sum
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
-from jaxcog.engine import optimiser
+from jaxcog.engine import fused, optimiser
 from jaxcog.engine.bank import Banks, Named, Network
 from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
 from jaxcog.engine.devices import Placement
@@ -143,8 +143,10 @@ class Step:
         buckets: list[Callable] = [partial(at, length) for length in (0, *self.lengths)]
         # One block at a time stays in a core's cache; an accelerator wants them all at once.
         if self.placement.is_looped:
+            given = self.network, self.loss, weights, data, dials, blocks, self.lengths[-1]
+            native = None if self.frozen else fused.gradients(*given)
             return self.placement.shared_out(
-                lambda block: jax.lax.switch(block.bucket, buckets, block),
+                native or partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b)),
                 blocks,
                 jnp.where(blocks.bucket > 0, data.tokens_in(blocks), 0),
             )

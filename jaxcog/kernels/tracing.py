@@ -9,8 +9,11 @@ from jax.extend.core import JaxprEqn, Literal
 
 def trace_alike(first: Callable[[], Any], second: Callable[[], Any]) -> bool:
     """Tell whether both apply the same operations to the same arrays, reshapes aside."""
-    traced = jax.make_jaxpr(lambda: (jax.tree.leaves(first()), jax.tree.leaves(second())))()
-    if traced.effects:  # such as a print, which a kernel would leave out
+    traced, shapes = jax.make_jaxpr(
+        lambda: (jax.tree.leaves(first()), jax.tree.leaves(second())), return_shape=True
+    )()
+    # An effect is something like a print, which a kernel would leave out.
+    if traced.effects or len(shapes[0]) != len(shapes[1]):
         return False
     numbers: dict[Any, int] = {}  # one for each distinct operation on distinct operands
     origins: dict[Any, Any] = {}
@@ -23,7 +26,8 @@ def trace_alike(first: Callable[[], Any], second: Callable[[], Any]) -> bool:
         if _only_reshapes(equation):
             origins[equation.outvars[0]] = origin(operands[0])
             continue
-        work = name, str(equation.params), *((origin(x), x.aval.shape) for x in operands)
+        params = str(equation.params | {"sharding": None})  # which changes no value
+        work = name, params, *((origin(x), x.aval.shape) for x in operands)
         for index, result in enumerate(equation.outvars):
             origins[result] = numbers.setdefault((work, index), len(numbers))
     results = [origin(x) for x in traced.jaxpr.outvars]

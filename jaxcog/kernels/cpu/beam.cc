@@ -1,41 +1,8 @@
 // One step of beam search: the softmax, the best continuations of each word, and their tokens.
-//
-// A word's hypotheses come best first, so the worst kept score soon bars most candidates, a whole
-// vector at a time.
-#include <cmath>
-
-#include "logits.h"
+#include "beam.h"
 
 namespace jaxcog {
 namespace {
-
-constexpr int32_t kPad = 0, kEnd = 3;  // As in data/vocabulary.py.
-
-struct Candidate {
-  float logprob;
-  int32_t parent, token;
-};
-
-// The best few of the candidates offered. Of equal ones, the earlier wins.
-class Shortlist {
- public:
-  explicit Shortlist(Index width) : best_(width) {}
-
-  void reset() { std::fill(best_.begin(), best_.end(), Candidate{kImpossible / 2, -1, kEnd}); }
-  float bar() const { return best_.back().logprob; }
-  const Candidate& operator[](Index place) const { return best_[place]; }
-
-  void offer(float logprob, Index parent, Index token) {
-    if (!(logprob > bar())) return;
-    Index place = best_.size() - 1;
-    for (; place > 0 && best_[place - 1].logprob < logprob; --place)
-      best_[place] = best_[place - 1];
-    best_[place] = {logprob, static_cast<int32_t>(parent), static_cast<int32_t>(token)};
-  }
-
- private:
-  std::vector<Candidate> best_;
-};
 
 void extend(Call& call) {
   Size words, width, vocabulary, length;
@@ -61,23 +28,11 @@ void extend(Call& call) {
     best.reset();
     for (Index parent = 0; parent < width; ++parent) {
       const float logprob = logprobs[first + parent];
-      if (is_done[first + parent]) best.offer(logprob, parent, kEnd);
-      if (is_done[first + parent] || !(logprob > best.bar())) continue;
-      const auto [most, total] = softmax.read(logits + (first + parent) * vocabulary);
-      const float log_total = std::log(total);
-      if (position == 0) softmax.logits[kEnd] = kImpossible;
-      if (position >= limits[word]) {
-        best.offer(softmax.logits[kEnd] - most - log_total + logprob, parent, kEnd);
-        continue;
-      }
-      for (Index i = 0; i < vocabulary; i += kLanes) {
-        const Vector scores = load(softmax.logits + i) - most - log_total + logprob;
-        store(softmax.powers + i, scores);
-        uint64_t lanes = ((scores > best.bar()) & first_lanes(vocabulary - i)).mask();
-        for (; lanes; lanes &= lanes - 1) {
-          const Index token = i + __builtin_ctzll(lanes);
-          best.offer(softmax.powers[token], parent, token);
-        }
+      if (is_done[first + parent]) {
+        best.offer(logprob, parent, kEnd);
+      } else {
+        best.offer_tokens(softmax, logits + (first + parent) * vocabulary, logprob, parent,
+                          position, limits[word]);
       }
     }
     Candidate followed{0, 0, kEnd};

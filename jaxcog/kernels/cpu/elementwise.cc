@@ -18,8 +18,7 @@ struct Dropout {
   void apply(float* to, const float* from) const {
     for (Index row = 0; row < rows; ++row) {
       for (Index step = 0; step < time; ++step, to += width, from += width) {
-        const uint32_t counter = seeds[row] + static_cast<uint32_t>(step) * kStride * kStride;
-        drop_row(to, from, width, counter, rates[row]);
+        drop_row(to, from, width, counter_at(seeds[row], step), rates[row]);
       }
     }
   }

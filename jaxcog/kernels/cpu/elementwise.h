@@ -21,6 +21,10 @@ void map_row(float* to, const float* x, const float* y, Index size, Function fun
   copy(to, own_x, size);
 }
 
+inline uint32_t counter_at(int32_t seed, Index step) {
+  return seed + static_cast<uint32_t>(step) * kStride * kStride;
+}
+
 inline void drop_row(float* to, const float* from, Index size, uint32_t counter, float rate) {
   using Bits = xsimd::batch<uint32_t>;
   uint32_t offsets[kLanes];

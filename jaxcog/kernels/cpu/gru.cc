@@ -2,6 +2,53 @@
 #include "gru.h"
 
 namespace jaxcog {
+
+void Pass::forward(Matrix last) const {
+  Scratch scratch;
+  const Index rows = first.rows, hidden = first.columns;
+  const Projections projections(weights, scratch);
+  const Matrix state = scratch.copy_of(first), input = scratch.matrix(rows, 3 * hidden);
+  const Matrix taped = tape.data ? tape : scratch.matrix(rows, taped_size(hidden));
+  for (Index step = 0; step < packing.steps(); ++step) {
+    const Index start = packing.starts[step], count = packing.count(step);
+    const Matrix gates = taped.some_rows(tape.data ? start : 0, count).some_columns(0, 3 * hidden);
+    projections.apply(input, gates, x.some_rows(start, count), state);
+    advance(state, input, gates);
+    copy(states.some_rows(start, count), state.some_rows(0, count));
+  }
+  copy(last, state);
+}
+
+void Pass::backward(Matrix d_states, Matrix d_last, const Weights& d_weights, Matrix d_x,
+                    Matrix d_first) const {
+  Scratch scratch;
+  const Index hidden = first.columns, gates = 3 * hidden;
+  const Matrix recurrent_weight = scratch.copy_of(weights.recurrent).widened();
+  const Matrix d_state = scratch.copy_of(d_last), d_output = scratch.matrix(first.rows, hidden);
+  const Matrix before = scratch.matrix(packing.phones(), hidden);
+  const Matrix d_gates = scratch.matrix(packing.phones(), 4 * hidden);
+  // Only one product has to wait for each step. The others take all the steps at once.
+  for (Index step = packing.steps() - 1; step >= 0; --step) {
+    const Index start = packing.starts[step], count = packing.count(step);
+    for (Index i = 0; i < count; ++i) {
+      for (Index j = 0; j < tape.columns; j += 16) __builtin_prefetch(tape[start + i] + j, 0, 2);
+      copy_padded(d_output[i], d_states[start + i], hidden);
+      copy_padded(before[start + i], step ? states[packing.starts[step - 1] + i] : first[i],
+                  hidden);
+    }
+    for (Index i = 0; i < count; ++i) {
+      retreat(d_state[i], d_output[i], d_gates[start + i], before[start + i], tape[start + i],
+              hidden);
+    }
+    if (step == 0 && !d_first.data) break;
+    multiply_add(d_state.some_rows(0, count).widened(),
+                 d_gates.some_rows(start, count).some_columns(hidden, gates), recurrent_weight);
+  }
+  if (d_first.data) copy(d_first, d_state);
+  gru_gradients(d_weights, d_gates, x, before);
+  multiply_add(d_x, d_gates.some_columns(0, gates), weights.input.pick(candidate_first(hidden)));
+}
+
 namespace {
 
 struct Arguments {
@@ -21,12 +68,18 @@ struct Arguments {
   }
 
   Index taped() const { return taped_size(hidden); }
-  Matrix tape_of(const float* tape, Index direction) const {
-    return dense(tape + direction * rows * time * taped(), rows * time, taped());
-  }
   // One direction of an array [item, direction, hidden].
   Matrix states_of(const float* array, Index direction) const {
     return {const_cast<float*>(array) + direction * hidden, 0, hidden, directions * hidden};
+  }
+  Pass pass(const Packing& packing, Index direction, const float* states, const float* tape) const {
+    const std::vector<Index>& places = packing.places[direction];
+    return {weights[direction],
+            packing,
+            dense(x, 0, inputs).pick(places),
+            states_of(first, direction).pick(packing.words),
+            states_of(states, direction).pick(places),
+            dense(tape ? tape + direction * rows * time * taped() : nullptr, rows * time, taped())};
   }
   bool is_repeat(Index row) const {
     return row > 0 && repeats(x + row * time * inputs, time * inputs) &&
@@ -51,24 +104,8 @@ void forward(Call& call) {
     if (!given.is_real[place]) clear(states + place * width, width);
   }
   for (Index direction = 0; direction < given.directions; ++direction) {
-    Scratch scratch;
-    const std::vector<Index>& places = packing.places[direction];
-    const Matrix x = dense(given.x, 0, given.inputs).pick(places);
-    const Projections projections(given.weights[direction], scratch);
-    const Matrix state =
-        scratch.copy_of(given.states_of(given.first, direction).pick(packing.words));
-    const Matrix input = scratch.matrix(rows, 3 * hidden);
-    const Matrix taped =
-        tape ? given.tape_of(tape, direction) : scratch.matrix(rows, given.taped());
-    for (Index step = 0; step < packing.steps(); ++step) {
-      const Index start = packing.starts[step], count = packing.count(step);
-      const Matrix gates = taped.some_rows(tape ? start : 0, count).some_columns(0, 3 * hidden);
-      projections.apply(input, gates, x.some_rows(start, count), state);
-      advance(state, input, gates);
-      copy(given.states_of(states, direction).pick(places).some_rows(start, count),
-           state.some_rows(0, count));
-    }
-    copy(given.states_of(last, direction).pick(packing.words), state);
+    given.pass(packing, direction, states, tape)
+        .forward(given.states_of(last, direction).pick(packing.words));
   }
   for (Index row = 0; row < rows; ++row) {
     if (!is_repeat[row]) continue;
@@ -80,7 +117,7 @@ void forward(Call& call) {
 void backward(Call& call) {
   Arguments given(call);
   const Index rows = given.rows, time = given.time, hidden = given.hidden;
-  const Index inputs = given.inputs, gates = 3 * hidden;
+  const Index inputs = given.inputs;
   const float* const states = call.input(rows, time, given.directions, hidden);
   const float* const tape = call.input(rows, time, given.directions, given.taped());
   const float* const d_states = call.input(rows, time, given.directions, hidden);
@@ -92,41 +129,12 @@ void backward(Call& call) {
   clear(d_x, rows * time * inputs);
   for (Index direction = 0; direction < given.directions; ++direction) {
     const Weights d_weights(inputs, hidden, [&](auto... sizes) { return call.output(sizes...); });
-    Scratch scratch;
-    const Weights& weights = given.weights[direction];
     const std::vector<Index>& places = packing.places[direction];
-    const Matrix taped = given.tape_of(tape, direction);
-    const Matrix first = given.states_of(given.first, direction).pick(packing.words);
-    const Matrix after = given.states_of(states, direction).pick(places);
-    const Matrix d_after = given.states_of(d_states, direction).pick(places);
-    const Matrix recurrent_weight = scratch.copy_of(weights.recurrent).widened();
-    const Matrix d_state = scratch.copy_of(given.states_of(d_last, direction).pick(packing.words));
-    const Matrix d_output = scratch.matrix(rows, hidden);
-    const Matrix before = scratch.matrix(packing.phones(), hidden);
-    const Matrix d_gates = scratch.matrix(packing.phones(), 4 * hidden);
-    const Matrix d_input = d_gates.some_columns(0, gates);
-    const Matrix d_recurrent = d_gates.some_columns(hidden, gates);
-    // Only one product has to wait for each step. The others take all the steps at once.
-    for (Index step = packing.steps() - 1; step >= 0; --step) {
-      const Index start = packing.starts[step], count = packing.count(step);
-      for (Index i = 0; i < count; ++i) {
-        for (Index j = 0; j < taped.columns; j += 16)
-          __builtin_prefetch(taped[start + i] + j, 0, 2);
-        copy_padded(d_output[i], d_after[start + i], hidden);
-        copy_padded(before[start + i], step ? after[packing.starts[step - 1] + i] : first[i],
-                    hidden);
-      }
-      for (Index i = 0; i < count; ++i) {
-        retreat(d_state[i], d_output[i], d_gates[start + i], before[start + i], taped[start + i],
-                hidden);
-      }
-      multiply_add(d_state.some_rows(0, count).widened(), d_recurrent.some_rows(start, count),
-                   recurrent_weight);
-    }
-    copy(given.states_of(d_first, direction).pick(packing.words), d_state);
-    gru_gradients(d_weights, d_gates, dense(given.x, 0, inputs).pick(places), before);
-    multiply_add(dense(d_x, 0, inputs).pick(places), d_input,
-                 weights.input.pick(candidate_first(hidden)));
+    given.pass(packing, direction, states, tape)
+        .backward(given.states_of(d_states, direction).pick(places),
+                  given.states_of(d_last, direction).pick(packing.words), d_weights,
+                  dense(d_x, 0, inputs).pick(places),
+                  given.states_of(d_first, direction).pick(packing.words));
   }
 }
 

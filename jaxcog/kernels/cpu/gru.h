@@ -12,6 +12,11 @@ namespace jaxcog {
 struct Weights {
   Matrix input, input_bias, recurrent, recurrent_bias;
 
+  Weights(Matrix input, Matrix input_bias, Matrix recurrent, Matrix recurrent_bias)
+      : input(input),
+        input_bias(input_bias),
+        recurrent(recurrent),
+        recurrent_bias(recurrent_bias) {}
   // `next` takes one array of the given shape from a call.
   template <typename Next>
   Weights(Index inputs, Index hidden, Next next)
@@ -152,5 +157,18 @@ inline void gru_gradients(const Weights& to, Matrix d_gates, Matrix x, Matrix be
   copy(to.recurrent_bias.data, sums + hidden, gates);
   std::rotate_copy(sums, sums + hidden, sums + gates, to.input_bias.data);
 }
+
+// One direction's pass over a block. `first` has a row for each of `packing.words`, and the other
+// matrices have one for each packed phone. The tape may have no data, if there is no way back.
+struct Pass {
+  const Weights& weights;
+  const Packing& packing;
+  Matrix x, first, states, tape;
+
+  void forward(Matrix last) const;
+  // Adds to `d_x`, and writes the other gradients. `d_first` may have no data.
+  void backward(Matrix d_states, Matrix d_last, const Weights& d_weights, Matrix d_x,
+                Matrix d_first) const;
+};
 
 }  // namespace jaxcog

@@ -1,7 +1,5 @@
 // Cross-entropy with label smoothing. The backward pass works the softmax out again, which is
 // quicker than storing it.
-#include <cmath>
-
 #include "logits.h"
 
 namespace jaxcog {
@@ -42,15 +40,7 @@ void forward(Call& call) {
   float* const losses = call.output(given.rows);
   clear(losses, given.rows);
   given.each_target([&](Index row, Index place, const Softmax& softmax, Exponentials sums) {
-    Vector gaps(0.f);
-    for (Index i = 0; i < given.vocabulary; i += kLanes) {
-      gaps = xsimd::fma(load(softmax.allowed + i), sums.most - load(softmax.logits + i), gaps);
-    }
-    const float smoothing = given.smoothing[row], log_total = std::log(sums.total);
-    const float spread = xsimd::reduce_add(gaps) + softmax.allowed_count * log_total;
-    losses[row] +=
-        (1 - smoothing) * (sums.most - softmax.logits[given.targets[place]] + log_total) +
-        smoothing * spread / std::max(softmax.allowed_count, 1.f);
+    losses[row] += softmax.loss(sums, given.targets[place], given.smoothing[row]);
   });
 }
 
@@ -62,17 +52,8 @@ void backward(Call& call) {
   clear(call.output(given.rows), given.rows);  // The smoothing is not learnt.
   clear(d_logits, given.rows * given.time * vocabulary);
   given.each_target([&](Index row, Index place, const Softmax& softmax, Exponentials sums) {
-    const float d_loss = d_losses[row], smoothing = given.smoothing[row];
-    const float share = d_loss / sums.total;
-    const float spread = d_loss * smoothing / std::max(softmax.allowed_count, 1.f);
-    for (Index i = 0; i < vocabulary; i += kLanes) {
-      store(softmax.powers + i,
-            (load(softmax.powers + i) * share - spread) * load(softmax.allowed + i));
-    }
-    float* const d_own = d_logits + place * vocabulary;
-    copy(d_own, softmax.powers, vocabulary);
-    const Index target = given.targets[place];
-    d_own[target] -= d_loss * (1 - smoothing) * softmax.allowed[target];
+    softmax.gradient(d_logits + place * vocabulary, d_losses[row], sums, given.targets[place],
+                     given.smoothing[row]);
   });
 }
 

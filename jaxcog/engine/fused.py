@@ -1,0 +1,102 @@
+"""The one place that chooses the whole-model kernels over a model's own code.
+
+A kernel is taken only if that code traces to the very operations that the kernel stands for. Any
+change to a layer, a model or the loss therefore runs as it is written, on the single kernels.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from jaxcog.data.vocabulary import PAD
+from jaxcog.engine.bank import Banks, Network, Parts
+from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
+from jaxcog.engine.loss import Cost, Loss, shifted
+from jaxcog.kernels import block as block_kernel
+from jaxcog.kernels import library
+from jaxcog.kernels import search as search_kernel
+from jaxcog.kernels.slots import layout
+from jaxcog.kernels.tracing import trace_alike
+from jaxcog.models.base import Memory
+from jaxcog.models.dropout import Dropout
+
+
+def has_native_layout(network: Network) -> bool:
+    """Tell whether there are kernels, and the model has just the arrays that they expect."""
+    vocabulary, embedding = network.shapes["embedding"]["table"]
+    given = {bank: list(shapes.items()) for bank, shapes in network.shapes.items()}
+    is_native = library.chosen() != library.REFERENCE and not network.config.joint
+    return is_native and given == layout(vocabulary, embedding, network.config.hidden)
+
+
+def gradients(
+    network: Network,
+    loss: Loss,
+    weights: Banks,
+    data: Resident,
+    dials: Dials,
+    blocks: Block,
+    length: int,
+) -> Callable[[Block], Float[Array, "block column"]] | None:
+    """Return a function that gives some blocks' gradients and costs, or None for another model."""
+    if not has_native_layout(network):
+        return None
+    one = jax.tree.map(lambda x: x[0], blocks)
+    named = network.take(weights, one.slots)
+
+    def as_written() -> Cost:
+        return loss(network.bind_named(named, network.config.precision), data, dials, one, length)
+
+    def as_fused() -> Cost:
+        examples, allowed = _examples(data, one, length), data.allowed[one.language]
+        rates = jnp.broadcast_to(dials.dropout, len(one.source))
+        each = jax.vmap(block_kernel.word_loss, (0, None, None, 0, None))
+        losses = each(examples, named, allowed, rates, dials.label_smoothing)
+        return losses.sum(), (examples.target != PAD).sum(dtype=jnp.float32)
+
+    def run(blocks: Block) -> Float[Array, "block column"]:
+        blocks = blocks._replace(
+            target=jnp.where(blocks.bucket[:, None] > 0, blocks.target, NO_FORM)
+        )
+        examples = jax.vmap(partial(_examples, data, length=length))(blocks)
+        given = blocks.slots, examples, data.allowed[blocks.language], dials.dropout
+        return block_kernel.gradients(weights, network.config.hidden, *given, dials.label_smoothing)
+
+    return run if trace_alike(as_written, as_fused) else None
+
+
+def search(
+    network: Network, parts: Parts, memories: Memory, start: Int[Array, ""], length: int
+) -> Callable | None:
+    """Return beam search as a function of `allowed`, `limit` and `width`, or None as above."""
+    named, memory, last = network.named(parts), jax.tree.map(lambda x: x[0], memories), start[None]
+    bound = network.bind_named(named)
+    table, model = bound.target_embedding, bound.model
+
+    def as_written() -> tuple:
+        first, x = model.init_state(memory, length + 1), bound.previous(last, start).squeeze(0)
+        state, output = model.step(first, x, model.prepare(memory), Dropout())
+        return first, state, bound.logits(output)
+
+    def as_fused() -> tuple:
+        word = memory.summary, memory.states, memory.is_phone
+        return memory.summary, *search_kernel.step(table, named["decoder"], *word, last)
+
+    words = memories.summary, memories.states, memories.is_phone
+    kernel = partial(
+        search_kernel.beam_search, table, parts["decoder"], *words, start, length=length
+    )
+    return kernel if trace_alike(as_written, as_fused) else None
+
+
+def _examples(data: Resident, block: Block, length: int) -> block_kernel.Example:
+    def seeds(side: int, site: int) -> Array:
+        rows = Dropout(block.noise).at(side).rows(len(block.source))
+        return jax.vmap(lambda own: own.seed_of(site))(rows)
+
+    source, target = data.words(block.source, length), data.words(block.target, length)
+    previous = shifted(target, data.start[block.language])
+    return block_kernel.Example(source, previous, target, seeds(0, 0), seeds(1, 0), seeds(1, 1))

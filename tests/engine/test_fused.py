@@ -1,0 +1,89 @@
+"""Which models take the whole-model kernels."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxcog.engine import loss
+from jaxcog.engine.search import search
+from jaxcog.engine.selection import dev_blocks
+from jaxcog.kernels import library
+from jaxcog.models import GRU, Dropout
+from jaxcog.models.recurrent import Decoder, Encoder, RecurrentModel
+from tests.engine.test_trainer import BASE, assert_same, trainer_for
+
+pytestmark = pytest.mark.skipif(not library.instruction_sets(), reason="no kernels are built")
+
+CONFIG = BASE.replace(seeds=1)
+
+
+def fused_parts(config, monkeypatch):
+    """Trace a training step and a search, and name the whole-model kernels that they call."""
+    called, call = set(), library.call
+    monkeypatch.setattr(library, "call", lambda *a, **k: called.add(a[0]) or call(*a, **k))
+    plan, (replica,), trainer = trainer_for(config)
+    trainer.placement.workers = 1
+    own = jax.tree.map(lambda x: x[0], (trainer.state, trainer._data, trainer._dials))
+    jax.eval_shape(trainer._step, *own, jax.tree.map(lambda x: x[0, 0], trainer.blocks(0)), 1)
+    (dev, *_), *_ = dev_blocks(config, plan.wiring, replica.split, replica.lexicon, None).values()
+    jax.eval_shape(lambda banks: search(plan.network, banks, dev.query, 2), trainer.state.weights)
+    return called & {"blocks", "search"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, {"blocks", "search"}),
+        ({"setup": "shared_all"}, {"blocks", "search"}),
+        ({"scheduled_sampling": 0.5}, {"search"}),
+        ({"precision": "bfloat16"}, {"search"}),
+        ({"attention": "general"}, set()),
+        ({"tied": True}, set()),
+    ],
+)
+def test_only_the_plain_model_takes_the_whole_model_kernels(settings, expected, monkeypatch):
+    assert fused_parts(CONFIG.replace(**settings), monkeypatch) == expected
+
+
+def negated(old):
+    return lambda *given, **named: jax.tree.map(jnp.negative, old(*given, **named))
+
+
+def with_a_fixed_summary(old):
+    def encode(*given):
+        memory = old(*given)
+        return memory._replace(summary=jax.lax.stop_gradient(memory.summary))
+
+    return encode
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "edit", "expected"),
+    [
+        (Encoder, "__call__", with_a_fixed_summary, {"search"}),
+        (GRU, "__call__", negated, set()),
+        (Decoder, "attend", negated, set()),
+        (Decoder, "init_state", negated, {"blocks"}),
+        (RecurrentModel, "step", negated, {"blocks"}),
+        (Dropout, "__call__", lambda old: lambda self, x, site: old(self, x, 0), {"search"}),
+        (loss, "cross_entropy", negated, {"search"}),
+    ],
+)
+def test_edited_code_runs_as_it_is_written(owner, name, edit, expected, monkeypatch):
+    monkeypatch.setattr(owner, name, edit(getattr(owner, name)))
+    assert fused_parts(CONFIG, monkeypatch) == expected
+
+
+def test_the_whole_model_kernels_train_as_the_single_ones_do(monkeypatch):
+    def outcome():
+        trainer = trainer_for(CONFIG.replace(setup="bi-nmt", epochs=2, dropout=0.3))[2]
+        for _ in trainer.chunks():
+            pass
+        return trainer.outcomes()[0]
+
+    fused = outcome()
+    monkeypatch.setattr("jaxcog.engine.fused.trace_alike", lambda *_: False)
+    single = outcome()
+    assert_same(fused, single)
+    assert not np.array_equal(fused.weights["encoder"], single.weights["encoder"])
