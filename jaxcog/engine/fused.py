@@ -72,7 +72,11 @@ def search(
     network: Network, parts: Parts, memories: Memory, start: Int[Array, ""], length: int
 ) -> Callable | None:
     """Return beam search as a function of `allowed`, `limit` and `width`, or None as above."""
-    named, memory, last = network.named(parts), jax.tree.map(lambda x: x[0], memories), start[None]
+    named, memory, last = (
+        network.named(parts),
+        jax.tree.map(lambda x: jnp.take(x, 0, 0), memories),
+        jnp.ravel(start),
+    )
     bound = network.bind_named(named)
     table, model = bound.target_embedding, bound.model
 

@@ -1,4 +1,4 @@
-"""The arrays that the whole-model kernels expect in a slot. `cpu/slots.h` reads them in this order."""
+"""The arrays that the whole-model kernels expect in a slot, in the order of `cpu/slots.h`."""
 
 from collections.abc import Mapping
 
