@@ -170,7 +170,9 @@ void backward(Call& call) {
     copy(d_x.some_rows(start, count), d_read.some_rows(0, count).some_columns(0, inputs));
   }
   copy(d_first, d_state);
-  gru_gradients(d_gru, d_gates, tape.read, before);
+  const GradientSums sums(scratch, inputs + hidden, hidden);
+  sums.add(d_gates, tape.read, before);
+  sums.write(d_gru);
   weight_gradient(d_combine, d_combined, tape.joined);
   mix_rows(d_combine_bias, nullptr, d_combined);
 

@@ -3,6 +3,8 @@
 
 namespace jaxcog {
 
+constexpr Index kPhonesAtOnce = 40;
+
 void Pass::forward(Matrix last) const {
   Scratch scratch;
   const Index rows = first.rows, hidden = first.columns;
@@ -24,29 +26,40 @@ void Pass::backward(Matrix d_states, Matrix d_last, const Weights& d_weights, Ma
   Scratch scratch;
   const Index hidden = first.columns, gates = 3 * hidden;
   const Matrix recurrent_weight = scratch.copy_of(weights.recurrent).widened();
+  const Matrix input_weight =
+      scratch.copy_of(weights.input.pick(candidate_first(hidden))).widened();
   const Matrix d_state = scratch.copy_of(d_last), d_output = scratch.matrix(first.rows, hidden);
-  const Matrix before = scratch.matrix(packing.phones(), hidden);
-  const Matrix d_gates = scratch.matrix(packing.phones(), 4 * hidden);
-  // Only one product has to wait for each step. The others take all the steps at once.
-  for (Index step = packing.steps() - 1; step >= 0; --step) {
+  // Only one product has to wait for each step. The others take the phones of a few steps at once,
+  // while those are still in the cache. Steps fill these rows from the end.
+  const Index room = first.rows + kPhonesAtOnce;
+  const Matrix before = scratch.matrix(room, hidden), d_gates = scratch.matrix(room, 4 * hidden),
+               d_input = scratch.matrix(room, x.columns);
+  const GradientSums sums(scratch, x.columns, hidden);
+  for (Index step = packing.steps() - 1, at = room; step >= 0; --step) {
     const Index start = packing.starts[step], count = packing.count(step);
+    at -= count;
     for (Index i = 0; i < count; ++i) {
       for (Index j = 0; j < tape.columns; j += 16) __builtin_prefetch(tape[start + i] + j, 0, 2);
       copy_padded(d_output[i], d_states[start + i], hidden);
-      copy_padded(before[start + i], step ? states[packing.starts[step - 1] + i] : first[i],
-                  hidden);
+      copy_padded(before[at + i], step ? states[packing.starts[step - 1] + i] : first[i], hidden);
     }
     for (Index i = 0; i < count; ++i) {
-      retreat(d_state[i], d_output[i], d_gates[start + i], before[start + i], tape[start + i],
-              hidden);
+      retreat(d_state[i], d_output[i], d_gates[at + i], before[at + i], tape[start + i], hidden);
     }
-    if (step == 0 && !d_first.data) break;
-    multiply_add(d_state.some_rows(0, count).widened(),
-                 d_gates.some_rows(start, count).some_columns(hidden, gates), recurrent_weight);
+    if (step > 0 || d_first.data) {
+      multiply_add(d_state.some_rows(0, count).widened(),
+                   d_gates.some_rows(at, count).some_columns(hidden, gates), recurrent_weight);
+    }
+    if (const Index phones = room - at; phones >= kPhonesAtOnce || step == 0) {
+      const Matrix own = d_gates.some_rows(at, phones);
+      sums.add(own, x.some_rows(start, phones), before.some_rows(at, phones));
+      multiply(d_input.some_rows(0, phones).widened(), own.some_columns(0, gates), input_weight);
+      for (Index i = 0; i < phones; ++i) add(d_x[start + i], d_input[i], x.columns);
+      at = room;
+    }
   }
   if (d_first.data) copy(d_first, d_state);
-  gru_gradients(d_weights, d_gates, x, before);
-  multiply_add(d_x, d_gates.some_columns(0, gates), weights.input.pick(candidate_first(hidden)));
+  sums.write(d_weights);
 }
 
 namespace {

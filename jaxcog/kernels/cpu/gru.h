@@ -139,24 +139,42 @@ inline std::vector<Index> candidate_first(Index hidden) {
   return order;
 }
 
-// Writes the weights' gradients, from every phone's `d_gates`, its input and the state before it.
-inline void gru_gradients(const Weights& to, Matrix d_gates, Matrix x, Matrix before) {
-  const Index hidden = before.columns, gates = 3 * hidden;
-  const Matrix d_input = d_gates.some_columns(0, gates),
-               d_recurrent = d_gates.some_columns(hidden, gates);
-  Index first = 0;  // An encoder's first states are zeros, and add nothing.
-  while (first < before.rows && is_zero(before[first], hidden)) ++first;
-  const Index count = before.rows - first;
-  weight_gradient(to.recurrent, d_recurrent.some_rows(first, count),
-                  before.some_rows(first, count));
-  weight_gradient(to.input.pick(candidate_first(hidden)), d_input, x);
+// Sums the weights' gradients over phones. The sums are transposed, so that their vectors run along
+// the gates and few lanes are wasted, and each begins where a vector of `d_gates` does.
+class GradientSums {
+ public:
+  GradientSums(Scratch& scratch, Index inputs, Index hidden)
+      : hidden_(hidden),
+        skipped_(hidden / kLanes * kLanes),
+        input_(scratch.zeros(inputs, 3 * hidden).widened()),
+        recurrent_(scratch.zeros(hidden, 4 * hidden - skipped_).widened()),
+        biases_(scratch.zeros(2, 4 * hidden)) {}
 
-  Scratch scratch;
-  float* const sums = scratch.matrix(1, 4 * hidden).data;
-  mix_rows(sums, nullptr, d_gates);
-  copy(to.recurrent_bias.data, sums + hidden, gates);
-  std::rotate_copy(sums, sums + hidden, sums + gates, to.input_bias.data);
-}
+  // Takes some phones' `d_gates`, in a scratch matrix, their inputs and the states before them.
+  void add(Matrix d_gates, Matrix x, Matrix before) const {
+    Index first = 0;  // An encoder's first states are zeros, and add nothing.
+    while (first < before.rows && is_zero(before[first], hidden_)) ++first;
+    const Index count = before.rows - first;
+    multiply_transposed_add(input_, x, d_gates.some_columns(0, input_.columns));
+    multiply_transposed_add(
+        recurrent_, before.some_rows(first, count),
+        d_gates.some_rows(first, count).some_columns(skipped_, recurrent_.columns));
+    mix_rows(biases_[1], nullptr, d_gates.widened());
+    jaxcog::add(biases_[0], biases_[1], biases_.columns);
+  }
+
+  void write(const Weights& to) const {
+    const Index gates = 3 * hidden_;
+    transpose(to.input.pick(candidate_first(hidden_)), input_.some_columns(0, gates));
+    transpose(to.recurrent, recurrent_.some_columns(hidden_ - skipped_, gates));
+    copy(to.recurrent_bias.data, biases_[0] + hidden_, gates);
+    std::rotate_copy(biases_[0], biases_[0] + hidden_, biases_[0] + gates, to.input_bias.data);
+  }
+
+ private:
+  const Index hidden_, skipped_;
+  const Matrix input_, recurrent_, biases_;
+};
 
 // One direction's pass over a block. `first` has a row for each of `packing.words`, and the other
 // matrices have one for each packed phone. The tape may have no data, if there is no way back.
