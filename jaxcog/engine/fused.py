@@ -6,6 +6,7 @@ change to a layer, a model or the loss therefore runs as it is written, on the s
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -72,12 +73,11 @@ def search(
     network: Network, parts: Parts, memories: Memory, start: Int[Array, ""], length: int
 ) -> Callable | None:
     """Return beam search as a function of `allowed`, `limit` and `width`, or None as above."""
-    named, memory, last = (
-        network.named(parts),
-        jax.tree.map(lambda x: jnp.take(x, 0, 0), memories),
-        jnp.ravel(start),
-    )
-    bound = network.bind_named(named)
+    words = memories.summary, memories.states, memories.is_phone
+    if not _fit_the_kernel(*words, network.config.hidden):
+        return None
+    named, last = network.named(parts), jnp.ravel(start)
+    bound, memory = network.bind_named(named), jax.tree.map(lambda x: jnp.take(x, 0, 0), memories)
     table, model = bound.target_embedding, bound.model
 
     def as_written() -> tuple:
@@ -89,11 +89,18 @@ def search(
         word = memory.summary, memory.states, memory.is_phone
         return memory.summary, *search_kernel.step(table, named["decoder"], *word, last)
 
-    words = memories.summary, memories.states, memories.is_phone
     kernel = partial(
         search_kernel.beam_search, table, parts["decoder"], *words, start, length=length
     )
     return kernel if trace_alike(as_written, as_fused) else None
+
+
+def _fit_the_kernel(summary: Any, states: Any, is_phone: Any, hidden: int) -> bool:
+    """A changed encoder may put anything in its memory."""
+    dtypes = [getattr(x, "dtype", None) for x in (summary, states, is_phone)]
+    if dtypes != [jnp.float32, jnp.float32, jnp.bool] or is_phone.ndim != 2:
+        return False
+    return (summary.shape, states.shape) == ((len(is_phone), hidden), (*is_phone.shape, hidden))
 
 
 def _examples(data: Resident, block: Block, length: int) -> block_kernel.Example:

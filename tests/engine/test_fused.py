@@ -9,7 +9,7 @@ from jaxcog.engine import loss
 from jaxcog.engine.search import search
 from jaxcog.engine.selection import dev_blocks
 from jaxcog.kernels import library
-from jaxcog.models import GRU, Dropout
+from jaxcog.models import GRU, Dropout, Model
 from jaxcog.models.recurrent import Decoder, Encoder, RecurrentModel
 from tests.engine.test_trainer import BASE, assert_same, trainer_for
 
@@ -73,6 +73,17 @@ def with_a_fixed_summary(old):
 def test_edited_code_runs_as_it_is_written(owner, name, edit, expected, monkeypatch):
     monkeypatch.setattr(owner, name, edit(getattr(owner, name)))
     assert fused_parts(CONFIG, monkeypatch) == expected
+
+
+def test_a_memory_of_another_width_is_decoded_as_it_is_written(monkeypatch):
+    def widened(memory):
+        return memory._replace(summary=jnp.tile(memory.summary, 2))
+
+    encode, init_state = RecurrentModel.encode, Decoder.init_state
+    monkeypatch.setattr(RecurrentModel, "encode", lambda *given: widened(encode(*given)))
+    monkeypatch.setattr(Decoder, "init_state", lambda self, x: init_state(self, x[::2]))
+    monkeypatch.setattr(RecurrentModel, "sequence", Model.sequence)
+    assert fused_parts(CONFIG, monkeypatch) == set()
 
 
 def test_the_whole_model_kernels_train_as_the_single_ones_do(monkeypatch):

@@ -3,88 +3,32 @@
 // A block goes forward and back before the next begins, so that it stays in the cache. Weights are
 // read in their banks, and gradients are written where Adam reads them.
 #include <functional>
-#include <memory>
 #include <utility>
 
-#include "elementwise.h"
 #include "logits.h"
+#include "phones.h"
 #include "slots.h"
 
 namespace jaxcog {
 namespace {
 
-// A block's sources or targets. Its matrices have a row for each real phone, word after word.
-struct Words {
-  std::vector<Index> places;  // Each phone's row * time + position.
-  std::vector<Index> starts;  // The first phone of each word, and then their count.
-  Index time;
-  Packing packing;
-
-  Words(const int32_t* tokens, Index rows, Index time)
-      : starts{0},
-        time(time),
-        packing(mask_of(tokens, rows * time).get(), rows, time, std::vector<bool>(rows)) {
-    std::vector<Index> phone_at(rows * time);
-    places.reserve(packing.phones());
-    for (Index row = 0; row < rows; ++row) {
-      for (Index place = row * time; place < (row + 1) * time; ++place) {
-        phone_at[place] = places.size();
-        if (tokens[place]) places.push_back(place);
-      }
-      starts.push_back(places.size());
-    }
-    for (auto& direction : packing.places) {
-      for (Index& place : direction) place = phone_at[place];
-    }
-  }
-
-  static std::unique_ptr<bool[]> mask_of(const int32_t* tokens, Index size) {
-    auto is_real = std::make_unique<bool[]>(size);
-    std::copy_n(tokens, size, is_real.get());
-    return is_real;
-  }
-  Index phones() const { return places.size(); }
-  Matrix of(Index row, Matrix all) const {
-    return all.some_rows(starts[row], starts[row + 1] - starts[row]);
-  }
-  Matrix packed(Matrix all, Index direction) const { return all.pick(packing.places[direction]); }
-  Matrix sorted(Matrix all) const { return all.pick(packing.words); }
-
-  // The row of an embedding table for each phone.
-  std::vector<Index> lookup(const int32_t* tokens, Index vocabulary) const {
-    std::vector<Index> found(phones());
-    for (Index i = 0; i < phones(); ++i)
-      found[i] = std::clamp<Index>(tokens[places[i]], 0, vocabulary - 1);
-    return found;
-  }
-
-  void drop(Matrix to, Matrix from, const int32_t* seeds, float rate) const {
-    for (Index row = 0, i = 0; i < phones(); ++row) {
-      for (; i < starts[row + 1]; ++i) {
-        drop_row(to[i], from[i], from.columns, counter_at(seeds[row], places[i] - row * time),
-                 rate);
-      }
-    }
-  }
-};
-
 // Embeddings after dropout.
 class Embedded {
  public:
-  Embedded(Scratch& scratch, const Words& words, Matrix table, const int32_t* tokens,
+  Embedded(Scratch& scratch, const Phones& phones, Matrix table, const int32_t* tokens,
            const int32_t* seeds, float rate)
-      : x(scratch.matrix(words.phones(), table.columns)),
-        d_x(scratch.zeros(words.phones(), table.columns)),
-        words_(words),
-        rows_(words.lookup(tokens, table.rows)),
+      : x(scratch.matrix(phones.count(), table.columns)),
+        d_x(scratch.zeros(phones.count(), table.columns)),
+        phones_(phones),
+        rows_(phones.lookup(tokens, table.rows)),
         seeds_(seeds),
         rate_(rate) {
-    words.drop(x, table.pick(rows_), seeds, rate);
+    phones.drop(x, table.pick(rows_), seeds, rate);
   }
 
   // It overwrites `x`.
   void backward(Matrix d_table) const {
-    words_.drop(x, d_x, seeds_, rate_);
+    phones_.drop(x, d_x, seeds_, rate_);
     clear(d_table.data, d_table.rows * d_table.columns);
     for (Index i = 0; i < x.rows; ++i) add(d_table[rows_[i]], x[i], x.columns);
   }
@@ -92,7 +36,7 @@ class Embedded {
   const Matrix x, d_x;
 
  private:
-  const Words& words_;
+  const Phones& phones_;
   const std::vector<Index> rows_;
   const int32_t* const seeds_;
   const float rate_;
@@ -105,15 +49,19 @@ Matrix project(Scratch& scratch, const Linear& layer, Matrix x) {
   return y;
 }
 
-// `d_x` may be `x`.
-void project_back(const Linear& layer, const Linear& d_layer, Matrix x, Matrix d_y, Matrix d_x) {
+// Writes the layer's gradients, and returns that of `x`.
+Matrix project_back(Scratch& scratch, const Linear& layer, const Linear& d_layer, Matrix x,
+                    Matrix d_y) {
+  const Matrix d_x = scratch.matrix(x.rows, x.columns);
   Scratch own;
   mix_rows(d_layer.bias.data, nullptr, d_y);
   weight_gradient(d_layer.weight, d_y, x);
   multiply(d_x.widened(), d_y, own.copy_of(layer.weight).widened());
+  return d_x;
 }
 
 struct Model {
+  Index hidden;
   Matrix source_table, target_table;
   Encoder encoder;
   Decoder decoder;
@@ -126,109 +74,154 @@ struct Block {
   float rate, smoothing;
 };
 
-// Writes the gradients to `d`, and the summed loss and its count of tokens to `cost`.
-void train(const Block& block, const Model& model, const Model& d, float* cost) {
-  const Index rows = block.rows, hidden = model.decoder.combine.weight.rows;
-  const Index vocabulary = model.target_table.rows;
-  const Words sources(block.source, rows, block.time), targets(block.target, rows, block.time);
-  const auto half = [&](Matrix both, Index which) {
-    return both.some_columns(which * hidden, hidden);
-  };
-  Scratch scratch;
-  const Matrix zeros = scratch.zeros(rows, hidden);
+Matrix half(Matrix both, Index which) {
+  return both.some_columns(which * both.columns / 2, both.columns / 2);
+}
 
-  // The encoder.
-  const Embedded read(scratch, sources, model.source_table, block.source, block.seeds, block.rate);
-  const Matrix both = scratch.matrix(sources.phones(), 2 * hidden),
-               last = scratch.matrix(rows, 2 * hidden);
-  const auto reading = [&](const Weights& weights, Index direction) {
-    return Pass{weights,
-                sources.packing,
-                sources.packed(read.x, direction),
-                zeros,
-                sources.packed(half(both, direction), direction),
-                scratch.matrix(sources.phones(), taped_size(hidden))};
-  };
-  const Pass encoders[] = {reading(model.encoder.forward, 0), reading(model.encoder.backward, 1)};
-  for (Index i : {0, 1}) encoders[i].forward(sources.sorted(half(last, i)));
-  const Matrix memory = project(scratch, model.encoder.states, both);
-  const Matrix summary = project(scratch, model.encoder.summary, last);
+// Making one runs the encoder.
+class Reading {
+  const Encoder& encoder_;
+  const Phones& sources_;
+  const Embedded embedded_;
+  const Matrix zeros_, both_, last_, tapes_[2];
 
-  // The decoder. `joined` has a phone's state, and then its context.
-  const Embedded written(scratch, targets, model.target_table, block.previous, block.seeds + rows,
-                         block.rate);
-  const Matrix joined = scratch.matrix(targets.phones(), 2 * hidden),
-               spare = scratch.matrix(rows, hidden);
-  const Pass decoder{model.decoder.gru,
-                     targets.packing,
-                     targets.packed(written.x, 0),
-                     targets.sorted(summary),
-                     targets.packed(half(joined, 0), 0),
-                     scratch.matrix(targets.phones(), taped_size(hidden))};
-  decoder.forward(spare);
-  const Matrix weights = scratch.matrix(targets.phones(), block.time);
-  for (Index row = 0; row < rows; ++row) {
-    const Matrix seen = sources.of(row, memory),
-                 own = targets.of(row, weights).some_columns(0, seen.rows);
-    dot_rows(own, targets.of(row, half(joined, 0)), seen);
-    for (Index i = 0; i < own.rows; ++i) softmax(own[i], seen.rows);
-    const Matrix context = targets.of(row, half(joined, 1));
-    if (seen.rows) multiply(context, own, seen);
-    if (!seen.rows)
-      for (Index i = 0; i < own.rows; ++i) clear(context[i], hidden);
+  Pass pass(Index direction) const {
+    return {direction ? encoder_.backward : encoder_.forward,
+            sources_.packing,
+            sources_.packed(embedded_.x, direction),
+            zeros_,
+            sources_.packed(half(both_, direction), direction),
+            tapes_[direction]};
   }
-  const Matrix out = project(scratch, model.decoder.combine, joined),
-               squashed = scratch.matrix(targets.phones(), hidden);
-  for (Index i = 0; i < out.rows; ++i) tanh_row(squashed[i], out[i], hidden);
-  targets.drop(out, squashed, block.seeds + 2 * rows, block.rate);
-  const Matrix logits = project(scratch, model.decoder.output, out);
 
-  // The loss. From here on, a matrix that has been used takes its own gradient.
-  Softmax chances(vocabulary);
-  chances.allow(block.is_allowed);
-  const std::vector<Index> wanted = targets.lookup(block.target, vocabulary);
+ public:
+  Matrix memory{}, summary{};
+
+  Reading(Scratch& scratch, const Block& block, const Model& model, const Phones& sources)
+      : encoder_(model.encoder),
+        sources_(sources),
+        embedded_(scratch, sources, model.source_table, block.source, block.seeds, block.rate),
+        zeros_(scratch.zeros(block.rows, model.hidden)),
+        both_(scratch.matrix(sources.count(), 2 * model.hidden)),
+        last_(scratch.matrix(block.rows, 2 * model.hidden)),
+        tapes_{scratch.matrix(sources.count(), taped_size(model.hidden)),
+               scratch.matrix(sources.count(), taped_size(model.hidden))} {
+    for (Index i : {0, 1}) pass(i).forward(sources.sorted(half(last_, i)));
+    memory = project(scratch, encoder_.states, both_);
+    summary = project(scratch, encoder_.summary, last_);
+  }
+
+  void backward(const Model& d, Matrix d_memory, Matrix d_summary) const {
+    Scratch scratch;
+    const Matrix d_both = project_back(scratch, encoder_.states, d.encoder.states, both_, d_memory);
+    const Matrix d_last =
+        project_back(scratch, encoder_.summary, d.encoder.summary, last_, d_summary);
+    for (Index i : {1, 0}) {
+      pass(i).backward(sources_.packed(half(d_both, i), i), sources_.sorted(half(d_last, i)),
+                       i ? d.encoder.backward : d.encoder.forward,
+                       sources_.packed(embedded_.d_x, i), {});
+    }
+    embedded_.backward(d.source_table);
+  }
+};
+
+// Dot attention. A row of `joined` has a target phone's state, and then its context.
+struct Attention {
+  const Phones &sources, &targets;
+  Matrix memory, joined, weights;
+
+  void forward() const {
+    for (Index row = 0; row < targets.words(); ++row) {
+      const Matrix seen = sources.of(row, memory), own = targets.of(row, joined);
+      const Matrix scores = targets.of(row, weights).some_columns(0, seen.rows);
+      dot_rows(scores, half(own, 0), seen);
+      for (Index i = 0; i < scores.rows; ++i) softmax(scores[i], seen.rows);
+      multiply(half(own, 1), scores, seen);
+    }
+  }
+
+  // Adds to the gradients of the memory and of the states.
+  void backward(Matrix d_memory, Matrix d_joined) const {
+    Scratch scratch;
+    const Matrix space = scratch.matrix(weights.columns, weights.columns);
+    for (Index row = 0; row < targets.words(); ++row) {
+      const Matrix seen = sources.of(row, memory), d_own = targets.of(row, d_joined);
+      const Matrix shares = targets.of(row, weights).some_columns(0, seen.rows);
+      const Matrix d_scores = space.some_rows(0, shares.rows).some_columns(0, seen.rows);
+      dot_rows(d_scores, half(d_own, 1), seen);
+      for (Index i = 0; i < shares.rows; ++i) softmax_gradient(d_scores[i], shares[i], seen.rows);
+      multiply_add(half(d_own, 0), d_scores, seen);
+      multiply_transposed_add(sources.of(row, d_memory), shares, half(d_own, 1));
+      multiply_transposed_add(sources.of(row, d_memory), d_scores,
+                              half(targets.of(row, joined), 0));
+    }
+  }
+};
+
+// Returns the summed loss, and turns the logits into their gradients.
+float cross_entropy(const Block& block, const Phones& targets, Matrix logits) {
+  Softmax softmax(logits.columns);
+  softmax.allow(block.is_allowed);
+  const std::vector<Index> wanted = targets.lookup(block.target, logits.columns);
   double loss = 0;
   for (Index i = 0; i < logits.rows; ++i) {
-    const Exponentials sums = chances.read(logits[i]);
-    loss += chances.loss(sums, wanted[i], block.smoothing);
-    chances.gradient(logits[i], 1, sums, wanted[i], block.smoothing);
+    const Exponentials sums = softmax.read(logits[i]);
+    loss += softmax.loss(sums, wanted[i], block.smoothing);
+    softmax.gradient(logits[i], 1, sums, wanted[i], block.smoothing);
   }
-  cost[0] = loss;
-  cost[1] = targets.phones();
+  return loss;
+}
 
-  // Back through the decoder.
-  project_back(model.decoder.output, d.decoder.output, out, logits, out);
-  const Matrix d_joined = scratch.matrix(targets.phones(), 2 * hidden);
-  targets.drop(d_joined, out, block.seeds + 2 * rows, block.rate);
-  for (Index i = 0; i < out.rows; ++i) tanh_gradient(out[i], squashed[i], d_joined[i], hidden);
-  project_back(model.decoder.combine, d.decoder.combine, joined, out, d_joined);
-  const Matrix d_memory = scratch.zeros(sources.phones(), hidden),
-               space = scratch.matrix(block.time, block.time);
-  for (Index row = 0; row < rows; ++row) {
-    const Matrix seen = sources.of(row, memory),
-                 own = targets.of(row, weights).some_columns(0, seen.rows);
-    const Matrix d_scores = space.some_rows(0, own.rows).some_columns(0, seen.rows),
-                 d_context = targets.of(row, half(d_joined, 1));
-    dot_rows(d_scores, d_context, seen);
-    for (Index i = 0; i < own.rows; ++i) softmax_gradient(d_scores[i], own[i], seen.rows);
-    multiply_add(targets.of(row, half(d_joined, 0)), d_scores, seen);
-    multiply_transposed_add(sources.of(row, d_memory), own, d_context);
-    multiply_transposed_add(sources.of(row, d_memory), d_scores, targets.of(row, half(joined, 0)));
-  }
-  decoder.backward(targets.packed(half(d_joined, 0), 0), zeros, d.decoder.gru,
-                   targets.packed(written.d_x, 0), targets.sorted(spare));
-  written.backward(d.target_table);
+// Goes from the states and contexts to the loss and back. Returns their gradients.
+Matrix predict(Scratch& scratch, const Block& block, const Decoder& decoder, const Decoder& d,
+               const Phones& targets, Matrix joined, float& loss) {
+  const int32_t* const seeds = block.seeds + 2 * block.rows;
+  const Matrix out = project(scratch, decoder.combine, joined);
+  const Matrix squashed = scratch.matrix(out.rows, out.columns);
+  for (Index i = 0; i < out.rows; ++i) tanh_row(squashed[i], out[i], out.columns);
+  targets.drop(out, squashed, seeds, block.rate);
+  const Matrix logits = project(scratch, decoder.output, out);
+  loss = cross_entropy(block, targets, logits);
 
-  // Back through the encoder.
-  const Matrix d_both = scratch.matrix(sources.phones(), 2 * hidden);
-  project_back(model.encoder.summary, d.encoder.summary, last, spare, last);
-  project_back(model.encoder.states, d.encoder.states, both, d_memory, d_both);
-  for (Index i : {1, 0}) {
-    encoders[i].backward(sources.packed(half(d_both, i), i), sources.sorted(half(last, i)),
-                         i ? d.encoder.backward : d.encoder.forward, sources.packed(read.d_x, i),
-                         {});
-  }
-  read.backward(d.source_table);
+  const Matrix d_out = project_back(scratch, decoder.output, d.output, out, logits);
+  const Matrix d_squashed = out, d_combined = d_out;  // Each is free by then.
+  targets.drop(d_squashed, d_out, seeds, block.rate);
+  for (Index i = 0; i < out.rows; ++i)
+    tanh_gradient(d_combined[i], squashed[i], d_squashed[i], out.columns);
+  return project_back(scratch, decoder.combine, d.combine, joined, d_combined);
+}
+
+// Writes the gradients to `d`, and the summed loss and its count of tokens to `cost`.
+void train(const Block& block, const Model& model, const Model& d, float* cost) {
+  const Index rows = block.rows, hidden = model.hidden;
+  const Phones sources(block.source, rows, block.time), targets(block.target, rows, block.time);
+  Scratch scratch;
+  const Reading reading(scratch, block, model, sources);
+  const Embedded previous(scratch, targets, model.target_table, block.previous, block.seeds + rows,
+                          block.rate);
+  const Matrix joined = scratch.matrix(targets.count(), 2 * hidden);
+  const Pass decoder{model.decoder.gru,
+                     targets.packing,
+                     targets.packed(previous.x, 0),
+                     targets.sorted(reading.summary),
+                     targets.packed(half(joined, 0), 0),
+                     scratch.matrix(targets.count(), taped_size(hidden))};
+  decoder.forward(scratch.matrix(rows, hidden));
+  const Attention attention{sources, targets, reading.memory, joined,
+                            scratch.matrix(targets.count(), block.time)};
+  attention.forward();
+
+  const Matrix d_joined =
+      predict(scratch, block, model.decoder, d.decoder, targets, joined, cost[0]);
+  cost[1] = targets.count();
+
+  const Matrix d_memory = scratch.zeros(sources.count(), hidden),
+               d_summary = scratch.matrix(rows, hidden);
+  attention.backward(d_memory, d_joined);
+  decoder.backward(targets.packed(half(d_joined, 0), 0), scratch.zeros(rows, hidden), d.decoder.gru,
+                   targets.packed(previous.d_x, 0), targets.sorted(d_summary));
+  previous.backward(d.target_table);
+  reading.backward(d, d_memory, d_summary);
 }
 
 struct Bank {
@@ -258,7 +251,8 @@ void blocks(Call& call) {
   require(embedding > 0 && hidden > 0 && hidden < (1 << 20), "a width is out of range");
 
   const auto model_of = [&](Slot source_table, Slot encoder, Slot target_table, Slot decoder) {
-    return Model{source_table.matrix(vocabulary, embedding),
+    return Model{hidden,
+                 source_table.matrix(vocabulary, embedding),
                  target_table.matrix(vocabulary, embedding),
                  {encoder, embedding, hidden},
                  {decoder, embedding, hidden, vocabulary}};

@@ -99,6 +99,9 @@ void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* bias, bool is_add
     multiply_tiles<kIsTransposed>(wide_c, a, wide_b, bias, is_added);
     return copy(c, wide_c.some_columns(0, c.columns));
   }
+  for (Index row = 0; row < c.rows && b.rows == 0 && !is_added; ++row) {
+    bias ? copy(c[row], bias, c.columns) : clear(c[row], c.columns);
+  }
   alignas(64) float packed[kMostDepth * kMostVectors * kLanes];
   const float* a_rows[kMostDepth];
   // Loads that straddle cache lines, or crowd into few of its sets, soon cost more than a copy.
@@ -289,9 +292,7 @@ void weight_gradient(Matrix d_weight, Matrix d_y, Matrix x) {
   const Index outputs = d_y.columns, inputs = x.columns;
   // Vectors run along the side that wastes fewer lanes, if that pays for a transpose.
   const Index saved = outputs * round_up(inputs, kLanes) - inputs * round_up(outputs, kLanes);
-  if (x.rows == 0) {
-    for (Index row = 0; row < outputs; ++row) clear(d_weight[row], inputs);
-  } else if (saved * x.rows > 2 * outputs * inputs * kLanes) {
+  if (saved * x.rows > 2 * outputs * inputs * kLanes) {
     Scratch scratch;
     const Matrix sums = scratch.matrix(inputs, outputs);
     multiply_tiles<true>(sums, x, d_y, nullptr, false);

@@ -35,6 +35,7 @@ class Search {
   Matrix before_, state_;
   Softmax softmax_;
   Shortlist best_;
+  std::vector<Index> row_of_;  // Of each running place of the word in hand.
 
   // Leaves each row's state in `before_`, and its logits in `logits_`.
   void step(const Rows& rows, const std::vector<Word>& words) {
@@ -65,14 +66,13 @@ class Search {
   // Adds a step to a word's history, and its running hypotheses to `next`.
   void extend(Word& word, Index position, Rows& next) {
     const Candidate* const places = &*(word.history.end() - width_);
-    std::vector<Index>& row_of = row_of_;
     Index row = word.first_row;
     best_.reset();
     for (Index place = 0; place < width_; ++place) {
       if (places[place].token == kEnd) {
         best_.offer(places[place].logprob, place, kEnd);
       } else {
-        row_of[place] = row;
+        row_of_[place] = row;
         best_.offer_tokens(softmax_, logits_[row++], places[place].logprob, place, position,
                            word.limit);
       }
@@ -84,13 +84,12 @@ class Search {
       const Candidate& own = word.history.emplace_back(best_[place]);
       if (own.token == kEnd) continue;
       const auto found =
-          std::find(next.parents.begin() + first_parent, next.parents.end(), row_of[own.parent]);
+          std::find(next.parents.begin() + first_parent, next.parents.end(), row_of_[own.parent]);
       next.parent.push_back(found - next.parents.begin());
-      if (found == next.parents.end()) next.parents.push_back(row_of[own.parent]);
+      if (found == next.parents.end()) next.parents.push_back(row_of_[own.parent]);
       next.token.push_back(own.token);
     }
   }
-  std::vector<Index> row_of_;
 
  public:
   Search(const Decoder& decoder, Matrix table, const bool* is_allowed, Index width, Index rows,
