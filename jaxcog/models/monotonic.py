@@ -6,10 +6,11 @@ that sounds like it. Attention takes this as a prior, and so has no alignment to
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
+
+from jaxcog.kernels.follow import follow
 
 REACH = 4  # offsets from the target's position beyond this share a prior
 
@@ -48,27 +49,11 @@ class Follower(nnx.Module):
     ) -> tuple[Place, Float[Array, "time head position*cognate"]]:
         """The place after some more phones, and the log prior for attention after each."""
         positions, times = len(is_phone), place.time + jnp.arange(len(written))
-        likeness = jnp.exp(3 * jnp.tanh(written @ sounds)).reshape(-1, *is_phone.shape)
-        moves = jnp.exp(self.moves[...])
-        onward = sum(moves[by] * jnp.eye(positions, k=-by) for by in range(1, len(moves)))
-
-        def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array]]:
-            time, likeness = step
-            moved = moves[0] * belief + onward @ (belief * likeness)
-            # The first input is the start mark, which stands for no phone.
-            belief = jnp.where(is_phone, jnp.where(time == 0, belief, moved) + 1e-6, 0)
-            total = jnp.maximum(belief.sum(0), 1e-6)
-            return belief / total[None], (belief / total[None], total)
-
-        belief, steps = jax.lax.scan(advance, place.belief, (times, likeness))
-        beliefs, totals = steps
-        fits = place.fit[None] + jnp.log(totals).cumsum(0)
+        scores = (written @ sounds).reshape(-1, *is_phone.shape)
         offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH
         offsets = jnp.einsum("ho,tpo->thp", self.offsets[...], jnp.eye(2 * REACH + 1)[offsets])
-        prior = (
-            self.belief[...].reshape(1, -1, 1, 1) * jnp.log(beliefs + 1e-3)[:, None]
-            + self.fit[...].reshape(1, -1, 1, 1) * fits[:, None, None]
-            + offsets[..., None]
-        )
+        weights = jnp.exp(self.moves[...]), jnp.stack([self.belief[...], self.fit[...]])
+        word = place.belief, place.fit, place.time, scores, jnp.asarray(is_phone), offsets
+        prior, belief, fit = follow(*word, *weights)
         prior = prior.reshape(*prior.shape[:2], -1).astype(written.dtype)
-        return Place(times[-1] + 1, belief, fits[-1]), prior
+        return Place(times[-1] + 1, belief, fit), prior

@@ -16,6 +16,7 @@ from jaxcog.kernels.attention import attend
 from jaxcog.kernels.beam import Frontier, extend
 from jaxcog.kernels.elementwise import drop, tanh
 from jaxcog.kernels.feeding import Feeding
+from jaxcog.kernels.follow import follow
 from jaxcog.kernels.gru import Weights, gru
 from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
@@ -24,7 +25,7 @@ from jaxcog.kernels.words import bleu_statistics, closest_distance
 
 pytestmark = pytest.mark.skipif(not library.instruction_sets(), reason="no kernels are built")
 
-few = settings(max_examples=7)  # each shape is compiled once for each build
+few = settings(max_examples=7, phases=["explicit", "generate"])  # each shape has to be compiled
 seeds, rows, times = st.integers(0, 2**31), st.integers(1, 19), st.integers(1, 19)
 widths = st.integers(1, 40) | st.integers(1, 300)
 
@@ -265,4 +266,29 @@ def test_word_scores(seed, length, gold_length, golds):
         jax.vmap(lambda *given: (bleu_statistics(*given), closest_distance(*given))),
         words(50, length),
         words(50, golds, gold_length),
+    )
+
+
+@few
+@given(seeds, rows, times, times, st.integers(1, 35), st.integers(1, 3))
+@example(0, 16, 7, 7, 16, 2)
+@example(1, 1, 1, 1, 1, 1)
+def test_follow(seed, count, time, positions, cognates, heads):
+    rng = np.random.default_rng(seed)
+    is_phone = masks(rng, count * cognates, positions).reshape(count, cognates, -1).swapaxes(1, 2)
+    first_times = rng.integers(0, 2, count, np.int32)
+
+    def function(belief, fit, scores, offsets, *weights):
+        words = jax.vmap(follow, (0, 0, 0, 0, 0, 0, None, None))
+        prior, belief, fit = words(belief, fit, first_times, scores, is_phone, offsets, *weights)
+        return prior, belief, fit / 20  # an empty cognate loses 14 at each step
+
+    assert_equal_with_gradients(
+        function,
+        np.exp(floats(rng, count, positions, cognates)),
+        floats(rng, count, cognates),
+        floats(rng, count, time, positions, cognates, scale=0.5),
+        floats(rng, count, time, heads, positions),
+        np.exp(floats(rng, 4)),
+        floats(rng, 2, heads, scale=0.05),
     )

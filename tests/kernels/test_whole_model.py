@@ -20,7 +20,7 @@ from jaxcog.kernels.slots import layout
 
 pytestmark = pytest.mark.skipif(not library.instruction_sets(), reason="no kernels are built")
 
-few = settings(max_examples=5)
+few = settings(max_examples=5, phases=["explicit", "generate"])
 seeds, counts = st.integers(0, 2**31), st.integers(1, 19)
 widths, vocabularies = st.integers(1, 40) | st.integers(1, 300), st.integers(SPECIALS + 1, 70)
 
