@@ -33,7 +33,8 @@ def _reference(
         return belief / total[None], (belief / total[None], total)
 
     steps = time + jnp.arange(len(scores)), jnp.exp(3 * jnp.tanh(scores))
-    belief, (beliefs, totals) = jax.lax.scan(advance, belief, steps)
+    belief, history = jax.lax.scan(advance, belief, steps)
+    beliefs, totals = history
     fits = fit[None] + jnp.log(totals).cumsum(0)
     prior = (
         heeds[0].reshape(1, -1, 1, 1) * jnp.log(beliefs + 1e-3)[:, None]
