@@ -1,5 +1,6 @@
 """The jaxcog side of the benchmarks. JAX is set up as the commands set it up."""
 
+import json
 import pickle
 import time
 from pathlib import Path
@@ -137,6 +138,20 @@ def scaling(languages: int, sets: int, steps: int, settings: dict[str, Any]) -> 
         "examples_per_s": int((blocks.target[:, 1 : 1 + steps] >= 0).sum()) / seconds,
         "examples_in_an_epoch": int((blocks.target >= 0).sum()),
     }
+
+
+def job(out: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Run a whole job on romance9. Return its `run.json`, with the seconds that it took."""
+    import jaxcog
+
+    seconds = timed(lambda: jaxcog.train(out=out, progress=False, **settings))
+    return json.loads(Path(out, "run.json").read_text()) | {"seconds": seconds}
+
+
+def platform() -> str:
+    import jax
+
+    return jax.default_backend()
 
 
 def matmul_peak() -> float:

@@ -157,8 +157,11 @@ class Config:
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.")
     kernels: str = setting(
         "auto",
-        "auto: the native C++ kernels, where blocks loop on a CPU. reference: plain JAX.",
-        choices=("auto", "reference"),
+        "auto: C++ on a CPU, and XLA elsewhere. cuda: a fused GRU on a GPU. reference: plain JAX.",
+        choices=("auto", "reference", "cuda"),
+    )
+    deterministic: bool = setting(
+        False, "On an accelerator: repeatable sums and full float32 products, at a price in speed."
     )
 
     def __post_init__(self) -> None:
@@ -204,8 +207,16 @@ DECODING = (
     "consensus",
     "images",
     "kernels",
+    "deterministic",
 )
-SPEED_SETTINGS = ("batching", "buckets", "replicas_at_once", "checkpoint_seconds", "kernels")
+SPEED_SETTINGS = (
+    "batching",
+    "buckets",
+    "replicas_at_once",
+    "checkpoint_seconds",
+    "kernels",
+    "deterministic",
+)
 
 
 def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) -> Config:

@@ -13,11 +13,12 @@ from jaxcog.data.corpus import Corpus
 from jaxcog.data.selection import scored_directions, trained_corpus
 from jaxcog.data.splits import Split
 from jaxcog.engine.blocks import NO_FORM, Block
-from jaxcog.engine.devices import COMPILING
+from jaxcog.engine.program import COMPILING
 from jaxcog.engine.startup import tuned
 from jaxcog.engine.trainer import Trainer
 from jaxcog.runs.cohorts import NeuralPlan
 from jaxcog.runs.jobs import device
+from jaxcog.runs.neural import NeuralPredictor
 from jaxcog.runs.scoring import Exam, exam_of, sit
 
 DECODED_WORDS = 5000  # for each seed, shared among an ensemble's members
@@ -48,13 +49,16 @@ class Workbench:
             for i, own in enumerate(self.replicas)
         )
 
-    def words_per_s(self) -> float:
-        """Decode held-out words with the present weights, once to compile and once timed."""
+    def predictor(self) -> NeuralPredictor:
+        """Return the seeds' models as they are now."""
         trainer, members = self.trainer, self.config.members
         weights = trainer.placement.get(trainer.state.averages)
-        seeds = self.replicas[::members]
         grouped = jax.tree.map(lambda x: x.reshape(-1, members, *x.shape[1:]), weights)
-        predictor = self.plan.predictor_of(seeds, grouped)
+        return self.plan.predictor_of(self.replicas[::members], grouped)
+
+    def words_per_s(self) -> float:
+        """Decode held-out words with the present weights, once to compile and once timed."""
+        predictor, seeds = self.predictor(), self.replicas[:: self.config.members]
         exams = [self._exam(own.split) for own in seeds]
         given = predictor, self.seeds, exams, self.config, self.plan.images
         words = sum(len(results.answers) for results in sit(*given))

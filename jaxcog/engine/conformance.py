@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.engine.bank import Network, Parts
-from jaxcog.engine.devices import kernels_for
+from jaxcog.engine.platform import kernels_for
 from jaxcog.engine.setups import ROLES
 from jaxcog.errors import JaxcogError
 from jaxcog.kernels.library import using
@@ -38,9 +38,11 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     }
     yield "every parameter is under `encoder` or `decoder`"
 
+    kernels = "auto" if config.kernels == "cuda" else config.kernels  # which has a check of its own
+
     def promise(text: str, holds: Callable[[], bool]) -> str:
         try:
-            with using(kernels_for(config)):
+            with using(kernels_for(config.replace(kernels=kernels))):
                 if holds():
                     return text
         except Exception as error:  # the traceback points into the user's code

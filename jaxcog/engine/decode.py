@@ -2,18 +2,21 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import jax
 import numpy as np
-from jaxtyping import Array, Int
+from jaxtyping import Array, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.vocabulary import PAD, Vocabulary
+from jaxcog.engine import memory
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.beam import Beams
 from jaxcog.engine.devices import Placement
+from jaxcog.engine.program import Program
 from jaxcog.engine.queries import Encoded, Packed, pack, stack_blocks
 from jaxcog.engine.search import QueryBlock, force, search
 from jaxcog.kernels.loss import IMPOSSIBLE
@@ -41,7 +44,8 @@ class Decoder:
         self.workers = Placement(len(weights), config, MOST_WORKERS).workers
         self.placement = Placement(len(weights) * self.workers, config)
         self.weights = self.placement.put([own for own in weights for _ in range(self.workers)])
-        self._programs: dict[int, Callable] = {}
+        self._programs: dict[int, Program] = {}
+        self._most_blocks = self._last_blocks = BLOCKS_IN_A_CALL  # fewer, once memory has run short
 
     def __call__(
         self, queries: Sequence[Sequence[Encoded]], beam: int
@@ -61,6 +65,19 @@ class Decoder:
         )
 
     def _run(self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable) -> list[list]:
+        """Where memory runs short, begin again with fewer blocks in a call."""
+        while True:
+            try:
+                with memory.exhaustion():
+                    return self._run_once(queries, beam, read)
+            except memory.OutOfDeviceMemory as error:
+                if self._last_blocks == 1 or not (error.is_foreseen or jax.process_count() == 1):
+                    raise
+                self._most_blocks = max(1, int(self._last_blocks * error.share))
+
+    def _run_once(
+        self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable
+    ) -> list[list]:
         rows = max(1, HYPOTHESES_IN_A_BLOCK // (beam or 2))
         packed = [pack(own, lexicon, rows) for own, lexicon in zip(queries, self.lexicons)]
         results: list[list] = [[None] * len(own) for own in queries]
@@ -86,9 +103,13 @@ class Decoder:
                 for worker in range(self.workers)
             ]
             most = max(map(len, shares))
-            size = BLOCKS_IN_A_CALL if self.placement.is_looped else power_of_two(min(most, 1024))
+            size = min(
+                self._most_blocks,
+                BLOCKS_IN_A_CALL if self.placement.is_looped else power_of_two(most),
+            )
             if self.network.architecture.needs_image == "always":
                 size = min(size, 4)  # a convolutional map is large
+            self._last_blocks = size
             for first in range(0, most, size):
                 items = [own[first : first + size] for own in shares]
                 blocks = self.placement.put_stacked(
@@ -99,17 +120,20 @@ class Decoder:
                     self._program(beam)(np.int32(min(size, most - first)), self.weights, blocks),
                 )
 
-    def _program(self, beam: int) -> Callable:
-        def decode(count: Int[Array, ""], members: Banks, blocks: QueryBlock) -> Beams:
-            def one(block: QueryBlock) -> Beams | Array:
-                if beam == FORCED:
-                    return force(self.network, members, block)
-                return search(self.network, members, block, beam)
+    def _program(self, beam: int) -> Program:
+        def one(members: Banks, block: QueryBlock) -> Beams | Array:
+            if beam == FORCED:
+                return force(self.network, members, block)
+            return search(self.network, members, block, beam)
 
-            return self.placement.over_first(count, one, blocks)
+        def decode(count: Int[Array, ""], *stacked: PyTree) -> Beams:
+            def replica(members: Banks, blocks: QueryBlock) -> Beams:
+                return self.placement.over_first(count, partial(one, members), blocks)
+
+            return self.placement.over(replica, *stacked)
 
         if beam not in self._programs:
-            self._programs[beam] = self.placement.program(decode)
+            self._programs[beam] = Program(self.placement, decode)
         return self._programs[beam]
 
     def _words(self, vocabulary: Vocabulary, beams: Beams) -> list[list[Hypothesis]]:

@@ -4,11 +4,7 @@ On a CPU a device is a thread. Where there are more cores than replicas, a repli
 workers, which share out its blocks and each keep a copy of its state.
 """
 
-import os
-import time
 from collections.abc import Callable, Sequence
-from types import SimpleNamespace
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -19,44 +15,10 @@ from jax.sharding import PartitionSpec as P
 from jaxtyping import Array, Int, PyTree, Shaped
 
 from jaxcog.config import Config
-from jaxcog.engine.cores import arrange, cores
-from jaxcog.kernels import library
+from jaxcog.engine.cores import arrange
+from jaxcog.engine.platform import is_looped, kernels_for
 
-# All the time that this process has spent on tracing and compiling programs.
-COMPILING = SimpleNamespace(seconds=0.0)
-
-
-def is_looped(batching: str) -> bool:
-    """Whether blocks and replicas run one after another (a CPU) or all at once (an accelerator)."""
-    return jax.default_backend() == "cpu" if batching == "auto" else batching == "loop"
-
-
-def kernels_for(config: Config) -> str:
-    """Return the instruction set of the native kernels that a config runs on, or `reference`."""
-    is_native = config.kernels == "auto" and is_looped(config.batching)
-    return library.chosen() if is_native else library.REFERENCE
-
-
-def _compiler_options(is_shared_out: bool) -> dict[str, Any]:
-    """Return the options that suit a CPU, but for those that the user has set in XLA_FLAGS."""
-    options: dict[str, Any] = {
-        # LLVM's level 3, the default, unrolls our short loops into slower code, and takes longer.
-        "xla_backend_optimization_level": 2,
-        "xla_cpu_prefer_vector_width": 512,
-    }
-    if is_shared_out:  # XLA's own threads would only spin on cores that are already busy
-        options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
-        options["xla_cpu_scheduler_type"] = "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"
-    flags = os.environ.get("XLA_FLAGS", "")
-    is_cpu = jax.default_backend() == "cpu"
-    return {name: value for name, value in options.items() if is_cpu and name not in flags}
-
-
-def memory_budget() -> int:
-    """Bytes that the replicas of one program may take, over all devices."""
-    if limit := (jax.local_devices()[0].memory_stats() or {}).get("bytes_limit"):
-        return limit // 2 * jax.device_count()
-    return 2**30 * jax.process_count()  # on a CPU, larger chunks are no faster
+BLOCKS_AT_ONCE = 32  # in decoding on an accelerator: more would need more memory than training does
 
 
 def is_first_host() -> bool:
@@ -79,7 +41,7 @@ class Placement:
     """A count of replicas, padded with idle ones to fill the devices."""
 
     def __init__(self, count: int, config: Config, most_workers: int = 1) -> None:
-        self.count, self.is_looped = count, is_looped(config.batching)
+        self.count, self.config, self.is_looped = count, config, is_looped(config.batching)
         devices = arrange(count, most_workers if self.is_looped else 1)
         self.padded = -(-count // len(devices)) * len(devices)
         self.workers = devices.shape[1]
@@ -96,57 +58,40 @@ class Placement:
 
         return self._put(jax.tree.map(pad, stacked), P("replica"))
 
+    def put_shared(self, tree: PyTree) -> PyTree:
+        return self._put(tree, P())
+
     def get(self, stacked: PyTree) -> PyTree:
         """The real replicas of a sharded pytree, as NumPy arrays on every host."""
         if jax.process_count() > 1:
             stacked = multihost_utils.process_allgather(stacked, tiled=True)
         return jax.tree.map(lambda x: x[: self.count], jax.device_get(stacked))
 
-    def program(self, function: Callable, donate: bool = False) -> Callable:
-        """Compile `function(shared, *own)`, written for one replica, to run on all of them.
+    def get_local(self, stacked: PyTree) -> tuple[Int[np.ndarray, "own"], PyTree]:
+        """Return the real replicas that lie on this host's devices, and their arrays."""
 
-        With `donate`, the first of `own` is updated in place.
-        """
+        def local(x: Array) -> np.ndarray:
+            shards = {shard.index[0].start or 0: shard.data for shard in x.addressable_shards}
+            return np.concatenate([jax.device_get(shards[first]) for first in sorted(shards)])
 
-        def on_device(shared: PyTree, *own: PyTree) -> PyTree:
-            return self.over(lambda own: function(shared, *own), own)
+        numbers = local(self._put(np.arange(self.padded), P("replica")))
+        is_real = numbers < self.count
+        return numbers[is_real], jax.tree.map(lambda x: local(x)[is_real], stacked)
 
-        def on_mesh(shared: PyTree, *own: PyTree) -> PyTree:
-            specs = (P(), *[P("replica")] * len(own))
-            return jax.shard_map(
-                on_device, mesh=self.mesh, in_specs=specs, out_specs=P("replica"), check_vma=False
-            )(shared, *own)
-
-        on_mesh.__name__ = function.__name__  # what profiles and compile logs call it
-        jitted = jax.jit(on_mesh, donate_argnums=(1,) if donate else ())
-        compiled: dict[Any, Callable] = {}
-
-        @jax.enable_x64(False)
-        def call(shared: PyTree, *own: PyTree) -> PyTree:
-            shared = self._put(shared, P())
-            shapes = tuple(x.shape for x in jax.tree.leaves((shared, own)))
-            if shapes not in compiled:
-                start = time.perf_counter()
-                with library.using(self.kernels):
-                    lowered = jitted.lower(shared, *own)
-                compiled[shapes] = lowered.compile(_compiler_options(self.mesh.size >= cores()))
-                COMPILING.seconds += time.perf_counter() - start
-            return compiled[shapes](shared, *own)
-
-        return call
-
-    def over(self, function: Callable, stacked: PyTree) -> PyTree:
+    def over(self, function: Callable, *stacked: PyTree) -> PyTree:
         """Map over a leading axis, in the way that suits the device."""
         if len(jax.tree.leaves(stacked)[0]) == 1:
-            return jax.tree.map(lambda x: x[None], function(jax.tree.map(lambda x: x[0], stacked)))
-        return jax.lax.map(function, stacked) if self.is_looped else jax.vmap(function)(stacked)
+            return jax.tree.map(lambda x: x[None], function(*jax.tree.map(lambda x: x[0], stacked)))
+        if self.is_looped:
+            return jax.lax.map(lambda own: function(*own), stacked)
+        return jax.vmap(function)(*stacked)
 
     def over_first(
         self, count: Int[Array, ""] | int, function: Callable, stacked: PyTree
     ) -> PyTree:
         """As `over`, where only the first `count` results are wanted. A loop stops there."""
         if not self.is_looped:
-            return self.over(function, stacked)
+            return _in_batches(function, stacked)
         function = jax.jit(function)  # so that it is traced once
 
         # Workers meet after every turn, since XLA aborts if one has to wait for a minute.
@@ -193,3 +138,14 @@ class Placement:
             lambda x: jax.make_array_from_callback(x.shape, sharding, np.asarray(x).__getitem__),
             tree,
         )
+
+
+def _in_batches(function: Callable, stacked: PyTree) -> PyTree:
+    """The last batch is filled up with repeats, so that one program serves them all."""
+    size = len(jax.tree.leaves(stacked)[0])
+    turns = -(-size // BLOCKS_AT_ONCE)
+    if turns == 1:
+        return jax.vmap(function)(stacked)
+    items = np.resize(np.arange(size), (turns, -(-size // turns)))
+    found = jax.lax.map(jax.vmap(function), jax.tree.map(lambda x: x[items], stacked))
+    return jax.tree.map(lambda x: jax.lax.collapse(x, 0, 2)[:size], found)

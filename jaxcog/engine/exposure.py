@@ -4,6 +4,7 @@ from functools import partial
 
 import jax
 import jax.numpy as jnp
+from jax.custom_batching import custom_vmap
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import END, PAD
@@ -17,6 +18,7 @@ from jaxcog.models.base import Memory
 from jaxcog.models.dropout import Dropout
 
 ANCHOR = 0.1  # the weight that cross-entropy keeps beside rewards, or the output loses its fluency
+OVERSHOOT = 3  # tokens: a sample that fails to end must be able to cost something
 
 
 def objective(bound: Bound, data: Resident, dials: Dials, block: Block, length: int) -> Cost:
@@ -27,12 +29,22 @@ def objective(bound: Bound, data: Resident, dials: Dials, block: Block, length: 
         written = with_guesses(lesson, config.scheduled_sampling * block.progress)
     loss, tokens = lesson.cross_entropy(written)
     if config.self_critical:
+        is_due = block.progress > 1 - config.self_critical
         loss = jax.lax.cond(
-            block.progress > 1 - config.self_critical,
-            lambda: ANCHOR * loss + self_critical(lesson),
+            _anywhere(is_due),
+            lambda: jnp.where(is_due, ANCHOR * loss + self_critical(lesson), loss),
             lambda: loss,
         )
     return loss, tokens
+
+
+@custom_vmap
+def _anywhere(flag: Bool[Array, ""]) -> Bool[Array, ""]:
+    """Under `vmap` this is one flag for all, since a `cond` on many runs both of its branches."""
+    return flag
+
+
+_anywhere.def_vmap(lambda _size, _is_batched, flags: (_anywhere(flags.any()), False))
 
 
 def with_guesses(lesson: Lesson, share: Float[Array, ""]) -> Int[Array, "row time"]:
@@ -59,7 +71,10 @@ def reward(word: Int[Array, "time"], gold: Int[Array, "time"], is_sentence: bool
 
 
 def roll_out(lesson: Lesson, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"]:
+    """Write a little past the block's longest word at most, however far that is padded."""
     bound, model, (rows, length) = lesson.bound, lesson.bound.model, lesson.target.shape
+    longest = ((lesson.target != PAD) | lesson.source.is_phone).sum(1).max()
+    length += OVERSHOOT
 
     def write(memory: Memory, tag: Array, allowed: Array, noise: Dropout) -> Int[Array, "time"]:
         prepared = model.prepare(memory)
@@ -71,7 +86,9 @@ def roll_out(lesson: Lesson, is_sampled: Bool[Array, ""]) -> Int[Array, "row tim
             )
             logprobs = log_probabilities(bound.logits(output), allowed)
             token = (logprobs + is_sampled * _gumbel(noise.at(time), logprobs.shape)).argmax()
-            token = jnp.where((last == END) | (last == PAD), PAD, token)
+            token = jnp.where(
+                (last == END) | (last == PAD) | (time >= longest + OVERSHOOT), PAD, token
+            )
             return (state, token), token
 
         return jax.lax.scan(advance, (model.init_state(memory, length), tag), jnp.arange(length))[1]

@@ -13,6 +13,7 @@ from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import UNKNOWN
 from jaxcog.engine.bank import Banks, Network, embedding_scale
 from jaxcog.engine.setups import Wiring
+from jaxcog.kernels.library import on_host
 
 
 def initial_weights(
@@ -26,7 +27,8 @@ def initial_weights(
     @cache
     def model(origin: str) -> dict[str, Float[np.ndarray, "_parameter"]]:
         seed = rng_for("model", *identity, origin).integers(2**32, dtype=np.uint32)
-        return jax.device_get(network.init(seed))
+        with on_host():
+            return jax.device_get(network.init(seed))
 
     @cache
     def vector(origin: str, name: str) -> Float[np.ndarray, "embedding"]:

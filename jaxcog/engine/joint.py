@@ -11,7 +11,7 @@ from jaxtyping import Bool, Int
 from jaxcog.config import Config
 from jaxcog.data.splits import Split, rng_for
 from jaxcog.engine.blocks import NO_FORM, Block
-from jaxcog.engine.schedule import Schedule, Shape, longest_in_set
+from jaxcog.engine.schedule import SCHEDULE_VERSION, Schedule, Shape, longest_in_set
 from jaxcog.engine.setups import Wiring
 
 FORMS_TO_A_COPY = 10  # a word without cognates can only be copied, which is soon learnt
@@ -26,6 +26,7 @@ class JointSchedule(Schedule):
         split: Split,
         lengths: Int[np.ndarray, "form"],
         identity: tuple[int, ...],
+        version: int = SCHEDULE_VERSION,
     ) -> None:
         corpus = split.corpus
         pairs = np.concatenate([split.pairs(route.direction, "train") for route in wiring.routes])
@@ -36,7 +37,7 @@ class JointSchedule(Schedule):
         self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
         self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
         self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
-        super().__init__(config, wiring, shape, split, lengths, identity)
+        super().__init__(config, wiring, shape, split, lengths, identity, version)
 
     def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
         return np.array([-(-(len(self.forms) + self.copied) // self.config.block_size)])
@@ -49,8 +50,8 @@ class JointSchedule(Schedule):
         place = rng.random(len(self.sets))[self.sets[forms]] - self.longest[forms]
         rows = np.full((count, self.config.block_size), NO_FORM, np.int32)
         rows.ravel()[: len(forms)] = forms[np.argsort(place, kind="stable")]
-        update, column = np.divmod(rng.permutation(count), self.shape.width)
         longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max(1)
+        update, column = self._updates(longest, self.shape.width, epoch, rng)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,

@@ -17,6 +17,11 @@ from jaxcog.engine.setups import Wiring
 BUCKET_PRICE = 20_000
 NATIVE_BUCKET_PRICE = 150_000  # the kernels skip padding
 FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
+# A run keeps the version that it began with. In the first, an update took blocks of any length.
+SCHEDULE_VERSION = 2
+# The blocks of an update are short, middling or long. With more classes a model learns less well.
+LENGTH_CLASSES = 3
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class Shape(NamedTuple):
@@ -37,14 +42,22 @@ def shape_of(
 ) -> Shape:
     width = max(_width(config, routes) for routes in wiring.models)
     lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
+    counts = padded_rows(corpus, wiring, config, lengths)
+    epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
+    price = NATIVE_BUCKET_PRICE if is_native else BUCKET_PRICE
+    most = config.buckets if is_looped else min(config.buckets, LENGTH_CLASSES)
+    return Shape(width, lanes, choose_buckets(counts * epochs, most, price))
+
+
+def padded_rows(
+    corpus: Corpus, wiring: Wiring, config: Config, lengths: Int[np.ndarray, "form"]
+) -> Int[np.ndarray, "length"]:
+    """Count the rows of each length, where a row is as long as the longest in its block."""
     counts = np.zeros(lengths.max() + 1, np.int64)
     longest = [lengths[corpus.pairs(route.direction)[:, :2]].max(-1) for route in wiring.routes]
     for own in [longest_in_set(corpus, lengths)] if config.joint else longest:
-        rows = np.sort(own)[::-1]
-        np.add.at(counts, rows[:: config.block_size], config.block_size)  # each block's longest row
-    epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
-    price = NATIVE_BUCKET_PRICE if is_native else BUCKET_PRICE
-    return Shape(width, lanes, choose_buckets(counts * epochs, config.buckets, price))
+        np.add.at(counts, np.sort(own)[:: -config.block_size], config.block_size)
+    return counts
 
 
 def longest_in_set(corpus: Corpus, lengths: Int[np.ndarray, "form"]) -> Int[np.ndarray, "form"]:
@@ -101,9 +114,12 @@ class Schedule:
         split: Split,
         lengths: Int[np.ndarray, "form"],
         identity: tuple[int, ...],
+        version: int = SCHEDULE_VERSION,
     ) -> None:
         self.config, self.wiring, self.shape = config, wiring, shape
-        self.lengths, self.identity = lengths, identity
+        self.lengths, self.identity, self.version = lengths, identity, version
+        counts = padded_rows(split.corpus, wiring, config, lengths)
+        self.classes = choose_buckets(counts, LENGTH_CLASSES, price=0)
         self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
         self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
         languages = split.corpus.languages
@@ -155,11 +171,11 @@ class Schedule:
             [self._cut(route, quota, rng) for route, quota in zip(routes, quotas) if quota]
         )
         route = np.repeat(routes, quotas)
+        longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max((1, 2))
         if self.config.sampling == "round_robin":
             column, update = np.divmod(np.arange(len(rows)), quotas.max())
         else:
-            update, column = np.divmod(rng.permutation(len(rows)), _width(self.config, routes))
-        longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max((1, 2))
+            update, column = self._updates(longest, _width(self.config, routes), epoch, rng)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,
@@ -171,6 +187,22 @@ class Schedule:
             progress=self._progress(model, epoch, update),
         )
         return blocks, update, column
+
+    def _updates(
+        self, longest: Int[np.ndarray, "block"], width: int, epoch: int, rng: np.random.Generator
+    ) -> tuple[Int[np.ndarray, "block"], Int[np.ndarray, "block"]]:
+        """Return each block's update, and its place there.
+
+        An update takes blocks of one class. Long and short updates alternate evenly, in an order
+        that every seed shares, so that the replicas at a step are of like length too.
+        """
+        shuffled = rng.permutation(len(longest))
+        if self.version == 1:
+            return np.divmod(shuffled, width)
+        longest_first = np.lexsort((shuffled, -np.searchsorted(self.classes, longest)))
+        rank, column = np.divmod(np.argsort(longest_first), width)
+        turns = rng_for("lengths", epoch).random() + GOLDEN_RATIO * np.arange(rank.max() + 1)
+        return np.argsort(turns % 1)[rank], column
 
     def _cut(
         self, route: int, quota: int, rng: np.random.Generator

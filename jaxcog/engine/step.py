@@ -1,6 +1,5 @@
 """One replica's training step: the gradients of some blocks, then Adam on the slots they used."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -9,7 +8,6 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.ops import segment_sum
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
@@ -71,23 +69,55 @@ class Step:
             examples=np.int32(0),
         )
 
-    def __call__(
+    def in_a_loop(self, state: Learning, data: Resident, dials: Dials, blocks: Block) -> Learning:
+        """Step one replica on a CPU, where one block at a time stays in a core's cache."""
+        blocks = _live(state, blocks)
+        buckets = [
+            partial(self._gradients, n, state.weights, data, dials) for n in (0, *self.lengths)
+        ]
+        given = self.network, self.loss, state.weights, data, dials, blocks, self.lengths[-1]
+        native = None if self.frozen else fused.gradients(*given)
+        table, rows = self.placement.shared_out(
+            native or partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b)),
+            blocks,
+            jnp.where(blocks.bucket > 0, data.tokens_in(blocks), 0),
+        )
+        return self._update(state, dials, blocks, table, rows)
+
+    def at_once(
         self, state: Learning, data: Resident, dials: Dials, blocks: Block, longest: Int[Array, ""]
     ) -> Learning:
-        """`longest` is the largest bucket among the blocks of all replicas."""
-        is_live = (blocks.bucket > 0) & state.is_active[blocks.model]
-        blocks = blocks._replace(bucket=jnp.where(is_live, blocks.bucket, 0))
-        table, rows = self._gradients(state.weights, data, dials, blocks, longest)
+        """Step stacked replicas on an accelerator. `longest` is the largest bucket among them."""
+        blocks = jax.vmap(_live)(state, blocks)
+        buckets = [
+            jax.vmap(jax.vmap(partial(self._gradients, length), (None, None, None, 0)))
+            for length in self.lengths
+        ]
+        table = jax.lax.switch(longest - 1, buckets, state.weights, data, dials, blocks)
+        return jax.vmap(partial(self._update, rows=np.arange(table.shape[1])))(
+            state, dials, blocks, table
+        )
+
+    def _update(
+        self,
+        state: Learning,
+        dials: Dials,
+        blocks: Block,
+        table: Float[Array, "row column"],
+        rows: Int[Staged, "block"],
+    ) -> Learning:
+        """`rows` says where each block is in the table of gradients."""
+        is_live = blocks.bucket > 0
 
         def per_model(values: Array) -> Array:
-            return segment_sum(jnp.where(is_live, values, 0), blocks.model, len(state.loss))
+            return _sum_by(jnp.where(is_live, values, 0), blocks.model, len(state.loss))
 
         tokens = per_model(table[rows, -1])
         rate = optimiser.rate(self.config, blocks.progress)
         rate = per_model(rate) / jnp.maximum(per_model(jnp.ones_like(rate)), 1)
         used = {bank: self._per_slot(bank, table, rows, blocks) for bank in self._banks}
         squares = sum(
-            segment_sum(squared_norms(own), model, len(tokens)) for own, model in used.values()
+            _sum_by(squared_norms(own), model, len(tokens)) for own, model in used.values()
         )
         norm = jnp.sqrt(squares) / jnp.maximum(tokens, 1)
         is_sound = jnp.isfinite(norm)
@@ -122,39 +152,28 @@ class Step:
         return [0, *accumulate(self.network.sizes[bank] for bank in self._roles.values())]
 
     def _gradients(
-        self, weights: Banks, data: Resident, dials: Dials, blocks: Block, longest: Int[Array, ""]
-    ) -> tuple[Float[Array, "row column"], Int[Array, "block"]]:
-        """Return a table, and each block's row in it: its gradients, its loss and its tokens."""
+        self, length: int, weights: Banks, data: Resident, dials: Dials, block: Block
+    ) -> Float[Array, "column"]:
+        """Return a block's gradients, its loss and its count of tokens, at a padded length."""
+        if length == 0:
+            return jnp.zeros(self._columns[-1] + 2)
+        named = self.network.take(weights, block.slots)
 
-        def at(length: int, block: Block) -> Float[Array, "column"]:
-            if length == 0:
-                return jnp.zeros(self._columns[-1] + 2)
-            named = self.network.take(weights, block.slots)
+        def loss(learnt: dict[str, Named]) -> tuple[Array, Array]:
+            bound = self.network.bind_named(named | learnt, self.config.precision)
+            return self.loss(bound, data, dials, block, length)
 
-            def loss(learnt: dict[str, Named]) -> tuple[Array, Array]:
-                bound = self.network.bind_named(named | learnt, self.config.precision)
-                return self.loss(bound, data, dials, block, length)
-
-            learnt = {role: named[role] for role in self._roles}
-            cost, found = jax.value_and_grad(loss, has_aux=True)(learnt)
-            arrays = [found[role][name] for role in self._roles for name in named[role]]
-            return jnp.concatenate([jnp.ravel(x) for x in (*arrays, *cost)])
-
-        buckets: list[Callable] = [partial(at, length) for length in (0, *self.lengths)]
-        # One block at a time stays in a core's cache; an accelerator wants them all at once.
-        if self.placement.is_looped:
-            given = self.network, self.loss, weights, data, dials, blocks, self.lengths[-1]
-            native = None if self.frozen else fused.gradients(*given)
-            return self.placement.shared_out(
-                native or partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b)),
-                blocks,
-                jnp.where(blocks.bucket > 0, data.tokens_in(blocks), 0),
-            )
-        table = jax.lax.switch(longest, [jax.vmap(bucket) for bucket in buckets], blocks)
-        return table, jnp.arange(len(table))
+        learnt = {role: named[role] for role in self._roles}
+        cost, found = jax.value_and_grad(loss, has_aux=True)(learnt)
+        arrays = [found[role][name] for role in self._roles for name in named[role]]
+        return jnp.concatenate([jnp.ravel(x) for x in (*arrays, *cost)])
 
     def _per_slot(
-        self, bank: str, table: Float[Array, "row column"], rows: Int[Array, "block"], blocks: Block
+        self,
+        bank: str,
+        table: Float[Array, "row column"],
+        rows: Int[Staged, "block"],
+        blocks: Block,
     ) -> tuple[Gradients, Int[Array, "used"]]:
         """Return a bank's gradients with the slots that they go to, and each slot's model."""
         roles = {role: at for role, at in zip(self._roles, self._columns) if ROLES[role] == bank}
@@ -165,11 +184,23 @@ class Step:
                 for r in roles
             ]
         )
-        size = min(count, len(uses))
-        places = jnp.zeros(count, jnp.int32).at[uses].set(1, mode="drop").cumsum() - 1
         # An empty block is left out. So is one of a model that has stopped, which may hold NaN.
-        into = places.at[uses].get(mode="fill", fill_value=size)
-        slots = jnp.full(size, count, jnp.int32).at[into].set(uses, mode="drop")
+        offered = jnp.arange(count) if count <= len(uses) else uses
+        into = jnp.where(uses < count, (uses[:, None] == offered[None]).argmax(1), len(offered))
+        is_used = (into[:, None] == jnp.arange(len(offered))[None]).any(0)
+        slots = jnp.where(is_used, offered, count)
         model = jnp.asarray(self.wiring.model_of_slot[bank]).at[slots].get(mode="clip")
         columns = tuple(roles.values())
         return Gradients(table, rows, columns, self.network.sizes[bank], into, slots), model
+
+
+def _live(state: Learning, blocks: Block) -> Block:
+    """Empty the blocks of models that have stopped."""
+    return blocks._replace(bucket=jnp.where(state.is_active[blocks.model], blocks.bucket, 0))
+
+
+def _sum_by(
+    values: Float[Array, "item"], groups: Int[Array, "item"], count: int
+) -> Float[Array, "group"]:
+    """As `segment_sum`, but with no scatter, which on a GPU takes two launches and fuses badly."""
+    return jnp.where(groups[None] == jnp.arange(count)[:, None], values[None], 0).sum(1)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -14,21 +15,27 @@ from jaxcog.data.images import Images
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Split
+from jaxcog.engine import memory
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.engine.devices import COMPILING, Placement, is_looped, kernels_for
+from jaxcog.engine.devices import Placement
 from jaxcog.engine.exposure import objective
 from jaxcog.engine.initial import initial_weights
 from jaxcog.engine.joint import JointSchedule
 from jaxcog.engine.loss import Loss
-from jaxcog.engine.schedule import Schedule, shape_of
+from jaxcog.engine.platform import is_looped, kernels_for, platform
+from jaxcog.engine.program import COMPILING, Program
+from jaxcog.engine.schedule import SCHEDULE_VERSION, Schedule, shape_of
 from jaxcog.engine.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
 from jaxcog.engine.setups import Wiring
+from jaxcog.engine.snapshot import Snapshot, named
 from jaxcog.engine.step import Learning, Step
-from jaxcog.kernels.library import REFERENCE
+from jaxcog.kernels.library import CUDA, REFERENCE, XLA
+from jaxcog.metrics.scores import power_of_two
 
 # A chunk is long enough to hide the return to Python, and short enough to answer a signal.
 MULTIPLY_ADDS_IN_A_CHUNK = 10**10
+ACCELERATOR_FACTOR = 50  # so many times more, over all the replicas of a device
 # XLA aborts if a worker waits a minute for another, so blocks larger than this get only one.
 MULTIPLY_ADDS_IN_A_WAIT = 3 * 10**10
 FEATURES_IN_A_CHUNK = 2**26  # of images, which go to the device a chunk at a time
@@ -42,6 +49,7 @@ class Replica(NamedTuple):
     member: int
     split: Split
     lexicon: Lexicon
+    schedule_version: int = SCHEDULE_VERSION
 
 
 class Outcome(NamedTuple):
@@ -71,7 +79,7 @@ class Trainer:
         self.config, self.images = config, images
         data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(own.offsets) for own in data]
-        is_native = kernels_for(config) != REFERENCE
+        is_native = kernels_for(config) not in (REFERENCE, XLA, CUDA)
         self.shape = shape = shape_of(
             corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching), is_native
         )
@@ -81,7 +89,15 @@ class Trainer:
         self.placement = placement = Placement(len(replicas), config, workers)
         kind = JointSchedule if config.joint else Schedule
         self.schedules = [
-            kind(config, wiring, shape, replica.split, own, (replica.seed, replica.member))
+            kind(
+                config,
+                wiring,
+                shape,
+                replica.split,
+                own,
+                (replica.seed, replica.member),
+                replica.schedule_version,
+            )
             for replica, own in zip(replicas, lengths)
         ]
         self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
@@ -89,6 +105,10 @@ class Trainer:
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
         work = tokens * per_token
         self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK * (1 + 2 * is_native) // work, 8, 256))
+        if platform() != "cpu":
+            work *= placement.padded // placement.mesh.size
+            steps = MULTIPLY_ADDS_IN_A_CHUNK * ACCELERATOR_FACTOR // work
+            self.chunk = min(power_of_two(max(self.steps)), int(np.clip(steps, 1, 1024)))
         if images:
             rows = len(replicas) * shape.lanes * shape.width * config.block_size
             self.chunk = int(np.clip(FEATURES_IN_A_CHUNK // (rows * np.prod(images.shape)), 1, 8))
@@ -97,8 +117,8 @@ class Trainer:
         self._select = Selection(
             config, network, wiring, placement, selecting_metric(corpus, config)
         )
-        self._train = placement.program(self.train_chunk, donate=True)
-        self._judge = placement.program(self.judge, donate=True)
+        self._train = Program(placement, self.train_chunk, donate=True)
+        self._judge = Program(placement, self.judge, donate=True)
         self._data = placement.put(data)
         self._dials = placement.put([Dials.of(replica.config) for replica in replicas])
         seen = images if network.architecture.needs_image == "always" else None
@@ -125,16 +145,19 @@ class Trainer:
     def chunks(self) -> Iterator[None]:
         """Train to the end, and pause after each chunk. A snapshot taken then resumes exactly."""
         blocks = None
+        if memory.limit():  # to learn now, and not after an epoch, that dev decoding will not fit
+            self._judge.compiled(np.int32(0), (self.state, self.best), self._dev)
         while not self.is_finished:
             start, compiling = time.perf_counter(), COMPILING.seconds
             if blocks is None:
                 blocks = self.blocks(self.epoch)
-            count = min(self.chunk, self.steps[self.epoch] - self.step)
-            self.state = self.run(self.state, blocks, self.step, count)
+            # Replicas that were saved beside others may stand past the end of their own epoch.
+            count = int(np.clip(self.steps[self.epoch] - self.step, 0, self.chunk))
+            if count:
+                self.state = self.run(self.state, blocks, self.step, count)
             self.step += count
-            if self.step == self.steps[self.epoch]:
-                self._end_epoch()
-                blocks = None
+            if self.step >= self.steps[self.epoch]:
+                blocks = self._end_epoch()
             self._tally()
             self.seconds += time.perf_counter() - start - (COMPILING.seconds - compiling)
             yield
@@ -166,19 +189,23 @@ class Trainer:
         stacked = Outcome(best.weights, best.epoch, has_diverged, history, examples)
         return [jax.tree.map(lambda x, i=i: x[i], stacked) for i in range(self.placement.count)]
 
-    def snapshot(self) -> dict[str, np.ndarray]:
-        """The whole state as named NumPy arrays, which any number of devices can take up."""
-        arrays = _named(self.placement.get((self.state, self.best)))
+    def snapshot(self) -> Snapshot:
+        """Return the state of this host's replicas, which any number of devices can take up."""
+        replicas, own = self.placement.get_local((self.state, self.best))
+        arrays = named(own)
         if self.history:
-            arrays["records"] = np.array([record for record, _ in self.history])
-            arrays["examples"] = np.array([examples for _, examples in self.history])
-        return arrays | {
-            "position": np.array([self.epoch, self.step, self.shape.lanes, self.seconds])
-        }
+            arrays["records"] = np.array([record for record, _ in self.history])[:, :, replicas]
+            arrays["examples"] = np.array([examples for _, examples in self.history])[:, replicas]
+        position = np.array([self.epoch, self.step, self.shape.lanes, self.seconds])
+        return arrays | {"replicas": replicas, "position": position}
 
-    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+    def release(self) -> None:
+        """Free the device's memory. A trainer refers to itself, and so is not collected soon."""
+        self.state = self.best = self._dev = self._data = None
+
+    def restore(self, arrays: Snapshot) -> None:
         names, structure = (
-            _named((self.state, self.best)),
+            named((self.state, self.best)),
             jax.tree.structure((self.state, self.best)),
         )
         stacked = jax.tree.unflatten(structure, [arrays[name] for name in names])
@@ -202,19 +229,27 @@ class Trainer:
         dials: Dials,
         blocks: Block,
     ) -> Learning:
+        """Run the first steps of a chunk, for the replicas of one device."""
         count, longest = shared
+
+        def at_once(index: Int[Array, ""], state: Learning) -> Learning:
+            own = jax.tree.map(lambda x: x[:, index], blocks)
+            return self._step.at_once(state, data, dials, own, longest[index])
+
+        def in_a_loop(state: Learning, data: Resident, dials: Dials, blocks: Block) -> Learning:
+            def step(index: Int[Array, ""], state: Learning) -> Learning:
+                return self._step.in_a_loop(
+                    state, data, dials, jax.tree.map(lambda x: x[index], blocks)
+                )
+
+            return jax.lax.fori_loop(0, jnp.where(state.is_active.any(), count, 0), step, state)
+
         if self.placement.is_looped:
-            count = jnp.where(state.is_active.any(), count, 0)
-
-        def step(index: Int[Array, ""], state: Learning) -> Learning:
-            return self._step(
-                state, data, dials, jax.tree.map(lambda x: x[index], blocks), longest[index]
-            )
-
-        return jax.lax.fori_loop(0, count, step, state)
+            return self.placement.over(in_a_loop, state, data, dials, blocks)
+        return jax.lax.fori_loop(0, count, at_once, state)
 
     def judge(self, epoch: Int[Array, ""], both: tuple[Learning, Best], dev: PyTree) -> PyTree:
-        return self._select(epoch, *both, dev)
+        return *self.placement.over(partial(self._select, epoch), *both, dev), both[0].examples
 
     def _count_steps(self) -> None:
         lasts = sorted({int(last) for schedule in self.schedules for last in schedule.epochs})
@@ -231,20 +266,17 @@ class Trainer:
             shared, state, self._data, self._dials, self.placement.put_stacked(blocks)
         )
 
-    def _end_epoch(self) -> None:
-        examples = self.placement.get(self.state.examples).copy()
+    def _end_epoch(self) -> Block | None:
+        """Score the dev words, and return the next epoch, which is drawn while the device works."""
         self.epoch, self.step = self.epoch + 1, 0
-        self.state, self.best, record = self._judge(
+        self.state, self.best, *record = self._judge(
             np.int32(self.epoch), (self.state, self.best), self._dev
         )
-        self.history.append((self.placement.get(record), examples))
+        blocks = self.blocks(self.epoch) if self.epoch < self.epochs else None
+        self.history.append(self.placement.get(tuple(record)))
+        return blocks
 
     def _tally(self) -> None:
         examples, is_active = self.placement.get((self.state.examples, self.state.is_active))
         self.examples = int(examples.sum() + sum(seen.sum() for _, seen in self.history))
-        self.is_finished = self.step == 0 and (self.epoch == self.epochs or not is_active.any())
-
-
-def _named(tree: PyTree) -> dict[str, PyTree]:
-    paths = jax.tree.leaves_with_path(tree)
-    return {jax.tree_util.keystr(path, simple=True, separator="-"): leaf for path, leaf in paths}
+        self.is_finished = self.epoch >= self.epochs or (self.step == 0 and not is_active.any())

@@ -25,7 +25,7 @@ class Gradients(NamedTuple):
     """A bank's gradients, where they lie among others. Those of one slot are summed in order."""
 
     table: Float[Array, "row column"]
-    rows: Int[Array, "block"]  # where each block's gradients are
+    rows: Int[Any, "block"]  # where each block's gradients are
     columns: tuple[int, ...]  # where the gradient of each of the bank's roles begins
     size: int
     into: Int[Array, "role*block"]  # each one's place in `slots`; past the end, it is left out

@@ -8,7 +8,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PyTree
 
+from jaxcog.kernels import cuda_loops, library, recurrence
+from jaxcog.kernels.linear import with_bias_column
 from jaxcog.kernels.primitive import Kernel, Shape
+from jaxcog.kernels.recurrence import sigmoid
 
 
 class Weights(NamedTuple):
@@ -30,12 +33,27 @@ def gru(
 
     A step that is not real is skipped, and its state is given as zeros.
     """
+    if library.is_on_accelerator() and len(x) > 1:
+        return _on_an_accelerator(first, x, is_real, weights)
     states, last = _KERNEL(first, x, is_real, *(array for own in weights for array in own))
     return states, last
 
 
-def sigmoid(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
-    return 0.5 + 0.5 * jnp.tanh(0.5 * x)  # XLA's tanh is quicker than its logistic
+def _on_an_accelerator(
+    first: Array, x: Array, is_real: Array, weights: Sequence[Weights]
+) -> tuple[Array, Array]:
+    def in_order(own: Sequence[Array]) -> Array:
+        """Stack the directions, with the second reversed in time."""
+        return jnp.stack([own[0], *(jnp.flip(x, 0) for x in own[1 : len(first)])], 1)
+
+    layers = Weights(*map(jnp.stack, zip(*weights)))
+    projected = recurrence.each_direction(*with_bias_column(in_order([x, x]), *layers[:2]))
+    dtype = jnp.result_type(first, projected, *layers)
+    word = first.astype(dtype), projected, in_order([is_real, is_real]), *layers[2:]
+    is_fused = dtype == jnp.float32 and first.shape[1] <= cuda_loops.MOST_HIDDEN
+    loops = cuda_loops.CUDA if is_fused and library.path() == library.CUDA else recurrence.XLA
+    states = recurrence.states_of(loops, recurrence.Recurrence(*word))
+    return jnp.where(is_real[:, None, None], in_order(jnp.unstack(states, axis=1)), 0), states[-1]
 
 
 def recur(

@@ -4,7 +4,7 @@ import ctypes
 import hashlib
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,23 +16,40 @@ from jaxcog import kernels
 from jaxcog.errors import unknown, warn
 
 REFERENCE = "reference"
+# On an accelerator the operations are JAX. The GRU's loops are either XLA's or CUDA kernels.
+XLA, CUDA = "xla", "cuda"
 
 # JAX's caches of traced functions take this into account.
 _choice = jax.make_user_context("auto")
 
 
 def using(choice: str) -> AbstractContextManager:
-    """Trace with `auto`, with `reference`, or with one of `instruction_sets()`."""
-    if choice not in ("auto", REFERENCE) and choice not in instruction_sets():
-        raise unknown("kernels", choice, ["auto", REFERENCE, *instruction_sets()])
+    """Trace with `auto`, `reference`, `xla`, `cuda` or one of `instruction_sets()`."""
+    if choice not in (valid := ("auto", REFERENCE, XLA, CUDA)) and choice not in instruction_sets():
+        raise unknown("kernels", choice, [*valid, *instruction_sets()])
     return _choice(choice)
 
 
-def chosen() -> str:
-    """Return the instruction set that what is traced now will run on, or `reference`."""
+def on_host() -> AbstractContextManager:
+    """Run small programs on the CPU, if JAX has one: they compile sooner there."""
+    platforms = jax.config.values["jax_platforms"]
+    return jax.default_device("cpu") if "cpu" in (platforms or "cpu") else nullcontext()
+
+
+def path() -> str:
+    """Return the path that what is traced now will take."""
     if _choice.value != "auto":
         return _choice.value
-    return (*instruction_sets(), REFERENCE)[0] if jax.default_backend() == "cpu" else REFERENCE
+    return (*instruction_sets(), REFERENCE)[0] if jax.default_backend() == "cpu" else XLA
+
+
+def is_on_accelerator() -> bool:
+    return path() in (XLA, CUDA)
+
+
+def chosen() -> str:
+    """Return the instruction set of the C++ that is traced now, or `reference` if none is."""
+    return REFERENCE if is_on_accelerator() else path()
 
 
 @cache

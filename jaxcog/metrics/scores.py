@@ -12,6 +12,7 @@ from jaxtyping import Float, Int
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.data.corpus import Phones
+from jaxcog.kernels.library import on_host
 from jaxcog.kernels.words import STATISTICS, bleu_statistics
 from jaxcog.metrics.bleu import bleu
 
@@ -60,12 +61,14 @@ def word_statistics(
                 map(number.__getitem__, chain.from_iterable(words))
             )
             rows = tokens.reshape(size, 1 + count, length)
-            result[batch] = np.asarray(_statistics(rows[:, 0], rows[:, 1:]))[: len(batch)]
+            with on_host():
+                result[batch] = np.asarray(_statistics(rows[:, 0], rows[:, 1:]))[: len(batch)]
     return result
 
 
 def corpus_bleu(statistics: Int[np.ndarray, "*corpus statistics"]) -> Float[np.ndarray, "*corpus"]:
-    return np.asarray(_bleu(statistics.astype(np.float32)), np.float64)
+    with on_host():
+        return np.asarray(_bleu(statistics.astype(np.float32)), np.float64)
 
 
 def score(

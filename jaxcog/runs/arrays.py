@@ -1,8 +1,12 @@
-"""Named NumPy arrays in an Orbax checkpoint. It holds no device layout, so any machine opens it."""
+"""Named NumPy arrays in an Orbax checkpoint. It holds no device layout, so any machine opens it.
+
+Orbax writes NumPy arrays on the first host alone, so a host's own part is an `.npz` file.
+"""
 
 import errno
 import os
 from pathlib import Path
+from zipfile import BadZipFile
 
 import jax
 import numpy as np
@@ -19,6 +23,9 @@ def _checkpointer() -> ocp.Checkpointer:
 
 
 def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    if path.suffix == ".npz":
+        np.savez(path, **arrays)  # type: ignore[arg-type]
+        return
     try:
         _checkpointer().save(path.resolve(), arrays)
     except ValueError as error:  # how TensorStore reports a failed write
@@ -30,6 +37,9 @@ def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
     try:
+        if path.suffix == ".npz":
+            with np.load(path) as arrays:
+                return dict(arrays)
         return _checkpointer().restore(path.resolve())
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise damaged(path, error) from None

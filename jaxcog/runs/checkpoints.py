@@ -1,4 +1,7 @@
-"""Checkpoints of a cohort: the seeds that train together. They go once its seeds are stored."""
+"""Checkpoints of a cohort: the seeds that train together. They go once its seeds are stored.
+
+Each host writes its own replicas. Any part of a cohort can go on from the cohort's checkpoint.
+"""
 
 import contextlib
 import hashlib
@@ -10,36 +13,50 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from jaxcog.engine.devices import any_host, is_first_host
+import jax
+
+from jaxcog.engine.devices import any_host, is_first_host, wait_for_hosts
+from jaxcog.engine.snapshot import Snapshot, count_replicas, of_replicas
 from jaxcog.engine.trainer import Trainer
 from jaxcog.errors import Stopped
 from jaxcog.runs.arrays import load_arrays, save_arrays
-from jaxcog.runs.folder import read_json, whole, write_json
+from jaxcog.runs.folder import damaged, partial_of, read_json, whole, write_json
 
 
 class Checkpoints:
     def __init__(self, root: Path, members: list[str]) -> None:
-        self.members = members
+        self.root, self.members = root, members
         self.path = root / hashlib.sha256(json.dumps(members).encode()).hexdigest()[:12]
+        self._last: tuple[int, Snapshot] | None = None
 
-    @staticmethod
-    def cohorts_in(root: Path) -> list[list[str]]:
-        return [read_json(path) for path in sorted(root.glob("*/cohort.json"))]
+    @classmethod
+    def latest_in(cls, root: Path) -> dict[str, "Checkpoints"]:
+        """Return each begun job's checkpoint. A part of a cohort was saved after the whole was."""
+        found = [cls(root, read_json(path)) for path in sorted(root.glob("*/cohort.json"))]
+        found.sort(key=lambda own: -len(own.members))
+        return {name: own for own in found if own._saved() for name in own.members}
 
     def train(self, trainer: Trainer, report: Callable[[Trainer], None]) -> None:
         """Train on from the last checkpoint. On SIGINT or SIGTERM, save and raise `Stopped`."""
-        if saved := self._saved():
-            trainer.restore(load_arrays(saved[-1] / "state"))
+        if source := self.latest_in(self.root).get(self.members[0]):
+            trainer.restore(source._load(self.members, trainer.config.members))
+        wait_for_hosts()
         interval, last = trainer.config.checkpoint_seconds, time.monotonic()
         with _caught_signals() as caught:
             for _ in trainer.chunks():
                 report(trainer)
                 must_stop = any_host(bool(caught))
                 if any_host(must_stop or time.monotonic() - last >= interval):
-                    self._save(trainer)
+                    self._save(trainer.steps_done, trainer.snapshot())
                     last = time.monotonic()
                 if must_stop:
                     raise Stopped(caught[0] if caught else signal.SIGTERM)
+        self._last = trainer.steps_done, trainer.snapshot()
+
+    def keep_finished_training(self) -> None:
+        """Save the end of training, if it was reached, for when decoding has failed."""
+        if self._last:
+            self._save(*self._last)
 
     def remove(self) -> None:
         if self.path.exists():
@@ -51,16 +68,27 @@ class Checkpoints:
     def _saved(self) -> list[Path]:
         return sorted(self.path.glob("step-*"))
 
-    def _save(self, trainer: Trainer) -> None:
-        arrays = trainer.snapshot()
-        if not is_first_host():
+    def _load(self, names: list[str], members: int) -> Snapshot:
+        folder = self._saved()[-1]
+        parts = [load_arrays(path) for path in sorted(folder.glob("state*"))]
+        jobs = map(self.members.index, names)
+        if count_replicas(parts) != len(self.members) * members:
+            raise damaged(folder, ValueError("a host's part is missing"))
+        return of_replicas(parts, [job * members + own for job in jobs for own in range(members)])
+
+    def _save(self, steps: int, arrays: Snapshot) -> None:
+        older, path = self._saved(), self.path / f"step-{steps:012}"
+        if any_host(path in older):
             return
-        older = self._saved()
-        write_json(self.path / "cohort.json", self.members)
-        with whole(self.path / f"step-{trainer.steps_done:012}") as partial:
-            partial.mkdir()
-            save_arrays(partial / "state", arrays)
-        for path in older:
+        with contextlib.ExitStack() as stack:
+            if is_first_host():
+                write_json(self.path / "cohort.json", self.members)
+                stack.enter_context(whole(path)).mkdir()
+            wait_for_hosts()
+            if len(arrays["replicas"]):
+                save_arrays(partial_of(path) / f"state-{jax.process_index()}.npz", arrays)
+            wait_for_hosts()
+        for path in older if is_first_host() else ():
             shutil.rmtree(path)
 
 

@@ -13,8 +13,9 @@ from jaxcog.data.images import Images
 from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split, Splitter
+from jaxcog.engine import memory
 from jaxcog.engine.bank import Banks, Network
-from jaxcog.engine.devices import is_looped, memory_budget
+from jaxcog.engine.platform import is_looped, platform
 from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
 from jaxcog.engine.trainer import Outcome, Replica, Trainer
 from jaxcog.errors import JaxcogError
@@ -24,6 +25,8 @@ from jaxcog.runs.checkpoints import Checkpoints
 from jaxcog.runs.jobs import Job, Trained
 from jaxcog.runs.neural import NeuralPredictor, SeedModel
 from jaxcog.runs.tables import Epoch
+
+CPU_BYTES = 2**30  # for the replicas of one program: more at once are no faster
 
 
 class NeuralPlan:
@@ -59,14 +62,14 @@ class NeuralPlan:
         ]
 
     def seeds_at_once(self) -> int:
-        """As many as fit in memory, by a generous estimate of what one takes."""
+        """Return how many the host has room for. A compiled program may then ask for fewer."""
         config, sizes = self.config, self.network.sizes
         if config.replicas_at_once:
             return max(1, config.replicas_at_once // config.members)
         parameters = sum(sizes[bank] * len(slots) for bank, slots in self.wiring.slots.items())
         blocks = len(self.wiring.routes) if config.sampling == "round_robin" else config.blocks
         floats = 10 * parameters + 2 * blocks * sum(sizes.values())
-        if not is_looped(config.batching):
+        if platform() == "cpu" and not is_looped(config.batching):
             tokens = (
                 max(blocks, min(64, len(self.wiring.models)))
                 * config.block_size
@@ -78,15 +81,23 @@ class NeuralPlan:
             * sum(len(self.corpus.pairs(route.direction)) for route in self.wiring.routes)
             // 6
         )
-        return max(1, memory_budget() // (4 * floats * config.members + 300 * hypotheses))
+        limit = memory.limit()
+        budget = limit // 2 * jax.device_count() if limit else CPU_BYTES * jax.process_count()
+        return max(1, budget // (4 * floats * config.members + 300 * hypotheses))
 
     def train(
         self, jobs: Sequence[Job], checkpoints: Checkpoints, report: Callable[[Trainer], None]
     ) -> Trained:
         replicas = self.replicas([(job.config, job.seed) for job in jobs])
+        count = self.config.members
+        versions = np.repeat([job.folder.schedule_version() for job in jobs], count).tolist()
+        replicas = [own._replace(schedule_version=v) for own, v in zip(replicas, versions)]
         trainer = Trainer(self.network, self.wiring, replicas, images=self.images)
-        checkpoints.train(trainer, report)
-        outcomes, count = trainer.outcomes(), self.config.members
+        try:
+            checkpoints.train(trainer, report)
+            outcomes = trainer.outcomes()
+        finally:
+            trainer.release()
         groups = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
         return Trained(
             predictor=self.predictor(replicas[::count], groups),

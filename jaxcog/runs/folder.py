@@ -20,7 +20,7 @@ LOCK = ".lock"
 @contextlib.contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """A path to write a file or folder at. It becomes `path` once it is complete."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = partial_of(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove(partial)
     try:
@@ -28,6 +28,10 @@ def whole(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         _remove(partial)
+
+
+def partial_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")
 
 
 def write_text(path: Path, text: str) -> None:
@@ -108,6 +112,10 @@ class RunFolder:
     def config(self) -> Config:
         return Config().replace(**self.manifest()["config"])
 
+    def schedule_version(self) -> int:
+        """Return the version of the order in which the run's seeds take their blocks."""
+        return self.manifest().get("schedule_version", 1)
+
     def corpus(self) -> Corpus:
         path = self.path / "corpus.json"
         try:
@@ -115,7 +123,7 @@ class RunFolder:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise damaged(path, error) from None
 
-    def start(self, config: Config, corpus: Corpus, name: str) -> None:
+    def start(self, config: Config, corpus: Corpus, name: str, schedule_version: int) -> None:
         """Create the run, or note that it has more seeds to train."""
         data = {
             "name": name,
@@ -123,7 +131,8 @@ class RunFolder:
             "languages": corpus.languages,
             "notation": corpus.notation,
         }
-        before = self.manifest() if self.exists() else {"format_version": FORMAT, "data": data}
+        new = {"format_version": FORMAT, "schedule_version": schedule_version, "data": data}
+        before = self.manifest() if self.exists() else new
         write_json(self.path / "run.json", before | {"config": config.to_dict(), "finished": False})
         if not (self.path / "corpus.json").exists():
             write_text(self.path / "corpus.json", corpus.to_json())

@@ -11,7 +11,7 @@ from jaxcog.data import espeak
 from jaxcog.data.corpus import PARTS
 from jaxcog.data.predictions import Predictor
 from jaxcog.data.splits import Split
-from jaxcog.engine.devices import kernels_for
+from jaxcog.engine.platform import is_deterministic, kernels_for, matmul_precision
 from jaxcog.kernels.library import REFERENCE
 from jaxcog.runs.folder import RunFolder, read_json, whole, write_json
 from jaxcog.runs.scoring import Results
@@ -62,6 +62,8 @@ def store_seed(
             "diverged": trained.diverged[index],
             "device": device(),
             "kernels": kernels_for(job.config),
+            "deterministic": is_deterministic(job.config),
+            "matmul_precision": matmul_precision(job.config),
             "versions": _versions(job.config),
         }
         write_json(folder / "seed.json", record)
@@ -79,6 +81,12 @@ def finish_run(folder: RunFolder) -> None:
         "device": records[-1]["device"],
         # A run may have been resumed on another machine, or begun before there were kernels.
         "kernels": ", ".join(dict.fromkeys(r.get("kernels", REFERENCE) for r in records)),
+        "deterministic": all(r.get("deterministic", _is_cpu(r)) for r in records),
+        "matmul_precision": ", ".join(
+            dict.fromkeys(
+                r.get("matmul_precision", "float32" if _is_cpu(r) else "unknown") for r in records
+            )
+        ),
         "timing": {
             key: round(sum(r["timing"][key] for r in records), 3) for key in records[0]["timing"]
         },
@@ -87,6 +95,10 @@ def finish_run(folder: RunFolder) -> None:
         },
     }
     write_json(folder.path / "run.json", folder.manifest() | summary)
+
+
+def _is_cpu(record: dict[str, Any]) -> bool:
+    return record["device"].endswith("cpu")
 
 
 def device() -> str:

@@ -47,7 +47,9 @@ def _merge_runs(paths: Sequence[Path], out: Path) -> Request:
         first._manifest["data"]["name"],
         True,
     )
-    request.folder.start(request.config, request.corpus, request.name)
+    request.folder.start(
+        request.config, request.corpus, request.name, first._folder.schedule_version()
+    )
     for seed, run in owners.items():
         shutil.copytree(run._folder.seed(seed), request.folder.seed(seed))
     finish_run(request.folder)

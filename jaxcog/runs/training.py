@@ -3,15 +3,23 @@
 import contextlib
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import jax
 import numpy as np
 
+from jaxcog.config import Config
 from jaxcog.data.selection import scored_directions, trained_corpus
-from jaxcog.engine.devices import COMPILING, is_first_host, kernels_for, wait_for_hosts
+from jaxcog.engine import memory
+from jaxcog.engine.cores import cores
+from jaxcog.engine.devices import is_first_host, wait_for_hosts
+from jaxcog.engine.platform import kernels_for, platform, warn_of_unused_hardware
+from jaxcog.engine.program import COMPILING
+from jaxcog.engine.schedule import SCHEDULE_VERSION
 from jaxcog.engine.startup import tuned
-from jaxcog.errors import JaxcogError
+from jaxcog.errors import JaxcogError, some, warn
 from jaxcog.kernels.library import using
 from jaxcog.models.registry import source_of
 from jaxcog.runs.checkpoints import Checkpoints
@@ -38,7 +46,7 @@ def train_runs(
         for request in requests if is_first_host() else ():
             stack.enter_context(locked(request.folder.path))
             request.check()  # again, now that no other job can get in between
-            request.folder.start(request.config, request.corpus, request.name)
+            request.folder.start(request.config, request.corpus, request.name, SCHEDULE_VERSION)
         wait_for_hosts()
         for plan, group in zip(plans, groups):
             jobs = [
@@ -51,12 +59,8 @@ def train_runs(
                 for request in group
                 for seed in request.config.seeds
             ]
-            cohorts = _cohorts(jobs, root / "checkpoints", plan.seeds_at_once())
-            wait_for_hosts()
-            for number, cohort in enumerate(cohorts, 1):
-                chunk = f" (chunk {number} of {len(cohorts)})" * (len(cohorts) > 1)
-                _train_cohort(plan, cohort, root, chunk, is_shown and is_first_host(), profile)
-                profile = False
+            _train_jobs(plan, jobs, root, is_shown and is_first_host(), profile)
+            profile = False
             for request in group if is_first_host() else ():
                 finish_run(request.folder)
         if is_first_host() and requests:
@@ -69,6 +73,7 @@ def _plan(request: Request) -> NeuralPlan | PhrasePlan:
     if config.setup == "smt":
         return PhrasePlan(corpus, config)
     plan = NeuralPlan(corpus, config)
+    warn_of_unused_hardware(config)
     for copy in request.folder.path.glob("seeds/*/architecture.py"):
         if copy.read_bytes() != source_of(plan.network.architecture):
             raise JaxcogError(
@@ -78,19 +83,45 @@ def _plan(request: Request) -> NeuralPlan | PhrasePlan:
     return plan
 
 
+def _train_jobs(
+    plan: NeuralPlan | PhrasePlan, jobs: Sequence[Job], root: Path, is_shown: bool, profile: bool
+) -> None:
+    """Train the jobs in cohorts, and in smaller ones whenever a device runs short of memory."""
+    most = plan.seeds_at_once()
+    while True:
+        wait_for_hosts()
+        cohorts = _cohorts(jobs, root / "checkpoints", most)
+        wait_for_hosts()
+        try:
+            for number, cohort in enumerate(cohorts, 1):
+                chunk = f" (chunk {number} of {len(cohorts)})" * (len(cohorts) > 1)
+                _train_cohort(plan, cohort, root, chunk, is_shown, profile)
+                profile = False
+            return
+        except memory.OutOfDeviceMemory as error:
+            most = _fewer(len(cohort), plan.config.members, error)
+            warn(f"{len(cohort)} seeds at once need too much memory. Going on with {most}.")
+
+
+def _fewer(seeds: int, members: int, error: memory.OutOfDeviceMemory) -> int:
+    """Return how many seeds to try next. Hosts can agree only on what the compiler foresaw."""
+    devices = 1 if platform() == "cpu" else jax.device_count()
+    on_each = -(-seeds * members // devices)
+    if on_each == 1 or seeds == 1 or not (error.is_foreseen or jax.process_count() == 1):
+        raise error
+    return int(np.clip(max(1, int(on_each * error.share)) * devices // members, 1, seeds - 1))
+
+
 def _cohorts(jobs: Sequence[Job], root: Path, most: int) -> list[list[Job]]:
-    """Those that have a checkpoint, then the other jobs in chunks of like size."""
-    named = {job.name: job for job in jobs}
-    begun = [
-        [named[name] for name in names]
-        for names in Checkpoints.cohorts_in(root)
-        if set(names) <= set(named)
-    ]
-    taken = {job.name for cohort in begun for job in cohort}
-    fresh = [job for job in jobs if not job.is_done and job.name not in taken]
-    chunks = np.array_split(range(len(fresh)), -(-len(fresh) // most)) if fresh else []
-    return [c for c in begun if not all(job.is_done for job in c)] + [
-        [fresh[i] for i in c] for c in chunks
+    """Group the unfinished jobs by their checkpoint, begun ones first, in chunks of like size."""
+    latest, groups = Checkpoints.latest_in(root), defaultdict(list)
+    for job in sorted(jobs, key=lambda job: job.name not in latest):
+        if not job.is_done:
+            groups[latest.get(job.name)].append(job)
+    return [
+        [group[index] for index in chunk]
+        for group in groups.values()
+        for chunk in np.array_split(range(len(group)), -(-len(group) // most))
     ]
 
 
@@ -105,15 +136,22 @@ def _train_cohort(
     config, directions = plan.config, scored_directions(plan.corpus, plan.config)
     checkpoints = Checkpoints(root / "checkpoints", [job.name for job in jobs])
     size = f"{len(directions)} directions × {len(jobs) * config.members} replicas"
-    title = f"Training {config.setup} in {root}: {size}{chunk}"
+    title = f"Training {config.setup} in {root}: {size}{chunk}, {_where(config, len(jobs))}"
     at_start = COMPILING.seconds
-    with progress(title, is_shown) as report:
+    with progress(title, is_shown) as report, memory.exhaustion():
         trained = plan.train(
             jobs, checkpoints, traced(root / "profile", report) if profile else report
         )
     start, in_training = time.perf_counter(), COMPILING.seconds
     exams = [exam_of(split, directions) for split in trained.splits]
-    results = sit(trained.predictor, [job.seed for job in jobs], exams, config, plan.images)
+    try:
+        with memory.exhaustion():
+            seeds = [job.seed for job in jobs]
+            results = sit(trained.predictor, seeds, exams, config, plan.images)
+    except memory.OutOfDeviceMemory as error:
+        if error.is_foreseen or jax.process_count() == 1:
+            checkpoints.keep_finished_training()
+        raise
     seconds = {
         "compile_s": COMPILING.seconds - at_start,
         "train_s": trained.seconds,
@@ -121,8 +159,6 @@ def _train_cohort(
     }
     if is_first_host():
         for index, job in enumerate(jobs):
-            if job.is_done:
-                continue
             with using(kernels_for(config)):
                 store_seed(
                     job,
@@ -132,6 +168,19 @@ def _train_cohort(
                     {k: s / len(jobs) for k, s in seconds.items()},
                 )
         checkpoints.remove()
+
+
+def _where(config: Config, seeds: int) -> str:
+    """Name the devices that some seeds train on, and those that they leave idle."""
+    if config.setup == "smt":
+        return f"on {cores()} CPU cores"
+    if platform() == "cpu":
+        return f"on {cores() * jax.process_count()} CPU cores ({kernels_for(config)})"
+    used, idle = np.split(
+        np.array(jax.devices()), [min(seeds * config.members, jax.device_count())]
+    )
+    text = f"on {len(used)} × {used[0].device_kind} ({kernels_for(config)})"
+    return text + f"; idle for want of replicas: {some(idle)}" * (len(idle) > 0)
 
 
 @contextlib.contextmanager

@@ -25,7 +25,9 @@ def fused_parts(config, monkeypatch):
     plan, (replica,), trainer = trainer_for(config)
     trainer.placement.workers = 1
     own = jax.tree.map(lambda x: x[0], (trainer.state, trainer._data, trainer._dials))
-    jax.eval_shape(trainer._step, *own, jax.tree.map(lambda x: x[0, 0], trainer.blocks(0)), 1)
+    jax.eval_shape(
+        trainer._step.in_a_loop, *own, jax.tree.map(lambda x: x[0, 0], trainer.blocks(0))
+    )
     (dev, *_), *_ = dev_blocks(config, plan.wiring, replica.split, replica.lexicon, None).values()
     jax.eval_shape(lambda banks: search(plan.network, banks, dev.query, 2), trainer.state.weights)
     return called & {"blocks", "search"}

@@ -10,8 +10,8 @@ from jaxcog.data.selection import trained_corpus
 from jaxcog.engine import exposure
 from jaxcog.engine.bank import select
 from jaxcog.engine.blocks import Dials, Resident
-from jaxcog.engine.devices import COMPILING
 from jaxcog.engine.exposure import objective
+from jaxcog.engine.program import COMPILING
 from jaxcog.engine.trainer import Trainer
 from jaxcog.runs.cohorts import NeuralPlan
 

@@ -65,7 +65,7 @@ def test_full_disk_loses_nothing_even_in_the_middle_of_an_epoch(run, table, tmp_
             train()
         if module is checkpoints:
             (saved,) = tmp_path.glob("run/checkpoints/*/step-*")
-            assert checkpoints.load_arrays(saved / "state")["position"][1] > 0
+            assert checkpoints.load_arrays(saved / "state-0.npz")["position"][1] > 0
     train()
     assert rows(tmp_path / "run" / "predictions.tsv") == rows(run.path / "predictions.tsv")
 
@@ -90,6 +90,8 @@ def test_two_hosts_equal_one_through_a_checkpoint(run, table, tmp_path):
         wait_for_checkpoint(tmp_path / "run", started[0])
         started[1].send_signal(signal.SIGTERM)  # one host is enough to stop both
         assert [process.wait(timeout=300) for process in started] == [143, 143]
+        parts = tmp_path.glob("run/checkpoints/*/step-*/*")
+        assert sorted(len(checkpoints.load_arrays(part)["replicas"]) for part in parts) == [1, 1]
         started += hosts()
         assert ["Test BLEU" in finish(process) for process in started[2:]] == [True, False]
     finally:

@@ -1,0 +1,146 @@
+"""What `jaxcog train` asks of a GPU: launches, padding, memory and the time to compile.
+
+    pip install --no-deps jax-cuda12-plugin==V jax-cuda12-pjrt==V nvidia-cuda-nvcc-cu12
+    python benchmarks/accelerator.py --json FILE
+
+V is the version of jaxlib. The programs are compiled for an H100, which need not be present, and
+the CUDA kernel needs `nvcc`. Where JAX has a GPU, the job is timed too.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from benchmarks.measure import ROOT, apart
+
+RELEASE = "8725c91"
+
+
+def of_release(scratch: Path) -> dict[str, Any] | None:
+    """Compile the release's training, if this is a checkout that has it."""
+    command = "git", "archive", RELEASE, "jaxcog", "configs"
+    archive = (
+        subprocess.run(command, cwd=ROOT, capture_output=True) if (ROOT / ".git").exists() else None
+    )
+    if not archive or archive.returncode:
+        return None
+    with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
+        files.extractall(scratch / RELEASE, filter="data")
+    # With -S, Python does not see an editable install of today's code.
+    paths = os.pathsep.join(map(str, [scratch / RELEASE, *sys.path]))
+    command = sys.executable, "-S", "-P", ROOT / "benchmarks/release_on_h100.py"
+    done = subprocess.run(
+        command,
+        env=os.environ | {"PYTHONPATH": paths, "JAX_ENABLE_COMPILATION_CACHE": "0"},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def counts(scratch: Path, sentences: Path) -> dict[str, Any]:
+    def compiled(data: Path | None = None, **settings: Any) -> dict[str, Any]:
+        return apart("compiled.job", scratch, data=data, settings=settings)
+
+    xla, release = compiled(), of_release(scratch)
+    cuda, hundred = compiled(kernels="cuda"), compiled(seeds=100)
+    # Each estimate comes from the programs of another count of seeds, as when a job is cut down.
+    memory = {"3_seeds": _memory(xla, hundred), "100_seeds": _memory(hundred, xla)}
+    if sentences.is_dir():
+        one, four = (compiled(sentences, preset="wmt18-text", seeds=n) for n in (1, 4))
+        memory["wmt18-text"] = _memory(one, four)
+    return {
+        "launches_per_update": {
+            "xla": xla["launches_per_update"],
+            "cuda": cuda["launches_per_update"],
+        },
+        "launches_per_dev_scoring": xla["launches"]["judge"],
+        "launches_per_decoding_call": xla["launches"]["decode"],
+        "padding_share_3_seeds": xla["padding_share"],
+        "padding_share_100_seeds": hundred["padding_share"],
+        "padded_lengths": xla["lengths"],
+        "compile_cpu_s": xla["compile_cpu_s"]["train_chunk"],
+        "compile_all_cpu_s": sum(xla["compile_cpu_s"].values()),
+        "release": release,
+        "memory_mb": memory,
+        "jax": xla["jax"],
+    }
+
+
+def _memory(job: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    return {
+        part: {
+            "need": job["need"][part] / 2**20,
+            "estimate": other["estimate_for_a_seed"][part] * job["seeds"] / 2**20,
+        }
+        for part in ("training", "decoding")
+    }
+
+
+def timings(scratch: Path, settings: dict[str, Any], many: int = 100) -> dict[str, Any]:
+    """Time the job on whatever device JAX finds, and the PyTorch peer on whatever that finds."""
+    few, more = (
+        apart("ours.job", scratch, out=scratch / f"run-{n}", settings=settings | {"seeds": n})
+        for n in (3, many)
+    )
+    ours = apart(
+        "ours.throughput", scratch, folder=scratch / "peer", warmup=2, steps=100, settings=settings
+    )
+    peers = [
+        apart(
+            "peer.run",
+            scratch,
+            folder=scratch / "peer",
+            task="throughput",
+            value=2,
+            processes=own,
+            is_compiled=False,
+        )
+        for own in (False, True)
+    ]
+    return {
+        "device": few["device"],
+        "kernels": few["kernels"],
+        "times_the_peer": min(peer["seconds"] for peer in peers) / ours["seconds"],
+        "peer_device": peers[0]["device"],
+        f"{many}_seeds_over_3": more["timing"]["train_s"] / few["timing"]["train_s"],
+        "job_after_compiling_s": few["seconds"] - few["timing"]["compile_s"],
+        "compile_s": few["timing"]["compile_s"],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--json", type=Path, help="Write the figures here too.")
+    parser.add_argument(
+        "--sentences",
+        type=Path,
+        default=ROOT.parent / "shared/data/multi30k",
+        help="Multi30K, for the memory of wmt18-text. Without it, that is left out.",
+    )
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        results = counts(scratch, arguments.sentences.resolve()) | {"timings": None}
+        if apart("ours.platform", scratch) == "gpu":
+            results["timings"] = {
+                path: timings(scratch / path, {"kernels": path}) for path in ("auto", "cuda")
+            }
+    print(text := json.dumps(results, indent=1))
+    if arguments.json:
+        arguments.json.write_text(text + "\n")
+
+
+if __name__ == "__main__":
+    main()

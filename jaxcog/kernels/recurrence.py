@@ -1,0 +1,156 @@
+"""A GRU for accelerators, where each operation in a loop is a launch for each step.
+
+Only a product with the recurrent weight has to wait for the step before. So both directions share
+one loop, the forward loop keeps nothing but the states, and the derivative loops over one product
+too. All else, the weights' gradients included, is worked out for every step at once.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxcog.kernels.linear import with_bias_column
+
+MOST_SIDE_BY_SIDE = 128  # of `hidden`: above it, the zeros between two directions cost too much
+
+States = Float[Array, "time direction hidden"]
+Slopes = Float[Array, "time direction 4 hidden"]  # of a state, by its three gates and by the last
+Weight = Float[Array, "direction 3*hidden hidden"]
+
+
+class Recurrence(NamedTuple):
+    """One word. Every direction has its steps in the order in which it takes them."""
+
+    first: Float[Array, "direction hidden"]
+    projected: Float[Array, "time direction 3*hidden"]  # the inputs' part of the gates
+    is_real: Bool[Array, "time direction"]
+    weight: Weight
+    bias: Float[Array, "direction 3*hidden"]
+
+
+class Loops(NamedTuple):
+    """The two loops over time."""
+
+    forward: Callable[[Recurrence], States]
+    # From each state's own gradient to its whole one, which has that of the later steps too.
+    backward: Callable[[Slopes, States, Weight], States]
+
+
+def sigmoid(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    return 0.5 + 0.5 * jnp.tanh(0.5 * x)  # XLA's tanh is quicker than its logistic
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(0,))
+def states_of(loops: Loops, word: Recurrence) -> States:
+    """Return the state after each step. A step that is not real keeps the state before it."""
+    return loops.forward(word)
+
+
+@states_of.defjvp
+def _states_jvp(loops: Loops, words: tuple[Recurrence], changes: tuple[Recurrence]) -> tuple:
+    """A state changes by what its own step adds, and by what the change of the last brings."""
+    states, weight = states_of(loops, words[0]), words[0].weight
+
+    def each_step(word: Recurrence) -> tuple[States, Slopes]:
+        before = jnp.concatenate([word.first[None], states[:-1]])
+        gates = each_direction(*with_bias_column(before, word.weight, word.bias))
+        return _step(word.projected, jnp.split(gates, 3, -1), before, word.is_real)
+
+    _, added, slopes = jax.jvp(each_step, words, changes, has_aux=True)
+
+    def brought(before: States) -> States:
+        gates = each_direction(before, weight).reshape(*before.shape[:-1], 3, -1)
+        return jnp.concatenate([gates, before[..., None, :]], -2)
+
+    def own_part(change: States) -> States:
+        before = jnp.concatenate([jnp.zeros_like(change[:1]), change[:-1]])
+        return change - (slopes * brought(before)).sum(-2)
+
+    def solve(_: Callable, added: States) -> States:
+        def advance(before: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+            after = step[1] + (step[0] * brought(before)).sum(-2)
+            return after, after
+
+        return jax.lax.scan(advance, jnp.zeros_like(added[0]), (slopes, added))[1]
+
+    def solve_transposed(_: Callable, d_states: States) -> States:
+        return loops.backward(slopes, d_states, weight)
+
+    return states, jax.lax.custom_linear_solve(own_part, added, solve, solve_transposed)
+
+
+def each_direction(
+    x: Float[Array, "*time direction inputs"], weight: Float[Array, "direction outputs inputs"]
+) -> Float[Array, "*time direction outputs"]:
+    """Multiply by each direction's weight."""
+    return _product(weight)(x)
+
+
+def _product(weight: Float[Array, "direction outputs inputs"]) -> Callable[[Array], Array]:
+    """Small weights go on the diagonal of one matrix, so that nothing has to be transposed."""
+    count, outputs, inputs = weight.shape
+    if count > 1 and min(outputs, inputs) > MOST_SIDE_BY_SIDE:
+        return lambda x: jnp.einsum("...di,doi->...do", x, weight)
+    is_own = np.eye(count, dtype=bool)[:, None, :, None]
+    whole = weight if count == 1 else jnp.where(is_own, weight[:, :, None], 0)
+    whole = whole.reshape(count * outputs, -1)
+    return lambda x: jnp.inner(x.reshape(*x.shape[:-2], -1), whole).reshape(*x.shape[:-1], -1)
+
+
+def _step(
+    projected: Array, gates: Sequence[Array], before: Array, is_real: Array
+) -> tuple[Array, Array]:
+    """Return the state after one step or each, and its slopes."""
+    input_reset, input_keep, input_new = jnp.split(projected, 3, -1)
+    reset, keep, recalled = gates
+    reset = sigmoid(input_reset + reset)
+    keep = jnp.where(is_real[..., None], sigmoid(input_keep + keep), 1)
+    candidate = jnp.tanh(input_new + reset * recalled)
+    by_recalled = (1 - keep) * (1 - candidate**2) * reset
+    by_keep = (before - candidate) * keep * (1 - keep)
+    slopes = jnp.stack([by_recalled * recalled * (1 - reset), by_keep, by_recalled, keep], -2)
+    return keep * before + (1 - keep) * candidate, slopes
+
+
+# These loops index time themselves. Under `vmap`, a scan would transpose it to the front.
+def _at(x: Array, time: Int[Array, ""]) -> Array:
+    return jax.lax.dynamic_index_in_dim(x, time, keepdims=False, allow_negative_indices=False)
+
+
+def _put(x: Array, time: Int[Array, ""], value: Array) -> Array:
+    return jax.lax.dynamic_update_index_in_dim(x, value, time, 0, allow_negative_indices=False)
+
+
+def _forward(word: Recurrence) -> States:
+    product, biases = _product(word.weight), jnp.split(word.bias, 3, -1)
+
+    def advance(time: Int[Array, ""], carry: tuple[Array, States]) -> tuple[Array, States]:
+        before, states = carry
+        # Added before the split, the bias would be broadcast for cuBLAS at every step.
+        gates = list(map(jnp.add, jnp.split(product(before), 3, -1), biases))
+        after, _ = _step(_at(word.projected, time), gates, before, _at(word.is_real, time))
+        return after, _put(states, time, after)
+
+    states = jnp.zeros_like(word.first, shape=(len(word.is_real), *word.first.shape))
+    return jax.lax.fori_loop(0, len(states), advance, (word.first, states))[1]
+
+
+def _backward(slopes: Slopes, d_states: States, weight: Weight) -> States:
+    product = _product(weight.swapaxes(1, 2))
+
+    def retreat(done: Int[Array, ""], carry: tuple[Array, States]) -> tuple[Array, States]:
+        time, (later, wholes) = len(slopes) - 1 - done, carry
+        whole = _at(d_states, time) + later
+        d_gates, kept = jnp.split(_at(slopes, time) * whole[:, None], [3], 1)
+        return kept.squeeze(1) + product(d_gates.reshape(len(whole), -1)), _put(wholes, time, whole)
+
+    first = jnp.zeros_like(d_states[0]), jnp.zeros_like(d_states)
+    return jax.lax.fori_loop(0, len(slopes), retreat, first)[1]
+
+
+XLA = Loops(_forward, _backward)

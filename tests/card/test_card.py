@@ -1,0 +1,71 @@
+"""With an NVIDIA card: `pytest tests/card -rs -s`. It prints timings, and asserts none."""
+
+import importlib.util
+import json
+import os
+import shutil
+
+import pytest
+
+from benchmarks.accelerator import timings
+from benchmarks.measure import apart
+from jaxcog.engine.platform import NVIDIA_DEVICES
+from tests.support import SMALL, finish, flags, launch, rows
+
+pytestmark = pytest.mark.skipif(
+    not any(NVIDIA_DEVICES.glob("nvidia[0-9]*")), reason="this machine has no NVIDIA card"
+)
+
+PATHS = [
+    "auto",
+    pytest.param(
+        "cuda", marks=pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
+    ),
+]
+
+
+@pytest.fixture(autouse=True)
+def card(monkeypatch, tmp_path):
+    """Give new processes the card, which `conftest.py` hides from the other tests."""
+    for name in [name for name in os.environ if name.startswith("JAX_") or name == "XLA_FLAGS"]:
+        monkeypatch.delenv(name)
+    if apart("ours.platform", tmp_path) != "gpu":
+        pytest.skip("JAX cannot use this machine's card: install jaxcog[cuda]")
+
+
+@pytest.mark.parametrize("kernels", PATHS)
+def test_the_card_gives_the_results_of_the_cpu_and_repeats_them(kernels, table, tmp_path):
+    def job(name, platforms):
+        settings = flags(**SMALL | {"epochs": 2, "kernels": kernels, "deterministic": True})
+        finish(
+            launch(
+                "train",
+                table,
+                "--out",
+                tmp_path / name,
+                *settings,
+                env={"JAX_PLATFORMS": platforms},
+            )
+        )
+        return tmp_path / name
+
+    cpu, gpu, again = job("cpu", "cpu"), job("gpu", "cuda,cpu"), job("again", "cuda,cpu")
+    assert json.loads((gpu / "run.json").read_text())["kernels"] == kernels.replace("auto", "xla")
+    found, expected = (
+        [float(row["loss"]) for row in rows(own / "history.tsv")] for own in (gpu, cpu)
+    )
+    assert found == pytest.approx(expected, abs=2e-3)
+    found, expected = (
+        [row["prediction"] for row in rows(own / "predictions.tsv") if row["rank"] == "1"]
+        for own in (gpu, cpu)
+    )
+    assert sum(a == b for a, b in zip(found, expected, strict=True)) > 0.95 * len(found)
+    assert (gpu / "predictions.tsv").read_bytes() == (again / "predictions.tsv").read_bytes()
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="the `bench` extra is missing")
+@pytest.mark.parametrize("kernels", PATHS)
+def test_the_job_is_timed_on_the_card(kernels, tmp_path):
+    found = timings(tmp_path, {"kernels": kernels})
+    print(json.dumps(found, indent=1))
+    assert not found["device"].endswith("cpu")

@@ -1,0 +1,159 @@
+"""What a job says about its device, and what it does when the device's memory runs out."""
+
+import json
+import warnings
+from types import SimpleNamespace
+
+import jax
+import pytest
+
+import jaxcog
+from jaxcog import Config, JaxcogError
+from jaxcog.engine import memory, platform
+from jaxcog.engine.decode import Decoder
+from jaxcog.engine.trainer import Trainer
+from jaxcog.errors import JaxcogWarning
+from jaxcog.runs import training
+from tests.support import SMALL, flags, rows
+
+EXHAUSTED = jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: Out of memory while trying to allocate")
+
+
+def train(table, out, **settings):
+    return jaxcog.train(table, out=out, resume=True, progress=False, **SMALL | settings)
+
+
+def assert_same_results(found, run):
+    for name in ("history.tsv", "predictions.tsv"):
+        assert rows(found.path / name) == rows(run.path / name)
+
+
+def watch_steps(monkeypatch, fails=lambda trainer: False):
+    """Return a list that gets the count of replicas and the epoch of each chunk that is run."""
+    chunks, real = [], Trainer.run
+
+    def run(trainer, *given):
+        if fails(trainer):
+            raise EXHAUSTED
+        chunks.append((trainer.placement.count, trainer.epoch))
+        return real(trainer, *given)
+
+    monkeypatch.setattr(Trainer, "run", run)
+    return chunks
+
+
+def test_a_begun_cohort_is_halved_and_repeats_no_step(run, table, tmp_path, monkeypatch):
+    chunks = watch_steps(monkeypatch, lambda own: (own.placement.count, own.epoch) == (2, 5))
+    with pytest.warns(JaxcogWarning, match="Going on with 1"):
+        found = train(table, tmp_path, checkpoint_seconds=0)
+    assert chunks == [(2, epoch) for epoch in range(5)] + 2 * [(1, epoch) for epoch in range(5, 12)]
+    assert_same_results(found, run)
+
+
+def test_one_seed_too_many_ends_in_a_message_and_loses_nothing(
+    run, table, tmp_path, monkeypatch, cli
+):
+    with monkeypatch.context() as patch:
+        watch_steps(patch, lambda own: own.epoch == (3 if own.placement.count == 2 else 7))
+        code, _, err = cli("train", table, "--out", tmp_path, *flags(**SMALL, checkpoint_seconds=0))
+    assert (code, err.count("Lower replicas_at_once"), "Traceback" in err) == (2, 1, False)
+    chunks = watch_steps(monkeypatch)
+    assert_same_results(train(table, tmp_path), run)
+    assert chunks == [(1, epoch) for epoch in [*range(7, 12), *range(3, 12)]]
+
+
+def test_training_is_kept_when_decoding_has_no_room(run, table, tmp_path, monkeypatch):
+    def fail(*_):
+        raise EXHAUSTED
+
+    with monkeypatch.context() as patch, pytest.warns(JaxcogWarning, match="Going on"):
+        patch.setattr(Decoder, "_program", fail)
+        with pytest.raises(JaxcogError, match="too little memory"):
+            train(table, tmp_path)
+    chunks = watch_steps(monkeypatch)
+    assert_same_results(train(table, tmp_path), run)
+    assert not chunks
+
+
+def test_the_compiled_figures_decide_how_many_train_and_decode_at_once(
+    table, tmp_path, monkeypatch
+):
+    needs, require_room = [], memory.require_room
+
+    def recorded(compiled):
+        needs.append(memory.estimate(compiled))
+        require_room(compiled)
+
+    settings = {"batching": "vmap", "seeds": 4, "epochs": 1, "select": "last", "beam": 10}
+    monkeypatch.setattr(memory, "require_room", recorded)
+    whole = train(table, tmp_path / "whole", **settings)
+    room = int(0.7 * needs[0])  # of training
+    monkeypatch.setattr(memory, "limit", lambda: room)
+    monkeypatch.setattr("jaxcog.runs.cohorts.NeuralPlan.seeds_at_once", lambda _: 4)
+    chunks = watch_steps(monkeypatch)
+    with pytest.warns(JaxcogWarning, match="4 seeds at once need too much memory"):
+        found = train(table, tmp_path / "cut", **settings)
+    assert chunks[-1][0] < 4
+    room = needs[-1] // 3  # of decoding
+    assert [own.bleu for own in jaxcog.load(found.path).evaluate()] == pytest.approx(
+        [own.bleu for own in found.scores], abs=0.5
+    )
+    assert needs[-1] <= room
+    assert [own.bleu for own in found.scores] == pytest.approx(
+        [own.bleu for own in whole.scores], abs=0.5
+    )
+
+
+def test_a_run_records_its_schedule_and_its_guarantees(run):
+    manifest = json.loads((run.path / "run.json").read_text())
+    keys = "schedule_version", "deterministic", "matmul_precision"
+    assert [manifest[key] for key in keys] == [2, True, "float32"]
+
+
+@pytest.mark.parametrize(
+    ("backend", "asked", "expected"),
+    [
+        ("gpu", False, (False, "tensorfloat32", False)),
+        ("gpu", True, (True, "float32", True)),
+        ("tpu", False, (True, "bfloat16", False)),
+        ("tpu", True, (True, "float32", False)),
+    ],
+)
+def test_the_deterministic_mode_on_accelerators(backend, asked, expected, monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    config = Config(deterministic=asked)
+    has_option = "xla_gpu_exclude_nondeterministic_ops" in platform.compiler_options(config, 1)
+    assert (
+        platform.is_deterministic(config),
+        platform.matmul_precision(config),
+        has_option,
+    ) == expected
+
+
+def test_a_card_that_jax_cannot_use_gets_a_warning_unless_the_cpu_was_chosen(tmp_path, monkeypatch):
+    (tmp_path / "nvidia0").touch()
+    monkeypatch.setattr(platform, "NVIDIA_DEVICES", tmp_path)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    with warnings.catch_warnings(action="error"):
+        platform.warn_of_unused_hardware(Config())
+    unset = SimpleNamespace(
+        config=SimpleNamespace(values={"jax_platforms": None}), default_backend=lambda: "cpu"
+    )
+    monkeypatch.setattr(platform, "jax", unset)
+    with pytest.warns(JaxcogWarning, match="NVIDIA card that JAX cannot use"):
+        platform.warn_of_unused_hardware(Config())
+
+
+def test_the_cuda_kernel_is_not_taken_silently_for_granted():
+    with pytest.warns(JaxcogWarning, match="kernels=cuda needs an NVIDIA card"):
+        platform.warn_of_unused_hardware(Config(kernels="cuda"))
+
+
+def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):
+    assert "CPU cores" in training._where(Config(), 1)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert training._where(Config(), 3) == "on 2 × cpu (xla)"
+    assert (
+        training._where(Config(), 1)
+        == f"on 1 × cpu (xla); idle for want of replicas: {jax.devices()[1]}"
+    )
