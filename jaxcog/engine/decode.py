@@ -71,7 +71,7 @@ class Decoder:
                 with memory.exhaustion():
                     return self._run_once(queries, beam, read)
             except memory.OutOfDeviceMemory as error:
-                if self._last_blocks == 1 or not (error.is_foreseen or jax.process_count() == 1):
+                if self._last_blocks == 1 or not error.is_on_every_host:
                     raise
                 self._most_blocks = max(1, int(self._last_blocks * error.share))
 

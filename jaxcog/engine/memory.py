@@ -20,7 +20,9 @@ class OutOfDeviceMemory(JaxcogError):
             "block_size, hidden or beam. What was saved is intact, and --resume takes it up with "
             "another replicas_at_once or on another device."
         )
-        self.share, self.is_foreseen = share or 0.5, share is not None
+        self.share = share or 0.5
+        # What the compiler foresees, every host does. Memory may run out on one host alone.
+        self.is_on_every_host = share is not None or jax.process_count() == 1
 
 
 def limit() -> int | None:

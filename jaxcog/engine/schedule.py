@@ -1,6 +1,7 @@
 """Which rows each step trains on. Sampling rules and length buckets are only different lists."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
@@ -118,8 +119,7 @@ class Schedule:
     ) -> None:
         self.config, self.wiring, self.shape = config, wiring, shape
         self.lengths, self.identity, self.version = lengths, identity, version
-        counts = padded_rows(split.corpus, wiring, config, lengths)
-        self.classes = choose_buckets(counts, LENGTH_CLASSES, price=0)
+        self.corpus = split.corpus
         self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
         self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
         languages = split.corpus.languages
@@ -133,6 +133,12 @@ class Schedule:
         ]
         wanted = _epochs(config, self.updates)
         self.epochs = np.full(len(wanted), config.epochs) if config.epochs else wanted
+
+    @cached_property
+    def classes(self) -> tuple[int, ...]:
+        """Return the greatest length in each class. Round robin and version 1 never ask."""
+        counts = padded_rows(self.corpus, self.wiring, self.config, self.lengths)
+        return choose_buckets(counts, LENGTH_CLASSES, price=0)
 
     def steps(self, epoch: int) -> int:
         updates = np.where(epoch < self.epochs, self.updates, 0)

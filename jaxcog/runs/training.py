@@ -104,10 +104,10 @@ def _train_jobs(
 
 
 def _fewer(seeds: int, members: int, error: memory.OutOfDeviceMemory) -> int:
-    """Return how many seeds to try next. Hosts can agree only on what the compiler foresaw."""
+    """Return how many seeds to try next, or raise the error if fewer cannot help."""
     devices = 1 if platform() == "cpu" else jax.device_count()
     on_each = -(-seeds * members // devices)
-    if on_each == 1 or seeds == 1 or not (error.is_foreseen or jax.process_count() == 1):
+    if on_each == 1 or seeds == 1 or not error.is_on_every_host:
         raise error
     return int(np.clip(max(1, int(on_each * error.share)) * devices // members, 1, seeds - 1))
 
@@ -149,7 +149,7 @@ def _train_cohort(
             seeds = [job.seed for job in jobs]
             results = sit(trained.predictor, seeds, exams, config, plan.images)
     except memory.OutOfDeviceMemory as error:
-        if error.is_foreseen or jax.process_count() == 1:
+        if error.is_on_every_host:
             checkpoints.keep_finished_training()
         raise
     seconds = {
