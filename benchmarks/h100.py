@@ -10,7 +10,7 @@ from typing import Any
 import jax
 from jax.experimental import topologies
 
-# From NVIDIA's figures for the H100 SXM5 with 80 GB.
+# An H100 with 80 GB.
 CARD = {
     "core_count": 132,
     "fpus_per_core": 128,
