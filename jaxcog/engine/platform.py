@@ -75,6 +75,8 @@ def compiler_options(config: Config, devices: int) -> dict[str, Any]:
         # Outside a CUDA graph, each trip of a loop and each choice of a length waits for the host.
         options["xla_gpu_enable_command_buffer"] = ",".join(IN_CUDA_GRAPHS)
         options["xla_gpu_enable_triton_gemm"] = False  # cuBLAS needs no compiling
+        # The search for Triton's tiles would take half of the compile time, and saves no launch.
+        options["xla_disable_hlo_passes"] = "triton-softmax-rewriter"
         if config.deterministic:
             options["xla_gpu_exclude_nondeterministic_ops"] = True
     flags = os.environ.get("XLA_FLAGS", "")
