@@ -26,6 +26,7 @@ class Block(NamedTuple):
     target: Int[Staged, "row"]
     noise: UInt32[Staged, ""]
     progress: Float[Staged, ""]  # the share of its model's training that is done
+    weight: Float[Staged, ""] | float = 1.0  # of its update, on the mean gradient of a token
     reads: Bool[Staged, "row row"] | None = None  # for a joint model: each target's cognates
     image: Float[Staged, "row region feature"] | None = None
 

@@ -83,7 +83,8 @@ class Decoder:
         results: list[list] = [[None] * len(own) for own in queries]
         # One call ahead, so that the device searches while the host spells.
         calls = itertools.chain(self._calls(packed, beam), [None])
-        for (items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
+        for (size, items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
+            self._last_blocks = size  # a call's failure may show only now
             arrays, structure = jax.tree.flatten(self.placement.get(found))
             for replica, own in enumerate(items):
                 seed = replica // self.workers
@@ -95,7 +96,7 @@ class Decoder:
 
     def _calls(
         self, packed: Sequence[dict[tuple[int, int], list[Packed]]], beam: int
-    ) -> Iterator[tuple[list[list[Packed]], Beams]]:
+    ) -> Iterator[tuple[int, list[list[Packed]], Beams]]:
         for shape in sorted(set().union(*packed)):
             shares = [
                 own.get(shape, [])[worker :: self.workers]
@@ -109,16 +110,14 @@ class Decoder:
             )
             if self.network.architecture.needs_image == "always":
                 size = min(size, 4)  # a convolutional map is large
-            self._last_blocks = size
             for first in range(0, most, size):
+                self._last_blocks = size
                 items = [own[first : first + size] for own in shares]
                 blocks = self.placement.put_stacked(
                     stack_blocks([[item.block for item in own] for own in items], size)
                 )
-                yield (
-                    items,
-                    self._program(beam)(np.int32(min(size, most - first)), self.weights, blocks),
-                )
+                count = np.int32(min(size, most - first))
+                yield size, items, self._program(beam)(count, self.weights, blocks)
 
     def _program(self, beam: int) -> Program:
         def one(members: Banks, block: QueryBlock) -> Beams | Array:

@@ -79,15 +79,17 @@ def search(
     named, last = network.named(parts), jnp.ravel(start)
     bound, memory = network.bind_named(named), jax.tree.map(lambda x: jnp.take(x, 0, 0), memories)
     table, model = bound.target_embedding, bound.model
+    later = jax.lax.optimization_barrier  # a later step's state is no longer the summary
 
     def as_written() -> tuple:
-        first, x = model.init_state(memory, length + 1), bound.previous(last, start).squeeze(0)
-        state, output = model.step(first, x, model.prepare(memory), Dropout())
+        first = model.init_state(memory, length + 1)
+        x = bound.previous(later(last), start).squeeze(0)
+        state, output = model.step(later(first), x, model.prepare(memory), Dropout())
         return first, state, bound.logits(output)
 
     def as_fused() -> tuple:
-        word = memory.summary, memory.states, memory.is_phone
-        return memory.summary, *search_kernel.step(table, named["decoder"], *word, last)
+        word = later(memory.summary), memory.states, memory.is_phone
+        return memory.summary, *search_kernel.step(table, named["decoder"], *word, later(last))
 
     kernel = partial(
         search_kernel.beam_search, table, parts["decoder"], *words, start, length=length

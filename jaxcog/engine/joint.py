@@ -61,6 +61,7 @@ class JointSchedule(Schedule):
             target=rows,
             noise=rng.integers(2**32, size=count),
             progress=self._progress(model, epoch, update),
+            weight=self._weights(rows, update),
             reads=self._reads(rows),
         )
         return blocks, update, column

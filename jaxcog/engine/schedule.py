@@ -191,6 +191,7 @@ class Schedule:
             target=rows[..., 1],
             noise=rng.integers(2**32, size=len(rows)),
             progress=self._progress(model, epoch, update),
+            weight=self._weights(rows[..., 1], update),
         )
         return blocks, update, column
 
@@ -209,6 +210,20 @@ class Schedule:
         rank, column = np.divmod(np.argsort(longest_first), width)
         turns = rng_for("lengths", epoch).random() + GOLDEN_RATIO * np.arange(rank.max() + 1)
         return np.argsort(turns % 1)[rank], column
+
+    def _weights(
+        self, targets: Int[np.ndarray, "block row"], update: Int[np.ndarray, "block"]
+    ) -> Float[np.ndarray, "block"] | float:
+        """Return the mean length of the targets in each block's update, over that in the epoch.
+
+        Without it, sorting blocks into updates would make a short word's phones count for more.
+        """
+        if self.version == 1 or self.config.sampling == "round_robin" or self.shape.width == 1:
+            return 1.0
+        is_row = targets != NO_FORM
+        tokens = np.bincount(update, np.where(is_row, self.lengths[targets], 0).sum(1))
+        rows = np.bincount(update, is_row.sum(1))
+        return tokens[update] / rows[update] * (rows.sum() / tokens.sum())
 
     def _cut(
         self, route: int, quota: int, rng: np.random.Generator
@@ -239,4 +254,5 @@ class Schedule:
             target=np.full(rows, NO_FORM, np.int32),
             noise=np.zeros(shape, np.uint32),
             progress=np.zeros(shape, np.float32),
+            weight=np.ones(shape, np.float32),
         )

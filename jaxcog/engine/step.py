@@ -112,17 +112,20 @@ class Step:
         def per_model(values: Array) -> Array:
             return _sum_by(jnp.where(is_live, values, 0), blocks.model, len(state.loss))
 
+        def mean_per_model(values: Array) -> Array:
+            return per_model(values) / jnp.maximum(per_model(jnp.ones_like(values)), 1)
+
         tokens = per_model(table[rows, -1])
-        rate = optimiser.rate(self.config, blocks.progress)
-        rate = per_model(rate) / jnp.maximum(per_model(jnp.ones_like(rate)), 1)
+        rate = mean_per_model(optimiser.rate(self.config, blocks.progress))
+        weight = mean_per_model(jnp.asarray(blocks.weight))
         used = {bank: self._per_slot(bank, table, rows, blocks) for bank in self._banks}
         squares = sum(
             _sum_by(squared_norms(own), model, len(tokens)) for own, model in used.values()
         )
-        norm = jnp.sqrt(squares) / jnp.maximum(tokens, 1)
+        norm = weight * jnp.sqrt(squares) / jnp.maximum(tokens, 1)
         is_sound = jnp.isfinite(norm)
         clipped = jnp.where((dials.clip > 0) & (norm > dials.clip), dials.clip / norm, 1)
-        scale = clipped / jnp.maximum(tokens, 1)
+        scale = weight * clipped / jnp.maximum(tokens, 1)
         banks = dict(state.banks)
         for name, (own, model) in used.items():
             step_size = dials.learning_rate * rate[model]

@@ -168,6 +168,7 @@ def _train_cohort(
                     {k: s / len(jobs) for k, s in seconds.items()},
                 )
         checkpoints.remove()
+    wait_for_hosts()  # the next cohort reads the checkpoints
 
 
 def _where(config: Config, seeds: int) -> str:

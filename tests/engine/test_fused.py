@@ -77,6 +77,16 @@ def test_edited_code_runs_as_it_is_written(owner, name, edit, expected, monkeypa
     assert fused_parts(CONFIG, monkeypatch) == expected
 
 
+def test_a_step_that_reads_the_summary_for_its_state_is_decoded_as_it_is_written(monkeypatch):
+    step = Decoder.step
+
+    def forgetful(self, _, embedded, memory, *rest):
+        return step(self, self.init_state(memory.summary), embedded, memory, *rest)
+
+    monkeypatch.setattr(Decoder, "step", forgetful)
+    assert fused_parts(CONFIG, monkeypatch) == {"blocks"}
+
+
 def test_a_memory_of_another_width_is_decoded_as_it_is_written(monkeypatch):
     def widened(memory):
         return memory._replace(summary=jnp.tile(memory.summary, 2))

@@ -65,6 +65,18 @@ def test_temperature_lies_between_proportional_and_round_robin():
     assert totals[0] < totals[1] < totals[2]
 
 
+def test_a_phone_weighs_the_same_in_short_and_long_updates():
+    schedule = schedule_for(sampling="proportional")
+    blocks = schedule.epoch(0, schedule.steps(0))
+    is_row = blocks.target >= 0
+    lengths = np.where(is_row, schedule.lengths[blocks.target], 0).sum((1, 2)) / is_row.sum((1, 2))
+    assert lengths.max() > 1.2 * lengths.min()
+    usual = schedule.lengths[blocks.target[is_row]].mean()
+    assert blocks.weight[:, 0] / lengths == pytest.approx(1 / usual)
+    schedule.version = 1
+    assert (schedule.epoch(0, schedule.steps(0)).weight == 1).all()
+
+
 def test_43_languages_need_no_wider_step_than_3():
     assert schedule_for(43).shape[:2] == schedule_for(3).shape[:2] == (8, 1)
 
