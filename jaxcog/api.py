@@ -7,6 +7,7 @@ from typing import Any
 from jaxcog.analysis.machine import Speed
 from jaxcog.config import Config, load_config
 from jaxcog.data.read import read_corpus
+from jaxcog.data.selection import with_names_of
 from jaxcog.errors import JaxcogError
 from jaxcog.runs.request import resolve, with_image_width
 from jaxcog.runs.run import Run
@@ -71,6 +72,7 @@ def bench(
     if not seconds > 0:
         raise JaxcogError(f"seconds must be more than 0, not {seconds}.")
     corpus = read_corpus(data, config)
+    config = with_names_of(corpus, config)
     from jaxcog.analysis.throughput import measure
 
     return measure(corpus, with_image_width(config, corpus), seconds)

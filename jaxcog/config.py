@@ -38,8 +38,10 @@ def setting(
     choices: tuple[str, ...] = (),
     low: float = 0,
     high: float = math.inf,
+    kw_only: bool = False,
 ) -> Any:
-    return field(default=default, metadata={"help": help, "choices": choices, "range": (low, high)})
+    metadata = {"help": help, "choices": choices, "range": (low, high)}
+    return field(default=default, metadata=metadata, kw_only=kw_only)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,25 @@ class Config:
         "given",
         "Take the file's cognate sets, or find them with LingPy.",
         choices=("given", "detect"),
+    )
+    sheet: str = setting("", "A workbook's sheet. Empty: the largest table.", kw_only=True)
+    columns: tuple[str, ...] = setting(
+        (), "Roles of columns, such as English=gloss or 3=ignore.", kw_only=True
+    )
+    ids: str = setting(
+        "auto",
+        "Whether a cognate id holds throughout, or within its concept.",
+        choices=("auto", "global", "concept"),
+        kw_only=True,
+    )
+    slices: str = setting(
+        "auto",
+        "What CLDF's Segment_Slice counts.",
+        choices=("auto", "morphemes", "segments"),
+        kw_only=True,
+    )
+    first_slice: str = setting(
+        "auto", "What CLDF's slices count from.", choices=("auto", "0", "1"), kw_only=True
     )
     phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
     voices: tuple[str, ...] = setting(
@@ -195,6 +216,8 @@ class Config:
         return dataclasses.asdict(self)
 
 
+# These say how one file is read, and so do not carry over to another.
+READING = ("sheet", "columns", "ids", "slices", "first_slice")
 # These change no shape, so they may differ between the replicas of one program.
 DIALS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip", "masking")
 # These change no weight, so a trained run can be scored again with others.
@@ -258,6 +281,8 @@ def _checked(spec: dataclasses.Field, value: Any) -> Any:
         if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
             raise JaxcogError(f"{spec.name} must be a list of names, not {value!r}.")
         return tuple(dict.fromkeys(item.strip() for item in items if item.strip()))
+    if type(value) is int and str(value) in spec.metadata["choices"]:
+        value = str(value)
     if isinstance(value, str) and kind is not str:
         value = _parse(value, kind)
     if kind is float and type(value) is int:

@@ -47,10 +47,13 @@ def _is_stored(run: Run, probe: str, others: Sequence[str]) -> bool:
     )
 
 
-def run_study(requests: Sequence[Request], out: Path, sets: Path | None) -> list[Run]:
-    from jaxcog.report.page import write_report
+def run_study(
+    requests: Sequence[Request], out: Path, sets: Path | None, force: bool = False
+) -> list[Run]:
+    from jaxcog.report.page import check_report, write_report
     from jaxcog.runs.training import train_runs
 
+    check_report(out / "report.html", out / "figures", force)
     with locked(out):
         for request in requests:
             train_runs([request], request.folder.path, is_shown=True)
@@ -66,5 +69,5 @@ def run_study(requests: Sequence[Request], out: Path, sets: Path | None) -> list
                 )
             except JaxcogError as error:
                 warn(f"Left out the {name} probe. {error}")
-        write_report(list(runs.values()), out / "report.html", export=out / "figures")
+        write_report(list(runs.values()), out / "report.html", out / "figures", force)
     return list(runs.values())

@@ -15,7 +15,7 @@ from transformers import ResNetForImageClassification
 
 from jaxcog.data.formats.text import read_lines
 from jaxcog.errors import JaxcogError
-from jaxcog.runs.folder import whole
+from jaxcog.files import atomic_write
 
 MEAN, SD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])  # ImageNet's
 BATCH = 16
@@ -32,7 +32,7 @@ def extract(paths: list[Path], out: Path, name: str, is_map: bool) -> None:
         raise JaxcogError(f"{missing[0]} is missing.")
     model = ResNetForImageClassification.from_pretrained(name).resnet.eval()
     shape = (len(paths), 14, 14, 1024) if is_map else (len(paths), 2048)
-    with whole(out) as partial, torch.inference_mode():
+    with atomic_write(out) as partial, torch.inference_mode():
         features = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
         for first in range(0, len(paths), BATCH):
             batch = torch.from_numpy(np.stack(list(map(pixels, paths[first : first + BATCH]))))

@@ -1,5 +1,6 @@
 """The command line: one thin module for each command. None imports JAX until it has work for it."""
 
+import os
 import sys
 import warnings
 from importlib.metadata import version
@@ -74,8 +75,16 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {message}", file=sys.stderr)
 
 
+def _start_again_in_utf8() -> None:
+    """In the C locale, Python could not take an argument, or a file's name, that is not ASCII."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
+
+
 def main(arguments: list[str] | None = None) -> None:
     """A user's mistake exits 2, with one message and no traceback."""
+    if arguments is None:
+        _start_again_in_utf8()
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(
             encoding="utf-8", errors="replace"

@@ -14,6 +14,8 @@ def bench(
     languages: o.Languages = None,
     directions: o.Directions = None,
     seeds: o.Seeds = None,
+    sheet: o.Sheet = None,
+    columns: o.Columns = None,
     cognates: o.Cognates = None,
     phonetize: o.Phonetize = False,
     changes: o.Changes = None,

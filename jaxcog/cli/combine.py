@@ -10,7 +10,7 @@ from jaxcog.data import moses
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.images import Images, read_features
 from jaxcog.data.read import read_corpus
-from jaxcog.data.selection import asked_directions
+from jaxcog.data.selection import asked_directions, with_names_of
 from jaxcog.errors import JaxcogError, unknown
 from jaxcog.runs.request import with_image_width
 
@@ -78,7 +78,9 @@ def retrieve(
     from jaxcog.combining import retrieval
 
     corpus = read_corpus(data, Config(languages=(language,), images=str(images)))
-    found = retrieval.retrieve(corpus, Images(images, corpus), language, read_features(asked))
+    found = retrieval.retrieve(
+        corpus, Images(images, corpus), corpus.languages[0], read_features(asked)
+    )
     print(*found, sep="\n")
 
 
@@ -105,5 +107,11 @@ def _by_sense(
         backend.start()
         from jaxcog.combining.tagger import tag
 
-        wanted = tag(corpus, senses, with_image_width(config, corpus), sentences, features)
+        wanted = tag(
+            corpus,
+            senses,
+            with_image_width(with_names_of(corpus, config), corpus),
+            sentences,
+            features,
+        )
     return list(map(senses.choose, pools, wanted))

@@ -1,7 +1,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -10,14 +10,14 @@ from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import aligned
 from jaxcog.config import load_config
-from jaxcog.data import etymology, inspection
+from jaxcog.data import etymology, inspection, write
 from jaxcog.data.formats import pairs, sentences
 from jaxcog.data.formats.text import read_lines
-from jaxcog.data.read import read_corpus
-from jaxcog.data.write import FORMATS, write_corpus
-from jaxcog.errors import JaxcogError, some
+from jaxcog.data.read import read_data
+from jaxcog.data.write import FORMATS
+from jaxcog.errors import some
+from jaxcog.files import atomic_write, check_output
 from jaxcog.runs.extension import extended
-from jaxcog.runs.folder import whole
 from jaxcog.runs.run import Run
 
 app = typer.Typer(
@@ -33,6 +33,8 @@ Format = Annotated[
 def inspect(
     data: o.Data = None,
     languages: o.Languages = None,
+    sheet: o.Sheet = None,
+    columns: o.Columns = None,
     cognates: o.Cognates = None,
     phonetize: o.Phonetize = False,
     changes: o.Changes = None,
@@ -41,10 +43,11 @@ def inspect(
     """Count words, pairs and phones, and point out what may be a mistake."""
     given = o.settings(locals())
     config = load_config(**({"ancestor": ""} if languages else {}) | given)
-    found = inspection.inspect(read_corpus(data, config), config)
+    found = inspection.inspect(read_data(data, config), config)
     if as_json:
         print(json.dumps(found, ensure_ascii=False, indent=1))
         return
+    _print_decisions(found)
     languages_table = [
         [
             name,
@@ -83,20 +86,37 @@ def inspect(
         )
 
 
+def _print_decisions(found: dict[str, Any]) -> None:
+    for file, roles in found["columns"].items():
+        sheet = f", sheet {found['sheets'][file]!r}" if file in found["sheets"] else ""
+        print(f"Columns of {file}{sheet}:")
+        for role in dict.fromkeys(roles.values()):
+            print(f"  {role}: {', '.join(name for name in roles if roles[name] == role)}")
+    if found["columns"]:
+        print("To change that, add --column NAME=ROLE or --sheet NAME.")
+    for setting, value in found["choices"].items():
+        print(f"Read with {setting}={value}. To change that, add --set {setting}=VALUE.")
+    for kind, change in found["changes"].items():
+        print(f"{change['count']} {kind}, first at {', '.join(change['lines'])}")
+    print(end="\n" if found["columns"] or found["changes"] else "")
+
+
 @app.command()
 def convert(
     data: Annotated[Path, Argument(help="Any data that jaxcog reads.")],
     out: Annotated[Path, Argument(help="A new file (.tsv, .csv, .xlsx, .wordlist.tsv) or folder.")],
     format: Format = None,
     languages: o.Languages = None,
+    sheet: o.Sheet = None,
+    columns: o.Columns = None,
     cognates: o.Cognates = None,
     phonetize: o.Phonetize = False,
     changes: o.Changes = None,
+    force: o.Force = False,
 ) -> None:
     """Write data in another format, and say what that format cannot hold."""
     config = load_config(**{"ancestor": ""} | o.settings(locals()))
-    corpus = read_corpus(data, config)
-    write_corpus(corpus, out, format)
+    corpus = write.convert(data, out, format, config, force)
     print(
         f"Wrote {len(corpus.forms)} forms in {len(corpus.languages)} languages to {out}.",
         file=sys.stderr,
@@ -118,11 +138,12 @@ def build(
     voices: Annotated[
         str, Option(metavar="oc=ca,...", help="eSpeak voices for languages that lack one.")
     ] = "",
+    force: o.Force = False,
 ) -> None:
     """Extract cognate sets from an etymological database, and phonetise them."""
     config = load_config(languages=languages, ancestor=ancestor, voices=voices)
     count = etymology.build(
-        out, config, etymdb, [name.strip() for name in via.split(",") if name.strip()]
+        out, config, etymdb, [name.strip() for name in via.split(",") if name.strip()], force
     )
     print(f"Wrote {count} cognate sets to {out}.", file=sys.stderr)
 
@@ -137,15 +158,18 @@ def extend(
         Path | None, Option("--input", metavar="FILE", help="Default: words that lack a cognate.")
     ] = None,
     trust: o.Trust = False,
+    force: o.Force = False,
 ) -> None:
     """Write a run's data with machine-translated training pairs added (back-translation)."""
     run = Run(path, trust=trust)
-    if out.exists():
-        raise JaxcogError(f"{out} exists. Remove it, or choose another name.")
+    check_output(out, force, is_folder=True)
     backend.start()
     corpus = extended(run, source, target, read_lines(file) if file else None)
-    with whole(out) as partial:
-        (sentences if corpus.is_sentences else pairs).write(corpus, partial)
+    with atomic_write(out) as partial:
+        if corpus.is_sentences:
+            sentences.write(corpus, partial)
+        else:
+            pairs.write(corpus, (), partial)
     print(
         f"Wrote {out}, with {(len(corpus.forms) - len(run._corpus.forms)) // 2} more pairs.",
         file=sys.stderr,

@@ -15,6 +15,8 @@ def evaluate(
     data: Annotated[
         Path | None, Argument(help="Pairs to score. Default: the run's own held-out words.")
     ] = None,
+    sheet: o.Sheet = None,
+    columns: o.Columns = None,
     changes: o.Decoding = None,
     trust: o.Trust = False,
     as_json: o.Json = False,
@@ -22,7 +24,7 @@ def evaluate(
     """Decode and score a run again, or on other data. The run is not changed."""
     run = o.open_run(path, trust, changes)
     backend.start()
-    scores = run.evaluate(data)
+    scores = run.evaluate(data, **o.settings({"sheet": sheet, "columns": columns}))
     if as_json:
         print(json.dumps([score._asdict() for score in scores], ensure_ascii=False, indent=1))
     else:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from jaxcog.config import DECODING, SETUPS, Config
+from jaxcog.data.formats.columns import ROLES
 from jaxcog.errors import JaxcogError, Stopped, unknown
 from jaxcog.runs.run import Run
 
@@ -45,6 +46,18 @@ SplitName = Annotated[
 Cognates = Annotated[
     str | None, Option(metavar="given|detect", help="detect: find the cognate sets with LingPy.")
 ]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="A workbook's sheet. Default: the largest table.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="NAME=ROLE",
+        help=f"Say what a column holds: {', '.join(ROLES)}. May be repeated.",
+    ),
+]
+Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
 Phonetize = Annotated[
     bool, Option("--phonetize", help="The words are spelling: read them with eSpeak NG.")
 ]
@@ -85,7 +98,9 @@ def assignments(items: Sequence[str] | None, option: str) -> dict[str, str]:
 def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The settings among a command's arguments: given by a flag of that name, or by --set."""
     flags = {key: arguments.get(key) for key in Config().to_dict()}
-    given = {key: value for key, value in flags.items() if value is not None and value is not False}
+    given = {
+        key: value for key, value in flags.items() if value not in (None, []) and value is not False
+    }
     return given | assignments(arguments.get("changes"), "--set")
 
 

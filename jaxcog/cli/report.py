@@ -16,11 +16,12 @@ def report(
         Path | None, Option(metavar="DIR", help="Also write figures as PDF and tables as LaTeX.")
     ] = None,
     trust: o.Trust = False,
+    force: o.Force = False,
 ) -> None:
     """One page with the scores, comparisons, errors, probes and predictions of some runs."""
     runs = [Run(path, trust=trust) for path in paths]
     backend.start()
     from jaxcog.report.page import write_report
 
-    write_report(runs, out, export)
+    write_report(runs, out, export, force)
     print(f"Wrote {out}.", file=sys.stderr)

@@ -21,16 +21,19 @@ def reproduce(
     seeds: o.Seeds = None,
     epochs: o.Epochs = None,
     split: o.SplitName = None,
+    sheet: o.Sheet = None,
+    columns: o.Columns = None,
     cognates: o.Cognates = None,
     phonetize: o.Phonetize = False,
     changes: o.Changes = None,
     sets: o.MinimalSets = None,
     resume: Annotated[bool, Option("--resume", help="Not needed: a study always resumes.")] = True,
+    force: o.Force = False,
 ) -> None:
     """Redo the paper: all seven setups, the analyses, the probes and the report."""
     requests = plan_study(data, out, preset, o.settings(locals()))
     backend.start()
     with o.stoppable():
-        runs = run_study(requests, out, sets)
+        runs = run_study(requests, out, sets, force)
     print_tables(overview(names_of(runs), runs))
     print(f"The report is {out / 'report.html'}.", file=sys.stderr)

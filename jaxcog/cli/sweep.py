@@ -22,6 +22,8 @@ def sweep(
     seeds: o.Seeds = None,
     epochs: o.Epochs = None,
     split: o.SplitName = None,
+    sheet: o.Sheet = None,
+    columns: o.Columns = None,
     cognates: o.Cognates = None,
     phonetize: o.Phonetize = False,
     changes: o.Changes = None,

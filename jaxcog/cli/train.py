@@ -17,6 +17,8 @@ def train(
     seeds: o.Seeds = None,
     epochs: o.Epochs = None,
     split: o.SplitName = None,
+    sheet: o.Sheet = None,
+    columns: o.Columns = None,
     cognates: o.Cognates = None,
     phonetize: o.Phonetize = False,
     changes: o.Changes = None,
@@ -27,7 +29,7 @@ def train(
     """Train, decode and score every direction and seed."""
     request = resolve(data, out, preset, resume, o.settings(locals()))
     path = request.folder.path
-    if not request.is_done:
+    if resume or not request.is_done:  # a finished run may have lost a part
         backend.start(distributed)
         from jaxcog.engine.devices import is_first_host
         from jaxcog.runs.training import train_runs

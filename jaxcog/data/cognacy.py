@@ -5,7 +5,7 @@ import io
 import logging
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 from unittest import mock
@@ -72,8 +72,11 @@ def looks_unrelated(corpus: Corpus) -> bool:
     return corpus.listed is None and (unrelated_share(corpus) or 0) > 0.4
 
 
-def detect(corpus: Corpus) -> Corpus:
-    """Divide the words for each concept into cognate sets, by sound-class alignment (SCA)."""
+def detect(corpus: Corpus, loans: Collection[str] = ()) -> Corpus:
+    """Divide each concept's words into cognate sets, by sound-class alignment (SCA).
+
+    The words of the sets named in `loans` stay alone.
+    """
     if corpus.listed is not None:
         raise JaxcogError(
             "Pair files have no concepts to find cognates in. Leave out --cognates detect."
@@ -82,6 +85,8 @@ def detect(corpus: Corpus) -> Corpus:
     rows: dict[int, list] = {0: ["doculect", "concept", "ipa", "tokens"]}
     with lingpy() as lp:
         for index, form in enumerate(corpus.forms, 1):
+            if form.set in loans:
+                continue
             concept = concepts.setdefault((form.gloss or form.set, form.part), len(concepts))
             try:
                 lp.prosodic_string(list(form.phones))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Int
 
+from jaxcog.data.names import spelt_as_in
 from jaxcog.errors import unknown
 
 Phones = tuple[str, ...]
@@ -114,6 +115,18 @@ class Corpus:
             forms=tuple(self.forms[index] for index in kept),
             listed=listed,
             notation={key: value for key, value in self.notation.items() if key in languages},
+        )
+
+    def named_as_in(self, known: Sequence[str]) -> "Corpus":
+        """Return the corpus with each language's name in the letter case that it has in `known`."""
+        new = {name: spelt_as_in(known, name) for name in self.languages}
+        if len(set(new.values())) < len(new):
+            return self
+        return replace(
+            self,
+            languages=tuple(new.values()),
+            forms=tuple(form._replace(language=new[form.language]) for form in self.forms),
+            notation={new[name]: own for name, own in self.notation.items()},
         )
 
     def to_json(self) -> str:

@@ -1,175 +1,223 @@
-"""Forms as a file has them. Every reader fills a draft, and one place turns it into phones."""
+"""From the words that a reader finds to a corpus of phones."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxcog.config import Config
 from jaxcog.data import espeak, limits
 from jaxcog.data.corpus import Corpus, Form, Pair, Phones
-from jaxcog.data.phones import PHONETIZED, SEGMENTED, UNSEGMENTED, read_form, segmented_votes
+from jaxcog.data.decisions import Decisions, Place
+from jaxcog.data.names import folded, one_of, spelt_as_in
+from jaxcog.data.phones import PHONETIZED, SEGMENTED, UNSEGMENTED, read_form
 from jaxcog.data.splits import components
+from jaxcog.data.words import MISFIT, Entry, Interpreter, Word
 from jaxcog.errors import JaxcogError, some, warn
 
-MISSING = {"", "-", "–", "—", "Ø", "∅", "?", "？", "n/a", "N/A", "#N/A"}
 PART_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["dev", "development", "val", "valid", "validation", "fine_tune"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
-_ALTERNATIVES = re.compile(r" ?[,;] ?| [/~] ")
+SILENT = "forms left out that gave no phones"
+REPEATED = "repeats of a form in its set counted once"
+HALF = "pairs left out that lack one side"
 
 
-class Entry(NamedTuple):
-    language: str
-    text: str
-    set: str
-    place: tuple[Path, int]  # file and line
-    gloss: str = ""
-    part: str = ""
-    is_segmented: bool = False  # the format says so
+class Record(NamedTuple):
+    """A form, and what the file said of it. A form that the file repeats has several records."""
+
+    form: Form
+    entry: Entry
 
 
-def where(place: tuple[Path, int]) -> str:
-    return f"{place[0]}, line {place[1]}"
+class Reading(NamedTuple):
+    corpus: Corpus
+    decisions: Decisions
+    records: Sequence[Record] = ()
 
 
-def part_named(name: str, place: tuple[Path, int]) -> str:
+def part_named(name: str, place: Place) -> str:
     if name.lower() not in PART_NAMES:
-        raise JaxcogError(f"{where(place)}: the split is {name!r}. Write train, dev or test.")
+        raise JaxcogError(f"{place}: the split is {name!r}. Write train, dev or test.")
     return PART_NAMES[name.lower()]
 
 
-def alternatives(cell: str) -> list[str]:
-    """The forms in a cell: `a, b`, `a; b`, `a / b`, `a ~ b`, or unsegmented `a/b`."""
-    texts = _ALTERNATIVES.split(cell)
-    if "/" in cell:
-        texts = [
-            t
-            for text in texts
-            for t in (text.split("/") if re.fullmatch(r"[^ /]{2,}(/[^ /]{2,})+", text) else [text])
-        ]
-    return [text for text in texts if text not in MISSING]
-
-
 class Draft:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.languages: dict[str, None] = {}
-        self.entries: list[Entry] = []
-        self.links: list[Pair] | None = None  # between entries, for files that list pairs
+    """What the readers fill. It takes every language, so that `languages` changes no decision."""
 
-    def add_language(self, language: str, place: tuple[Path, int]) -> None:
-        if language in self.languages:
-            return
-        if not language or ">" in language:
+    def __init__(self, path: Path, config: Config) -> None:
+        self.path, self.config, self.decisions = path, config, Decisions()
+        self.languages: dict[str, bool] = {}  # whether each is wanted
+        self.words: list[Word] = []
+        self.links: list[Pair] | None = None  # between words, for files that list pairs
+        self._wanted = {folded(name) for name in (*config.languages, config.ancestor)}
+
+    def is_wanted(self, language: str) -> bool:
+        return not self.config.languages or folded(language) in self._wanted
+
+    def add_language(self, language: str, place: Place) -> None:
+        is_wanted = self.is_wanted(language)
+        if not language or (is_wanted and ">" in language):
             raise JaxcogError(
-                f"{where(place)}: a language needs a name, without '>'; this is {language!r}."
+                f"{place}: a language needs a name, without '>'; this is {language!r}."
             )
-        if len(self.languages) == limits.LANGUAGES:
+        self.languages[language] = is_wanted
+        if is_wanted and sum(self.languages.values()) > limits.LANGUAGES:
             raise JaxcogError(
-                f"{where(place)}: {language!r} is past the limit of {limits.LANGUAGES} languages. "
+                f"{place}: {language!r} is past the limit of {limits.LANGUAGES} languages. "
                 "Choose some with --languages."
             )
-        self.languages[language] = None
 
-    def add(self, entry: Entry) -> int:
-        self.add_language(entry.language, entry.place)
-        if len(self.entries) == limits.FORMS:
-            raise JaxcogError(f"{where(entry.place)}: past the limit of {limits.FORMS:,} forms.")
-        if len(entry.text) > limits.CHARACTERS or entry.text.count(" ") >= limits.PHONES:
-            raise _too_long(entry)
-        if entry.text in ("#NAME?", "#REF!", "#VALUE!"):
+    def spelt(self, language: str) -> str:
+        """Return a language's name as an earlier file of the data set has it."""
+        return spelt_as_in(self.languages, language)
+
+    def add(self, word: Word) -> int:
+        if word.language not in self.languages:
+            self.add_language(word.language, word.place)
+        if len(self.words) == limits.FORMS and not self.config.languages:
+            raise _too_many(word)
+        if len(word.cell) > limits.CELL:
+            raise _too_long(word, word.cell)
+        if word.cell in ("#NAME?", "#REF!", "#VALUE!") and self.languages[word.language]:
             raise JaxcogError(
-                f"{where(entry.place)}: {entry.text} is a spreadsheet's error. Type the form "
-                "again, in a cell formatted as text."
+                f"{word.place}: {word.cell} is a spreadsheet's error. Type the form again, in a "
+                "cell formatted as text."
             )
-        self.entries.append(entry)
-        return len(self.entries) - 1
+        self.words.append(word)
+        return len(self.words) - 1
 
-    def finish(self, phonetize: bool = False, voices: Sequence[str] = ()) -> Corpus:
-        by_language = defaultdict(list)
-        for entry in self.entries:
-            by_language[entry.language].append(entry)
-        notation = dict.fromkeys(by_language, PHONETIZED) if phonetize else _notations(by_language)
-        phones: dict[tuple[str, str, bool], Phones] = {}
-        for language, entries in by_language.items():
-            texts = list(
-                dict.fromkeys((language, entry.text, entry.is_segmented) for entry in entries)
-            )
-            if phonetize:
-                words = espeak.phonetize([text for _, text, _ in texts], language, voices)
-            else:
-                words = [
-                    read_form(t, SEGMENTED if known else notation[language])
-                    for _, t, known in texts
-                ]
-            phones.update(zip(texts, words))
-            if len({phone for word in words for phone in word}) > limits.INVENTORY:
-                raise JaxcogError(
-                    f"{self.path}: {language} has over {limits.INVENTORY:,} distinct phones, the "
-                    "limit. Are these words, or sentences?"
-                )
-        forms = [
-            self._form(entry, phones[entry.language, entry.text, entry.is_segmented])
-            for entry in self.entries
-        ]
-        if lost := [entry for entry, form in zip(self.entries, forms) if not form.phones]:
-            places = some((f"{entry.text!r} (line {entry.place[1]})" for entry in lost), 3)
-            warn(f"{self.path}: left out {len(lost)} forms that gave no phones: {places}.")
-        kept, listed = _distinct(forms) if self.links is None else _linked(forms, self.links)
-        if not kept:
+    def finish(self) -> Reading:
+        try:
+            asked = {one_of(self.languages, name) for name in self.config.languages}
+        except JaxcogError as error:
+            raise JaxcogError(f"{self.path}: {error}") from None
+        asked.add(self.spelt(self.config.ancestor))
+        interpreter = Interpreter(self.words, self.config, self.decisions)
+        entries: list[Entry] = []
+        ends = [0]  # of each word's entries
+        for word in self.words:
+            if not self.config.languages or word.language in asked:
+                entries += interpreter.entries(word)
+            if len(entries) > limits.FORMS:
+                raise _too_many(word)
+            ends.append(len(entries))
+        self.decisions.warn_of(MISFIT, "Give one id for each part between + signs.")
+        notation = {
+            language: PHONETIZED if self.config.phonetize else _notation(style.votes)
+            for language, style in interpreter.styles.items()
+        }
+        records = self._records(entries, notation)
+        if self.links is None:
+            forms, listed = self._distinct(records), None
+        else:
+            forms, listed = _linked(records, self._pairs(self.links, ends))
+        if not forms:
             raise JaxcogError(f"{self.path}: found no forms.")
-        present = {form.language for form in kept}
+        present = {form.language for form in forms}
         languages = tuple(language for language in self.languages if language in present)
-        return Corpus(
-            languages, kept, listed, {language: notation[language] for language in languages}
-        )
+        corpus = Corpus(languages, forms, listed, {name: notation[name] for name in languages})
+        kept = [record for record in records if record.form.phones] if listed is None else []
+        return Reading(corpus, self.decisions, kept)
 
-    def _form(self, entry: Entry, phones: Phones) -> Form:
-        if len(phones) > limits.PHONES:
-            raise _too_long(entry)
-        return Form(entry.language, phones, entry.set, entry.gloss, entry.part)
+    def _records(self, entries: list[Entry], notation: dict[str, str]) -> list[Record]:
+        texts: dict[str, dict[tuple[str, bool], None]] = defaultdict(dict)
+        for word, text, *_ in entries:
+            if len(text) > limits.CHARACTERS or text.count(" ") >= limits.PHONES:
+                raise _too_long(word, text)
+            texts[word.language][text, word.is_segmented] = None
+        phones = {
+            name: dict(zip(own, self._phones(name, list(own), notation[name])))
+            for name, own in texts.items()
+        }
+        records = []
+        for entry in entries:
+            word = entry.word
+            own = phones[word.language][entry.text, word.is_segmented]
+            if len(own) > limits.PHONES:
+                raise _too_long(word, entry.text)
+            if not own:
+                self.decisions.note(SILENT, word.place)
+            records.append(
+                Record(Form(word.language, own, entry.set, word.gloss, word.part), entry)
+            )
+        if lost := [entry for form, entry in records if not form.phones]:
+            places = some((f"{own.text!r} (line {own.word.place.line})" for own in lost), 3)
+            warn(f"{self.path}: left out {len(lost)} forms that gave no phones: {places}.")
+        return records
+
+    def _phones(self, language: str, texts: list[tuple[str, bool]], notation: str) -> list[Phones]:
+        if notation == PHONETIZED:
+            words = espeak.phonetize([text for text, _ in texts], language, self.config.voices)
+        else:
+            words = [read_form(text, SEGMENTED if known else notation) for text, known in texts]
+        if len({phone for word in words for phone in word}) > limits.INVENTORY:
+            raise JaxcogError(
+                f"{self.path}: {language} has over {limits.INVENTORY:,} distinct phones, the "
+                "limit. Are these words, or sentences?"
+            )
+        return words
+
+    def _distinct(self, records: list[Record]) -> tuple[Form, ...]:
+        first: dict[tuple, Form] = {}
+        parts: dict[str, str] = {}
+        for form, entry in records:
+            if parts.setdefault(form.set, form.part) != form.part:
+                raise JaxcogError(
+                    f"Cognate set {form.set!r} is in both {parts[form.set]} and {form.part}. Give "
+                    "all its forms the same split."
+                )
+            if form.phones and first.setdefault(form[:3], form) is not form:
+                self.decisions.note(REPEATED, entry.word.place)
+        return tuple(first.values())
+
+    def _pairs(self, links: list[Pair], ends: list[int]) -> list[Pair]:
+        """Turn links between words into pairs between their variants."""
+        pairs = []
+        for source, target, part in links:
+            sources, targets = (range(ends[own], ends[own + 1]) for own in (source, target))
+            if bool(sources) != bool(targets):
+                self.decisions.note(HALF, self.words[source].place)
+            is_itself = self.words[source].language == self.words[target].language
+            pairs += [
+                Pair(s, t, part)
+                for s in sources
+                for t in targets
+                if not is_itself or s - sources[0] == t - targets[0]
+            ]
+        self.decisions.warn_of(HALF)
+        return pairs
 
 
-def _too_long(entry: Entry) -> JaxcogError:
+def usual_spellings(typed: Sequence[str], path: Path) -> dict[str, str]:
+    """Map each way that a language's name is typed to the most common: `es`, `ES` and `es.`."""
+    counts = Counter(typed)
+    usual = {folded(name): name for name, _ in reversed(counts.most_common())}
+    if others := [f"{n!r} as {usual[folded(n)]!r}" for n in counts if usual[folded(n)] != n]:
+        warn(f"{path}: read the language {some(others)}.")
+    return {name: usual[folded(name)] for name in counts}
+
+
+def _notation(votes: int) -> str:
+    return SEGMENTED if votes > 0 else UNSEGMENTED
+
+
+def _too_long(word: Word, text: str) -> JaxcogError:
     return JaxcogError(
-        f"{where(entry.place)}: the {entry.language} form {entry.text[:20]!r}… is past the limit "
-        f"of {limits.PHONES} phones."
+        f"{word.place}: the {word.language} form {text[:20]!r}… is past the limit of "
+        f"{limits.PHONES} phones."
     )
 
 
-def _notations(by_language: dict[str, list[Entry]]) -> dict[str, str]:
-    """A language whose own forms do not tell is written like the others."""
-    votes = {
-        language: sum(e.is_segmented for e in own)
-        + segmented_votes(e.text for e in own if not e.is_segmented)
-        for language, own in by_language.items()
-    }
-    total = sum(votes.values())
-    return {
-        language: SEGMENTED if (own or total) > 0 else UNSEGMENTED
-        for language, own in votes.items()
-    }
+def _too_many(word: Word) -> JaxcogError:
+    return JaxcogError(f"{word.place}: past the limit of {limits.FORMS:,} forms.")
 
 
-def _distinct(forms: list[Form]) -> tuple[tuple[Form, ...], None]:
-    first: dict[tuple, Form] = {}
-    parts: dict[str, str] = {}
-    for form in forms:
-        if parts.setdefault(form.set, form.part) != form.part:
-            raise JaxcogError(
-                f"Cognate set {form.set!r} is in both {parts[form.set]} and {form.part}. Give all "
-                "its forms the same split."
-            )
-        if form.phones:
-            first.setdefault(form[:3], form)
-    return tuple(first.values()), None
-
-
-def _linked(forms: list[Form], links: list[Pair]) -> tuple[tuple[Form, ...], tuple[Pair, ...]]:
-    """Each word once. A cognate set is a group of words that pairs link."""
+def _linked(records: list[Record], links: list[Pair]) -> tuple[tuple[Form, ...], tuple[Pair, ...]]:
+    """Return each word once, and the pairs. A cognate set is a group of words that pairs link."""
+    forms = [record.form for record in records]
     number: dict[tuple[str, Phones], int] = {}
 
     def word(index: int) -> int:

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Sequence
 
 from jaxcog.data.corpus import Phones
+from jaxcog.data.names import folded, spelt_as_in
 from jaxcog.data.phones import clean
 from jaxcog.errors import JaxcogError
 
@@ -22,11 +23,11 @@ def version() -> str:
 def voice_for(language: str, voices: Sequence[str]) -> str:
     """`voices` holds items such as `Spanish=es`."""
     chosen = dict(item.partition("=")[::2] for item in voices)
-    return (STAND_INS | chosen).get(language, language)
+    return chosen.get(spelt_as_in(chosen, language)) or STAND_INS.get(folded(language), language)
 
 
 def phonetize(words: Sequence[str], language: str, voices: Sequence[str] = ()) -> list[Phones]:
-    """The phones of each word. There are none where eSpeak is silent, or switches language."""
+    """Return each word's phones: none where eSpeak is silent, switches language or lacks a sign."""
     options = ("-q", "-b", "1", "--ipa", "--sep= ", "-v", voice_for(language, voices))
     try:
         divider = _run(*options, text=_DIVIDER + "\n")
@@ -37,8 +38,8 @@ def phonetize(words: Sequence[str], language: str, voices: Sequence[str] = ()) -
             f"eSpeak NG has no voice {options[-1]!r}. Pick one from `espeak-ng --voices`, and give "
             f"it as --set voices={language}=VOICE."
         )
-    # Square brackets would make eSpeak read a word as phoneme codes.
-    lines = [re.sub(rf"[\[\]\x00-\x1f]|{_DIVIDER}", " ", word) for word in words]
+    # Square brackets would make eSpeak read a word as phoneme codes, and it reads a star aloud.
+    lines = [re.sub(rf"[*†\[\]\x00-\x1f]|{_DIVIDER}", " ", word) for word in words]
     spoken = _run(*options, text="".join(f"{line}\n{_DIVIDER}\n" for line in lines)).split(divider)[
         :-1
     ]
@@ -49,7 +50,11 @@ def phonetize(words: Sequence[str], language: str, voices: Sequence[str] = ()) -
             if half
             else [()]
         )
-    return [() if "(" in text else _phones(text) for text in spoken]
+    # For a phoneme that has no IPA sign, eSpeak 1.51 prints ?? or a digit. Digits are tones too.
+    unknown = re.compile("[(?]" if re.search("[0-9]", divider) else "[(?0-9]")
+    if re.match(r"de\b", options[-1], re.IGNORECASE):
+        spoken = [text.replace("??", "ʊ ɾ") for text in spoken]  # as in "durch"
+    return [() if unknown.search(text) else _phones(text) for text in spoken]
 
 
 def _phones(spoken: str) -> Phones:

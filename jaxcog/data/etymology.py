@@ -14,6 +14,7 @@ from jaxcog.data import espeak
 from jaxcog.data.formats.sheet import write_sheet
 from jaxcog.data.formats.text import read_lines
 from jaxcog.errors import JaxcogError, some
+from jaxcog.files import atomic_write, check_output
 
 # A word's language, its spelling, and what tells it from its homographs.
 Word = tuple[str, str, str]
@@ -21,10 +22,11 @@ Graph = dict[Word, list[Word]]  # from a word to those it is inherited from
 Sets = dict[str, dict[str, str]]  # from an etymon to each language's word
 
 
-def build(out: Path, config: Config, etymdb: Path | None, via: Sequence[str]) -> int:
+def build(
+    out: Path, config: Config, etymdb: Path | None, via: Sequence[str], force: bool = False
+) -> int:
     """Write `spelling.tsv` and `cognates.tsv`, cell for cell, and return the number of sets."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise JaxcogError(f"{out} exists. Remove it, or choose another name.")
+    check_output(out, force, is_folder=True)
     languages = [
         *(language for language in config.languages if language != config.ancestor),
         config.ancestor,
@@ -56,17 +58,17 @@ def build(out: Path, config: Config, etymdb: Path | None, via: Sequence[str]) ->
             )
     if len(phones) == 1:
         raise JaxcogError(f"No word of {some(languages[:-1])} is inherited from {config.ancestor}.")
-    out.mkdir(parents=True, exist_ok=True)
-    write_sheet(out / "spelling.tsv", spelling)
-    write_sheet(out / "cognates.tsv", phones)
     source = (
         "EtymDB 2 (CC BY-SA 4.0)"
         if etymdb
         else "the Etymological Wordnet (de Melo 2014, CC BY-SA 3.0)"
     )
-    (out / "README.md").write_text(
-        f"Words from {source}.\nPhones by {espeak.version()}.\n", encoding="utf-8"
-    )
+    with atomic_write(out) as folder:
+        folder.mkdir()
+        write_sheet(folder / "spelling.tsv", spelling)
+        write_sheet(folder / "cognates.tsv", phones)
+        credit = f"Words from {source}.\nPhones by {espeak.version()}.\n"
+        (folder / "README.md").write_text(credit, encoding="utf-8")
     return len(phones) - 1
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Direction
-from jaxcog.data.selection import check_pair_count, trained_corpus
+from jaxcog.data.draft import Reading
+from jaxcog.data.selection import check_pair_count, trained_corpus, with_names_of
 from jaxcog.data.splits import Split, Splitter
 
 RARE = 3  # a phone seen fewer times than this
@@ -21,7 +22,8 @@ def canonical(phone: str) -> str:
     return unicodedata.normalize("NFC", phone.translate(_LOOK_ALIKES))
 
 
-def inspect(corpus: Corpus, config: Config) -> dict[str, Any]:
+def inspect(reading: Reading, config: Config) -> dict[str, Any]:
+    corpus, config = reading.corpus, with_names_of(reading.corpus, config)
     check_pair_count(corpus)
     words = {language: corpus.words(language) for language in corpus.languages}
     counts = {
@@ -57,6 +59,7 @@ def inspect(corpus: Corpus, config: Config) -> dict[str, Any]:
         "look_alikes": groups
         + [length_marks] * (len(length_marks) > 1 and length_marks not in groups),
         "revealed": _revealed_by_split(trained_corpus(corpus, config), config),
+        **reading.decisions.to_json(),
     }
 
 

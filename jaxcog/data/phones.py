@@ -18,6 +18,7 @@ LONGEST_PHONE = 3  # in letters, as in a triphthong
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 _ENCLOSED = re.compile(r"\[(.+)\]|/(.+)/")
+_DOT = re.compile(r"\.(?!\.{0,3}/)")  # just before a slash, a dot is part of the grapheme
 _TONE_OR_MARK = re.compile(r"([0-9⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉]+|[˥-˩]+|[+_])")
 _NASALS, _BREATHS = "ⁿᵐᵑᶮᶯᶬᶰ", "ʰʱ"
 _VOWELS = set("aeiouyæøœɐɑɒɔəɘɛɜɞɤɨɪɯɵɶʉʊʌʏɿʅɚ")
@@ -46,7 +47,7 @@ def segmented_votes(texts: Iterable[str]) -> int:
     """Above 0 if more forms look like `n o tʃ e` than like `noche` or `a casa`."""
     votes = 0
     for text in texts:
-        sizes = [letters(token) for token in text.replace(".", " ").split()] or [0]
+        sizes = [letters(token) for token in _DOT.sub(" ", text).split()] or [0]
         if " " in text and max(sizes) <= LONGEST_PHONE and sum(sizes) < 2 * len(sizes):
             votes += 1
         elif max(sizes) > 2:
@@ -58,7 +59,7 @@ def split_segments(text: str) -> Phones:
     """Phones between spaces, in LingPy's notation: `a.i` is two sounds, and `a/b` is `b`."""
     if "." not in text and "/" not in text:
         return tuple(text.split())
-    sounds = (sound.rpartition("/") for sound in text.replace(".", " ").split())
+    sounds = (sound.rpartition("/") for sound in _DOT.sub(" ", text).split())
     return tuple(sound for _, slash, sound in sounds if sound and not (slash and sound == "-"))
 
 

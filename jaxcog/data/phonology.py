@@ -2,7 +2,10 @@
 
 import unicodedata
 from functools import cache
+from importlib import resources
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 from jaxcog.data.inspection import canonical
 
@@ -14,7 +17,14 @@ _IGNORED = {"long", "delrel", "distr", "tense"}
 def _table() -> Any:
     import panphon
 
-    return panphon.FeatureTable()
+    # PanPhon opens its tables in the locale's encoding, though they are UTF-8.
+    def in_package(name: str) -> SimpleNamespace:
+        file = resources.files("panphon").joinpath(name)
+        return SimpleNamespace(open=lambda *mode, **_: file.open(*mode, encoding="utf-8"))
+
+    package = SimpleNamespace(joinpath=in_package)
+    with mock.patch("panphon.featuretable.files", return_value=package, create=True):
+        return panphon.FeatureTable()
 
 
 @cache

@@ -6,60 +6,75 @@ from pathlib import Path
 from jaxcog.config import Config
 from jaxcog.data import cognacy
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.draft import PART_NAMES, Draft
+from jaxcog.data.decisions import Decisions
+from jaxcog.data.draft import PART_NAMES, Draft, Reading, Record
 from jaxcog.data.formats import cldf, pairs, sentences, table, wordlist
+from jaxcog.data.formats.columns import columns_of
 from jaxcog.data.formats.sheet import WORKBOOKS, read_sheet
-from jaxcog.errors import JaxcogError, some, unknown, warn
+from jaxcog.errors import JaxcogError, some, warn
 
 ROMANCE9 = Path(__file__).parent / "romance9"
 _SHEETS = (".tsv", ".csv", ".txt", ".qlc", *WORKBOOKS)
 
 
 def read_corpus(data: str | Path | None, config: Config) -> Corpus:
-    """The languages that the config asks for, and the ancestor if the data has it."""
+    """Return the languages that the config asks for, and the ancestor if the data has it."""
+    return read_data(data, config).corpus
+
+
+def read_data(data: str | Path | None, config: Config) -> Reading:
+    """Return the corpus, with what was decided in reading it and what else the file holds."""
     path = ROMANCE9 if data is None else Path(data)
     if not path.exists():
         raise JaxcogError(f"{path}: no such file or folder.")
     if path.is_dir() and not pairs.find(path) and (texts := sentences.find(path)):
         named = [name.strip() for text in config.directions for name in text.split(">")]
-        return sentences.read(path, texts, config.languages or named, config.test_set)
+        corpus = sentences.read(path, texts, config.languages or named, config.test_set)
+        return Reading(corpus, Decisions())
     if config.pieces or config.images or config.test_set:
         raise JaxcogError(
             f"These settings are for sentences, and {path} is no folder of files such as train.en."
         )
-    draft = read_draft(path, config)
-    if config.languages and not set(config.languages) <= set(draft.languages):
-        everything = read_draft(path, config.replace(languages=())).languages
-        for language in config.languages:
-            if language not in everything:
-                raise JaxcogError(f"{path}: {unknown('language', language, everything)}")
-    corpus = draft.finish(config.phonetize, config.voices)
+    reading = _draft(path, config).finish()
     if config.cognates == "detect":
-        return cognacy.detect(corpus)
-    if cognacy.looks_unrelated(corpus):
+        return _with_detected_sets(reading)
+    if cognacy.looks_unrelated(reading.corpus):
         warn(
             f"{path}: many words that are given as cognates look unrelated. If each row is a "
             "concept, not a cognate set, add --cognates detect."
         )
-    return corpus
+    return reading
 
 
-def read_draft(path: Path, config: Config) -> Draft:
-    draft = Draft(path)
-    keep = config.languages and (*config.languages, config.ancestor)
-    needs_ids = config.cognates == "given"
+def _draft(path: Path, config: Config) -> Draft:
+    draft = Draft(path, config)
     if metadata := _cldf_metadata(path):
-        cldf.read(metadata, draft, keep, needs_ids)
+        cldf.read(metadata, draft)
     elif path.is_dir() and (found := pairs.find(path, spelling=config.phonetize)):
-        pairs.read(found, draft, keep)
+        pairs.read(found, draft)
     else:
         for file, part in (_sheets_in(path, config) if path.is_dir() else {path: ""}).items():
-            sheet = read_sheet(file)
-            if wordlist.is_wordlist(sheet):
-                wordlist.read(sheet, draft, keep, needs_ids, part)
-            else:
-                table.read(sheet, draft, config.languages, config.ancestor, part)
+            sheet = table.with_header(read_sheet(file, config.sheet), config.languages)
+            columns = columns_of(sheet, config)
+            columns.record(sheet, draft.decisions)
+            (wordlist if columns.is_wordlist else table).read(sheet, columns, draft, part)
+    if config.sheet and not draft.decisions.sheets:
+        warn(f"{path} is no workbook, so --sheet has no effect.")
     return draft
+
+
+def _with_detected_sets(reading: Reading) -> Reading:
+    loans = {form.set for form, entry in reading.records if entry.loan is not None}
+    corpus = cognacy.detect(reading.corpus, loans)
+    new = {old[:3]: own for old, own in zip(reading.corpus.forms, corpus.forms)}
+    records = [
+        Record(
+            form._replace(set=new[form[:3]].set, gloss=form.gloss or form.set),
+            entry._replace(is_alone=entry.loan is not None),
+        )
+        for form, entry in reading.records
+    ]
+    return Reading(corpus, reading.decisions, records)
 
 
 def _cldf_metadata(path: Path) -> Path | None:
@@ -68,7 +83,11 @@ def _cldf_metadata(path: Path) -> Path | None:
     if path.is_file() and path.name != "forms.csv":
         return None
     found = cldf.find(path if path.is_dir() else path.parent)
-    if found and found.suffix == ".csv" and "Language_ID" not in read_sheet(found).header.cells:
+    if (
+        found
+        and found.suffix == ".csv"
+        and None in map(read_sheet(found).find, ("id", "languageid"))
+    ):
         return None  # a table that happens to have CLDF's file name
     return found
 

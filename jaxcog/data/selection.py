@@ -5,6 +5,7 @@ from collections import Counter
 from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.names import one_of, spelt_as_in
 from jaxcog.errors import JaxcogError, unknown
 
 
@@ -16,11 +17,21 @@ def asked_directions(corpus: Corpus, config: Config) -> list[Direction]:
             raise JaxcogError(
                 f"The direction {text!r} is not SOURCE>TARGET. In a shell, quote it: 'es>it'."
             )
-        for name in names:
-            if name not in corpus.languages:
-                raise unknown("language", name, corpus.languages)
-        directions.append(Direction(*names))
+        directions.append(Direction(*(one_of(corpus.languages, name) for name in names)))
     return directions
+
+
+def with_names_of(corpus: Corpus, config: Config) -> Config:
+    """Return the config with each language's name as the corpus spells it."""
+
+    def spelt(name: str) -> str:
+        return spelt_as_in(corpus.languages, name)
+
+    directions = [">".join(map(spelt, own.split(">"))) for own in config.directions]
+    languages = list(map(spelt, config.languages))
+    return config.replace(
+        languages=languages, directions=directions, ancestor=spelt(config.ancestor)
+    )
 
 
 def trained_corpus(corpus: Corpus, config: Config) -> Corpus:

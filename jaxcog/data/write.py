@@ -3,14 +3,21 @@
 import tempfile
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from jaxcog.config import Config
+from jaxcog.data import cells
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.decisions import Decisions, Place
+from jaxcog.data.draft import Reading, Record
 from jaxcog.data.formats import cldf, pairs, table, wordlist
 from jaxcog.data.formats.sheet import WORKBOOKS
-from jaxcog.data.read import read_corpus
+from jaxcog.data.names import key
+from jaxcog.data.read import read_data
+from jaxcog.data.words import Entry, Word
 from jaxcog.errors import JaxcogError, some, unknown, warn
+from jaxcog.files import atomic_write, check_output
 
 FORMATS = {
     "table": table.write,
@@ -18,6 +25,7 @@ FORMATS = {
     "cldf": cldf.write,
     "pairs": pairs.write,
 }
+_NOT_WRITTEN = (cells.NOTE, cells.MARK, cells.OPTIONAL, cells.GAP, cells.NUMBER, table.EMPTY)
 
 
 def format_of(path: Path) -> str:
@@ -33,52 +41,93 @@ def format_of(path: Path) -> str:
     )
 
 
+def convert(data: Path, path: Path, format: str | None, config: Config, force: bool) -> Corpus:
+    """Write data in another format, warn of what that leaves out, and return the corpus."""
+    format = _checked(path, format, force)
+    reading = read_data(data, config)
+    _write(reading, path, format)
+    for kind in _NOT_WRITTEN:
+        reading.decisions.warn_of(kind, f"{path} does not show them.")
+    return reading.corpus
+
+
 def write_corpus(corpus: Corpus, path: Path, format: str | None = None) -> None:
+    _write(Reading(corpus, Decisions()), path, _checked(path, format, force=False))
+
+
+def _checked(path: Path, format: str | None, force: bool) -> str:
     format = format or format_of(path)
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    if path.exists() and not (
-        path.is_dir() and format in ("cldf", "pairs") and not any(path.iterdir())
+    check_output(path, force, is_folder=format in ("cldf", "pairs"))
+    return format
+
+
+def _write(reading: Reading, path: Path, format: str) -> None:
+    records = reading.records or [
+        Record(form, Entry(Word(form.language, "", Place(path, 0), ""), "", form.set))
+        for form in reading.corpus.forms
+    ]
+    # The scratch file has the name that it will have, which tells the readers its kind.
+    with (
+        atomic_write(path) as partial,
+        tempfile.TemporaryDirectory(dir=partial.parent, prefix=".") as scratch,
     ):
-        raise JaxcogError(f"{path} exists. Remove it, or choose another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        written = Path(scratch, path.name)
-        FORMATS[format](corpus, written)
+        written = Path(scratch, path.resolve().name)
+        FORMATS[format](reading.corpus, records, written)
         try:
             with warnings.catch_warnings(action="ignore"):
-                lost = losses(corpus, read_corpus(written, Config()))
+                again = read_data(written, Config())
         except JaxcogError as error:
             cause = str(error).replace(str(written), str(path))
             raise JaxcogError(
                 f"The {format} format cannot hold this data, so nothing was written. {cause}"
             ) from None
-        written.replace(path)
-    for loss in lost:
+        written.replace(partial)
+    for loss in (*_lost_forms(reading, again), *_lost_columns(reading, again)):
         warn(f"The {format} format {loss}.")
 
 
-def losses(before: Corpus, after: Corpus) -> list[str]:
-    found = []
+def _lost_forms(reading: Reading, again: Reading) -> Iterator[str]:
+    before, after = reading.corpus, again.corpus
     if missing := [language for language in before.languages if language not in after.languages]:
-        found.append(f"does not tell that these are languages: {some(missing)}")
+        yield f"does not tell that these are languages: {some(missing)}"
     words, kept = (Counter(form[:2] for form in corpus.forms) for corpus in (before, after))
     if changed := [" ".join(phones) for _, phones in words.keys() - kept.keys()]:
-        found.append(f"cannot hold {len(changed)} forms as they are: {some(sorted(changed), 3)}")
-    if (before.listed is None) != (after.listed is None) or changed:
+        yield f"cannot hold {len(changed)} forms as they are: {some(sorted(changed), 3)}"
+    counts = [sum(len(own.pairs(d)) for d in own.directions) for own in (before, after)]
+    if (before.listed is None) != (after.listed is None) or changed or counts[0] != counts[1]:
         old, new = _pairs(before), _pairs(after)
         if old != new:
-            found.append(
+            yield (
                 f"gains {len(new - old)} pairs and loses {len(old - new)}: in a cognate set, any "
                 "two forms are a pair"
             )
-    if {form.set for form in before.forms} - {form.set for form in after.forms}:
-        found.append("does not keep the ids of the cognate sets")
-    if {(*f[:2], f.gloss) for f in before.forms if f.gloss} - {
-        (*f[:2], f.gloss) for f in after.forms
-    }:
-        found.append("does not keep every gloss")
-    return found
+    unnamed = {form.set for form, entry in reading.records if entry.is_alone}
+    if {form.set for form in before.forms} - unnamed - {form.set for form in after.forms}:
+        yield "does not keep the ids of the cognate sets"
+    if _glosses(reading) - _glosses(again):
+        yield "does not keep every gloss"
+
+
+def _lost_columns(reading: Reading, again: Reading) -> Iterator[str]:
+    extras, written = (wordlist.extra_columns(own.records) for own in (reading, again))
+    held = {key(name) for name in written}
+    lost = [
+        name
+        for name, own in extras.items()
+        if any(own) and held.isdisjoint(prefix + key(name) for prefix in ("", "note", "original"))
+    ]
+    lost += reading.decisions.unread
+    if lost:
+        yield f"has no place for these columns: {', '.join(lost)}"
+    if renamed := [name for name in written if name.startswith("ORIGINAL_") and name not in extras]:
+        yield f"needs some names for columns of its own. The old values are in {some(renamed)}"
+
+
+def _glosses(reading: Reading) -> set[tuple]:
+    forms = [record.form for record in reading.records] or reading.corpus.forms
+    return {(*form[:2], form.gloss) for form in forms if form.gloss}
 
 
 def _pairs(corpus: Corpus) -> set[tuple]:

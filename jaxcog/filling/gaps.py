@@ -1,18 +1,19 @@
 """What a file lacks: the `?` cells of a cognate table, or the concepts of a wordlist."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from jaxcog.config import Config
+from jaxcog.data.cells import forms_in, is_gap, style_of
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.draft import MISSING, alternatives
-from jaxcog.data.formats import table, wordlist
-from jaxcog.data.formats.sheet import Sheet, key, read_sheet
-from jaxcog.data.phones import segmented_votes
-from jaxcog.data.read import read_draft
+from jaxcog.data.draft import Reading
+from jaxcog.data.formats.columns import columns_of
+from jaxcog.data.formats.sheet import Sheet, read_sheet
+from jaxcog.data.formats.table import is_borrowed
+from jaxcog.data.names import key
+from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.errors import JaxcogError
 
 ASKED = ("?", "？")
@@ -52,41 +53,43 @@ class Table(NamedTuple):
         return [self.sheet.header.cells, *rows]
 
 
-def read_table(path: Path) -> Table | None:
+def read_table(path: Path, config: Config) -> Table | None:
     """None for a wordlist or a folder. A gap's cognates are those of its own row, and no other."""
     if path.is_dir() or path.suffix.lower() == ".json":
         return None
-    sheet = read_sheet(path)
-    if wordlist.is_wordlist(sheet):
-        return None
+    sheet = read_sheet(path, config.sheet)
     asked = [n for i, n in enumerate(sheet.header.cells) if _is_all_asked(sheet.column(i))]
-    columns = table.columns_of(sheet, asked)
-    gaps = []
+    columns = columns_of(sheet, config.replace(languages=[*asked, *config.languages]))
+    if columns.is_wordlist:
+        return None
+    languages, gaps = columns.languages(sheet), []
+    styles = {name: style_of(sheet.column(index)) for name, index in languages.items()}
+    ids = columns.find("id") if columns.find("cognates") is None else columns.find("cognates")
     for number, (line, cells) in enumerate(sheet.rows):
         known = {
             language: forms[0]
-            for language, index in columns.languages.items()
-            if cells[index] not in ASKED and (forms := alternatives(cells[index]))
+            for language, index in languages.items()
+            if (forms := forms_in(cells[index], styles[language])[0])
+            and not is_borrowed(cells, language, languages, columns)
         }
-        name = f"line {line}" if columns.id is None else cells[columns.id]
-        gloss = "" if columns.gloss is None else cells[columns.gloss]
+        name = f"line {line}" if ids is None else cells[ids]
+        gloss = "" if (at := columns.find("gloss")) is None else clean(cells[at])
         gaps += [
             Gap(name, gloss, language, known, (number, index))
-            for language, index in columns.languages.items()
+            for language, index in languages.items()
             if cells[index] in ASKED
         ]
     return Table(sheet, gaps)
 
 
-def missing_concepts(corpus: Corpus, path: Path, config: Config) -> list[Gap]:
+def missing_concepts(reading: Reading, path: Path) -> list[Gap]:
     """A gap for each root of a concept that a variety has no word for.
 
     A variety that has the root in another meaning needs no prediction.
     """
     roots: dict[str, dict[str, None]] = defaultdict(dict)
-    # From the file again, since a corpus keeps a word with two meanings once.
-    with warnings.catch_warnings(action="ignore"):
-        attested = {(entry.language, entry.gloss) for entry in read_draft(path, config).entries}
+    # From the records, since a corpus keeps a word with two meanings once.
+    corpus, attested = reading.corpus, {(f.language, f.gloss) for f, _ in reading.records}
     for form in corpus.forms:
         if form.gloss:
             roots[form.gloss][form.set] = None
@@ -116,4 +119,4 @@ def cognates_in(corpus: Corpus, name: str) -> dict[str, str]:
 
 
 def _is_all_asked(cells: list[str]) -> bool:
-    return any(cell in ASKED for cell in cells) and set(cells) <= MISSING
+    return any(cell in ASKED for cell in cells) and all(map(is_gap, cells))

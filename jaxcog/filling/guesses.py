@@ -1,6 +1,7 @@
 """A run's candidates for some gaps, and its doubts about attested forms."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from jaxcog.data.corpus import Corpus, Form
@@ -88,7 +89,13 @@ def _predictor(run: Run) -> Predictor:
 
 def _queries(run: Run, gaps: Sequence[Gap], is_read: bool) -> list[Query | None]:
     predictor = _predictor(run)
-    learnt = predictor.directions[0]
+    learnt, spelt = predictor.directions[0], cache(run._spelt)
+    gaps = [
+        gap._replace(
+            language=spelt(gap.language), cognates={spelt(n): f for n, f in gap.cognates.items()}
+        )
+        for gap in gaps
+    ]
     known = {language for direction in learnt for language in direction}
     named = dict.fromkeys(language for gap in gaps for language in (gap.language, *gap.cognates))
     if gaps and known.isdisjoint(gap.language for gap in gaps):

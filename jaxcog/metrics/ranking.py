@@ -1,12 +1,14 @@
 """Systems' output files, scored and compared as WMT18 does."""
 
+import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jaxcog.data import moses
 from jaxcog.data.formats.text import read_lines
-from jaxcog.errors import JaxcogError, unknown
+from jaxcog.errors import JaxcogError, some, unknown, warn
 from jaxcog.metrics import meteor, sentences
 
 METRICS = ("bleu", "ter", "chrf", "meteor", "lta")
@@ -65,10 +67,21 @@ class Scorer:
             lines.pop()
         return moses.preprocess(lines, self.language) if self.preprocess else lines
 
+    def _warn_of_normalisation(self, path: Path, lines: Sequence[str]) -> None:
+        nfc = partial(unicodedata.normalize, "NFC")
+        golds = {word for line in self.golds for word in line.split()}
+        others, alike = {w for line in lines for w in line.split()} - golds, set(map(nfc, golds))
+        if words := sorted(word for word in others if nfc(word) in alike):
+            warn(
+                f"{path} and {self.reference} write {some(words, 3)} in different Unicode forms, "
+                "which count as different words. Convert both files to NFC."
+            )
+
     def _output(self, path: Path) -> list[str]:
         lines, count = self._read(path), len(read_lines(path))
         if not len(lines) <= len(self.golds) <= count:
             raise JaxcogError(
                 f"{path} has {count} lines, but {self.reference} has {len(self.golds)}."
             )
+        self._warn_of_normalisation(path, lines)
         return lines + [""] * (len(self.golds) - len(lines))

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from jaxcog.data.cells import is_gap
 from jaxcog.data.cognacy import lingpy
 from jaxcog.data.corpus import Phones
-from jaxcog.data.draft import MISSING
+from jaxcog.data.formats.columns import columns_of
 from jaxcog.data.formats.sheet import read_sheet
-from jaxcog.data.formats.table import columns_of
+from jaxcog.data.names import spelt_as_in
 from jaxcog.data.phones import UNSEGMENTED, clean, read_form, segmented_votes
 from jaxcog.errors import JaxcogError, some, warn
 
@@ -18,7 +19,9 @@ KEYS = ("ed", "ned", "bcubed_f", "bleu")
 
 def score_file(path: Path, reference: Path) -> dict[str, float]:
     """Every form of the reference is asked for. Other cells of `path` are not looked at."""
-    given, golds = _cells(path), _cells(reference)
+    golds = _cells(reference)
+    languages = {language for _, language in golds}
+    given = {(name, spelt_as_in(languages, own)): f for (name, own), f in _cells(path).items()}
     if not golds.keys() & given.keys():
         raise JaxcogError(f"{path} has none of the cells of {reference}. Compare their ids.")
     if missing := [f"{language} in {name}" for name, language in golds.keys() - given.keys()]:
@@ -77,11 +80,11 @@ def _phones(forms: list[tuple[str, str]], where: str) -> list[tuple[Phones, Phon
 
 def _cells(path: Path) -> dict[tuple[str, str], str]:
     sheet = read_sheet(path)
-    cells, languages = {}, columns_of(sheet).languages
+    cells, languages = {}, columns_of(sheet).languages(sheet)
     for line, row in sheet.rows:
         for language, index in languages.items():
             name, form = row[0], row[index]
-            if index and form not in MISSING:
+            if index and not is_gap(form):
                 if (name, language) in cells:
                     raise JaxcogError(f"{path}, line {line}: a second {language} form for {name}.")
                 cells[name, language] = clean(form)

@@ -20,14 +20,16 @@ from jaxcog.analysis.probes import PROBES, stored_results
 from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import rng_for
 from jaxcog.errors import JaxcogError
+from jaxcog.files import check_output
 from jaxcog.report import figures, tables
 from jaxcog.report.figures import Plot
+from jaxcog.report.ownership import check_replaceable, write_stamped
 from jaxcog.report.tables import Table
-from jaxcog.runs.folder import write_text
 from jaxcog.runs.run import Run
 
 SEEDS_ANALYSED = 5  # for errors and the sample of predictions
 SAMPLE_CHARACTERS = 2_000_000
+ALWAYS_EXPORTED = ("scores.tex", "heatmaps.pdf")
 
 
 class Section(NamedTuple):
@@ -36,10 +38,20 @@ class Section(NamedTuple):
     items: list[Table | Plot]
 
 
-def write_report(runs: Sequence[Run], out: Path, export: Path | None = None) -> None:
-    """With `export`, also write each figure there as PDF, and each table as LaTeX."""
+def check_report(out: Path, export: Path | None, force: bool) -> None:
+    """Raise if a report could not be written, or would replace a file of the user's."""
     if out.suffix.lower() not in (".html", ".htm"):
         raise JaxcogError(f"{out}: the report is a web page, so end its name with .html.")
+    if export:
+        check_output(export, force=True, is_folder=True)
+    check_replaceable([out, *(export / name for name in ALWAYS_EXPORTED if export)], force)
+
+
+def write_report(
+    runs: Sequence[Run], out: Path, export: Path | None = None, force: bool = False
+) -> None:
+    """With `export`, also write each figure there as PDF, and each table as LaTeX."""
+    check_report(out, export, force)
     names = names_of(runs)
     answers = [
         [a for seed in run.config.seeds[:SEEDS_ANALYSED] for a in read_answers(run, seed)]
@@ -48,14 +60,21 @@ def write_report(runs: Sequence[Run], out: Path, export: Path | None = None) -> 
     with matplotlib.rc_context(figures.STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # a script that the font lacks shows as boxes
         sections = _sections(names, runs, answers)
-        write_text(out, _render(runs, sections, *_sample(names, runs, answers)))
-        for item in (item for section in sections for item in section.items) if export else ():
-            assert export
-            if isinstance(item, Table):
-                write_text(export / f"{item.name}.tex", item.latex())
-            else:
-                export.mkdir(parents=True, exist_ok=True)
-                item.figure.savefig(export / f"{item.name}.pdf")
+        files = {out: _render(runs, sections, *_sample(names, runs, answers)).encode()}
+        if export:
+            items = (item for section in sections for item in section.items)
+            files |= {export / name: content for name, content in map(_exported, items)}
+    check_replaceable(files, force)
+    for path, content in files.items():
+        write_stamped(path, content)
+
+
+def _exported(item: Table | Plot) -> tuple[str, bytes]:
+    """Return the name and the content of a table's or a figure's own file."""
+    if isinstance(item, Table):
+        return f"{item.name}.tex", item.latex().encode()
+    item.figure.savefig(buffer := io.BytesIO(), format="pdf")
+    return f"{item.name}.pdf", buffer.getvalue()
 
 
 def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]) -> list[Section]:

@@ -6,13 +6,12 @@ Orbax writes NumPy arrays on the first host alone, so a host's own part is an `.
 import errno
 import os
 from pathlib import Path
-from zipfile import BadZipFile
 
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from jaxcog.runs.folder import damaged
+from jaxcog.runs.folder import reading
 
 
 def _checkpointer() -> ocp.Checkpointer:
@@ -36,10 +35,8 @@ def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
-    try:
+    with reading(path):
         if path.suffix == ".npz":
             with np.load(path) as arrays:
                 return dict(arrays)
         return _checkpointer().restore(path.resolve())
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise damaged(path, error) from None

@@ -10,7 +10,7 @@ import shutil
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import jax
@@ -18,14 +18,16 @@ import jax
 from jaxcog.engine.devices import any_host, is_first_host, wait_for_hosts
 from jaxcog.engine.snapshot import Snapshot, count_replicas, of_replicas
 from jaxcog.engine.trainer import Trainer
-from jaxcog.errors import Stopped
+from jaxcog.errors import JaxcogError, Stopped, warn
+from jaxcog.files import atomic_write, partial_of, sync
 from jaxcog.runs.arrays import load_arrays, save_arrays
-from jaxcog.runs.folder import damaged, partial_of, read_json, whole, write_json
+from jaxcog.runs.folder import Damaged, read_json, write_json
 
 
 class Checkpoints:
-    def __init__(self, root: Path, members: list[str]) -> None:
-        self.root, self.members = root, members
+    def __init__(self, root: Path, members: list[str], source: bytes | None = None) -> None:
+        """`source` is the file of a user's own architecture."""
+        self.root, self.members, self.source = root, members, source
         self.path = root / hashlib.sha256(json.dumps(members).encode()).hexdigest()[:12]
         self._last: tuple[int, Snapshot] | None = None
 
@@ -36,10 +38,28 @@ class Checkpoints:
         found.sort(key=lambda own: -len(own.members))
         return {name: own for own in found if own._saved() for name in own.members}
 
+    @classmethod
+    def drop_damaged(cls, root: Path, members: Mapping[str, int]) -> None:
+        """Remove the checkpoints that cannot be read, so that their seeds begin again.
+
+        `members` has each job's count of replicas. Other jobs' checkpoints are left alone.
+        """
+        for path in sorted(root.glob("*/cohort.json")):
+            try:
+                own = cls(root, read_json(path))
+                if own._saved() and (known := members.keys() & own.members):
+                    own._load(own.members, members[min(known)])
+            except Damaged as error:
+                warn(f"{error.fault} Its seeds are trained from the start.")
+                shutil.rmtree(path.parent)
+
     def train(self, trainer: Trainer, report: Callable[[Trainer], None]) -> None:
         """Train on from the last checkpoint. On SIGINT or SIGTERM, save and raise `Stopped`."""
-        if source := self.latest_in(self.root).get(self.members[0]):
-            trainer.restore(source._load(self.members, trainer.config.members))
+        if latest := self.latest_in(self.root).get(self.members[0]):
+            check_unedited(
+                latest.path / "architecture.py", self.source, trainer.config.architecture
+            )
+            trainer.restore(latest._load(self.members, trainer.config.members))
         wait_for_hosts()
         interval, last = trainer.config.checkpoint_seconds, time.monotonic()
         with _caught_signals() as caught:
@@ -73,7 +93,7 @@ class Checkpoints:
         parts = [load_arrays(path) for path in sorted(folder.glob("state*"))]
         jobs = map(self.members.index, names)
         if count_replicas(parts) != len(self.members) * members:
-            raise damaged(folder, ValueError("a host's part is missing"))
+            raise Damaged(folder, "a host's part is not there")
         return of_replicas(parts, [job * members + own for job in jobs for own in range(members)])
 
     def _save(self, steps: int, arrays: Snapshot) -> None:
@@ -82,14 +102,27 @@ class Checkpoints:
             return
         with contextlib.ExitStack() as stack:
             if is_first_host():
+                if self.source:
+                    with atomic_write(self.path / "architecture.py") as partial:
+                        partial.write_bytes(self.source)
                 write_json(self.path / "cohort.json", self.members)
-                stack.enter_context(whole(path)).mkdir()
+                stack.enter_context(atomic_write(path)).mkdir()
             wait_for_hosts()
             if len(arrays["replicas"]):
-                save_arrays(partial_of(path) / f"state-{jax.process_index()}.npz", arrays)
+                save_arrays(file := partial_of(path) / f"state-{jax.process_index()}.npz", arrays)
+                sync(file)  # only its own host can
             wait_for_hosts()
         for path in older if is_first_host() else ():
             shutil.rmtree(path)
+
+
+def check_unedited(copy: Path, source: bytes | None, architecture: str) -> None:
+    """Raise if a run has a copy of its architecture's file, and the file is no longer the same."""
+    if copy.exists() and copy.read_bytes() != source:
+        raise JaxcogError(
+            f"{architecture} has changed since the run was trained. Put back {copy}, or train a "
+            "new run."
+        )
 
 
 @contextlib.contextmanager

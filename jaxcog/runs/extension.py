@@ -18,6 +18,7 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
     no cognate in `target`. The split is fixed so that the run has seen no test word of the result.
     """
     corpus, split = run._corpus, run._split(run.config.seeds[0])
+    source, target = run._spelt(source), run._spelt(target)
     predictor = run._predictor(run.config.seeds[:1])
     if (direction := Direction(source, target)) not in predictor.directions[0]:
         raise unknown("direction", str(direction), predictor.directions[0])

@@ -2,59 +2,64 @@
 
 import contextlib
 import json
-import shutil
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import filelock
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.errors import JaxcogError
+from jaxcog.files import write_text
 
 FORMAT = 1
+# A run records which rules read its data. Those of version 1 took more of a cell for phones.
+READER_VERSION = 2
 LOCK = ".lock"
 
 
+class Damaged(JaxcogError):
+    """A part of a run is missing, or cannot be read."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.fault = path, f"{path} is missing or damaged ({cause})."
+
+    def __str__(self) -> str:
+        run = next((own for own in self.path.parents if (own / "run.json").is_file()), None)
+        if self.path.parent.name == "probes":
+            return f"{self.fault} Remove it, or run that probe again."
+        if run is None or self.path.name == "run.json":
+            return f"{self.fault} Restore it from a copy, or train again."
+        data = " DATA" * (self.path.name == "corpus.json")
+        return f"{self.fault} To make it again: jaxcog train{data} --out {run} --resume"
+
+
 @contextlib.contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """A path to write a file or folder at. It becomes `path` once it is complete."""
-    partial = partial_of(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _remove(partial)
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong in reading a part of a run into `Damaged`."""
+    faults = OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError
     try:
-        yield partial
-        partial.replace(path)
-    finally:
-        _remove(partial)
-
-
-def partial_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.partial")
-
-
-def write_text(path: Path, text: str) -> None:
-    with whole(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+        yield
+    except (*faults, BadZipFile, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        raise Damaged(path, cause if path.exists() else "it is not there") from None
 
 
 def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, ensure_ascii=False, indent=1) + "\n")
 
 
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
-        raise damaged(path, error) from None
-
-
-def damaged(path: Path, error: Exception) -> JaxcogError:
-    cause = error.strerror if isinstance(error, OSError) else str(error).partition("\n")[0][:200]
-    return JaxcogError(
-        f"{path} is missing or damaged ({cause}). Restore it from a copy, or train again."
-    )
+def read_json(path: Path, *keys: str) -> Any:
+    """Return a stored file's content, which must have the given keys."""
+    with reading(path):
+        content = json.loads(path.read_text(encoding="utf-8"))
+        if missing := [key for key in keys if key not in content]:
+            raise ValueError(f"it lacks {missing[0]}")
+    return content
 
 
 def is_empty(path: Path) -> bool:
@@ -81,12 +86,6 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
-
-
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -97,11 +96,7 @@ class RunFolder:
     def manifest(self) -> dict[str, Any]:
         if not self.exists():
             raise JaxcogError(f"{self.path} is not a run: it has no run.json.")
-        manifest = read_json(self.path / "run.json")
-        if not isinstance(manifest, dict) or not {"format_version", "config", "data"} <= set(
-            manifest
-        ):
-            raise damaged(self.path / "run.json", ValueError("it is not jaxcog's"))
+        manifest = read_json(self.path / "run.json", "format_version", "config", "data")
         if manifest["format_version"] != FORMAT:
             raise JaxcogError(
                 f"{self.path} has format version {manifest['format_version']}, and this jaxcog "
@@ -117,16 +112,19 @@ class RunFolder:
         return self.manifest().get("schedule_version", 1)
 
     def corpus(self) -> Corpus:
-        path = self.path / "corpus.json"
-        try:
+        with reading(path := self.path / "corpus.json"):
             return Corpus.from_json(path.read_text(encoding="utf-8"))
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise damaged(path, error) from None
+
+    def has_corpus(self) -> bool:
+        with contextlib.suppress(Damaged):
+            return bool(self.corpus())
+        return False
 
     def start(self, config: Config, corpus: Corpus, name: str, schedule_version: int) -> None:
         """Create the run, or note that it has more seeds to train."""
         data = {
             "name": name,
+            "reader_version": READER_VERSION,
             "fingerprint": corpus.fingerprint,
             "languages": corpus.languages,
             "notation": corpus.notation,
@@ -134,7 +132,7 @@ class RunFolder:
         new = {"format_version": FORMAT, "schedule_version": schedule_version, "data": data}
         before = self.manifest() if self.exists() else new
         write_json(self.path / "run.json", before | {"config": config.to_dict(), "finished": False})
-        if not (self.path / "corpus.json").exists():
+        if not self.has_corpus():
             write_text(self.path / "corpus.json", corpus.to_json())
 
     def seed(self, seed: int) -> Path:

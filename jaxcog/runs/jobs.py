@@ -12,8 +12,9 @@ from jaxcog.data.corpus import PARTS
 from jaxcog.data.predictions import Predictor
 from jaxcog.data.splits import Split
 from jaxcog.engine.platform import is_deterministic, kernels_for, matmul_precision
+from jaxcog.files import atomic_write
 from jaxcog.kernels.library import REFERENCE
-from jaxcog.runs.folder import RunFolder, read_json, whole, write_json
+from jaxcog.runs.folder import RunFolder, read_json, write_json
 from jaxcog.runs.scoring import Results
 from jaxcog.runs.tables import TABLES, Epoch, HeldOut, Predicted, Score, join_tables, write_table
 
@@ -50,7 +51,7 @@ def store_seed(
         for direction in split.parts
         for pair in split.pairs(direction, part).tolist()
     )
-    with whole(job.folder.seed(job.seed)) as folder:
+    with atomic_write(job.folder.seed(job.seed)) as folder:
         folder.mkdir()
         trained.predictor.save(index, folder)
         write_table(folder / "split.tsv", HeldOut, held_out)

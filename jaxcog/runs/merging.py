@@ -6,8 +6,10 @@ from pathlib import Path
 
 from jaxcog.config import SPEED_SETTINGS, differences
 from jaxcog.errors import JaxcogError
-from jaxcog.runs.folder import RunFolder, is_empty, read_json, whole
+from jaxcog.files import atomic_write, check_writable
+from jaxcog.runs.folder import RunFolder, is_empty, read_json
 from jaxcog.runs.jobs import finish_run
+from jaxcog.runs.repair import check_seed
 from jaxcog.runs.request import Request
 from jaxcog.runs.run import Run
 from jaxcog.runs.sweeps import Sweep
@@ -17,7 +19,8 @@ def merge(paths: Sequence[Path], out: Path) -> None:
     """Runs, or sweeps over the same grid."""
     if not is_empty(out):
         raise JaxcogError(f"{out} exists. Choose another --out.")
-    with whole(out) as partial:
+    check_writable(out.parent)
+    with atomic_write(out) as partial:
         if not (paths[0] / "sweep.json").exists():
             _merge_runs(paths, partial)
             return
@@ -51,6 +54,7 @@ def _merge_runs(paths: Sequence[Path], out: Path) -> Request:
         request.config, request.corpus, request.name, first._folder.schedule_version()
     )
     for seed, run in owners.items():
+        check_seed(run._folder.seed(seed))
         shutil.copytree(run._folder.seed(seed), request.folder.seed(seed))
     finish_run(request.folder)
     return request

@@ -18,8 +18,10 @@ from jaxcog.engine.setups import ROLES, slot_names
 from jaxcog.errors import JaxcogError
 from jaxcog.models.registry import architecture, source_of
 from jaxcog.runs.arrays import load_arrays, save_arrays
-from jaxcog.runs.folder import damaged, read_json, write_json
+from jaxcog.runs.folder import read_json, reading, write_json
 from jaxcog.runs.reranking import by_consensus, by_reverse, distinct
+
+_DESCRIBED = "vocabulary_size", "vocabularies", "inventories", "slots", "directions"
 
 
 class SeedModel(NamedTuple):
@@ -40,22 +42,22 @@ class NeuralPredictor:
 
     @classmethod
     def load(cls, config: Config, folders: Sequence[Path]) -> "NeuralPredictor":
-        descriptions = [read_json(folder / "model.json") for folder in folders]
+        descriptions = [read_json(folder / "model.json", *_DESCRIBED) for folder in folders]
         model = architecture(config.architecture, folders[0] / "architecture.py")
         network = Network(model, config, descriptions[0]["vocabulary_size"])
         models = []
         for folder, description in zip(folders, descriptions):
             arrays = load_arrays(folder / "weights")
-            try:
+            with reading(folder / "weights"):
                 weights = {
                     bank: network.flatten(bank, {name: arrays[f"{bank}-{name}"] for name in shapes})
                     for bank, shapes in network.shapes.items()
                 }
-                files = description["vocabularies"]
-                kind = Subwords if config.pieces else Vocabulary
-                read = {name: kind((folder / name).read_bytes()) for name in set(files.values())}
-            except (OSError, RuntimeError, KeyError, ValueError) as error:
-                raise damaged(folder, error) from None
+            files, read = description["vocabularies"], {}
+            for name in set(files.values()):
+                with reading(folder / name):
+                    content = (folder / name).read_bytes()
+                    read[name] = (Subwords if config.pieces else Vocabulary)(content)
             vocabularies = {language: read[name] for language, name in files.items()}
             lexicon = Lexicon(
                 vocabularies, description["inventories"], description["vocabulary_size"]

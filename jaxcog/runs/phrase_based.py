@@ -1,7 +1,7 @@
 """The `smt` setup: a system for each direction, trained and run on all cores."""
 
+import gzip
 import time
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Splitter
-from jaxcog.runs.folder import damaged, read_json, write_json
+from jaxcog.runs.folder import read_json, reading, write_json
 from jaxcog.runs.jobs import Job, Trained
 from jaxcog.runs.reranking import by_consensus, pooled
 from jaxcog.smt import system
@@ -40,7 +40,9 @@ class PhrasePredictor:
 
     @classmethod
     def load(cls, config: Config, folders: Sequence[Path]) -> "PhrasePredictor":
-        descriptions = [read_json(folder / "model.json") for folder in folders]
+        descriptions = [
+            read_json(folder / "model.json", "directions", "inventories") for folder in folders
+        ]
         systems: list[dict[Direction, bytes | Path]] = [
             {
                 Direction(*d): folder / f"system-{index}.json.gz"
@@ -84,15 +86,20 @@ class PhrasePredictor:
         return [[order(pooled(lists))[:n_best] for lists in own] for own in answers]
 
 
+def system_in(path: Path) -> bytes:
+    """Return a stored system, once its checksum is found right."""
+    with reading(path):
+        if not gzip.decompress(content := path.read_bytes()):
+            raise ValueError("it is empty")
+    return content
+
+
 def _bytes(content: bytes | Path) -> bytes:
-    return content.read_bytes() if isinstance(content, Path) else content
+    return system_in(content) if isinstance(content, Path) else content
 
 
 def _predict(content: bytes | Path, words: list, n_best: int) -> list[list[Hypothesis]]:
-    try:
-        return system.predict(_bytes(content), words, n_best)
-    except (OSError, EOFError, zlib.error) as error:
-        raise damaged(Path(str(content)), error) from None
+    return system.predict(_bytes(content), words, n_best)
 
 
 class PhrasePlan:

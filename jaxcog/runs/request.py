@@ -3,15 +3,19 @@
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from operator import ne
 from pathlib import Path
 from typing import Any
 
 from jaxcog.config import ARCHITECTURES, DIALS, SPEED_SETTINGS, Config, differences, load_config
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.decisions import Decisions
+from jaxcog.data.draft import Reading
 from jaxcog.data.images import Images
-from jaxcog.data.read import read_corpus
-from jaxcog.data.selection import scored_directions, trained_corpus
-from jaxcog.errors import JaxcogError
+from jaxcog.data.names import folded
+from jaxcog.data.read import read_data
+from jaxcog.data.selection import scored_directions, trained_corpus, with_names_of
+from jaxcog.errors import JaxcogError, warn
 from jaxcog.runs.folder import RunFolder, is_empty
 
 
@@ -22,6 +26,29 @@ class Request:
     corpus: Corpus  # with the ancestor
     name: str  # the data's
     resume: bool
+    was_mended: bool = False  # something was dropped or mended in reading the data
+
+    def as_begun(self) -> "Request":
+        """Return the request with the run's own words, if an earlier jaxcog read them otherwise."""
+        if not (self.resume and self.folder.exists() and self.folder.has_corpus()):
+            return self
+        data, ancestor = self.folder.manifest()["data"], self.folder.config().ancestor
+        if "reader_version" in data:
+            return self
+        request = self
+        if folded(ancestor) == folded(self.config.ancestor):
+            request = replace(self, config=self.config.replace(ancestor=ancestor))
+        if data["name"] != self.name or data["fingerprint"] == self.corpus.fingerprint:
+            return request
+        stored = self.folder.corpus()
+        words = [{form[:2] for form in own.forms} for own in (stored, self.corpus)]
+        if not self.was_mended and stored.languages == self.corpus.languages and ne(*words):
+            return request  # no rule explains the difference, so the file is another
+        warn(
+            f"{self.folder.path} was begun by a jaxcog that read {self.name} otherwise. It goes on "
+            "with the words that it stored then. For today's reading, train a new run."
+        )
+        return replace(request, corpus=stored)
 
     def check(self) -> None:
         """Refuse to overwrite anything, or to go on with a run that is not this one."""
@@ -36,6 +63,7 @@ class Request:
                 "--out."
             )
         stored = self.folder.config()
+        stored = stored.replace(directions=with_names_of(self.corpus, stored).directions)
         if changes := differences(stored, self.config, ignore=("seeds", *SPEED_SETTINGS)):
             told = "; ".join(
                 f"{key} was {getattr(stored, key)!r}, not {new!r}" for key, new in changes.items()
@@ -53,7 +81,7 @@ class Request:
         folder, config = RunFolder(path), self.config.replace(**changes)
         if folder.exists():
             config = config.replace(seeds=config.seeds + folder.config().seeds)
-        request = replace(self, folder=folder, config=config)
+        request = replace(self, folder=folder, config=config).as_begun()
         request.check()
         return request
 
@@ -93,7 +121,7 @@ def resolve(
     folder = RunFolder(
         Path(out) if out else default_folder(f"{data_name(data)}-{config.setup}", resume)
     )
-    corpus, name = None, data_name(data)
+    reading, name = None, data_name(data)
     if resume and folder.exists():
         stored = folder.config()
         if stored.architecture not in (*ARCHITECTURES, config.architecture):
@@ -105,11 +133,13 @@ def resolve(
         config = (config if preset else stored.replace(**settings)).replace(
             seeds=stored.seeds + added
         )
-        if data is None and (folder.path / "corpus.json").exists():
-            corpus, name = folder.corpus(), folder.manifest()["data"]["name"]
-    corpus = corpus or read_corpus(data, config)
-    request = Request(folder, with_image_width(config, corpus), corpus, name, resume)
-    scored_directions(trained_corpus(request.corpus, config), config)
+        name = folder.manifest()["data"]["name"] if data is None else name
+        if data is None and (folder.has_corpus() or name != data_name(None)):
+            reading = Reading(folder.corpus(), Decisions())
+    corpus, decisions, _ = reading or read_data(data, config)
+    config = with_image_width(with_names_of(corpus, config), corpus)
+    request = Request(folder, config, corpus, name, resume, bool(decisions.changes)).as_begun()
+    scored_directions(trained_corpus(request.corpus, request.config), request.config)
     request.check()
     return request
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from jaxcog.config import ARCHITECTURES, DECODING, Config
 from jaxcog.data import espeak, limits, moses
+from jaxcog.data.cells import is_gap
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
-from jaxcog.data.draft import MISSING
 from jaxcog.data.images import read_features
+from jaxcog.data.names import spelt_as_in
 from jaxcog.data.phones import PHONETIZED, SENTENCES, clean, read_input
 from jaxcog.data.predictions import Predictor, Query
 from jaxcog.data.selection import trained_corpus
@@ -100,6 +101,7 @@ class Run:
             raise unknown("seed", seed, self.config.seeds)
         predictor = self._predictor((self.config.seeds[0] if seed is None else seed,))
         sources = self._sources(source)
+        target = target and self._spelt(target)
         targets = _targets(list(predictor.directions[0]), sources, target)
         read = [
             self._read(column, language, predictor.inventory(language), phonetize)
@@ -121,11 +123,14 @@ class Run:
             ]
         return found
 
-    def evaluate(self, data: str | Path | None = None) -> list[Score]:
-        """Decode and score the run's own held-out words again, or the pairs in `data`."""
+    def evaluate(self, data: str | Path | None = None, **reading: Any) -> list[Score]:
+        """Decode and score the run's own held-out words again, or the pairs in `data`.
+
+        `reading` takes the settings that say how to read that file, such as `sheet="Test"`.
+        """
         from jaxcog.runs.evaluation import evaluate
 
-        return evaluate(self, data)
+        return evaluate(self, data, reading)
 
     @cached_property
     def _corpus(self) -> Corpus:
@@ -136,10 +141,15 @@ class Run:
     def _may_run(self) -> bool:
         return self._is_trusted or self.config.architecture in ARCHITECTURES
 
+    def _spelt(self, language: str) -> str:
+        """Return a language's name in the run's own letter case."""
+        return spelt_as_in(self._manifest["data"]["languages"], language)
+
     def _sources(self, source: str | Sequence[str]) -> list[str]:
         if isinstance(source, str):
-            is_one = source in self._manifest["data"]["languages"]
+            is_one = self._spelt(source) in self._manifest["data"]["languages"]
             source = [source] if is_one else [name.strip() for name in source.split(",")]
+        source = list(map(self._spelt, source))
         if not source or len(set(source)) < len(source):
             raise JaxcogError(f"Name each source language once, not {list(source)}.")
         return list(source)
@@ -208,7 +218,7 @@ def _columns(words: Sequence[str], sources: Sequence[str]) -> list[Sequence[str]
                 "or tabs. Leave an unknown one empty."
             )
     cells = [[cell.strip() for cell in row] + [""] * len(sources) for row in rows]
-    return [[row[i] * (row[i] not in MISSING) for row in cells] for i in range(len(sources))]
+    return [[row[i] * (not is_gap(row[i])) for row in cells] for i in range(len(sources))]
 
 
 def _targets(directions: Sequence[Direction], sources: list[str], target: str | None) -> list[str]:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxcog.config import Config, load_config
-from jaxcog.data.read import read_corpus
-from jaxcog.data.selection import scored_directions, selecting_metric, trained_corpus
+from jaxcog.config import READING, Config, load_config
+from jaxcog.data.read import read_data
+from jaxcog.data.selection import scored_directions, selecting_metric, trained_corpus, with_names_of
 from jaxcog.errors import JaxcogError
-from jaxcog.runs.folder import RunFolder, is_empty, locked, read_json, write_json, write_text
+from jaxcog.files import write_text
+from jaxcog.runs.folder import RunFolder, is_empty, locked, read_json, write_json
 from jaxcog.runs.request import Request, data_name, default_folder, with_image_width
 from jaxcog.runs.run import Run
 from jaxcog.runs.summary import interval, seed_means
@@ -20,7 +21,7 @@ from jaxcog.runs.summary import interval, seed_means
 MAX_POINTS = 1000
 # These decide which words are held out, so the points' dev scores could not be compared.
 _FIXED = ["languages", "directions", "ancestor", "cognates", "phonetize", "voices", "seeds"]
-_FIXED += ["test_set", "images", "image_width"]  # and these how the data is read
+_FIXED += ["test_set", "images", "image_width", *READING]  # and these how the data is read
 
 
 class Point(NamedTuple):
@@ -116,10 +117,16 @@ def plan_sweep(
                 f"{path} varies {read_json(path / 'sweep.json')['vary']}. Give the same, or "
                 "choose another --out."
             )
-    corpus = read_corpus(data, base)
+    corpus, decisions, _ = read_data(data, base)
+    base = with_names_of(corpus, base)
     scored_directions(trained_corpus(corpus, base), base)
     whole = Request(
-        RunFolder(path), with_image_width(base, corpus), corpus, data_name(data), resume
+        RunFolder(path),
+        with_image_width(base, corpus),
+        corpus,
+        data_name(data),
+        resume,
+        bool(decisions.changes),
     )
     requests = [
         whole.sibling(path / "points" / str(number), **dict(zip(grid, values)))

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from jaxcog.runs.folder import damaged, whole
+from jaxcog.files import atomic_write
+from jaxcog.runs.folder import reading
 
 GOLD_DIVIDER = " / "  # never a phone
 Record = TypeVar("Record", bound=tuple)
@@ -77,25 +78,33 @@ def lines(kind: Any, rows: Iterable[tuple]) -> Iterator[str]:
 
 
 def write_table(path: Path, kind: Any, rows: Iterable[tuple]) -> None:
-    with whole(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_write(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(lines(kind, rows))
 
 
 def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator[Record]:
     """By column name, as tables may gain columns. Lines not `containing` a text are skipped."""
-    try:
-        with path.open(encoding="utf-8", newline="\n") as file:
-            header = file.readline().rstrip("\r\n").split("\t")
-            columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]
-            for line in file:
-                if containing in line:
-                    cells = line.rstrip("\r\n").split("\t")
-                    yield kind(*[of(cells[index]) for index, of in columns])
-    except (OSError, ValueError, IndexError) as error:
-        raise damaged(path, error) from None
+    with reading(path), path.open(encoding="utf-8", newline="\n") as file:
+        header = file.readline().rstrip("\r\n").split("\t")
+        columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]
+        for line in file:
+            if containing in line:
+                cells = line.rstrip("\r\n").split("\t")
+                yield kind(*[of(cells[index]) for index, of in columns])
+
+
+def check_table(path: Path, kind: Any) -> None:
+    """Raise `Damaged` if a table lacks a column, or is cut short within a line."""
+    with reading(path):
+        text = path.read_text(encoding="utf-8")
+        header = text.partition("\n")[0].split("\t")
+        if not set(kind._fields) <= set(header):
+            raise ValueError("its header is not jaxcog's")
+        if not text.endswith("\n") or text.count("\t") != text.count("\n") * (len(header) - 1):
+            raise ValueError("a line is cut short")
 
 
 def join_tables(path: Path, parts: Iterable[Path]) -> None:
-    with whole(path) as partial, partial.open("wb") as joined:
+    with atomic_write(path) as partial, partial.open("wb") as joined:
         for index, part in enumerate(parts):
             joined.write(part.read_bytes().partition(b"\n")[2] if index else part.read_bytes())

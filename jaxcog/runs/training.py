@@ -1,6 +1,7 @@
 """Train whatever some runs still lack."""
 
 import contextlib
+import os
 import shutil
 import time
 from collections import defaultdict
@@ -20,14 +21,16 @@ from jaxcog.engine.program import COMPILING
 from jaxcog.engine.schedule import SCHEDULE_VERSION
 from jaxcog.engine.startup import tuned
 from jaxcog.errors import JaxcogError, some, warn
+from jaxcog.files import check_writable
 from jaxcog.kernels.library import using
 from jaxcog.models.registry import source_of
-from jaxcog.runs.checkpoints import Checkpoints
+from jaxcog.runs.checkpoints import Checkpoints, check_unedited
 from jaxcog.runs.cohorts import NeuralPlan
 from jaxcog.runs.folder import locked
 from jaxcog.runs.jobs import Job, finish_run, store_seed
 from jaxcog.runs.phrase_based import PhrasePlan
 from jaxcog.runs.progress import progress, traced
+from jaxcog.runs.repair import repair
 from jaxcog.runs.request import Request, by_program
 from jaxcog.runs.scoring import exam_of, sit
 
@@ -37,7 +40,14 @@ def train_runs(
     requests: Sequence[Request], root: Path, is_shown: bool, profile: bool = False
 ) -> None:
     """Checkpoints, and the trace if `profile` asks for one, go under `root`."""
+    for request in requests if is_first_host() else ():
+        if request.folder.exists() and os.access(request.folder.path, os.W_OK):
+            with locked(request.folder.path):
+                repair(request)
+    wait_for_hosts()
     requests = [request for request in requests if not request.is_done]
+    if requests:
+        check_writable(root)
     groups = by_program(requests)
     # Before anything is written, so that a wrong model leaves no folder behind.
     plans = [_plan(group[0]) for group in groups]
@@ -47,18 +57,12 @@ def train_runs(
             stack.enter_context(locked(request.folder.path))
             request.check()  # again, now that no other job can get in between
             request.folder.start(request.config, request.corpus, request.name, SCHEDULE_VERSION)
+        jobs_of = [[job for request in group for job in _jobs(request, root)] for group in groups]
+        if is_first_host():
+            members = {job.name: job.config.members for jobs in jobs_of for job in jobs}
+            Checkpoints.drop_damaged(root / "checkpoints", members)
         wait_for_hosts()
-        for plan, group in zip(plans, groups):
-            jobs = [
-                Job(
-                    request.folder,
-                    request.config,
-                    seed,
-                    f"{request.folder.path.relative_to(root)}:{seed}",
-                )
-                for request in group
-                for seed in request.config.seeds
-            ]
+        for plan, group, jobs in zip(plans, groups, jobs_of):
             _train_jobs(plan, jobs, root, is_shown and is_first_host(), profile)
             profile = False
             for request in group if is_first_host() else ():
@@ -75,12 +79,17 @@ def _plan(request: Request) -> NeuralPlan | PhrasePlan:
     plan = NeuralPlan(corpus, config)
     warn_of_unused_hardware(config)
     for copy in request.folder.path.glob("seeds/*/architecture.py"):
-        if copy.read_bytes() != source_of(plan.network.architecture):
-            raise JaxcogError(
-                f"{config.architecture} has changed since {request.folder.path} was trained. Put "
-                f"back {copy}, or train a new run."
-            )
+        check_unedited(copy, _source(plan), config.architecture)
     return plan
+
+
+def _source(plan: NeuralPlan | PhrasePlan) -> bytes | None:
+    return source_of(plan.network.architecture) if isinstance(plan, NeuralPlan) else None
+
+
+def _jobs(request: Request, root: Path) -> list[Job]:
+    name = request.folder.path.relative_to(root)
+    return [Job(request.folder, request.config, s, f"{name}:{s}") for s in request.config.seeds]
 
 
 def _train_jobs(
@@ -134,7 +143,7 @@ def _train_cohort(
     profile: bool,
 ) -> None:
     config, directions = plan.config, scored_directions(plan.corpus, plan.config)
-    checkpoints = Checkpoints(root / "checkpoints", [job.name for job in jobs])
+    checkpoints = Checkpoints(root / "checkpoints", [job.name for job in jobs], _source(plan))
     size = f"{len(directions)} directions × {len(jobs) * config.members} replicas"
     title = f"Training {config.setup} in {root}: {size}{chunk}, {_where(config, len(jobs))}"
     at_start = COMPILING.seconds

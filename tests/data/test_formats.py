@@ -71,8 +71,7 @@ def test_the_field_s_own_tools_accept_what_is_written(tmp_path):
     corpus = read(INPUTS / "wordlist.tsv")
     write_corpus(corpus, tmp_path / "cldf")
     assert pycldf.Dataset.from_metadata(tmp_path / "cldf" / "Wordlist-metadata.json").validate()
-    with pytest.warns(JaxcogWarning, match="ids of the cognate sets"):
-        write_corpus(corpus, tmp_path / "a.wordlist.tsv")
+    write_corpus(corpus, tmp_path / "a.wordlist.tsv")
     with lingpy() as lp:
         assert len(lp.Wordlist(str(tmp_path / "a.wordlist.tsv")).get_etymdict("cogid")) == 4
 
@@ -160,7 +159,7 @@ def test_cldf_with_its_own_names_zipped_tables_and_partial_cognates(tmp_path):
         ("0", "x", ["2"]),
         ("1", "x", []),
         ("2", "x", []),
-        ("3", "sun", ["1:2"]),
+        ("3", "sun", ["1"]),
     ]
     dataset.write(
         zipped=["FormTable"],

@@ -12,6 +12,7 @@ from jaxcog.data.corpus import Corpus
 from jaxcog.data.formats import table as tables
 from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
+from jaxcog.data.read import read_data
 from jaxcog.filling.confidence import Calibration
 from jaxcog.filling.gaps import Gap, missing_concepts, read_table
 from jaxcog.filling.guesses import Candidate
@@ -102,7 +103,7 @@ def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
 def test_filled_form_is_written_as_its_neighbours_are(tmp_path):
     path = tmp_path / "mine.csv"
     path.write_text("COGID,es,it\nnight-1,noche,？\nmilk-1,?,latte\n")
-    assert read_table(path).filled(["n o t t e", "l a _ l e"])[1:] == [
+    assert read_table(path, jaxcog.Config()).filled(["n o t t e", "l a _ l e"])[1:] == [
         ["night-1", "noche", "notte"],
         ["milk-1", "la le", "latte"],
     ]
@@ -115,7 +116,7 @@ def test_word_with_two_meanings_leaves_neither_missing(tmp_path):
         "DOCULECT,CONCEPT,TOKENS,COGID\nA,hand,r u k a,1\nA,arm,r u k a,1\nB,hand,r u k o,1\n"
         "B,arm,p l e,2\nB,eye,o k o,3\n"
     )
-    gaps = missing_concepts(read(path), path, jaxcog.Config())
+    gaps = missing_concepts(read_data(path, jaxcog.Config()), path)
     assert [(gap.language, gap.gloss) for gap in gaps] == [("A", "eye")]
 
 

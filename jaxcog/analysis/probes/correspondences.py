@@ -24,7 +24,8 @@ def spelt(phones: Phones) -> str:
 
 
 def probe(run: Run, sets: Path | None = None) -> Result:
-    table, predictor = read_corpus(sets or ROMANCE, Config()), run._predictor(run.config.seeds)
+    table = read_corpus(sets or ROMANCE, Config()).named_as_in(run._corpus.languages)
+    predictor = run._predictor(run.config.seeds)
     directions = [
         direction
         for direction in table.directions

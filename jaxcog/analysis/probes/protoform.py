@@ -40,7 +40,7 @@ def etyma_corpus(corpus: Corpus, languages: Sequence[str], ancestor: str) -> Cor
 
 
 def probe(*runs: Run, ancestor: str | None = None) -> Result:
-    first, ancestor = runs[0], ancestor or runs[0].config.ancestor
+    first, ancestor = runs[0], runs[0]._spelt(ancestor or runs[0].config.ancestor)
     stored = first._folder.corpus()
     for run in runs:
         if ancestor not in stored.languages or ancestor in run._corpus.languages:

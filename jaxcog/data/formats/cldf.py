@@ -3,19 +3,57 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from jaxcog.data import judgements
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.draft import MISSING, Draft, Entry, part_named, where
+from jaxcog.data.draft import Draft, Record
+from jaxcog.data.formats import wordlist
+from jaxcog.data.formats.columns import Columns, given_roles, wordlist_roles
+from jaxcog.data.formats.sheet import Row, Sheet, read_sheet
 from jaxcog.data.formats.text import check_size
-from jaxcog.data.formats.wordlist import NO_COGNATES, morphemes
+from jaxcog.data.judgements import Judgement
+from jaxcog.data.names import key
 from jaxcog.data.phones import clean
 from jaxcog.errors import JaxcogError
 
 TERMS = "http://cldf.clld.org/v1.0/terms.rdf#"
-Rows = list[dict[str, Any]]
+# The tables that are read, each with the file that it may be in though no metadata names it.
+_COMPONENTS = {
+    "Form": "forms.csv",
+    "Language": None,
+    "Parameter": None,
+    "Cognate": "cognates.csv",
+    "Borrowing": "borrowings.csv",
+}
+_USUAL_NAMES = {
+    "formReference": "formid",
+    "targetFormReference": "targetformid",
+    "cognatesetReference": "cognatesetid",
+    "segmentSlice": "segmentslice",
+    "morphemeIndex": "morphemeindex",
+}
+_ROLES = {
+    "languageReference": "doculect",
+    "segments": "tokens",
+    "form": "form",
+    "parameterReference": "gloss",
+}
+Judged = dict[str, list[Judgement]]  # by a form's id
+
+
+class Table(NamedTuple):
+    sheet: Sheet
+    terms: Mapping[str, int]  # the column of each of CLDF's terms
+
+    def values(self, term: str) -> list[str]:
+        index = self.index(term)
+        return [""] * len(self.sheet.rows) if index is None else self.sheet.column(index)
+
+    def index(self, term: str) -> int | None:
+        return self.terms.get(term, self.sheet.find(_USUAL_NAMES.get(term, key(term))))
 
 
 def find(folder: Path) -> Path | None:
@@ -27,104 +65,154 @@ def find(folder: Path) -> Path | None:
     return None
 
 
-def read(path: Path, draft: Draft, keep: Sequence[str], needs_ids: bool) -> None:
-    tables, forms_file = _tables(path)
-    # An id is easier to type than a name, unless it is a bare number.
-    names = {
-        row["id"]: row.get("name") for row in tables["LanguageTable"] if str(row["id"]).isdigit()
-    }
-    names = names if len(set(names.values())) == len(names) else {}
-    glosses = {row["id"]: row.get("name") or "" for row in tables["ParameterTable"]}
-    loans = {row.get("targetFormReference") for row in tables["BorrowingTable"]}
-    judgements = defaultdict(list)
-    for row in tables["CognateTable"]:
-        judgements[row.get("formReference")].append(row)
-    has_ids = judgements or any(_set_of(row) for row in tables["FormTable"])
-    if needs_ids and not has_ids:
-        raise JaxcogError(f"{path}: this data set has no cognate judgements. {NO_COGNATES}")
+def read(path: Path, draft: Draft) -> None:
+    """Read the table of forms as a wordlist, with what the other tables say of its words."""
+    tables = _tables(path)
+    forms = tables["Form"]
+    is_given = draft.config.cognates == "given"
+    judged = _judgements(tables["Cognate"], forms) if is_given and "Cognate" in tables else {}
+    loans = set(tables["Borrowing"].values("targetFormReference") if "Borrowing" in tables else ())
 
-    for line, row in enumerate(tables["FormTable"], 2):
-        language = clean(str(names.get(row["languageReference"]) or row["languageReference"] or ""))
-        segments = clean(
-            " ".join(filter(None, _listed(row.get("segments") or row.get("Segments"))))
+    given = given_roles(forms.sheet.header.cells, draft.config, forms.sheet.path)
+    if {"cognates", "partial-cognates"} & set(given.values()):
+        judged = {}
+    terms = _ROLES | ({"cognatesetReference": "cognates"} if is_given and not judged else {})
+    roles = {forms.terms[t]: role for t, role in terms.items() if t in forms.terms}
+    roles = {index: role for index, role in roles.items() if role not in given.values()} | given
+    sheet = _with_names(tables, roles)
+    columns = Columns(wordlist_roles(sheet, roles, is_given and not judged), {})
+    _record(tables, columns, draft)
+
+    words = list(wordlist.words_of(sheet, columns, draft))
+    if is_given and not judged and not any(word.judgements for word in words):
+        raise JaxcogError(
+            f"{path}: this data set has no cognate judgements. {wordlist.NO_COGNATES}"
         )
-        text, place = segments or clean(row.get("form") or ""), (forms_file, line)
-        if text in MISSING or (keep and language not in keep):
-            continue
-        concept = next(iter(_listed(row.get("parameterReference"))), "")
-        part = part_named(row["Split"], place) if row.get("Split") else ""
-        is_loan = row["id"] in loans or str(row.get("Loan")).lower() == "true"
-        own = [
-            j for j in judgements.get(row["id"], [row]) if _set_of(j) and needs_ids and not is_loan
-        ]
-        words = [(_slice(text, judgement, place), _set_of(judgement)) for judgement in own]
-        for word, name in words or [(text, f"alone-{line}")]:
-            gloss = clean(str(glosses.get(concept, concept)))
-            draft.add(Entry(language, word, name, place, gloss, part, bool(segments)))
+    id_of = {row.line: own for row, own in zip(sheet.rows, forms.values("id"))}
+    for word in words:
+        own = id_of[word.place.line]
+        draft.add(
+            word._replace(
+                row=str(word.place.line),
+                judgements=tuple(judged.get(own, word.judgements or ())),
+                is_loan=word.is_loan or own in loans,
+            )
+        )
 
 
-def write(corpus: Corpus, folder: Path) -> None:
+def write(corpus: Corpus, records: Sequence[Record], folder: Path) -> None:
     import pycldf
 
+    forms, extras = [record.form for record in records], wordlist.extra_columns(records)
+    given = {key(name): name for name in extras}
     are_ids = all(re.fullmatch(r"(?!\d+$)[\w-]+", name, re.ASCII) for name in corpus.languages)
-    ids = {name: name if are_ids else str(index) for index, name in enumerate(corpus.languages, 1)}
-    concepts = {g: str(i) for i, g in enumerate(dict.fromkeys(f.gloss for f in corpus.forms), 1)}
+    codes = {name: name if are_ids else str(i) for i, name in enumerate(corpus.languages, 1)}
+    concepts = {g: str(i) for i, g in enumerate(dict.fromkeys(form.gloss for form in forms), 1)}
+    spelt = extras.pop(given["form"]) if "form" in given else [""] * len(forms)
+    columns: dict[str, list] = {
+        "ID": _distinct(extras[given["id"]] if "id" in given else [""] * len(forms)),
+        "Language_ID": [codes[form.language] for form in forms],
+        "Parameter_ID": [concepts[form.gloss] for form in forms],
+        "Form": [own or "".join(form.phones) for own, form in zip(spelt, forms)],
+        "Segments": [list(form.phones) for form in forms],
+    }
+    if corpus.has_split:
+        columns["Split"] = [form.part for form in forms]
+    columns = dict(wordlist.beside(columns, records, extras))
+    columns = {"Loan" if name == "LOAN" else name: own for name, own in columns.items()}
+
     dataset = pycldf.Wordlist.in_dir(folder)
     for component in ("LanguageTable", "ParameterTable", "CognateTable"):
         dataset.add_component(component)
-    if corpus.has_split:
-        dataset.add_columns("FormTable", "Split")
-    numbered = [(str(index), form) for index, form in enumerate(corpus.forms, 1)]
+    dataset.remove_columns("FormTable", "Source", "Comment")  # the source's own may take the names
+    dataset.add_columns("FormTable", *list(columns)[5:])
     dataset.write(
-        LanguageTable=[{"ID": id, "Name": name} for name, id in ids.items()],
+        LanguageTable=[{"ID": id, "Name": name} for name, id in codes.items()],
         ParameterTable=[{"ID": id, "Name": gloss} for gloss, id in concepts.items()],
         CognateTable=[
-            {"ID": id, "Form_ID": id, "Cognateset_ID": form.set} for id, form in numbered
+            {"ID": id, "Form_ID": id, "Cognateset_ID": name}
+            for id, (form, entry) in zip(columns["ID"], records)
+            if (name := entry.loan if entry.is_alone else re.sub("^-", "set-", form.set))
         ],
-        FormTable=[
-            {
-                "ID": id,
-                "Language_ID": ids[form.language],
-                "Parameter_ID": concepts[form.gloss],
-                "Form": "".join(form.phones),
-                "Segments": list(form.phones),
-                "Split": form.part,
-            }
-            for id, form in numbered
-        ],
+        FormTable=[dict(zip(columns, row)) for row in zip(*columns.values())],
     )
 
 
-def _tables(path: Path) -> tuple[dict[str, Rows], Path]:
-    """Each component's rows, keyed by CLDF's terms as well as by the data set's own names."""
+def _distinct(ids: Sequence[str]) -> list[str]:
+    """Keep each id that CLDF allows, and number the others and the repeats."""
+    used, found = set(ids), {}
+    for number, name in enumerate(ids, 1):
+        if name in found or not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            name = f"{name}-{number}" if name in found else str(number)
+            while name in used:
+                name += "-1"
+            used.add(name)
+        found[name] = None
+    return list(found)
+
+
+def _judgements(cognates: Table, forms: Table) -> Judged:
+    concepts = dict(zip(forms.values("id"), forms.values("parameterReference")))
+    terms = "formReference", "cognatesetReference", "segmentSlice", "morphemeIndex"
+    rows = list(zip(*map(cognates.values, terms)))
+    # A table may count its sets from 0. The 0 that LingPy gives to the unassigned spans concepts.
+    is_zero_a_set = len({concepts.get(form) for form, name, *_ in rows if name == "0"}) == 1
+    judged = defaultdict(list)
+    for form, name, spans, index in rows:
+        own = [Judgement(name)] if name == "0" and is_zero_a_set else judgements.of_word(name)
+        for judgement in own:
+            judged[form].append(judgement._replace(spans=spans or index, is_by_morpheme=not spans))
+    return dict(judged)
+
+
+def _with_names(tables: Mapping[str, Table], roles: Mapping[int, str]) -> Sheet:
+    """Return the forms, with each concept's name in place of its id."""
+
+    def names(component: str) -> dict[str, str]:
+        table = tables.get(component)
+        return dict(zip(table.values("id"), table.values("name"))) if table else {}
+
+    # A language's id is easier to type than its name, unless it is a bare number.
+    languages = {id: name for id, name in names("Language").items() if id.isdigit() and name}
+    languages = languages if len(set(languages.values())) == len(languages) else {}
+    renamed = {"doculect": languages, "gloss": names("Parameter")}
+    for index, role in roles.items():
+        for _, cells in tables["Form"].sheet.rows if role in renamed else ():
+            own = cells[index].split("\n")[0]  # of several concepts, the first
+            cells[index] = renamed[role].get(own, own)
+    return tables["Form"].sheet
+
+
+def _record(tables: Mapping[str, Table], columns: Columns, draft: Draft) -> None:
+    columns.record(tables["Form"].sheet, draft.decisions)
+    read = {"id": "id", "name": "name", "formReference": "form", "targetFormReference": "loan"}
+    read |= {"cognatesetReference": "cognates", "segmentSlice": "slice", "morphemeIndex": "slice"}
+    for component, table in tables.items():
+        if component != "Form":
+            sheet, roles = table.sheet, {table.index(term): role for term, role in read.items()}
+            own = {name: roles.get(i, "ignore") for i, name in enumerate(sheet.header.cells)}
+            draft.decisions.columns[sheet.path.name] = own
+            draft.decisions.unread += [
+                f"{name} of {sheet.path.name}"
+                for index, name in enumerate(sheet.header.cells)
+                if index not in roles and any(sheet.column(index))
+            ]
+
+
+def _tables(path: Path) -> dict[str, Table]:
     import pycldf
 
-    tables: dict[str, Rows] = defaultdict(list)
+    tables = {}
     try:
         with warnings.catch_warnings(action="ignore"):
-            is_bare = path.suffix != ".json"
-            dataset = (
-                pycldf.Dataset.from_data(path) if is_bare else pycldf.Dataset.from_metadata(path)
-            )
-            forms_file = path.parent / str(dataset["FormTable"].url)
-            for name in ("Form", "Language", "Parameter", "Cognate", "Borrowing"):
-                if (table := dataset.get(f"{name}Table")) is None:
-                    continue
-                if "://" in str(table.url):
-                    raise JaxcogError(
-                        f"{path}: the table {table.url} is not a local file. Download it."
-                    )
-                if (file := path.parent / str(table.url)).is_file():
-                    check_size(file, file.stat().st_size)
-                columns = [column for column in table.tableSchema.columns if column.propertyUrl]
-                terms = {
-                    column.propertyUrl.uri.removeprefix(TERMS): column.name for column in columns
-                }
-                tables[f"{name}Table"] = [
-                    row | {t: row.get(n) for t, n in terms.items()} for row in table
-                ]
-            for row in tables["FormTable"][:1]:
-                row["id"], row["languageReference"]
+            dataset = pycldf.Dataset.from_metadata(path) if path.suffix.lower() == ".json" else None
+            for component, usual in _COMPONENTS.items():
+                if dataset is not None and (table := dataset.get(f"{component}Table")) is not None:
+                    tables[component] = _described(path, table)
+                elif usual and (file := path.with_name(usual)).is_file() and file.stat().st_size:
+                    tables[component] = _bare(file)
+        if None in map(tables["Form"].index, ("id", "languageReference")):
+            raise ValueError("its forms need an ID and a Language_ID")
     except JaxcogError:
         raise
     except UnicodeDecodeError:
@@ -133,29 +221,41 @@ def _tables(path: Path) -> tuple[dict[str, Rows], Path]:
         ) from None
     except Exception as error:  # pycldf passes on whatever its JSON, CSV and zip readers raise
         raise JaxcogError(f"{path}: not a readable CLDF Wordlist ({error}).") from None
-    return tables, forms_file
+    return tables
 
 
-def _listed(value: Any) -> list:
-    return value if isinstance(value, list) else str(value).split() if value else []
+def _bare(file: Path) -> Table:
+    sheet = read_sheet(file)
+    usual = {"languageReference": "languageid", "parameterReference": "parameterid"}
+    usual |= {"segments": "segments", "form": "form", "cognatesetReference": "cognatesetid"}
+    terms = {term: index for term, name in usual.items() if (index := sheet.find(name)) is not None}
+    return Table(sheet, terms)
 
 
-def _set_of(row: dict[str, Any]) -> str:
-    return clean(str(row.get("cognatesetReference") or row.get("Cognateset_ID") or ""))
+def _described(metadata: Path, table: Any) -> Table:
+    if "://" in str(table.url):
+        raise JaxcogError(f"{metadata}: the table {table.url} is not a local file. Download it.")
+    if (file := metadata.parent / str(table.url)).is_file():
+        check_size(file, file.stat().st_size)
+    rows, described = list(table), {column.name: column for column in table.tableSchema.columns}
+    names = list(dict.fromkeys([*described, *(rows[0] if rows else ())]))
+    terms = {
+        own.propertyUrl.uri.removeprefix(TERMS): index
+        for index, own in enumerate(described.values())
+        if own.propertyUrl
+    }
+    joints = [getattr(described.get(name), "separator", None) or " " for name in names]
+    for term, index in terms.items():
+        if term == "segments":  # where + divides them, each item is a morpheme
+            joints[index] = " + " if joints[index].strip() == "+" else " "
+        elif term == "parameterReference":
+            joints[index] = "\n"
+    cells = [[_text(row.get(name), joint) for name, joint in zip(names, joints)] for row in rows]
+    return Table(Sheet(file, Row(1, names), [Row(*own) for own in enumerate(cells, 2)]), terms)
 
 
-def _slice(text: str, judgement: dict[str, Any], place: tuple[Path, int]) -> str:
-    """The part of a form that a partial cognate judgement is about."""
-    by_morpheme = _listed(judgement.get("Morpheme_Index"))
-    spans = _listed(judgement.get("segmentSlice") or judgement.get("Segment_Slice")) or by_morpheme
-    if not spans:
-        return text
-    bounds = [re.fullmatch(r"([1-9]\d{0,3})(?::([1-9]\d{0,3}))?", str(span)) for span in spans]
-    indices = [i for b in bounds if b for i in range(int(b[1]) - 1, int(b[2] or b[1]))]
-    # Lexibank counts morphemes, though the ontology says segments: those only when they must be.
-    for units, joint in ((morphemes(text), " + "), (text.split(), " ")):
-        if all(bounds) and indices and max(indices) < len(units):
-            return joint.join(units[index] for index in indices)
-    raise JaxcogError(
-        f"{where(place)}: the slice {' '.join(map(str, spans))} does not fit {text!r}."
-    )
+def _text(value: Any, joint: str) -> str:
+    if isinstance(value, list):
+        return joint.join(filter(None, (_text(item, joint) for item in value)))
+    text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return "\n".join(filter(None, map(clean, text.split("\n")))) if text else ""

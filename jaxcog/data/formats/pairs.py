@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Pair
-from jaxcog.data.draft import MISSING, PART_NAMES, Draft, Entry
+from jaxcog.data.decisions import Place
+from jaxcog.data.draft import PART_NAMES, Draft, Record
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.phones import clean
-from jaxcog.errors import JaxcogError, warn
+from jaxcog.data.words import Word
+from jaxcog.errors import JaxcogError
 
 _PREFIX = rf"(orig\.)?(?:({'|'.join(PART_NAMES)})[_.])?"
 _NOT_LANGUAGES = {"txt", "tsv", "csv"}
@@ -38,10 +40,13 @@ def find(folder: Path, spelling: bool = False) -> list[PairFiles]:
     return list(found[max(found)]) if found else []
 
 
-def read(found: Sequence[PairFiles], draft: Draft, keep: Sequence[str]) -> None:
+def read(found: Sequence[PairFiles], draft: Draft) -> None:
     draft.links = []
     for files in found:
-        if keep and not set(files.direction) <= set(keep):
+        languages = [draft.spelt(name) for name in files.direction]
+        for language in languages:
+            draft.add_language(language, Place(files.stem, 1))
+        if not all(map(draft.is_wanted, languages)):
             continue
         paths = [files.file(language) for language in files.direction]
         sides = [[clean(line) for line in read_lines(path)] for path in paths]
@@ -51,21 +56,15 @@ def read(found: Sequence[PairFiles], draft: Draft, keep: Sequence[str]) -> None:
                 f"{paths[0]} has {len(sides[0])} lines, but {paths[1].name} has {len(sides[1])}. "
                 "Each line of one must be the cognate of the same line of the other."
             )
-        halves = []
-        for line, texts in enumerate(zip(*sides), 1):
-            if not MISSING.isdisjoint(texts):
-                halves += [line] * any(texts)
-                continue
-            ends = zip(files.direction, texts, paths)
+        for line, cells in enumerate(zip(*sides), 1):
             source, target = (
-                draft.add(Entry(name, text, "", (path, line))) for name, text, path in ends
+                draft.add(Word(language, cell, Place(path, line), ""))
+                for language, cell, path in zip(languages, cells, paths)
             )
             draft.links.append(Pair(source, target, files.part))
-        if halves:
-            warn(f"{paths[0]}, line {halves[0]}: left out {len(halves)} pairs that lack one side.")
 
 
-def write(corpus: Corpus, folder: Path) -> None:
+def write(corpus: Corpus, _: Sequence[Record], folder: Path) -> None:
     for language in corpus.languages:
         if not re.fullmatch(r"[\w -]+", language):
             raise JaxcogError(

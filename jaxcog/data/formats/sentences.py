@@ -9,6 +9,7 @@ from jaxcog.data import limits, moses
 from jaxcog.data.corpus import Corpus, Form
 from jaxcog.data.draft import PART_NAMES
 from jaxcog.data.formats.text import read_lines
+from jaxcog.data.names import spelt_as_in
 from jaxcog.data.phones import SENTENCES, clean
 from jaxcog.errors import JaxcogError, unknown
 
@@ -43,6 +44,7 @@ def read(folder: Path, found: Files, wanted: Sequence[str], test_set: str) -> Co
     if not {"train", "dev"} <= set(parts.values()):
         raise JaxcogError(f"{folder} needs files such as train.en and val.en for each language.")
     languages = sorted({name for text in found if parts[text] == "train" for name in found[text]})
+    wanted = [spelt_as_in(languages, name) for name in wanted]
     for language in wanted:
         if language not in languages:
             raise JaxcogError(f"{folder}: {unknown('language', language, languages)}")

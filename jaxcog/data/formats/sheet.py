@@ -3,18 +3,18 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from jaxcog.data import limits
-from jaxcog.data.formats.text import check_size, read_text
+from jaxcog.data.formats.text import read_text
+from jaxcog.data.formats.workbook import read_workbook, write_workbook
+from jaxcog.data.names import key
 from jaxcog.data.phones import clean
-from jaxcog.errors import JaxcogError, warn
+from jaxcog.errors import JaxcogError
 
 WORKBOOKS = (".xlsx", ".xlsm")
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
@@ -27,13 +27,16 @@ _SURE_HEADERS = {"cogid", "doculect", "tokens", "gloss", "concept"}
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]  # cleaned, without the empty ones at the end
+    cells: list[str]  # cleaned, but for line breaks
 
 
 class Sheet(NamedTuple):
     path: Path
     header: Row
     rows: list[Row]  # each as wide as the header
+    title: str = ""  # of a workbook's sheet
+    # For each line, the values that it shares with the line above, in merged cells.
+    merged: Mapping[int, set[str]] = MappingProxyType({})
 
     def column(self, index: int) -> list[str]:
         return [row.cells[index] for row in self.rows]
@@ -44,18 +47,19 @@ class Sheet(NamedTuple):
         return next((header.index(name) for name in names if name in header), None)
 
 
-def key(name: str) -> str:
-    """A column's name without case or punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path, title: str = "") -> Sheet:
+    """Read the one table in a file. `title` chooses among a workbook's sheets."""
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise JaxcogError(
             f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV UTF-8."
         )
-    raw = _workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
-    rows = list(_content(path, raw))
+    if path.suffix.lower() in WORKBOOKS:
+        title, values, merged = read_workbook(path, title)
+        rows = list(_content(path, enumerate(values, 1)))
+    else:
+        title, merged, rows = "", {}, list(_content(path, _text_rows(path)))
+    if _has_unnamed_row_names(rows):
+        rows[0].cells.insert(0, "")
     for start, header in enumerate(rows[:100]):
         if _is_header(header, rows[start + 1 : start + 200]):
             break
@@ -79,27 +83,45 @@ def read_sheet(path: Path) -> Sheet:
             i for i, name in enumerate(header.cells) if name or any(row.cells[i] for row in body)
         ]
         header, *body = (Row(line, [cells[i] for i in kept]) for line, cells in (header, *body))
-    return Sheet(path, header, body)
+    return Sheet(path, Row(header.line, list(map(clean, header.cells))), body, title, merged)
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:
     """Every cell stays text when a spreadsheet opens the file."""
     suffix = (suffix or path.suffix).lower()
     if suffix in WORKBOOKS:
-        return _write_workbook(path, rows)
+        return write_workbook(path, rows)
     guarded = ([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
     if suffix == ".csv":
         with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM
             csv.writer(file).writerows(guarded)
     else:
-        path.write_text("".join("\t".join(row) + "\n" for row in guarded), encoding="utf-8")
+        lines = ("\t".join(map(_quoted_if_broken, row)) + "\n" for row in guarded)
+        path.write_text("".join(lines), encoding="utf-8")
+
+
+def _quoted_if_broken(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if "\n" in cell else cell
+
+
+def _cleaned(cell: str) -> str:
+    lines = re.split("[\n\v]", cell) if "\n" in cell or "\v" in cell else ()
+    return "\n".join(filter(None, map(clean, lines))) if lines else clean(cell)
+
+
+def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
+    """R's `write.table` numbers the rows, and leaves that column out of the header."""
+    numbers = [row.cells[0] for row in rows[1:]]
+    if len(numbers) < 2 or not all(map(str.isdecimal, numbers)) or len(rows[0].cells) < 2:
+        return False
+    return all(len(row.cells) == len(rows[0].cells) + 1 for row in rows[1:])
 
 
 def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
     """Without empty rows, comments, and LingPy's `@key: value` lines and `<msa>` blocks."""
     block = None
     for line, texts in raw:
-        cells = [clean(cell) if cell else "" for cell in texts]
+        cells = [_cleaned(cell) if cell else "" for cell in texts]
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > limits.COLUMNS or line > 2 * limits.FORMS:
@@ -135,6 +157,8 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
 
 def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
     text = read_text(path)
+    # An old Mac ends rows with carriage returns, and breaks lines in a cell with newlines.
+    text = text.replace("\r", "\n" if text.count("\r") >= text.count("\n") else " ")
     delimiter = _delimiter(text)
     if delimiter == "\t" and not re.search(r'^"[^" \t]+"\t"', text, re.MULTILINE):
         # `"` is a letter in some transcriptions, so it quotes only when it wraps a whole cell.
@@ -165,6 +189,8 @@ def _unquote(cell: str) -> str:
 def _delimiter(text: str) -> str:
     """The one that gives the most lines the same number of cells."""
     lines = [line for line in text.split("\n", 500)[:500] if not line.startswith(("# ", "@"))]
+    if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+', lines[0]):  # as R writes by default
+        return " "
     lines = [re.sub(r'"[^"\t]*"', "", line[:10_000]) for line in lines]
     if sum("\t" in line.strip() for line in lines) > sum(bool(line.strip()) for line in lines) / 2:
         return "\t"
@@ -174,47 +200,3 @@ def _delimiter(text: str) -> str:
         return counts.total() + max(counts.values(), default=0)
 
     return max("\t;,|", key=agreement)
-
-
-def _workbook_rows(path: Path) -> list[tuple[int, Sequence[str]]]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, sum(member.file_size for member in archive.infolist()))
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-            tables = {}
-            for page in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                page.reset_dimensions()  # some programs store wrong ones
-                values = islice(page.iter_rows(values_only=True), 2 * limits.FORMS + 1)
-                rows = [[_cell_text(value) for value in row] for row in values]
-                if page.sheet_state == "visible" and sum(sum(map(bool, r)) > 1 for r in rows) > 1:
-                    tables[page.title] = rows
-    except JaxcogError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise JaxcogError(f"{path}: not a readable .xlsx workbook ({error}).") from None
-    title = max(tables, key=lambda name: sum(sum(map(bool, r)) for r in tables[name]), default="")
-    if len(tables) > 1:
-        warn(f"{path} has several sheets with tables. Only the largest, {title!r}, is read.")
-    return list(enumerate(tables.get(title, []), 1))
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool):  # Excel takes the words true and false for values
-        return str(value).lower()
-    return "" if value is None else str(value)
-
-
-def _write_workbook(path: Path, rows: Iterable[Sequence[str]]) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    book = openpyxl.Workbook()
-    for line, row in enumerate(rows, 1):
-        for column, text in enumerate(row, 1):
-            if text:
-                book.active.cell(line, column, ILLEGAL_CHARACTERS_RE.sub("", text)).data_type = "s"
-    book.save(path)

@@ -1,114 +1,99 @@
 """Cognate tables: a row for each set, and a column for each language."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from jaxcog.data import judgements
+from jaxcog.data.cells import is_gap
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.draft import MISSING, PART_NAMES, Draft, Entry, alternatives, part_named
-from jaxcog.data.formats.sheet import Row, Sheet, key, write_sheet
-from jaxcog.data.phones import segmented_votes
-from jaxcog.errors import JaxcogError, unknown, warn
+from jaxcog.data.decisions import Place
+from jaxcog.data.draft import Draft, Record, part_named
+from jaxcog.data.formats.columns import Columns, is_a_remark
+from jaxcog.data.formats.sheet import Row, Sheet, write_sheet
+from jaxcog.data.judgements import Judgement
+from jaxcog.data.names import folded, key
+from jaxcog.data.phones import clean, segmented_votes
+from jaxcog.data.words import Word
+from jaxcog.errors import JaxcogError
 
-SET_NAMES = (
-    "cogid",
-    "cognateset",
-    "cognatesetid",
-    "cognateid",
-    "cogset",
-    "setid",
-    "set",
-    "cognacy",
-)
-GLOSS_NAMES = ("gloss", "glosses", "concept", "meaning", "translation", "parameter", "definition")
-_NOT_A_LANGUAGE = re.compile(
-    r"\b(id|ids|index|row|number|nr|item|entry|gloss(es)?|concepts?|concepticon|meanings?|translation"
-    r"|notes?|comments?|remarks?|sources?|references?|page|date|speaker|pos|part of speech|category"
-    r"|domain|semantic field|status|unnamed)\b"
-)
+EMPTY = "rows without a form skipped"
 
 
-class Columns(NamedTuple):
-    languages: dict[str, int]
-    id: int | None
-    gloss: int | None
-    part: int | None
-
-
-def columns_of(sheet: Sheet, wanted: Sequence[str] = ()) -> Columns:
-    """What each column holds. One that `wanted` names is a language, whatever it looks like."""
-    names = sheet.header.cells
-
-    def find(*keys: str) -> int | None:
-        index = sheet.find(*keys)
-        return None if index is None or names[index] in wanted else index
-
-    set_id, gloss, part = find(*SET_NAMES), find(*GLOSS_NAMES), find("split", "partition", "part")
-    if set_id is not None and {cell.lower() for cell in sheet.column(set_id)} <= set(PART_NAMES):
-        set_id, part = None, set_id  # a column "set" of train, dev and test
-    is_id_first = (key(names[0]) == "id" and not _holds_forms(sheet, 0)) or _holds_ids(sheet)
-    if set_id is None and names[0] not in wanted and is_id_first:
-        set_id = 0
-    if gloss is None and (english := find("english", "en", "eng")) is not None and not wanted:
-        gloss = english if _is_english_gloss(sheet, english) else None
-
-    languages: dict[str, int] = {}
-    for index, name in enumerate(names):
-        if name in wanted or (index not in (set_id, gloss, part) and _holds_forms(sheet, index)):
-            if name in languages or not name:
-                fault = (
-                    f"two columns are called {name!r}"
-                    if name
-                    else f"column {index + 1} has no name"
-                )
-                raise JaxcogError(
-                    f"{sheet.path}, line {sheet.header.line}: {fault}. Name each once."
-                )
-            languages[name] = index
-    return Columns(languages, set_id, gloss, part)
-
-
-def read(sheet: Sheet, draft: Draft, wanted: Sequence[str], also: str = "", part: str = "") -> None:
-    """Read the `wanted` languages and `also`, or all of them."""
-    sheet = with_header(sheet, wanted)
-    columns = columns_of(sheet, wanted)
-    for name in wanted:
-        if name not in columns.languages and not part:
-            raise JaxcogError(f"{sheet.path}: {unknown('language', name, columns.languages)}")
-    languages = {n: i for n, i in columns.languages.items() if not wanted or n in (*wanted, also)}
+def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
+    languages = {draft.spelt(name): i for name, i in columns.languages(sheet).items()}
     for language in languages:
-        draft.add_language(language, (sheet.path, sheet.header.line))
-    for row, name in zip(sheet.rows, _set_names(sheet, columns, part)):
-        place = sheet.path, row.line
-        gloss = "" if columns.gloss is None else row.cells[columns.gloss]
-        forms = [
-            (n, text)
-            for n, i in languages.items()
-            if row.cells[i]
-            for text in alternatives(row.cells[i])
-        ]
-        own = (
-            part_named(row.cells[columns.part], place)
-            if forms and columns.part is not None
-            else part
-        )
-        for language, text in forms:
-            draft.add(Entry(language, text, name, place, gloss, own))
+        draft.add_language(language, Place(sheet.path, sheet.header.line))
+    wanted = {name: index for name, index in languages.items() if draft.languages[name]}
+    roles = [columns.find(role) for role in ("gloss", "split", "cognates", "id")]
+    extras, scope = columns.extras(sheet, "id", "loan"), f"{part}-" * bool(part)
+    has_loans = bool(columns.about) or columns.find("loan") is not None
+    for (line, cells), row in zip(sheet.rows, _row_names(sheet, columns)):
+        place = Place(sheet.path, line)
+        gloss, split, ids, number = ("" if i is None else cells[i] for i in roles)
+        if not any(cells[index] for index in languages.values()):
+            draft.decisions.note(EMPTY, place)
+            continue
+        has_forms = roles[1] is not None and not all(is_gap(cells[i]) for i in wanted.values())
+        own_part = part_named(split, place) if has_forms else part
+        gloss = "" if gloss == "NA" else clean(gloss)
+        others = {name: cells[index] for name, index in extras.items()}
+        # A row is a set even with a negative id, as SIGTYP's rows of shared loans have.
+        of_row = tuple(Judgement(own.set) for own in judgements.of_word(ids)) or None
+        for language, index in wanted.items():
+            if not cells[index]:
+                continue
+            own, is_loan = of_row, has_loans and is_borrowed(cells, language, languages, columns)
+            if (at := columns.about.get(("cognates", index))) is not None:
+                # Starling counts its ids from 1 for each concept.
+                concept = f"{gloss or number or row}-" * sheet.header.cells[at].endswith("#")
+                own = tuple(
+                    j if j.is_loan else Judgement(concept + j.set)
+                    for j in judgements.of_word(cells[at])
+                )
+            given = language, cells[index], place, row, gloss, own_part, own, is_loan
+            draft.add(Word(*given, shares_its_row=True, scope=scope, extras=others))
 
 
-def write(corpus: Corpus, path: Path) -> None:
-    has_gloss = any(form.gloss for form in corpus.forms)
-    rows = [["COGID", *["GLOSS"] * has_gloss, *["SPLIT"] * corpus.has_split, *corpus.languages]]
-    for name in dict.fromkeys(form.set for form in corpus.forms):
-        cells = [
-            [corpus.forms[i] for i in corpus.sets[language].get(name, ())]
-            for language in corpus.languages
-        ]
-        first = next(form for cell in cells for form in cell)
-        texts = [" / ".join(" ".join(form.phones) for form in cell) for cell in cells]
-        rows.append([name, *[first.gloss] * has_gloss, *[first.part] * corpus.has_split, *texts])
+def is_borrowed(
+    cells: list[str], language: str, languages: dict[str, int], columns: Columns
+) -> bool:
+    """Tell whether a row marks a language's word as a loan.
+
+    A row's own cell of loans names languages, or else speaks of all its words.
+    """
+    ids, marks = (columns.about.get((role, languages[language])) for role in ("cognates", "loan"))
+    if ids is not None and any(own.is_loan for own in judgements.of_word(cells[ids])):
+        return True
+    if marks is not None and judgements.is_loan(cells[marks]):
+        return True
+    if (index := columns.find("loan")) is None or not judgements.is_loan(cells[index]):
+        return False
+    named = {folded(name) for name in re.split("[,;\n]", cells[index])}
+    return folded(language) in named or named.isdisjoint(map(folded, languages))
+
+
+def write(corpus: Corpus, records: Sequence[Record], path: Path) -> None:
+    """Write a row for each set, or for each of its rows in the table that it came from."""
+    sets: dict[tuple, list[Record]] = defaultdict(list)
+    for record in records:
+        word = record.entry.word
+        sets[record.form.set, word.place if word.shares_its_row else None].append(record)
+    has_gloss = any(form.gloss for form, _ in records)
+    has_loans = any(entry.loan is not None for _, entry in records)
+    header = ["COGID", *["GLOSS"] * has_gloss, *["SPLIT"] * corpus.has_split, *corpus.languages]
+    extras = _of_whole_sets(list(sets.values()))
+    header += ["LOAN"] * has_loans
+    rows = [[*header, *(_as_no_language(name, header) for name in extras)]]
+    for (name, _), members in sets.items():
+        (first, entry), cells = members[0], defaultdict(dict)  # type: ignore[var-annotated]
+        for form, _ in members:
+            cells[form.language][" ".join(form.phones)] = None
+        row = [name, *[first.gloss] * has_gloss, *[first.part] * corpus.has_split]
+        row += [" / ".join(cells[language]) for language in corpus.languages]
+        row += ["" if entry.loan is None else "true"] * has_loans
+        rows.append(row + [entry.word.extras.get(name, "") for name in extras])
     write_sheet(path, rows)
 
 
@@ -120,7 +105,8 @@ def with_header(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
     is_forms = segmented_votes(cell for cell in first if " " in cell and cell.islower()) > 0 or any(
         re.search("[ɐ-ʯː]", cell) and cell.islower() for cell in first
     )
-    if len(first) == 2 and names and not is_forms and not {*first} & {*names, "source", "target"}:
+    is_named = {*map(folded, first)} & {*map(folded, names), "source", "target"}
+    if len(first) == 2 and names and not is_forms and not is_named:
         is_segmented = segmented_votes(cell for row in sheet.rows[:50] for cell in row.cells) > 0
         is_forms = (
             all(cell.islower() for cell in first) and max(map(len, first)) > 3 and not is_segmented
@@ -132,57 +118,33 @@ def with_header(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
             f"{sheet.path}, line {sheet.header.line}: this row holds forms. Put a header above it "
             "that names each column's language."
         )
-    return Sheet(sheet.path, Row(0, names or ["source", "target"]), [sheet.header, *sheet.rows])
+    header = Row(0, names or ["source", "target"])
+    return sheet._replace(header=header, rows=[sheet.header, *sheet.rows])
 
 
-def _set_names(sheet: Sheet, columns: Columns, part: str) -> Iterator[str]:
-    """Rows with the same cognate id are one set. Any other id only names its row."""
-    prefix = f"{part}-" if part else ""  # each file of a split may count from 1
-    ids = [""] * len(sheet.rows) if columns.id is None else sheet.column(columns.id)
-    joins_rows = columns.id is not None and key(sheet.header.cells[columns.id]) in SET_NAMES
-    counts = Counter(ids)
-    for number, name in enumerate(ids, 1):
-        is_usable = name not in MISSING and (counts[name] == 1 or (joins_rows and name != "0"))
-        yield prefix + (name if is_usable else f"row-{number}")
+def _row_names(sheet: Sheet, columns: Columns) -> Iterator[str]:
+    """Name each row by its id if no other has it. Rows whose id is one merged cell are one."""
+    index = columns.find("id")
+    ids = [""] * len(sheet.rows) if index is None else list(map(clean, sheet.column(index)))
+    goes_on = [name in sheet.merged.get(row.line, ()) for row, name in zip(sheet.rows, ids)]
+    counts, last = Counter(name for name, own in zip(ids, goes_on) if not own), "row-1"
+    for number, (name, is_merged) in enumerate(zip(ids, goes_on), 1):
+        if not is_merged:
+            last = name if counts[name] == 1 and not is_gap(name) else f"row-{number}"
+        yield last
 
 
-def _holds_forms(sheet: Sheet, index: int) -> bool:
-    name, cells = sheet.header.cells[index], [c for c in sheet.column(index) if c not in MISSING]
-    if not any(character.isalpha() for cell in cells for character in cell):
-        return False
-    if key(name) == "source" and sheet.find("target") is not None:
-        return True
-    is_code = len(name) <= 3 and segmented_votes(cells) > len(cells) / 2  # `id` is Indonesian too
-    return is_code or not _NOT_A_LANGUAGE.search(name.casefold().replace("_", " "))
+def _of_whole_sets(sets: list[list[Record]]) -> list[str]:
+    """Return the extra columns that a table can hold: those alike for all words of a row."""
+    names = dict.fromkeys(name for own in sets for _, entry in own for name in entry.word.extras)
+    return [
+        name
+        for name in names
+        if all(len({entry.word.extras.get(name, "") for _, entry in own}) == 1 for own in sets)
+    ]
 
 
-def _holds_ids(sheet: Sheet) -> bool:
-    """The first column's cells have digits, such as `above-14`, and those are no tone numbers."""
-
-    def share(cells: list[str]) -> float:
-        filled = [cell for cell in cells if cell not in MISSING]
-        return sum(bool(re.search("[0-9]", cell)) for cell in filled) / max(len(filled), 1)
-
-    first = sheet.column(0)
-    if not any(character.isalpha() for cell in first for character in cell):
-        return any(first)
-    return (
-        share(first) > 0.9 and share([cell for row in sheet.rows for cell in row.cells[1:]]) < 0.5
-    )
-
-
-def _is_english_gloss(sheet: Sheet, index: int) -> bool:
-    """English in spelling, beside languages in IPA, is what the words mean."""
-    cells = sheet.column(index)
-    others = [cell for row in sheet.rows for i, cell in enumerate(row.cells) if i != index and cell]
-    is_ipa = (
-        segmented_votes(others) > 0
-        or sum(bool(re.search("[ɐ-˿]", c)) for c in others) > len(others) / 5
-    )
-    if not (is_ipa and "".join(cells).isascii() and segmented_votes(cells) < 0):
-        return False
-    warn(
-        f"{sheet.path}: took {sheet.header.cells[index]!r} for a gloss. If it is a language, name "
-        "it in --languages."
-    )
-    return True
+def _as_no_language(name: str, header: Sequence[str]) -> str:
+    """Return a name under which an extra column is not read back as something else."""
+    is_safe = is_a_remark(name) and key(name) not in map(key, header)
+    return name if is_safe else f"Note: {name}"

@@ -1,6 +1,7 @@
 """Text files."""
 
 import gzip
+import re
 import zlib
 from pathlib import Path
 
@@ -16,12 +17,12 @@ def check_size(path: Path, size: int) -> None:
 
 
 def read_text(path: Path) -> str:
-    """The file's text, with every kind of line end as a newline."""
+    """Return the file's text. A stray carriage return among newlines stays, and ends no line."""
     advice = "Save it as UTF-8: in Excel choose 'CSV UTF-8', or save it as .xlsx."
     try:
         check_size(path, path.stat().st_size)
         with (gzip.open if path.suffix == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig"
+            path, "rt", encoding="utf-8-sig", newline=""
         ) as file:
             text = file.read(limits.FILE_BYTES + 2**20)
         check_size(path, len(text))
@@ -32,7 +33,7 @@ def read_text(path: Path) -> str:
         raise JaxcogError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
     if "\0" in text:
         raise JaxcogError(f"{path}: this file is not UTF-8 text. {advice}")
-    return text
+    return re.sub("\r{1,2}\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
 
 
 def read_lines(path: Path) -> list[str]:

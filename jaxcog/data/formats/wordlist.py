@@ -1,127 +1,132 @@
 """LingPy and EDICTOR wordlists: a row for each word."""
 
+import itertools
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from jaxcog.data import judgements
+from jaxcog.data.cells import is_gap
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.draft import MISSING, Draft, Entry, alternatives, part_named, where
+from jaxcog.data.decisions import Place
+from jaxcog.data.draft import Draft, Record, part_named, usual_spellings
+from jaxcog.data.formats.columns import NAMES, Columns
 from jaxcog.data.formats.sheet import Sheet, write_sheet
-from jaxcog.data.formats.table import GLOSS_NAMES, SET_NAMES
-from jaxcog.errors import JaxcogError, some, warn
+from jaxcog.data.names import key
+from jaxcog.data.phones import clean
+from jaxcog.data.words import Word
+from jaxcog.errors import JaxcogError
 
-LANGUAGE_NAMES = ("doculect", "language", "taxa", "taxon", "languageid", "variety")
-TOKEN_NAMES = ("tokens", "segments")
-TEXT_NAMES = ("ipa", "transcription", "form", "word", "value", "counterpart")
-NO_COGNATES = "Add a COGID column, or let LingPy find the sets with --cognates detect."
-
-
-def is_wordlist(sheet: Sheet) -> bool:
-    return sheet.find(*LANGUAGE_NAMES) is not None
+NO_COGNATES = (
+    "Add a COGID column, name yours with --column NAME=cognates, or let LingPy find the sets with "
+    "--cognates detect."
+)
 
 
-def morphemes(text: str) -> list[str]:
-    return [morpheme.strip() for morpheme in re.split("[+_]", text) if morpheme.strip()]
+def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
+    for word in words_of(sheet, columns, draft, part):
+        draft.add(word)
+    is_judged = {"cognates", "partial-cognates"} & set(columns.roles.values())
+    if draft.config.cognates == "given" and not is_judged:
+        place = Place(sheet.path, sheet.header.line)
+        raise JaxcogError(f"{place}: this wordlist has no cognate ids. {NO_COGNATES}")
 
 
-def read(sheet: Sheet, draft: Draft, keep: Sequence[str], needs_ids: bool, part: str = "") -> None:
-    columns = [sheet.find(*names) for names in (LANGUAGE_NAMES, TOKEN_NAMES, TEXT_NAMES)]
-    columns += [sheet.find(*GLOSS_NAMES, "parameterid"), sheet.find("split", "partition")]
-    whole = sheet.find(*SET_NAMES) if needs_ids else None
-    partial = sheet.find("cogids") if needs_ids and whole is None else None
-    place = sheet.path, sheet.header.line
-    if columns[1] is None and columns[2] is None:
-        raise JaxcogError(f"{where(place)}: a wordlist needs a TOKENS or an IPA column.")
-    if needs_ids and whole is None and partial is None:
-        raise JaxcogError(f"{where(place)}: this wordlist has no cognate ids. {NO_COGNATES}")
-
-    spellings, entries = _spellings(sheet), []
-    for number, (line, cells) in enumerate(sheet.rows, 1):
-        language, tokens, text, gloss, split, ids = (
-            "" if index is None else cells[index]
-            for index in (*columns, partial if whole is None else whole)
-        )
-        language, is_segmented = spellings[language], tokens not in MISSING
-        if cells[0].startswith("#") or (keep and language and language not in keep):
-            continue
-        place = sheet.path, line
-        for form in alternatives(tokens if is_segmented else text):
-            own = part if columns[4] is None else part_named(split, place)
-            words = [(form, ids)] if partial is None else _by_morpheme(form, ids.split(), place)
-            for index, (word, name) in enumerate(words):
-                name = re.sub(
-                    r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", name)
-                )  # as a spreadsheet may write it
-                if name in MISSING or re.fullmatch(
-                    r"0+|-\d+|NaN|NA|#.*[!?]", name
-                ):  # unassigned, or a loan
-                    name = f"alone-{number}" + f".{index}" * bool(index)
-                entries.append(
-                    Entry(
-                        language,
-                        word,
-                        f"{part}-" * bool(part) + name,
-                        place,
-                        gloss,
-                        own,
-                        is_segmented,
-                    )
-                )
-    for entry in within_concepts(entries):
-        draft.add(entry)
-
-
-def write(corpus: Corpus, path: Path) -> None:
-    names = dict.fromkeys(form.set for form in corpus.forms)
-    is_numbered = all(re.fullmatch(r"[1-9]\d*", name) for name in names)
-    ids = {name: name if is_numbered else str(index) for index, name in enumerate(names, 1)}
-    rows = [["ID", "DOCULECT", "CONCEPT", "IPA", "TOKENS", "COGID", *["SPLIT"] * corpus.has_split]]
-    for index, (language, phones, name, gloss, part) in enumerate(corpus.forms, 1):
-        row = [
-            str(index),
-            language,
-            gloss or f"set {name}",
-            "".join(phones),
-            " ".join(phones),
-            ids[name],
-        ]
-        rows.append(row + [part] * corpus.has_split)
-    write_sheet(path, rows, ".tsv")
-
-
-def within_concepts(entries: list[Entry]) -> list[Entry]:
-    """Some lists count their cognate ids from 1 for each concept. Set 1 then has every concept."""
-    glosses = defaultdict(set)
-    for entry in entries:
-        glosses[entry.set].add(entry.gloss)
-    concepts = len({entry.gloss for entry in entries})
-    if concepts < 3 or max(map(len, glosses.values())) < 0.9 * concepts or len(glosses) == 1:
-        return entries
-    warn(f"{entries[0].place[0]}: cognate ids start again for each concept, and are read so.")
-    return [entry._replace(set=f"{entry.gloss}-{entry.set}") for entry in entries]
-
-
-def _spellings(sheet: Sheet) -> dict[str, str]:
-    """From each way that a name is typed to the most common: `es`, `ES` and `es.` are one."""
-    typed = Counter(sheet.column(sheet.find(*LANGUAGE_NAMES) or 0))
-    plain = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in typed}
-    usual = {plain[name]: name for name, _ in reversed(typed.most_common())}
-    if others := [
-        f"{name!r} as {usual[plain[name]]!r}" for name in typed if usual[plain[name]] != name
-    ]:
-        warn(f"{sheet.path}: read the language {some(others)}.")
-    return {name: usual[plain[name]] for name in typed}
-
-
-def _by_morpheme(form: str, ids: list[str], place: tuple[Path, int]) -> list[tuple[str, str]]:
-    parts = morphemes(form)
-    if len(ids) <= 1 and (len(parts) == 1 or ids in ([], ["0"])):
-        return [(form, "".join(ids))]
-    if len(parts) != len(ids):
+def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> Iterator[Word]:
+    """Yield the word of each row that has a cell for one."""
+    names = "doculect", "tokens", "form", "gloss", "split", "loan", "cognates", "partial-cognates"
+    roles = [columns.find(role) for role in names]
+    if roles[0] is None or (roles[1] is None and roles[2] is None):
         raise JaxcogError(
-            f"{where(place)}: {len(parts)} morphemes, but {len(ids)} ids in COGIDS. Give one id "
-            "for each part between + signs."
+            f"{Place(sheet.path, sheet.header.line)}: a wordlist needs a DOCULECT column, and a "
+            "TOKENS or an IPA column. Name yours with --column NAME=doculect or --column NAME=form."
         )
-    return list(zip(parts, ids))
+    rows = [own for own in enumerate(sheet.rows, 1) if not own[1].cells[0].startswith("#")]
+    spellings = usual_spellings([clean(row.cells[roles[0]]) for _, row in rows], sheet.path)
+    spellings = {typed: draft.spelt(usual) for typed, usual in spellings.items()}
+    extras = columns.extras(sheet, "id", "loan", *["form"] * (roles[1] is not None))
+    for number, (line, cells) in rows:
+        language, tokens, text, gloss, split, loan, whole, partial = (
+            "" if index is None else cells[index] for index in roles
+        )
+        place, is_segmented = Place(sheet.path, line), not is_gap(tokens)
+        cell = tokens if is_segmented else text or tokens
+        if not cell or (is_gap(cell) and not language):
+            continue
+        language = spellings[clean(language)]
+        has_split = roles[4] is not None and not is_gap(cell) and draft.is_wanted(language)
+        judged = judgements.of_word(whole) or judgements.of_morphemes(partial)
+        yield Word(
+            language,
+            cell,
+            place,
+            str(number),
+            clean(gloss),
+            part_named(split, place) if has_split and (split or not part) else part,
+            judged if draft.config.cognates == "given" else (),
+            judgements.is_loan(loan),
+            is_segmented,
+            scope=f"{part}-" * bool(part),
+            extras={name: cells[index] for name, index in extras.items()},
+        )
+
+
+def write(corpus: Corpus, records: Sequence[Record], path: Path) -> None:
+    forms = [record.form for record in records]
+    extras = extra_columns(records)
+    given = {key(name): name for name in extras}
+    ids = _numbered(extras[given["id"]] if "id" in given else [""] * len(forms))
+    names = list(dict.fromkeys(form.set for form, entry in records if not entry.is_alone))
+    loans = [entry.loan for _, entry in records if entry.loan]
+    sets = dict(zip(names, _numbered(names, taken=loans)))
+    columns = {
+        "ID": ids,
+        "DOCULECT": [form.language for form in forms],
+        "CONCEPT": [form.gloss or f"set {form.set}" for form in forms],
+        "IPA": extras.pop(given["ipa"]) if "ipa" in given else ["".join(f.phones) for f in forms],
+        "TOKENS": [" ".join(form.phones) for form in forms],
+        "COGID": [
+            own.loan if re.fullmatch(r"-?\d+", own.loan or "") else sets.get(form.set, "0")
+            for form, own in records
+        ],
+    }
+    if corpus.has_split:
+        columns["SPLIT"] = [form.part for form in forms]
+    write_sheet(
+        path, zip(*([name, *own] for name, own in beside(columns, records, extras))), ".tsv"
+    )
+
+
+def extra_columns(records: Sequence[Record]) -> dict[str, list[str]]:
+    """Return the columns of the source that hold something, and that the forms do not."""
+    rows = [entry.word.extras for _, entry in records]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name, "") for row in rows] for name in names}
+
+
+def beside(
+    columns: dict[str, list], records: Sequence[Record], extras: dict[str, list[str]]
+) -> list[tuple[str, list]]:
+    """Return a format's own columns, one of loans if any is needed, and then the extra ones."""
+    loans = [entry.loan is not None for _, entry in records]
+    marked = [own for name, own in extras.items() if key(name) in NAMES["loan"]]
+    if any(loans) and [list(map(judgements.is_loan, own)) for own in marked] != [loans]:
+        columns = columns | {"LOAN": [str(is_loan).lower() for is_loan in loans]}
+    found = {key(name): (name, own) for name, own in columns.items()}
+    for name, own in extras.items():
+        if found.get(key(name), (name, None))[1] != own:
+            while key(name) in found:
+                name = f"ORIGINAL_{name}"
+            found[key(name)] = name, own
+    return list(found.values())
+
+
+def _numbered(names: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
+    """LingPy wants numbers. Keep each name that is one and is not repeated, and give new ones."""
+    used = {*names, *(name.lstrip("-") for name in taken)}
+    free = (str(number) for number in itertools.count(1) if str(number) not in used)
+    first = {name: index for index, name in reversed(list(enumerate(names)))}
+    return [
+        name if re.fullmatch(r"[1-9][0-9]*", name) and first[name] == index else next(free)
+        for index, name in enumerate(names)
+    ]

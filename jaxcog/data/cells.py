@@ -1,0 +1,170 @@
+"""The one reading of a cell of forms, whatever format it comes from."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from jaxcog.data.phones import letters, segmented_votes
+
+# What a reading may drop or mend.
+GAP = "gap marks read as no form"
+NUMBER = "bare numbers read as no form"
+NOTE = "notes dropped"
+OPTIONAL = "forms in brackets or with sounds in brackets, read without the brackets"
+MARK = "marks of doubt, age or reconstruction dropped"
+BOUNDARY = "boundary marks dropped that divide nothing"
+VARIANTS = "cells divided into variants"
+
+_GAP = re.compile(r"[-‐-―−_?？… ]*|[Ø∅]|\.{2,}|[nN]/[aA]|#N/A|<NA>")
+_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
+_PLAIN = re.compile(r"[^][(){}<>（）⟨⟩‘“,;，；/／~\n?？†*+_=-]*")
+_CLOSERS = dict(zip("([{<（⟨‘“", ")]}>）⟩’”"))
+_BRACKET = re.compile(r"[][(){}<>（）⟨⟩]|(?<!\S)[‘“]|[’”](?!\w)")
+_DIVIDER = re.compile(r"[,;，；／\n]| [/~] ")
+_BETWEEN_SLASHES = re.compile(r"(?<!\S)/([^/ ][^/]*)(?<! )/(?!\S)")
+_INNER_QUESTION = re.compile(r"[^\W\d] ?\? ?[^\W\d]")
+_EDGE = re.compile(r"^[-=+_ ]+|(?<![-=+_ /])[-=+_ ]+$")
+
+
+class Style(NamedTuple):
+    """How a language's cells are written. No cell decides this for itself."""
+
+    votes: int = 0  # above 0 where spaces divide phones
+    has_glottal_question: bool = False  # `?` is a letter, as typed for ʔ
+    has_capitals: bool = False  # `NA` is a word, and not R's missing value
+
+
+def style_of(cells: Sequence[str]) -> Style:
+    texts = [text for cell in cells for text in _variants(cell, False, set())]
+    texts = [text for text in texts if not is_gap(text)]
+    asked = [text for text in texts if "?" in text]
+    inner = sum(bool(_INNER_QUESTION.search(text)) for text in asked)
+    capitals = sum(map(str.isupper, texts))
+    return Style(segmented_votes(texts), 3 * inner >= len(asked) > 0, 2 * capitals > len(texts))
+
+
+def is_gap(cell: str) -> bool:
+    """Tell whether a cell is empty, or only says that there is nothing to put in it."""
+    return cell == "NA" or bool(_GAP.fullmatch(cell))
+
+
+def forms_in(cell: str, style: Style) -> tuple[list[str], set[str]]:
+    """Return a cell's forms as bare text, and the kinds of thing that were dropped or mended."""
+    if cell == "NA" and style.has_capitals:
+        return [cell], set()
+    if is_gap(cell) or _NUMBER.fullmatch(cell):
+        return [], {GAP if is_gap(cell) else NUMBER} if cell else set()
+    if _PLAIN.fullmatch(cell):
+        return [cell], set()
+    changes: set[str] = set()
+    forms = [
+        _unmarked(form, style, changes)
+        for text in _variants(cell, style.votes > 0, changes)
+        if not is_gap(text)
+        for form in _between_slashes(text, style, changes)
+    ]
+    forms = [form for form in forms if not is_gap(form)]
+    return forms, changes | ({VARIANTS} if len(forms) > 1 else set() if forms else {GAP})
+
+
+def morphemes(form: str, marks: str = "+_") -> list[str]:
+    """Cut a form at its boundary marks. In LingPy's `_/+`, the mark is what follows the slash."""
+    parts = re.split(rf"(?<!\S)\S*/[{marks}](?!\S)|[{marks}](?!/)", form)
+    return [part.strip() for part in parts if part.strip()]
+
+
+def without_outer_boundaries(form: str) -> str:
+    return _EDGE.sub("", form)
+
+
+def _variants(cell: str, is_segmented: bool, changes: set[str], depth: int = 0) -> list[str]:
+    """Divide a cell where no bracket is open, and resolve each part's brackets."""
+    if _PLAIN.fullmatch(cell):
+        return [cell]
+    parts: list[list[tuple[str, str]]] = [[]]
+    for bracket, text in _pieces(cell):
+        first, *others = [text] if bracket else _DIVIDER.split(text)
+        parts[-1].append((bracket, first))
+        parts += [[("", other)] for other in others]
+    found: list[str] = []
+    for pieces in parts:
+        inside = sorted((own for own in pieces if own[0]), key=lambda own: own[0] != "[")
+        if not inside or any(letters(text) for bracket, text in pieces if not bracket):
+            found.append(_without_notes(pieces, is_segmented, changes))
+        elif depth < 3 and not (any(found) and _is_prose(inside[0][1], is_segmented)):
+            changes |= {OPTIONAL, NOTE} if inside[1:] else {OPTIONAL}
+            found += _variants(inside[0][1], is_segmented, changes, depth + 1)
+        else:
+            changes.add(NOTE)
+    return [text.strip() for text in found]
+
+
+def _is_prose(text: str, is_segmented: bool) -> bool:
+    """Tell a note that follows a variant from one more variant in brackets."""
+    return segmented_votes([text]) <= 0 if is_segmented else " " in text or text.endswith(".")
+
+
+def _pieces(cell: str) -> Iterator[tuple[str, str]]:
+    """Yield the stretches of a cell, each with the outermost bracket that it is in, or none."""
+    opener, depth, start = "", 0, 0
+    for match in _BRACKET.finditer(cell):
+        mark, at = match[0], match.start()
+        if not opener and mark in _CLOSERS:
+            # Left open, these are letters: of SAMPA, and Polynesian's glottal stop.
+            is_note = mark in "([（" or cell[at - 1 : at + 2] == " < "
+            if is_note or _CLOSERS[mark] in cell[at:]:
+                yield "", cell[start:at]
+                opener, start = mark, at + 1
+        depth += mark == opener
+        if opener and mark == _CLOSERS[opener] and not (depth := depth - 1):
+            yield opener, cell[start:at]
+            opener, start = "", at + 1
+    yield opener, cell[start:]
+
+
+def _without_notes(pieces: list[tuple[str, str]], is_segmented: bool, changes: set[str]) -> str:
+    """A bracket that is set off by spaces is a note. An attached one holds sounds."""
+    form = ""
+    for index, (bracket, text) in enumerate(pieces):
+        if not bracket:
+            form += re.sub(r"[])）]", "", text)
+            continue
+        after = pieces[index + 1][1] if index + 1 < len(pieces) else ""
+        sounds = _DIVIDER.split(text)[0].partition("/")[0]
+        if is_segmented and " " in "".join(own.strip() for b, own in pieces if not b):
+            is_last = not any(letters(own) for b, own in pieces[index:] if not b)
+            is_phones = all(letters(own) <= 2 - own.isascii() for own in text.split())
+            is_sounds = is_phones and (not is_last or text[:1] == " " or form[-1:] != " ")
+        else:
+            is_sounds = bool(form[-1:].strip() or letters(after[:1])) and " " not in text
+        is_sounds &= bracket in "([（<⟨" and "." not in text and letters(text) > 0
+        is_sounds |= bracket in "([" and bool(form[-1:].strip()) and not text.strip("ːˑ:ʰʷʲⁿʼ˥˦˧˨˩")
+        changes.add(OPTIONAL if is_sounds else NOTE)
+        form += sounds if is_sounds else ""
+    return " ".join(form.split())
+
+
+def _between_slashes(text: str, style: Style, changes: set[str]) -> list[str]:
+    """`/a/` is a form, and `a/b` two. Among spaced phones, `a/b` is LingPy's way to write `b`."""
+    if "/" not in text:
+        return [text]
+    if enclosed := _BETWEEN_SLASHES.search(text):
+        outside = _BETWEEN_SLASHES.sub("", text)
+        changes |= {NOTE} if letters(outside) else set()
+        text = outside if letters(outside) else enclosed[1]
+    if style.votes <= 0 or re.fullmatch(r"[^ /]{2,}(/[^ /]{2,})+", text):
+        return text.split("/")
+    return [text]
+
+
+def _unmarked(form: str, style: Style, changes: set[str]) -> str:
+    bare = form.strip("*† " if style.has_glottal_question else "*†?？ ")
+    if bare != form.strip():
+        changes.add(MARK)
+    form = without_outer_boundaries(bare)
+    form = re.sub(r"(?<!\S)([+_])( [+_](?!\S))+", r"\1", form)
+    if form != bare:
+        changes.add(BOUNDARY)
+    if style.votes > 0 and " " in form:
+        return " ".join(re.sub(r"(?<!/)\+(?!/)", " + ", form).split())
+    return form

@@ -1,0 +1,85 @@
+"""Writing that loses nothing: a file appears whole or not at all, and is then on the disk."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from jaxcog.errors import JaxcogError
+
+
+@contextlib.contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Give a path to write a file or folder at, which becomes `path` once it is complete.
+
+    Where `path` is a folder that holds something, only the files of the same names are replaced.
+    """
+    path = path.resolve()
+    partial, created = partial_of(path), [own for own in path.parents if not own.exists()]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _remove(partial)
+    try:
+        yield partial
+        for own in (*(partial.rglob("*") if partial.is_dir() else ()), partial):
+            sync(own)
+        if partial.is_dir() and path.is_dir() and any(path.iterdir()):
+            for own in list(partial.iterdir()):
+                own.replace(path / own.name)
+            sync(path)
+        else:
+            partial.replace(path)
+        for own in (path, *created):
+            sync(own.parent)
+    finally:
+        _remove(partial)
+
+
+def partial_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")
+
+
+def sync(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, is on the disk."""
+    if os.name == "nt" and path.is_dir():  # Windows cannot open a folder
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_write(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def check_writable(folder: Path) -> None:
+    """Raise now, and not after long work, if nothing can be written in a folder. Create nothing."""
+    existing = next(own for own in (folder, *folder.resolve().parents) if own.exists())
+    try:
+        with tempfile.TemporaryFile(dir=existing) as file:
+            file.write(b"\0")
+    except OSError as error:
+        raise JaxcogError(
+            f"Cannot write to {folder}: {error.strerror}. Choose another place."
+        ) from None
+
+
+def check_output(path: Path, force: bool, is_folder: bool = False) -> None:
+    """Raise unless a new file or folder can go at `path`. With `force`, one may be there."""
+    if path.exists() and path.is_dir() != is_folder:
+        kind = "folder" if is_folder else "file"
+        raise JaxcogError(f"{path} exists and is not a {kind}. Choose another name.")
+    if path.exists() and not force and not (is_folder and not any(path.iterdir())):
+        action = "write into it" if is_folder else "replace it"
+        raise JaxcogError(f"{path} exists. Choose another name, or add --force to {action}.")
+    check_writable(path.parent)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)

@@ -1,0 +1,66 @@
+"""Find the parts of a run that are missing or damaged, so that resuming makes them again."""
+
+import itertools
+import shutil
+from pathlib import Path
+
+import sentencepiece
+
+from jaxcog.errors import warn
+from jaxcog.runs.arrays import load_arrays
+from jaxcog.runs.folder import Damaged, RunFolder, read_json, reading, write_json
+from jaxcog.runs.phrase_based import system_in
+from jaxcog.runs.request import Request
+from jaxcog.runs.tables import TABLES, HeldOut, check_table
+
+
+def check_seed(folder: Path) -> None:
+    """Raise `Damaged` unless every part of a stored seed can be read. This runs no user's code."""
+    for name, kind in (TABLES | {"split.tsv": HeldOut}).items():
+        check_table(folder / name, kind)
+    read_json(folder / "seed.json", "timing", "diverged", "device", "versions")
+    model = read_json(folder / "model.json", "directions", "inventories")
+    if "vocabularies" not in model:
+        for index in range(len(model["directions"])):
+            system_in(folder / f"system-{index}.json.gz")
+        return
+    load_arrays(folder / "weights")
+    for name in set(model["vocabularies"].values()):
+        with reading(folder / name):
+            sentencepiece.SentencePieceProcessor().LoadFromFile(str(folder / name))
+
+
+def repair(request: Request) -> None:
+    """Set damaged seeds aside, and mark the run as unfinished if anything must be made again."""
+    folder, faults = request.folder, 0
+    if not folder.exists():
+        return
+    is_finished = folder.manifest()["finished"]
+    for seed in folder.config().seeds:
+        if is_finished or folder.seed(seed).exists():
+            try:
+                check_seed(folder.seed(seed))
+            except Damaged as error:
+                faults += 1
+                warn(f"{error.fault} Seed {seed} is trained again.{_set_aside(folder, seed)}")
+    try:
+        for name, kind in TABLES.items() if is_finished else ():
+            check_table(folder.path / name, kind)
+        if is_finished:
+            folder.corpus()
+    except Damaged as error:
+        faults += 1
+        warn(f"{error.fault} It is written again.")
+    if faults:
+        write_json(folder.path / "run.json", folder.manifest() | {"finished": False})
+
+
+def _set_aside(folder: RunFolder, seed: int) -> str:
+    """Move what is left of a seed out of the way, and return a sentence that says where to."""
+    if not folder.seed(seed).exists():
+        return ""
+    places = (folder.path / "damaged" / f"seed-{seed}-{number}" for number in itertools.count(1))
+    place = next(place for place in places if not place.exists())
+    place.parent.mkdir(exist_ok=True)
+    shutil.move(folder.seed(seed), place)
+    return f" What was left of it is in {place}."

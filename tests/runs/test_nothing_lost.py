@@ -1,0 +1,188 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import jaxcog
+from jaxcog.runs.checkpoints import Checkpoints
+from tests.support import INPUTS, SMALL, finish, flags, launch
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "gated.py"
+C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+def stop_after_a_checkpoint(monkeypatch, saves=1):
+    save, count = Checkpoints._save, iter(range(1, saves))
+
+    def save_and_stop(*given):
+        save(*given)
+        if next(count, None) is None:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoints, "_save", save_and_stop)
+
+
+def test_report_replaces_its_own_files_and_others_only_by_force(smt, cli, tmp_path):
+    page, table = tmp_path / "index.html", tmp_path / "tex" / "scores.tex"
+    command = "report", smt.path, "--out", page, "--export", table.parent
+    table.parent.mkdir()
+    for mine in (page, table, table.with_name("errors-1-smt.tex")):
+        mine.write_text("mine")
+        code, _, err = cli(*command)
+        assert (code, mine.name in err, "--force" in err) == (2, True, True)
+        assert [own.read_text() for own in tmp_path.rglob("*.*")] == ["mine"]
+        mine.unlink()
+    assert cli(*command)[0] == cli(*command)[0] == 0
+    table.write_text(table.read_text().replace("smt", "Ours"))
+    assert (cli(*command)[0], "Ours" in table.read_text()) == (2, True)
+    assert (cli(*command, "--force")[0], "Ours" in table.read_text()) == (0, False)
+    for own in (page, *table.parent.iterdir()):  # as the first release wrote them, with no stamp
+        own.write_bytes(own.read_bytes()[:-1].rpartition(b"\n")[0] + b"\n")
+    assert cli(*command)[0] == 0
+
+
+def test_a_place_that_cannot_be_written_is_found_before_the_work(smt, cli, tmp_path, monkeypatch):
+    (file := tmp_path / "file").write_text("mine")
+    monkeypatch.setattr("jaxcog.report.page.read_answers", None)
+    monkeypatch.setattr("jaxcog.data.etymology.read_wordnet", None)
+    monkeypatch.setattr("jaxcog.cli.data.extended", None)
+    for command in (
+        ("report", smt.path, "--out", file / "a.html"),
+        ("report", smt.path, "--out", tmp_path / "a.html", "--export", file),
+        ("data", "build", file / "out", "--languages", "es"),
+        ("data", "extend", smt.path, file / "out", "--from", "a", "--to", "b"),
+    ):
+        code, _, err = cli(*command)
+        assert (code, str(file) in err) == (2, True)
+
+
+def test_convert_replaces_a_file_only_by_force(cli, tmp_path):
+    (out := tmp_path / "a.tsv").write_text("mine")
+    assert cli("data", "convert", INPUTS / "modifiers.tsv", out)[0] == 2
+    assert cli("data", "convert", INPUTS / "modifiers.tsv", out, "--force")[0] == 0
+    (folder := tmp_path / "cldf").mkdir()
+    (folder / "notes.txt").write_text("mine")
+    assert cli("data", "convert", out, folder, "--force")[0] == 0
+    assert ((folder / "notes.txt").read_text(), (folder / "forms.csv").exists()) == ("mine", True)
+
+
+def test_a_checkpoint_is_on_the_disk_before_the_older_one_goes(table, tmp_path, monkeypatch):
+    events, fsync, replace, rmtree = [], os.fsync, os.replace, shutil.rmtree
+
+    def renaming(old, new):
+        if tmp_path in Path(new).parents:
+            assert all(own.stat().st_ino in events for own in (old, *Path(old).rglob("*")))
+        replace(old, new)
+        events[:] = [own for own in events if own != Path(new).parent.stat().st_ino]
+
+    def removing(path, **options):
+        if Path(path).name.startswith("step-"):
+            assert events[-1] == Path(path).parent.stat().st_ino
+            events.append("removed")
+        rmtree(path, **options)
+
+    monkeypatch.setattr(os, "fsync", lambda own: (events.append(os.fstat(own).st_ino), fsync(own)))
+    monkeypatch.setattr(os, "replace", renaming)
+    monkeypatch.setattr(shutil, "rmtree", removing)
+    stop_after_a_checkpoint(monkeypatch, saves=2)
+    with pytest.raises(KeyboardInterrupt):
+        jaxcog.train(table, out=tmp_path / "run", checkpoint_seconds=0, progress=False, **SMALL)
+    assert "removed" in events
+
+
+def test_commands_work_in_the_c_locale(smt, tmp_path):
+    source = smt._corpus.languages[0]
+    data = shutil.copy(INPUTS / "modifiers.tsv", tmp_path / "wörter.tsv")
+    commands = (
+        ("errors", smt.path),
+        ("predict", smt.path, "--from", source, "ʃ a", "--json"),
+        ("data", "convert", data, tmp_path / "wörter-cldf", "--cognates", "detect"),
+    )
+    outputs = [finish(launch(*command, env=C_LOCALE)) for command in commands]
+    assert json.loads(outputs[1])[0]["input"] == "ʃ a"
+    assert (tmp_path / "wörter-cldf" / "forms.csv").is_file()
+
+
+@pytest.mark.parametrize(
+    ("kind", "part", "keep"),
+    [
+        ("run", "seeds/1/weights", None),
+        ("run", "seeds/1/vocabulary-0.model", 9),
+        ("smt", "seeds/1/system-0.json.gz", 40),
+        ("smt", "seeds/1/scores.tsv", 150),
+        ("smt", "seeds/1/model.json", 0),
+        ("smt", "seeds/1", None),
+        ("smt", "corpus.json", 9),
+    ],
+)
+def test_damage_is_named_and_resuming_mends_it(kind, part, keep, table, cli, request, tmp_path):
+    whole = request.getfixturevalue(kind).path
+    path = shutil.copytree(whole, tmp_path / "run") / part
+    if keep is None:
+        shutil.rmtree(path)
+    else:
+        os.truncate(path, keep)
+    code, _, err = cli("compare" if "scores" in part else "evaluate", tmp_path / "run")
+    assert (code, err.count("\n"), str(path) in err, "--resume" in err) == (2, 1, True, True)
+    stored = (tmp_path / "run/seeds/0/seed.json").stat().st_mtime_ns
+    code, _, err = cli("train", table, "--out", tmp_path / "run", "--resume")
+    assert (code, str(path) in err, path.exists()) == (0, True, True)
+    assert (tmp_path / "run/scores.tsv").read_bytes() == (whole / "scores.tsv").read_bytes()
+    assert (tmp_path / "run/seeds/0/seed.json").stat().st_mtime_ns == stored
+
+
+def test_a_damaged_checkpoint_s_seeds_begin_again(run, table, cli, tmp_path, monkeypatch):
+    command = "train", table, "--out", tmp_path / "run", *flags(checkpoint_seconds=0, **SMALL)
+    with monkeypatch.context() as patch:
+        stop_after_a_checkpoint(patch)
+        assert cli(*command)[0] == 130
+    (state,) = tmp_path.glob("run/checkpoints/*/step-*/state*")
+    os.truncate(state, 100)
+    code, _, err = cli(*command, "--resume", *flags(checkpoint_seconds=100))
+    assert (code, str(state) in err) == (0, True)
+    assert (tmp_path / "run/scores.tsv").read_bytes() == (run.path / "scores.tsv").read_bytes()
+
+
+def test_an_edited_architecture_is_noticed_with_only_a_checkpoint(
+    table, cli, tmp_path, monkeypatch
+):
+    file = shutil.copy(EXAMPLE, tmp_path / "mine.py")
+    settings = flags(architecture=f"{file}:Gated", checkpoint_seconds=0, **SMALL)
+    stop_after_a_checkpoint(monkeypatch)
+    assert cli("train", table, "--out", tmp_path / "run", *settings)[0] == 130
+    file.write_text(file.read_text() + "\nEDITED = True\n")
+    code, _, err = cli("train", table, "--out", tmp_path / "run", *settings, "--resume")
+    assert (code, "has changed" in err) == (2, True)
+
+
+def test_a_run_of_the_first_reader_resumes_on_the_words_that_it_stored(cli, tmp_path):
+    (data := tmp_path / "a.tsv").write_text("A\tB\n" + "pata\tpate_rare\nmiku\tmeku\n" * 9)
+    command = "train", data, "--out", tmp_path / "run", "--setup", "smt", "--resume"
+    assert cli(*command, "--seeds", "1")[0] == 0
+    manifest = json.loads((tmp_path / "run/run.json").read_text())
+    data.write_text(data.read_text().replace("_rare", " (rare)"))
+    assert "other data" in cli(*command, "--seeds", "2")[2]
+    del manifest["data"]["reader_version"]
+    (tmp_path / "run/run.json").write_text(json.dumps(manifest))
+    code, _, err = cli(*command, "--seeds", "2")
+    assert (code, "words that it stored" in err) == (0, True)
+    data.write_text(data.read_text().replace(" (rare)", "ri"))
+    assert "other data" in cli(*command, "--seeds", "3")[2]
+
+
+def test_a_language_is_matched_in_any_letter_case(smt, table, cli, tmp_path):
+    a, b = smt._corpus.languages[:2]
+    assert smt.predict("p a", a.upper(), b.upper()) == smt.predict("p a", a, b)
+    header, _, body = table.read_text().partition("\n")
+    (loud := tmp_path / "loud.tsv").write_text(f"{header.upper()}\n{body}")
+    with pytest.warns(jaxcog.JaxcogWarning, match="flatter"):
+        assert {(row.source, row.target) for row in smt.evaluate(loud)} >= {(a, b)}
+    found = jaxcog.train(
+        loud, out=tmp_path / "run", setup="smt", seeds=1, languages=[a, b], directions=f"{a}>{b}"
+    )
+    assert (found.config.ancestor, found._corpus.languages) == ("LA", (a.upper(), b.upper()))
+    (tmp_path / "in.txt").write_text("p a t a k a\n")
+    names = "--from", a.upper(), "--to", b.upper(), "--input", tmp_path / "in.txt"
+    assert cli("data", "extend", smt.path, tmp_path / "more", *names)[0] == 0
