@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxcog.data.corpus import Corpus, Form
+from jaxcog.data.draft import bare_records
 from jaxcog.data.formats import table
 from jaxcog.data.phones import SEGMENTED
 
@@ -46,5 +47,5 @@ def family(
 
 
 def write_family(path: Path, corpus: Corpus) -> Path:
-    table.write(corpus, path)
+    table.write(corpus, path, bare_records(corpus))
     return path

@@ -166,10 +166,7 @@ def extend(
     backend.start()
     corpus = extended(run, source, target, read_lines(file) if file else None)
     with atomic_write(out) as partial:
-        if corpus.is_sentences:
-            sentences.write(corpus, partial)
-        else:
-            pairs.write(corpus, (), partial)
+        (sentences if corpus.is_sentences else pairs).write(corpus, partial)
     print(
         f"Wrote {out}, with {(len(corpus.forms) - len(run._corpus.forms)) // 2} more pairs.",
         file=sys.stderr,

@@ -23,6 +23,7 @@ _BRACKET = re.compile(r"[][(){}<>（）⟨⟩]|(?<!\S)[‘“]|[’”](?!\w)")
 _DIVIDER = re.compile(r"[,;，；／\n]| [/~] ")
 _BETWEEN_SLASHES = re.compile(r"(?<!\S)/([^/ ][^/]*)(?<! )/(?!\S)")
 _INNER_QUESTION = re.compile(r"[^\W\d] ?\? ?[^\W\d]")
+_SOUNDS = re.compile(r"[^][(){}.;?!0-9\n]+")
 _EDGE = re.compile(r"^[-=+_ ]+|(?<![-=+_ /])[-=+_ ]+$")
 
 
@@ -112,7 +113,7 @@ def _pieces(cell: str) -> Iterator[tuple[str, str]]:
         if not opener and mark in _CLOSERS:
             # Left open, these are letters: of SAMPA, and Polynesian's glottal stop.
             is_note = mark in "([（" or cell[at - 1 : at + 2] == " < "
-            if is_note or _CLOSERS[mark] in cell[at:]:
+            if is_note or cell.find(_CLOSERS[mark], at) >= 0:
                 yield "", cell[start:at]
                 opener, start = mark, at + 1
         depth += mark == opener
@@ -123,24 +124,24 @@ def _pieces(cell: str) -> Iterator[tuple[str, str]]:
 
 
 def _without_notes(pieces: list[tuple[str, str]], is_segmented: bool, changes: set[str]) -> str:
-    """A bracket that is set off by spaces is a note. An attached one holds sounds."""
+    """Return a form with the sounds that its brackets hold, and without their notes."""
+    outside = {index: text for index, (bracket, text) in enumerate(pieces) if not bracket}
+    last = max((index for index, text in outside.items() if letters(text)), default=0)
+    is_spaced = is_segmented and any(" " in text.strip() for text in outside.values())
     form = ""
     for index, (bracket, text) in enumerate(pieces):
         if not bracket:
             form += re.sub(r"[])）]", "", text)
             continue
-        after = pieces[index + 1][1] if index + 1 < len(pieces) else ""
-        sounds = _DIVIDER.split(text)[0].partition("/")[0]
-        if is_segmented and " " in "".join(own.strip() for b, own in pieces if not b):
-            is_last = not any(letters(own) for b, own in pieces[index:] if not b)
+        is_attached = bool(form[-1:].strip() or letters(outside.get(index + 1, "")[:1]))
+        if is_spaced:  # everything is set off here, so only a bracket at the end looks like a note
             is_phones = all(letters(own) <= 2 - own.isascii() for own in text.split())
-            is_sounds = is_phones and (not is_last or text[:1] == " " or form[-1:] != " ")
+            is_sounds = is_phones and (is_attached or index < last or text[:1] == " ")
         else:
-            is_sounds = bool(form[-1:].strip() or letters(after[:1])) and " " not in text
-        is_sounds &= bracket in "([（<⟨" and "." not in text and letters(text) > 0
-        is_sounds |= bracket in "([" and bool(form[-1:].strip()) and not text.strip("ːˑ:ʰʷʲⁿʼ˥˦˧˨˩")
+            is_sounds = is_attached and " " not in text
+        is_sounds &= bracket not in "{‘“" and bool(_SOUNDS.fullmatch(text))
         changes.add(OPTIONAL if is_sounds else NOTE)
-        form += sounds if is_sounds else ""
+        form += re.split("[,/~]", text)[0] if is_sounds else ""
     return " ".join(form.split())
 
 

@@ -38,6 +38,12 @@ class Reading(NamedTuple):
     records: Sequence[Record] = ()
 
 
+def bare_records(corpus: Corpus) -> list[Record]:
+    """Return the records of a corpus that no file says more about."""
+    nowhere = Place(Path(), 0)
+    return [Record(f, Entry(Word(f.language, "", nowhere, ""), "", f.set)) for f in corpus.forms]
+
+
 def part_named(name: str, place: Place) -> str:
     if name.lower() not in PART_NAMES:
         raise JaxcogError(f"{place}: the split is {name!r}. Write train, dev or test.")

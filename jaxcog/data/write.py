@@ -9,13 +9,12 @@ from pathlib import Path
 from jaxcog.config import Config
 from jaxcog.data import cells
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.decisions import Decisions, Place
-from jaxcog.data.draft import Reading, Record
+from jaxcog.data.decisions import Decisions
+from jaxcog.data.draft import Reading, bare_records
 from jaxcog.data.formats import cldf, pairs, table, wordlist
 from jaxcog.data.formats.sheet import WORKBOOKS
 from jaxcog.data.names import key
 from jaxcog.data.read import read_data
-from jaxcog.data.words import Entry, Word
 from jaxcog.errors import JaxcogError, some, unknown, warn
 from jaxcog.files import atomic_write, check_output
 
@@ -64,17 +63,14 @@ def _checked(path: Path, format: str | None, force: bool) -> str:
 
 
 def _write(reading: Reading, path: Path, format: str) -> None:
-    records = reading.records or [
-        Record(form, Entry(Word(form.language, "", Place(path, 0), ""), "", form.set))
-        for form in reading.corpus.forms
-    ]
+    records = reading.records or bare_records(reading.corpus)
     # The scratch file has the name that it will have, which tells the readers its kind.
     with (
         atomic_write(path) as partial,
         tempfile.TemporaryDirectory(dir=partial.parent, prefix=".") as scratch,
     ):
         written = Path(scratch, path.resolve().name)
-        FORMATS[format](reading.corpus, records, written)
+        FORMATS[format](reading.corpus, written, records)
         try:
             with warnings.catch_warnings(action="ignore"):
                 again = read_data(written, Config())

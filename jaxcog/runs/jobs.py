@@ -66,6 +66,9 @@ def store_seed(
             "deterministic": is_deterministic(job.config),
             "matmul_precision": matmul_precision(job.config),
             "versions": _versions(job.config),
+            "table_lines": {
+                own.name: own.read_bytes().count(b"\n") for own in folder.glob("*.tsv")
+            },
         }
         write_json(folder / "seed.json", record)
 

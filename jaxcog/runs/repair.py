@@ -16,9 +16,9 @@ from jaxcog.runs.tables import TABLES, HeldOut, check_table
 
 def check_seed(folder: Path) -> None:
     """Raise `Damaged` unless every part of a stored seed can be read. This runs no user's code."""
+    record = read_json(folder / "seed.json", "timing", "diverged", "device", "versions")
     for name, kind in (TABLES | {"split.tsv": HeldOut}).items():
-        check_table(folder / name, kind)
-    read_json(folder / "seed.json", "timing", "diverged", "device", "versions")
+        check_table(folder / name, kind, record.get("table_lines", {}).get(name, 0))
     model = read_json(folder / "model.json", "directions", "inventories")
     if "vocabularies" not in model:
         for index in range(len(model["directions"])):

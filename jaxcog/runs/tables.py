@@ -88,13 +88,15 @@ def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator
         header = file.readline().rstrip("\r\n").split("\t")
         columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]
         for line in file:
+            if not line.endswith("\n"):
+                raise ValueError("its last line is cut short")
             if containing in line:
                 cells = line.rstrip("\r\n").split("\t")
                 yield kind(*[of(cells[index]) for index, of in columns])
 
 
-def check_table(path: Path, kind: Any) -> None:
-    """Raise `Damaged` if a table lacks a column, or is cut short within a line."""
+def check_table(path: Path, kind: Any, lines: int = 0) -> None:
+    """Raise `Damaged` if a table lacks a column, a part of a line, or some of its `lines`."""
     with reading(path):
         text = path.read_text(encoding="utf-8")
         header = text.partition("\n")[0].split("\t")
@@ -102,6 +104,8 @@ def check_table(path: Path, kind: Any) -> None:
             raise ValueError("its header is not jaxcog's")
         if not text.endswith("\n") or text.count("\t") != text.count("\n") * (len(header) - 1):
             raise ValueError("a line is cut short")
+        if text.count("\n") < lines:
+            raise ValueError("it has lost lines")
 
 
 def join_tables(path: Path, parts: Iterable[Path]) -> None:

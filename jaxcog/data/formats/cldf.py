@@ -100,7 +100,7 @@ def read(path: Path, draft: Draft) -> None:
         )
 
 
-def write(corpus: Corpus, records: Sequence[Record], folder: Path) -> None:
+def write(corpus: Corpus, folder: Path, records: Sequence[Record]) -> None:
     import pycldf
 
     forms, extras = [record.form for record in records], wordlist.extra_columns(records)

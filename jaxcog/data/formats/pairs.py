@@ -64,7 +64,7 @@ def read(found: Sequence[PairFiles], draft: Draft) -> None:
             draft.links.append(Pair(source, target, files.part))
 
 
-def write(corpus: Corpus, _: Sequence[Record], folder: Path) -> None:
+def write(corpus: Corpus, folder: Path, _: Sequence[Record] = ()) -> None:
     for language in corpus.languages:
         if not re.fullmatch(r"[\w -]+", language):
             raise JaxcogError(

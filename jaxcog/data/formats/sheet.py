@@ -18,7 +18,8 @@ from jaxcog.errors import JaxcogError
 
 WORKBOOKS = (".xlsx", ".xlsm")
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+@-].")
+_FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+@-].")
+_GUARDED = re.compile(r"'+[=+@-].")
 _QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
 # A quoted cell between tabs, which may hold a line break.
 _BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
@@ -136,7 +137,7 @@ def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[R
         elif len(cells) == 1 and (tag := re.fullmatch(r"<(\w+)[^<]*>", cells[0])):
             block = tag[1].lower(), line
         elif not re.match(r"# |@[\w ]+:", cells[0]) and cells != ["#"]:
-            yield Row(line, [c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells])
+            yield Row(line, [c[1:] if c[:1] == "'" and _GUARDED.match(c) else c for c in cells])
     if block:
         raise JaxcogError(
             f"{path}, line {block[1]}: <{block[0]}> is never closed by </{block[0]}>."

@@ -74,7 +74,7 @@ def is_borrowed(
     return folded(language) in named or named.isdisjoint(map(folded, languages))
 
 
-def write(corpus: Corpus, records: Sequence[Record], path: Path) -> None:
+def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
     """Write a row for each set, or for each of its rows in the table that it came from."""
     sets: dict[tuple, list[Record]] = defaultdict(list)
     for record in records:

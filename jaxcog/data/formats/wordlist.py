@@ -71,7 +71,7 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
         )
 
 
-def write(corpus: Corpus, records: Sequence[Record], path: Path) -> None:
+def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
     forms = [record.form for record in records]
     extras = extra_columns(records)
     given = {key(name): name for name in extras}
