@@ -49,10 +49,10 @@ class Table(NamedTuple):
     terms: Mapping[str, int]  # the column of each of CLDF's terms
 
     def values(self, term: str) -> list[str]:
-        index = self.index(term)
+        index = self.column_of(term)
         return [""] * len(self.sheet.rows) if index is None else self.sheet.column(index)
 
-    def index(self, term: str) -> int | None:
+    def column_of(self, term: str) -> int | None:
         return self.terms.get(term, self.sheet.find(_USUAL_NAMES.get(term, key(term))))
 
 
@@ -140,7 +140,8 @@ def write(corpus: Corpus, folder: Path, records: Sequence[Record]) -> None:
 
 def _distinct(ids: Sequence[str]) -> list[str]:
     """Keep each id that CLDF allows, and number the others and the repeats."""
-    used, found = set(ids), {}
+    used = set(ids)
+    found: dict[str, None] = {}
     for number, name in enumerate(ids, 1):
         if name in found or not re.fullmatch(r"[\w-]+", name, re.ASCII):
             name = f"{name}-{number}" if name in found else str(number)
@@ -189,7 +190,7 @@ def _record(tables: Mapping[str, Table], columns: Columns, draft: Draft) -> None
     read |= {"cognatesetReference": "cognates", "segmentSlice": "slice", "morphemeIndex": "slice"}
     for component, table in tables.items():
         if component != "Form":
-            sheet, roles = table.sheet, {table.index(term): role for term, role in read.items()}
+            sheet, roles = table.sheet, {table.column_of(term): role for term, role in read.items()}
             own = {name: roles.get(i, "ignore") for i, name in enumerate(sheet.header.cells)}
             draft.decisions.columns[sheet.path.name] = own
             draft.decisions.unread += [
@@ -211,7 +212,7 @@ def _tables(path: Path) -> dict[str, Table]:
                     tables[component] = _described(path, table)
                 elif usual and (file := path.with_name(usual)).is_file() and file.stat().st_size:
                     tables[component] = _bare(file)
-        if None in map(tables["Form"].index, ("id", "languageReference")):
+        if None in map(tables["Form"].column_of, ("id", "languageReference")):
             raise ValueError("its forms need an ID and a Language_ID")
     except JaxcogError:
         raise

@@ -79,7 +79,7 @@ def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
     names = list(dict.fromkeys(form.set for form, entry in records if not entry.is_alone))
     loans = [entry.loan for _, entry in records if entry.loan]
     sets = dict(zip(names, _numbered(names, taken=loans)))
-    columns = {
+    columns: dict[str, list] = {
         "ID": ids,
         "DOCULECT": [form.language for form in forms],
         "CONCEPT": [form.gloss or f"set {form.set}" for form in forms],
