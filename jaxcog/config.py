@@ -76,6 +76,12 @@ class Config:
     first_slice: str = setting(
         "auto", "What CLDF's slices count from.", choices=("auto", "0", "1"), kw_only=True
     )
+    question_mark: str = setting(
+        "auto",
+        "What ? is at the edge of a form.",
+        choices=("auto", "doubt", "letter"),
+        kw_only=True,
+    )
     phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
     voices: tuple[str, ...] = setting(
         (), "eSpeak voices where the name is none, such as Spanish=es."
@@ -217,7 +223,7 @@ class Config:
 
 
 # These say how one file is read, and so do not carry over to another.
-READING = ("sheet", "columns", "ids", "slices", "first_slice")
+READING = ("sheet", "columns", "ids", "slices", "first_slice", "question_mark")
 # These change no shape, so they may differ between the replicas of one program.
 DIALS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip", "masking")
 # These change no weight, so a trained run can be scored again with others.

@@ -7,7 +7,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from jaxcog.errors import JaxcogError
+from jaxcog.errors import JaxcogError, some
+
+_NO_DATA = ("", ".txt", ".md", ".pdf", ".bib", ".partial")
 
 
 @contextlib.contextmanager
@@ -25,10 +27,13 @@ def atomic_write(path: Path) -> Iterator[Path]:
         for own in (*(partial.rglob("*") if partial.is_dir() else ()), partial):
             sync(own)
         if partial.is_dir() and path.is_dir() and any(path.iterdir()):
+            _check_nothing_stale(path, partial)
             for own in list(partial.iterdir()):
                 own.replace(path / own.name)
             sync(path)
         else:
+            if path.exists():
+                shutil.copymode(path, partial)
             partial.replace(path)
         for own in (path, *created):
             sync(own.parent)
@@ -77,6 +82,15 @@ def check_output(path: Path, force: bool, is_folder: bool = False) -> None:
         action = "write into it" if is_folder else "replace it"
         raise JaxcogError(f"{path} exists. Choose another name, or add --force to {action}.")
     check_writable(path.parent)
+
+
+def _check_nothing_stale(folder: Path, new: Path) -> None:
+    files = [own for own in folder.iterdir() if own.is_file() and own.suffix not in _NO_DATA]
+    if stale := sorted(own.name for own in files if not (new / own.name).exists()):
+        raise JaxcogError(
+            f"{folder} holds files that could be read along with the new ones: {some(stale)}. "
+            "Remove them, or choose another name."
+        )
 
 
 def _remove(path: Path) -> None:

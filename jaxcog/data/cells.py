@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from jaxcog.data.phones import letters, segmented_votes
 
 # What a reading may drop or mend.
@@ -12,17 +14,20 @@ NUMBER = "bare numbers read as no form"
 NOTE = "notes dropped"
 OPTIONAL = "forms in brackets or with sounds in brackets, read without the brackets"
 MARK = "marks of doubt, age or reconstruction dropped"
+QUESTION = "question marks beside spaced phones read as doubt"
 BOUNDARY = "boundary marks dropped that divide nothing"
 VARIANTS = "cells divided into variants"
 
 _GAP = re.compile(r"[-‐-―−_?？… ]*|[Ø∅]|\.{2,}|[nN]/[aA]|#N/A|<NA>")
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
-_PLAIN = re.compile(r"[^][(){}<>（）⟨⟩‘“,;，；/／~\n?？†*+_=-]*")
+_PLAIN = re.compile(r"[^][(){}<>（）⟨⟩‘“'\",;，；/／~\n?？†*+_=-]*")
 _CLOSERS = dict(zip("([{<（⟨‘“", ")]}>）⟩’”"))
-_BRACKET = re.compile(r"[][(){}<>（）⟨⟩]|(?<!\S)[‘“]|[’”](?!\w)")
-_DIVIDER = re.compile(r"[,;，；／\n]| [/~] ")
+_BRACKET = re.compile(r"[][(){}<>（）⟨⟩]|(?<=\s)[‘“]|[’”](?!\w)")
+_DIVIDER = re.compile(r"(?<! )[,;]|[,;](?!/[\w+](?!\S))|[，；／\n]| [/~] ")
+_QUOTED = re.compile(r"""(?<=\S\s)(["'])(\w[^"'\n]{0,80}\w)\1(?![^\s,;])""")
+_NO_WORD = re.compile(r"(no|not) \w{3}.*|none|unknown|missing", re.IGNORECASE)
 _BETWEEN_SLASHES = re.compile(r"(?<!\S)/([^/ ][^/]*)(?<! )/(?!\S)")
-_INNER_QUESTION = re.compile(r"[^\W\d] ?\? ?[^\W\d]")
+_INNER_QUESTION = re.compile(r"[^\W\d](\?| \? )[^\W\d]")
 _SOUNDS = re.compile(r"[^][(){}.;?!0-9\n]+")
 _EDGE = re.compile(r"^[-=+_ ]+|(?<![-=+_ /])[-=+_ ]+$")
 
@@ -83,7 +88,7 @@ def _variants(cell: str, is_segmented: bool, changes: set[str], depth: int = 0) 
     if _PLAIN.fullmatch(cell):
         return [cell]
     parts: list[list[tuple[str, str]]] = [[]]
-    for bracket, text in _pieces(cell):
+    for bracket, text in _pieces(_QUOTED.sub(r"“\2”", cell)):
         first, *others = [text] if bracket else _DIVIDER.split(text)
         parts[-1].append((bracket, first))
         parts += [[("", other)] for other in others]
@@ -92,7 +97,7 @@ def _variants(cell: str, is_segmented: bool, changes: set[str], depth: int = 0) 
         inside = sorted((own for own in pieces if own[0]), key=lambda own: own[0] != "[")
         if not inside or any(letters(text) for bracket, text in pieces if not bracket):
             found.append(_without_notes(pieces, is_segmented, changes))
-        elif depth < 3 and not (any(found) and _is_prose(inside[0][1], is_segmented)):
+        elif depth < 3 and _is_a_word(pieces, inside[0], found):
             changes |= {OPTIONAL, NOTE} if inside[1:] else {OPTIONAL}
             found += _variants(inside[0][1], is_segmented, changes, depth + 1)
         else:
@@ -100,20 +105,28 @@ def _variants(cell: str, is_segmented: bool, changes: set[str], depth: int = 0) 
     return [text.strip() for text in found]
 
 
-def _is_prose(text: str, is_segmented: bool) -> bool:
-    """Tell a note that follows a variant from one more variant in brackets."""
-    return segmented_votes([text]) <= 0 if is_segmented else " " in text or text.endswith(".")
+def _is_a_word(pieces: list[tuple[str, str]], first: tuple[str, str], before: list[str]) -> bool:
+    """Tell a word in brackets from a note on a gap, or on the variant before it."""
+    bracket, text = first
+    if bracket in "{‘“" or _NO_WORD.fullmatch(text):
+        return False
+    if any(own.strip() and own.endswith(" ") for mark, own in pieces if not mark):
+        return False  # as in `--- (never heard)`
+    last = before[-1].replace(" ", "") if before and bracket != "[" else ""
+    return not last or Indel.normalized_similarity(last, text.replace(" ", "")) >= 0.4
 
 
 def _pieces(cell: str) -> Iterator[tuple[str, str]]:
     """Yield the stretches of a cell, each with the outermost bracket that it is in, or none."""
     opener, depth, start = "", 0, 0
-    for match in _BRACKET.finditer(cell):
+    marks = list(_BRACKET.finditer(cell))
+    last = {match[0]: match.start() for match in marks}
+    for match in marks:
         mark, at = match[0], match.start()
         if not opener and mark in _CLOSERS:
             # Left open, these are letters: of SAMPA, and Polynesian's glottal stop.
             is_note = mark in "([（" or cell[at - 1 : at + 2] == " < "
-            if is_note or cell.find(_CLOSERS[mark], at) >= 0:
+            if is_note or last.get(_CLOSERS[mark], 0) > at:
                 yield "", cell[start:at]
                 opener, start = mark, at + 1
         depth += mark == opener
@@ -136,13 +149,17 @@ def _without_notes(pieces: list[tuple[str, str]], is_segmented: bool, changes: s
         is_attached = bool(form[-1:].strip() or letters(outside.get(index + 1, "")[:1]))
         if is_spaced:  # everything is set off here, so only a bracket at the end looks like a note
             is_phones = all(letters(own) <= 2 - own.isascii() for own in text.split())
-            is_sounds = is_phones and (is_attached or index < last or text[:1] == " ")
+            is_sounds = is_phones and (is_attached or index < last or _is_one_spaced(text))
         else:
             is_sounds = is_attached and " " not in text
         is_sounds &= bracket not in "{‘“" and bool(_SOUNDS.fullmatch(text))
         changes.add(OPTIONAL if is_sounds else NOTE)
         form += re.split("[,/~]", text)[0] if is_sounds else ""
     return " ".join(form.split())
+
+
+def _is_one_spaced(text: str) -> bool:
+    return text[:1] == " " and len(text.split()) <= 2  # LingPy's `( a )`
 
 
 def _between_slashes(text: str, style: Style, changes: set[str]) -> list[str]:
@@ -161,7 +178,8 @@ def _between_slashes(text: str, style: Style, changes: set[str]) -> list[str]:
 def _unmarked(form: str, style: Style, changes: set[str]) -> str:
     bare = form.strip("*† " if style.has_glottal_question else "*†?？ ")
     if bare != form.strip():
-        changes.add(MARK)
+        is_a_token = " " in bare and "?" in form.split() and not style.has_glottal_question
+        changes.add(QUESTION if is_a_token and style.votes > 0 else MARK)
     form = without_outer_boundaries(bare)
     form = re.sub(r"(?<!\S)([+_])( [+_](?!\S))+", r"\1", form)
     if form != bare:

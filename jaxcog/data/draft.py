@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from jaxcog.config import Config
 from jaxcog.data import espeak, limits
+from jaxcog.data.cells import QUESTION
 from jaxcog.data.corpus import Corpus, Form, Pair, Phones
 from jaxcog.data.decisions import Decisions, Place
 from jaxcog.data.names import folded, one_of, spelt_as_in
@@ -111,6 +112,7 @@ class Draft:
                 raise _too_many(word)
             ends.append(len(entries))
         self.decisions.warn_of(MISFIT, "Give one id for each part between + signs.")
+        self.decisions.warn_of(QUESTION, "If ? is a phone, add --set question_mark=letter.")
         notation = {
             language: PHONETIZED if self.config.phonetize else _notation(style.votes)
             for language, style in interpreter.styles.items()

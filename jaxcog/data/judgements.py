@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from jaxcog.data.cells import is_gap, morphemes, without_outer_boundaries
 
-_CODE = r"[?(]*(?:-?\d+[A-Za-z]?|[A-Za-z]{1,2})[?)]*"
+_CODE = r"[?(]*(?:(?:\w+-|-)?\d+[A-Za-z]?|[A-Za-z]{1,2})[?)]*"
 _CODES = re.compile(rf"{_CODE}(?:(?: ?[,;/&|] ?|\s){_CODE})*[,;]?(?: \?)?")
 _UNASSIGNED = re.compile(r"0+|NaN|nan|None|NULL|#.*[!?]")
 _NO_LOAN = re.compile(
     r"0+([.,]0+)?|[fn]|fals[eo]|falsch|faux|onwaar|ложь|non?|nein|none|nan|null|inherited|native"
-    r"|.*\b(no|not|little)\b.*"
+    r"|(\d\. )?(no|not|very little)\b.*"
 )
 # A slice that is too long for its morphemes in fewer rows than this is a slip, and no convention.
 SHARE_OF_SLIPS = 0.01
@@ -35,6 +35,8 @@ def ids_in(cell: str) -> list[str]:
     cell = re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell)  # as a spreadsheet may write a number
     if is_gap(cell):
         return [""]
+    if cell.isdecimal() or len(cell) > 200:
+        return [cell if cell.strip("0") else ""]
     names = re.split(r"[,;/&|\s]+", cell.rstrip(",;? ")) if _CODES.fullmatch(cell) else [cell]
     bare = (name.strip("?()") if re.fullmatch(_CODE, name) else name.rstrip("? ") for name in names)
     return ["" if _UNASSIGNED.fullmatch(name) else " ".join(name.split()) for name in bare]
@@ -71,13 +73,14 @@ def has_an_id_for_each_morpheme(forms: Iterable[str], cells: Iterable[str]) -> b
 def start_again(members: Iterable[tuple[str, str]]) -> bool:
     """Tell from pairs of a concept and an id whether the ids count anew for each concept.
 
-    There are then about as many ids as one concept may have sets, and each has many concepts.
+    There are then about as many ids as one concept may have sets, the first is in many concepts,
+    and words of one concept share theirs. In a dictionary, each reflex has a gloss of its own.
     """
-    pairs = {pair for pair in members if pair[0]}
-    sets, concepts = Counter(own for own, _ in pairs), Counter(name for _, name in pairs)
-    if max(concepts.values(), default=0) < 3:
+    words = Counter(pair for pair in members if pair[0])
+    sets, concepts = Counter(own for own, _ in words), Counter(name for _, name in words)
+    if max(concepts.values(), default=0) < max(3, len(sets) / 5) or max(words.values()) < 2:
         return False
-    return len(concepts) <= 1.5 * max(sets.values()) or len(pairs) >= 2.5 * len(concepts)
+    return len(concepts) <= 1.5 * max(sets.values()) or len(words) >= 2.5 * len(concepts)
 
 
 class Slicing(NamedTuple):

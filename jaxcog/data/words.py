@@ -63,6 +63,12 @@ class Interpreter:
 
     def __init__(self, words: Sequence[Word], config: Config, decisions: Decisions) -> None:
         self.config, self.decisions, self.styles = config, decisions, styles_of(words)
+        if config.question_mark != "auto":
+            is_letter = config.question_mark == "letter"
+            self.styles = {
+                name: own._replace(has_glottal_question=is_letter)
+                for name, own in self.styles.items()
+            }
         judged = [(word, own) for word in words for own in word.judgements or ()]
         # In a column of numbers, ABVD's `x` marks a word that is left out.
         names = {own.set for _, own in judged}
@@ -112,6 +118,8 @@ class Interpreter:
         return self.slicing.cut(form, self._segments(word, form), judgement)
 
     def _segments(self, word: Word, form: str) -> Sequence[str]:
+        if word.is_segmented and len(self._forms(word)[0]) == 1:
+            return word.cell.split()  # as the slices count them, with every mark
         is_spaced = word.is_segmented or self.styles[word.language].votes > 0
         return form.split() if is_spaced else segment(form)
 

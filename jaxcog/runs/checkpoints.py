@@ -53,6 +53,14 @@ class Checkpoints:
                 warn(f"{error.fault} Its seeds are trained from the start.")
                 shutil.rmtree(path.parent)
 
+    @staticmethod
+    def remove_all(root: Path) -> None:
+        """Remove every cohort's folder, and then `root` unless the user has put something there."""
+        for path in root.glob("[0-9a-f]" * 12):
+            shutil.rmtree(path, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            root.rmdir()
+
     def train(self, trainer: Trainer, report: Callable[[Trainer], None]) -> None:
         """Train on from the last checkpoint. On SIGINT or SIGTERM, save and raise `Stopped`."""
         if latest := self.latest_in(self.root).get(self.members[0]):

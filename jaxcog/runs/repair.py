@@ -45,7 +45,9 @@ def repair(request: Request) -> None:
                 warn(f"{error.fault} Seed {seed} is trained again.{_set_aside(folder, seed)}")
     try:
         for name, kind in TABLES.items() if is_finished else ():
-            check_table(folder.path / name, kind)
+            parts = [folder.seed(seed) / name for seed in folder.config().seeds] * (not faults)
+            rows = sum(part.read_bytes().count(b"\n") - 1 for part in parts)
+            check_table(folder.path / name, kind, 1 + rows)
         if is_finished:
             folder.corpus()
     except Damaged as error:

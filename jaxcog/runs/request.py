@@ -1,9 +1,10 @@
 """What the user asked to train, checked before JAX starts."""
 
 import itertools
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from operator import ne
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +43,9 @@ class Request:
             return request
         stored = self.folder.corpus()
         words = [{form[:2] for form in own.forms} for own in (stored, self.corpus)]
-        if not self.was_mended and stored.languages == self.corpus.languages and ne(*words):
-            return request  # no rule explains the difference, so the file is another
+        is_explained = self.was_mended or stored.languages != self.corpus.languages or eq(*words)
+        if not (is_explained and _is_mostly_within(self.corpus, stored)):
+            return request
         warn(
             f"{self.folder.path} was begun by a jaxcog that read {self.name} otherwise. It goes on "
             "with the words that it stored then. For today's reading, train a new run."
@@ -92,6 +94,14 @@ class Request:
             and self.folder.manifest()["finished"]
             and set(self.config.seeds) <= set(self.folder.config().seeds)
         )
+
+
+def _is_mostly_within(corpus: Corpus, stored: Corpus) -> bool:
+    """Tell whether most words are among the stored ones, where they may stand beside a note."""
+    text = " ".join("".join(form.phones) for form in stored.forms)
+    text = re.sub(r"[][()]", "", text)
+    sample = corpus.forms[:: 1 + len(corpus.forms) // 200]
+    return sum("".join(form.phones) in text for form in sample) > 0.8 * len(sample)
 
 
 def data_name(data: str | Path | None) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -68,7 +67,7 @@ def train_runs(
             for request in group if is_first_host() else ():
                 finish_run(request.folder)
         if is_first_host() and requests:
-            shutil.rmtree(root / "checkpoints", ignore_errors=True)
+            Checkpoints.remove_all(root / "checkpoints")
         wait_for_hosts()
 
 

@@ -1,9 +1,10 @@
 import contextlib
 import json
+import re
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from jaxcog import JaxcogError, JaxcogWarning
@@ -45,6 +46,10 @@ def write(path, text):
         ("talu\n?\n†talo ??", "talu|talo"),
         ("?*talu-", "talu"),
         ("t{l", "t{l"),
+        ("‘a’a", "‘a’a"),
+        ("mano\n(old)", "mano"),
+        ("talu 'hill'", "talu"),
+        *((gap, "") for gap in ("--- (no word)", "? (asked)", "(no data)", "{spelt}")),
         *((gap, "") for gap in ("---", "??", "- ?", "(?)", "NA", "…", "20", "?, ?")),
     ],
 )
@@ -65,6 +70,8 @@ def test_unsegmented_cell_gives_its_forms(cell, forms):
         ("t a+l u", "t a + l u"),
         ("s ó/o l h/-", "s ó/o l h/-"),
         ("t a / t o", "t a|t o"),
+        ("t a ,/+ l u", "t a ,/+ l u"),
+        ("t a l u [ t a l o ]", "t a l u"),
     ],
 )
 def test_segmented_cell_gives_its_forms(cell, forms):
@@ -73,6 +80,7 @@ def test_segmented_cell_gives_its_forms(cell, forms):
 
 @given(st.text("ab ()[]{}<>/~,;?*+_-.\n‘’", max_size=14), st.sampled_from([-1, 1]))
 def test_no_cell_leaves_a_round_bracket_or_a_divider_in_a_form(cell, votes):
+    assume(not re.search(" [,;]/", cell))  # a grapheme, in LingPy's notation
     for form in forms_in(cell, Style(votes))[0]:
         assert form
         assert not set(form) & set("()[],;\n")
@@ -93,6 +101,7 @@ def test_a_language_decides_as_a_whole_whether_a_mark_is_a_letter(tmp_path):
         ("1?", ["1"]),
         ("1, 7?", ["1", "7"]),
         ("A;B", ["A", "B"]),
+        ("hand-1, hand-7", ["hand-1", "hand-7"]),
         ("3,0", ["3"]),
         ("hand, arm-3", ["hand, arm-3"]),
         *((cell, [""]) for cell in ("0", "NA", "?", "#N/A", "#REF!")),
@@ -103,14 +112,15 @@ def test_cell_gives_its_cognate_ids(cell, ids):
 
 
 def test_anything_but_a_no_marks_a_loan():
-    assert all(map(is_loan, ["TRUE", "1", "yes", "L", "L?", "WAHR", "Spanish"]))
+    assert all(map(is_loan, ["TRUE", "1", "yes", "L", "L?", "WAHR", "Spanish", "yes, not native"]))
     assert not any(map(is_loan, ["", "False", "0", "no", "-", "FALSCH", "5. no evidence"]))
 
 
 def test_a_suffix_in_every_concept_does_not_make_ids_start_again():
     concepts = list(map(str, range(20)))
-    assert not start_again([(c, name) for c in concepts for name in (f"root{c}", "suffix")])
-    assert start_again([(c, str(int(c) % 4 + name)) for c in concepts for name in (1, 2)])
+    assert not start_again([(c, name) for c in concepts for name in (f"root{c}", "suffix") * 2])
+    assert not start_again([(f"{c} in {language}", c) for c in concepts for language in "abc"])
+    assert start_again([(c, str(int(c) % 4 + name)) for c in concepts for name in (1, 1, 2)])
 
 
 def test_ids_are_decided_on_all_languages_and_can_be_overruled():
@@ -121,6 +131,25 @@ def test_ids_are_decided_on_all_languages_and_can_be_overruled():
     assert len(pairs(read(path, ids="global"), "aa", "bb")) == 8 * 7 + 2 * 2
 
 
+def test_a_setting_says_what_a_question_mark_is(tmp_path):
+    table = write(tmp_path / "a.tsv", "A¦B|? a l a¦t a l a")
+    with pytest.warns(JaxcogWarning, match="question_mark=letter"):
+        assert words(read(table))["A"] == ["a l a"]
+    assert words(read(table, question_mark="letter"))["A"] == ["? a l a"]
+
+
+def test_slices_count_the_segments_as_written_and_strays_are_named(tmp_path):
+    write(tmp_path / "forms.csv", "ID,Language_ID,Segments|a,A,+ t a l u|b,B,d a l")
+    write(tmp_path / "cognates.csv", "Form_ID,Cognateset_ID,Segment_Slice|a,1,2:4|b,1,1:3|c,1,")
+    with pytest.warns(JaxcogWarning, match="line 4: 1 judgements"):
+        assert pairs(read(tmp_path), "A", "B") == [("t a l", "d a l")]
+
+
+def test_starling_s_number_tells_its_concepts_apart(tmp_path):
+    text = "Number¦Word¦A¦A #¦B¦B #|1¦bark¦pa¦1¦pe¦1|1¦¦¦¦po¦1|2¦bark¦ta¦1¦te¦1"
+    assert len(pairs(read(write(tmp_path / "a.tsv", text)), "A", "B")) == 3
+
+
 def test_slices_can_be_overruled():
     assert pairs(read(FIELD / "plus-separator", slices="segments"), "aa", "bb") == [("t", "d")]
     with pytest.warns(JaxcogWarning, match="do not fit"):
@@ -129,7 +158,7 @@ def test_slices_can_be_overruled():
 
 def test_loans_stay_alone_in_tables_and_under_detection(tmp_path):
     assert len(pairs(read(FIELD / "loan-column.tsv", cognates="detect"), "aa", "bb")) == 1
-    text = "A¦B¦C¦C loan¦Loan|pata¦pate¦pato¦¦b|mika¦mike¦miko¦yes¦|sona¦sone¦sono¦¦true"
+    text = "A¦B¦C¦C loan¦Loan|pata¦pate¦pato¦¦b (from es)|mika¦mike¦miko¦yes¦|sona¦sone¦sono¦¦true"
     corpus = read(write(tmp_path / "a.tsv", text))
     assert pairs(corpus, "A", "B") == [("m i k a", "m i k e")]
     assert pairs(corpus, "A", "C") == [("p a t a", "p a t o")]
@@ -142,6 +171,9 @@ def test_loans_stay_alone_in_tables_and_under_detection(tmp_path):
         '"A"¦"B"|"1"¦"p a"¦"p e"|"2"¦"t a"¦NA',
         "A¦B|p\ra¦p e\r\r|t a¦|",
         "A¦B¦B (notes)¦French (gloss)|p a¦p e¦asked twice¦feu|t a¦¦¦eau",
+        "A¦B|fire¦p a¦p e|water¦t a¦NA",
+        "A¦B¦English (gloss)¦A loan?¦Loan (B)¦COGNATES|pa¦pe¦pa¦no¦no¦A|ta¦¦ta¦no¦¦B",
+        "Simple¦Full¦A¦B|门¦門¦pa¦pe|马¦馬¦ta¦",
         "Word¦A¦B|fire¦p a¦p e|water¦t a¦",
     ],
 )
@@ -177,9 +209,9 @@ def test_options_name_the_sheet_and_the_columns(cli, tmp_path):
 
 def test_a_merged_row_number_joins_its_rows(tmp_path):
     book = openpyxl.Workbook()
-    for row in (["No.", "A", "B"], [1, "p a", "p e"], [None, None, "p o"], [2, "t a", "t e"]):
+    for row in (["A", "No.", "B"], ["p a", 1, "p e"], [None, None, "p o"], ["t a", 2, "t e"]):
         book.active.append(row)
-    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("B2:B3")
     book.save(tmp_path / "a.xlsx")
     assert len(pairs(read(tmp_path / "a.xlsx"), "A", "B")) == 3
 

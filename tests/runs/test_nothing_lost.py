@@ -66,6 +66,8 @@ def test_convert_replaces_a_file_only_by_force(cli, tmp_path):
     (folder / "notes.txt").write_text("mine")
     assert cli("data", "convert", out, folder, "--force")[0] == 0
     assert ((folder / "notes.txt").read_text(), (folder / "forms.csv").exists()) == ("mine", True)
+    code, _, err = cli("data", "convert", out, folder, "--format", "pairs", "--force")
+    assert (code, "forms.csv" in err, list(folder.glob("A_*"))) == (2, True, [])
 
 
 def test_a_checkpoint_is_on_the_disk_before_the_older_one_goes(table, tmp_path, monkeypatch):
@@ -131,6 +133,13 @@ def test_damage_is_named_and_resuming_mends_it(kind, part, keep, table, cli, req
     assert (code, str(path) in err, path.exists()) == (0, True, True)
     assert (tmp_path / "run/scores.tsv").read_bytes() == (whole / "scores.tsv").read_bytes()
     assert (tmp_path / "run/seeds/0/seed.json").stat().st_mtime_ns == stored
+
+
+def test_a_table_that_has_lost_whole_lines_is_joined_again(smt, cli, tmp_path):
+    path = shutil.copytree(smt.path, tmp_path / "run") / "scores.tsv"
+    path.write_text(path.read_text().partition("\n")[0] + "\n")
+    assert cli("train", "--out", path.parent, "--resume")[0] == 0
+    assert path.read_bytes() == (smt.path / "scores.tsv").read_bytes()
 
 
 def test_a_damaged_checkpoint_s_seeds_begin_again(run, table, cli, tmp_path, monkeypatch):

@@ -2,13 +2,14 @@
 
 import re
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxcog.data import judgements
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.decisions import Place
 from jaxcog.data.draft import Draft, Record
 from jaxcog.data.formats import wordlist
 from jaxcog.data.formats.columns import Columns, given_roles, wordlist_roles
@@ -41,6 +42,7 @@ _ROLES = {
     "form": "form",
     "parameterReference": "gloss",
 }
+STRAY = "judgements skipped whose Form_ID is that of no form"
 Judged = dict[str, list[Judgement]]  # by a form's id
 
 
@@ -71,6 +73,8 @@ def read(path: Path, draft: Draft) -> None:
     forms = tables["Form"]
     is_given = draft.config.cognates == "given"
     judged = _judgements(tables["Cognate"], forms) if is_given and "Cognate" in tables else {}
+    if judged:
+        _warn_of_strays(tables["Cognate"], forms, draft)
     loans = set(tables["Borrowing"].values("targetFormReference") if "Borrowing" in tables else ())
 
     given = given_roles(forms.sheet.header.cells, draft.config, forms.sheet.path)
@@ -166,6 +170,14 @@ def _judgements(cognates: Table, forms: Table) -> Judged:
     return dict(judged)
 
 
+def _warn_of_strays(cognates: Table, forms: Table, draft: Draft) -> None:
+    known = set(forms.values("id"))
+    for row, form in zip(cognates.sheet.rows, cognates.values("formReference")):
+        if form not in known:
+            draft.decisions.note(STRAY, Place(cognates.sheet.path, row.line))
+    draft.decisions.warn_of(STRAY)
+
+
 def _with_names(tables: Mapping[str, Table], roles: Mapping[int, str]) -> Sheet:
     """Return the forms, with each concept's name in place of its id."""
 
@@ -176,7 +188,9 @@ def _with_names(tables: Mapping[str, Table], roles: Mapping[int, str]) -> Sheet:
     # A language's id is easier to type than its name, unless it is a bare number.
     languages = {id: name for id, name in names("Language").items() if id.isdigit() and name}
     languages = languages if len(set(languages.values())) == len(languages) else {}
-    renamed = {"doculect": languages, "gloss": names("Parameter")}
+    concepts, counts = names("Parameter"), Counter(names("Parameter").values())
+    glosses = {id: f"{n} ({id})" if n and counts[n] > 1 else n for id, n in concepts.items()}
+    renamed = {"doculect": languages, "gloss": glosses}
     for index, role in roles.items():
         for _, cells in tables["Form"].sheet.rows if role in renamed else ():
             own = cells[index].split("\n")[0]  # of several concepts, the first
@@ -193,6 +207,11 @@ def _record(tables: Mapping[str, Table], columns: Columns, draft: Draft) -> None
             sheet, roles = table.sheet, {table.column_of(term): role for term, role in read.items()}
             own = {name: roles.get(i, "ignore") for i, name in enumerate(sheet.header.cells)}
             draft.decisions.columns[sheet.path.name] = own
+            if component in ("Language", "Parameter") and table.values("id") != table.values(
+                "name"
+            ):
+                is_by_name = component == "Parameter" or all(map(str.isdigit, table.values("id")))
+                roles.pop(table.column_of("id" if is_by_name else "name"), None)
             draft.decisions.unread += [
                 f"{name} of {sheet.path.name}"
                 for index, name in enumerate(sheet.header.cells)

@@ -41,6 +41,7 @@ _REMARKS = (
 _ORIGINS = r"sources?|references?|page|date|speaker"
 _NOT_A_LANGUAGE = re.compile(rf"\b({_MEANINGS}|{_REMARKS}|{_ORIGINS})\b")
 _BRACKETS = re.compile(r"[(\[{（].*[)\]}）]")
+_STARLING = "#", "cognates"
 _HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 
 
@@ -72,7 +73,8 @@ class Columns(NamedTuple):
 
     def extras(self, sheet: Sheet, *roles: str) -> dict[str, int]:
         """Return the columns that are ignored or have one of some roles, by a name of their own."""
-        kept = [i for i in range(len(sheet.header.cells)) if i not in self.about.values()]
+        ids = {index for (role, _), index in self.about.items() if role == "cognates"}
+        kept = [index for index in range(len(sheet.header.cells)) if index not in ids]
         names = _labels(sheet)
         return {names[i]: i for i in kept if self.roles.get(i, "ignore") in ("ignore", *roles)}
 
@@ -153,14 +155,17 @@ def _of_table(sheet: Sheet, roles: dict[int, str], config: Config) -> Columns:
     parts = [i for i, name in enumerate(names) if key(name) == "part"]
     _assign(roles, "split", [*filter(is_split, ids), *_named(sheet, "split"), *parts])
     # A column that is called "cognate" may well hold the cognates themselves.
-    ids = [i for i in ids if key(names[i]) not in ("cognate", "cognates") or _has_digits(sheet, i)]
+    ids = [i for i in ids if key(names[i]) not in ("cognate", "cognates") or _has_codes(sheet, i)]
     _assign(roles, "cognates", sorted(ids, key=lambda index: not _has_ids(sheet, index)))
     roles = dict.fromkeys(ids, "ignore") | roles
     _assign(roles, "loan", _named(sheet, "loan"))
     _assign(roles, "gloss", _filled_first(sheet, _named(sheet, "gloss")))
     is_id_first = (key(names[0]) == "id" and not _holds_forms(sheet, 0)) or _is_first_an_id(sheet)
-    if is_id_first and "cognates" not in roles.values():
-        _assign(roles, "id", [0])
+    merged = set().union(*sheet.merged.values())
+    numbers = [i for i, name in enumerate(names) if key(name) in ("id", "no", "nr", "number")]
+    numbers = [i for i in numbers if _has_digits(sheet, i) and merged & set(sheet.column(i))]
+    if "cognates" not in roles.values():
+        _assign(roles, "id", [*numbers, *[0] * is_id_first])
 
     candidates = [i for i in range(len(names)) if i not in roles and _holds_forms(sheet, i)]
     sure = [index for index, role in roles.items() if role == "language"]
@@ -185,11 +190,13 @@ def _about_one_language(sheet: Sheet, roles: Mapping[int, str]) -> dict[tuple[st
     """Find columns such as Starling's `Latin #`, or `Latin cogid` and `Latin loan`."""
     names, found = [folded(name) for name in sheet.header.cells], {}
     for index, name in enumerate(names):
-        parts = re.fullmatch(r"(.+?)[ _.:-]*(#|(?<=[ _.:-])\(?[a-z]+\)?)", name)
-        if parts and parts[1] in names and index not in roles:
+        after = re.fullmatch(r"(?P<of>.+?)[ _.:-]*(?P<what>#|(?<=[ _.:-])\(?[a-z]+\)?\??)", name)
+        before = re.fullmatch(r"(?P<what>[a-z]+)\??[ _.:-]+\(?(?P<of>.+?)\)?", name)
+        for parts in filter(None, (after, before) if index not in roles else ()):
             for role in ("cognates", "loan"):
-                if key(parts[2]) in NAMES[role] or (parts[2], role) == ("#", "cognates"):
-                    found[role, names.index(parts[1])] = index
+                is_role = key(parts["what"]) in NAMES[role] or (parts["what"], role) == _STARLING
+                if is_role and parts["of"] in names:
+                    found[role, names.index(parts["of"])] = index
     return found
 
 
@@ -233,6 +240,10 @@ def _has_digits(sheet: Sheet, index: int) -> bool:
     return _share("[0-9]", _cells(sheet, index)) > 0.9
 
 
+def _has_codes(sheet: Sheet, index: int) -> bool:
+    return _share(r"[0-9]|^[A-Z]{1,2}\b", _cells(sheet, index)) > 0.9
+
+
 def _is_first_an_id(sheet: Sheet) -> bool:
     """The first column's cells have digits, such as `above-14`, and those are no tone numbers."""
     if not any(character.isalpha() for cell in sheet.column(0) for character in cell):
@@ -252,11 +263,11 @@ def _holds_forms(sheet: Sheet, index: int) -> bool:
     if bare == name or not bare or _NOT_A_LANGUAGE.search(bare):
         return len(name) <= 3 and is_segmented  # `id` is Indonesian too
     # Only its brackets speak against it, as in `Latin (speaker 1)` and in `Latin (notes)`.
-    if is_segmented or _is_like_another_column(sheet, index):
+    if is_segmented:
         return True
-    is_second = bare in map(folded, sheet.header.cells)
-    is_prose = _share(r" \w{3}|\d{4}", cells) > 0.5
-    return not (is_second or is_prose or re.search(rf"\b({_MEANINGS})\b", name))
+    if re.search(rf"\b({_MEANINGS})\b", name) or _share(r" \w{3}|\d{4}", cells) > 0.5:
+        return False
+    return bare not in map(folded, sheet.header.cells) or _is_like_another_column(sheet, index)
 
 
 def _is_like_another_column(sheet: Sheet, index: int) -> bool:
@@ -268,6 +279,11 @@ def _is_like_another_column(sheet: Sheet, index: int) -> bool:
     return False
 
 
+def _is_in_characters(sheet: Sheet, index: int) -> bool:
+    cells = [cell for row in sheet.rows[:2000] if not is_gap(cell := row.cells[index])]
+    return sum(bool(_HAN.match(cell)) for cell in cells) > 0.8 * len(cells)
+
+
 def _means_the_set(
     sheet: Sheet, index: int, others: Sequence[int], is_starling: bool, config: Config
 ) -> bool:
@@ -277,11 +293,11 @@ def _means_the_set(
         return is_starling or len(others) > 1
     if config.phonetize:
         return False
-    cells = _cells(sheet, index)
-    rest = [cell for row in sheet.rows[:2000] for i in others if (cell := row.cells[i])]
-    if cells and all(_HAN.match(cell) for cell in cells[:2000:10]) and _share(_HAN, cells) > 0.8:
-        return len(others) > 1 and _share(_HAN, rest) < 0.2
+    if _is_in_characters(sheet, index):
+        return sum(not _is_in_characters(sheet, other) for other in others) > 1
     if name not in ("english", "en", "eng"):
         return False
+    cells = _cells(sheet, index)
+    rest = [cell for row in sheet.rows[:2000] for i in others if (cell := row.cells[i])]
     is_ipa = segmented_votes(rest) > 0 or _share("[ɐ-˿]", rest) > 0.2
     return is_ipa and "".join(cells).isascii() and segmented_votes(cells) < 0

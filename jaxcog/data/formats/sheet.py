@@ -60,7 +60,7 @@ def read_sheet(path: Path, title: str = "") -> Sheet:
     else:
         title, merged, rows = "", {}, list(_content(path, _text_rows(path)))
     if _has_unnamed_row_names(rows):
-        rows[0].cells.insert(0, "")
+        rows[0].cells.insert(0, "row name")
     for start, header in enumerate(rows[:100]):
         if _is_header(header, rows[start + 1 : start + 200]):
             break
@@ -111,9 +111,13 @@ def _cleaned(cell: str) -> str:
 
 
 def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
-    """R's `write.table` numbers the rows, and leaves that column out of the header."""
-    numbers = [row.cells[0] for row in rows[1:]]
-    if len(numbers) < 2 or not all(map(str.isdecimal, numbers)) or len(rows[0].cells) < 2:
+    """R's `write.table` names the rows, and leaves that column out of the header."""
+    names = [row.cells[0] for row in rows[1:]]
+    if len(names) < 2 or len(rows[0].cells) < 2 or len(set(names)) < len(names):
+        return False
+    is_title = any(not cell or " " in cell or cell[-1] == ":" for cell in rows[0].cells)
+    is_title |= not {*_SURE_HEADERS, "id"}.isdisjoint(map(key, rows[1].cells))
+    if is_title and not all(map(str.isdecimal, names)):
         return False
     return all(len(row.cells) == len(rows[0].cells) + 1 for row in rows[1:])
 

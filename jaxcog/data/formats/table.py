@@ -47,7 +47,7 @@ def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
             own, is_loan = of_row, has_loans and is_borrowed(cells, language, languages, columns)
             if (at := columns.about.get(("cognates", index))) is not None:
                 # Starling counts its ids from 1 for each concept.
-                concept = f"{gloss or number or row}-" * sheet.header.cells[at].endswith("#")
+                concept = f"{number or gloss or row}-" * sheet.header.cells[at].endswith("#")
                 own = tuple(
                     j if j.is_loan else Judgement(concept + j.set)
                     for j in judgements.of_word(cells[at])
@@ -70,8 +70,9 @@ def is_borrowed(
         return True
     if (index := columns.find("loan")) is None or not judgements.is_loan(cells[index]):
         return False
-    named = {folded(name) for name in re.split("[,;\n]", cells[index])}
-    return folded(language) in named or named.isdisjoint(map(folded, languages))
+    said = folded(cells[index])
+    named = [own for own in languages if re.search(rf"(?<!\w){re.escape(folded(own))}(?!\w)", said)]
+    return language in named or not named
 
 
 def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
@@ -79,14 +80,16 @@ def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
     sets: dict[tuple, list[Record]] = defaultdict(list)
     for record in records:
         word = record.entry.word
-        sets[record.form.set, word.place if word.shares_its_row else None].append(record)
+        name = record.entry.loan or record.form.set
+        row_of = word.place if word.shares_its_row else None
+        sets[name, row_of, record.entry.loan is None].append(record)
     has_gloss = any(form.gloss for form, _ in records)
     has_loans = any(entry.loan is not None for _, entry in records)
     header = ["COGID", *["GLOSS"] * has_gloss, *["SPLIT"] * corpus.has_split, *corpus.languages]
     extras = _of_whole_sets(list(sets.values()))
     header += ["LOAN"] * has_loans
     rows = [[*header, *(_as_no_language(name, header) for name in extras)]]
-    for (name, _), members in sets.items():
+    for (name, *_), members in sets.items():
         (first, entry), cells = members[0], defaultdict(dict)  # type: ignore[var-annotated]
         for form, _ in members:
             cells[form.language][" ".join(form.phones)] = None
