@@ -1,6 +1,9 @@
 """From any path that `DATA` may be to a `Corpus`."""
 
+import contextlib
+import gc
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from jaxcog.config import Config
@@ -35,7 +38,8 @@ def read_data(data: str | Path | None, config: Config) -> Reading:
         raise JaxcogError(
             f"These settings are for sentences, and {path} is no folder of files such as train.en."
         )
-    reading = _draft(path, config).finish()
+    with _without_garbage_collection():
+        reading = _draft(path, config).finish()
     if config.cognates == "detect":
         return _with_detected_sets(reading)
     if cognacy.looks_unrelated(reading.corpus):
@@ -44,6 +48,18 @@ def read_data(data: str | Path | None, config: Config) -> Reading:
             "concept, not a cognate set, add --cognates detect."
         )
     return reading
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Reading makes millions of tuples and no cycles, and each collection would visit them all."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _draft(path: Path, config: Config) -> Draft:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from jaxcog import Config
 from jaxcog.data.write import convert
-from tests.support import pairs, read, rows, words
+from tests.support import pairs, read, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::jaxcog.JaxcogWarning")
 LANGUAGES = "Aa", "Old Bb", "cc"
@@ -150,30 +150,3 @@ def test_every_format_gives_the_same_corpus_also_once_converted(
             folder / target / "forms.csv" if "cldf" in target else folder / target
         ).read_text()
         assert all(f"remark {number}" in written for number, *_ in each_word(table))
-
-
-WORDLIST = [
-    ["ID", "DOCULECT", "CONCEPT", "IPA", "TOKENS", "COGID", "SOURCE", "ALIGNMENT"],
-    ["17", "A", "hand", "ˈpa", "p a", "5", "Ray 1926: 4", "p a -"],
-    ["4", "B", "hand", "pe", "p e", "5", "", "p e -"],
-    ["9", "B", "arm", "pe", "p e", "5", "", "p e -"],
-    ["30", "B", "salt", "sal", "s a l", "-8", "asked", ""],
-    ["31", "A", "dog", "ku", "k u", "0", "", ""],
-]
-
-
-def test_convert_keeps_ids_and_unknown_columns_or_names_them(cli, tmp_path):
-    save(source := tmp_path / "in.tsv", WORDLIST)
-    assert "Warning" not in cli("data", "convert", source, tmp_path / "a.wordlist.tsv")[2]
-    assert [{k: row[k] for k in WORDLIST[0]} for row in rows(tmp_path / "a.wordlist.tsv")] == rows(
-        source
-    )
-    cli("data", "convert", source, tmp_path / "cldf")
-    dataset = pycldf.Dataset.from_metadata(tmp_path / "cldf" / "Wordlist-metadata.json")
-    assert dataset.validate()
-    assert [(row["ID"], row["SOURCE"] or "") for row in dataset["FormTable"]] == [
-        (line[0], line[6]) for line in WORDLIST[1:]
-    ]
-    for name in ("a.tsv", "pairs"):
-        err = cli("data", "convert", source, tmp_path / name)[2]
-        assert "no place for these columns: ID, IPA, SOURCE, ALIGNMENT" in err

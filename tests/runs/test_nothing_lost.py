@@ -3,14 +3,23 @@ import os
 import shutil
 from pathlib import Path
 
+import pycldf
 import pytest
 
 import jaxcog
 from jaxcog.runs.checkpoints import Checkpoints
-from tests.support import INPUTS, SMALL, finish, flags, launch
+from tests.support import INPUTS, SMALL, finish, flags, launch, rows
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "gated.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "convolutional.py"
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+WORDLIST = [
+    ["ID", "DOCULECT", "CONCEPT", "IPA", "TOKENS", "COGID", "SOURCE", "ALIGNMENT"],
+    ["17", "A", "hand", "ˈpa", "p a", "5", "Ray 1926: 4", "p a -"],
+    ["4", "B", "hand", "pe", "p e", "5", "", "p e -"],
+    ["9", "B", "arm", "pe", "p e", "5", "", "p e -"],
+    ["30", "B", "salt", "sal", "s a l", "-8", "asked", ""],
+    ["31", "A", "dog", "ku", "k u", "0", "", ""],
+]
 
 
 def stop_after_a_checkpoint(monkeypatch, saves=1):
@@ -68,6 +77,24 @@ def test_convert_replaces_a_file_only_by_force(cli, tmp_path):
     assert ((folder / "notes.txt").read_text(), (folder / "forms.csv").exists()) == ("mine", True)
     code, _, err = cli("data", "convert", out, folder, "--format", "pairs", "--force")
     assert (code, "forms.csv" in err, list(folder.glob("A_*"))) == (2, True, [])
+
+
+def test_convert_keeps_ids_and_unknown_columns_or_names_them(cli, tmp_path):
+    source = tmp_path / "in.tsv"
+    source.write_text("".join("\t".join(line) + "\n" for line in WORDLIST), encoding="utf-8")
+    assert "Warning" not in cli("data", "convert", source, tmp_path / "a.wordlist.tsv")[2]
+    assert [{k: row[k] for k in WORDLIST[0]} for row in rows(tmp_path / "a.wordlist.tsv")] == rows(
+        source
+    )
+    cli("data", "convert", source, tmp_path / "cldf")
+    dataset = pycldf.Dataset.from_metadata(tmp_path / "cldf" / "Wordlist-metadata.json")
+    assert dataset.validate()
+    assert [(row["ID"], row["SOURCE"] or "") for row in dataset["FormTable"]] == [
+        (line[0], line[6]) for line in WORDLIST[1:]
+    ]
+    for name in ("a.tsv", "pairs"):
+        err = cli("data", "convert", source, tmp_path / name)[2]
+        assert "no place for these columns: ID, IPA, SOURCE, ALIGNMENT" in err
 
 
 def test_a_checkpoint_is_on_the_disk_before_the_older_one_goes(table, tmp_path, monkeypatch):
@@ -158,7 +185,7 @@ def test_an_edited_architecture_is_noticed_with_only_a_checkpoint(
     table, cli, tmp_path, monkeypatch
 ):
     file = shutil.copy(EXAMPLE, tmp_path / "mine.py")
-    settings = flags(architecture=f"{file}:Gated", checkpoint_seconds=0, **SMALL)
+    settings = flags(architecture=f"{file}:Convolutional", checkpoint_seconds=0, **SMALL)
     stop_after_a_checkpoint(monkeypatch)
     assert cli("train", table, "--out", tmp_path / "run", *settings)[0] == 130
     file.write_text(file.read_text() + "\nEDITED = True\n")
