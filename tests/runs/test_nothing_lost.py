@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pycldf
@@ -121,17 +123,22 @@ def test_a_checkpoint_is_on_the_disk_before_the_older_one_goes(table, tmp_path, 
     assert "removed" in events
 
 
-def test_commands_work_in_the_c_locale(smt, tmp_path):
+def test_commands_work_in_the_c_locale(run, smt, tmp_path):
     source = smt._corpus.languages[0]
     data = shutil.copy(INPUTS / "modifiers.tsv", tmp_path / "wörter.tsv")
     commands = (
-        ("errors", smt.path),
+        ("errors", run.path),
         ("predict", smt.path, "--from", source, "ʃ a", "--json"),
         ("data", "convert", data, tmp_path / "wörter-cldf", "--cognates", "detect"),
     )
     outputs = [finish(launch(*command, env=C_LOCALE)) for command in commands]
     assert json.loads(outputs[1])[0]["input"] == "ʃ a"
     assert (tmp_path / "wörter-cldf" / "forms.csv").is_file()
+
+
+def test_panphon_s_tables_are_read_in_the_c_locale():
+    code = "from jaxcog.data.phonology import manner; assert manner(chr(0x283)) == 'fricative'"
+    subprocess.run([sys.executable, "-c", code], env=os.environ | C_LOCALE, check=True)
 
 
 @pytest.mark.parametrize(
