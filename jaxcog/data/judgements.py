@@ -33,6 +33,7 @@ def ids_in(cell: str) -> list[str]:
     """Return a cell's cognate ids. `1?` is 1, `1,7` is both, and an unassigned one is empty."""
     cell = unicodedata.normalize("NFKC", cell)
     cell = re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell)  # as a spreadsheet may write a number
+    cell = re.sub(r"^\((\d+)\)$", r"-\1", cell)  # and a negative one
     if is_gap(cell):
         return [""]
     if cell.isdecimal() or len(cell) > 200:

@@ -103,6 +103,7 @@ def test_a_language_decides_as_a_whole_whether_a_mark_is_a_letter(tmp_path):
         ("A;B", ["A", "B"]),
         ("hand-1, hand-7", ["hand-1", "hand-7"]),
         ("3,0", ["3"]),
+        ("(3)", ["-3"]),
         ("hand, arm-3", ["hand, arm-3"]),
         *((cell, [""]) for cell in ("0", "NA", "?", "#N/A", "#REF!")),
     ],
