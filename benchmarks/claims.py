@@ -12,9 +12,9 @@ import jaxcog
 from jaxcog.analysis import mistakes
 from jaxcog.analysis.answers import read_answers
 from jaxcog.analysis.comparison import compare
-from jaxcog.analysis.probes import stored_results
-from jaxcog.config import SETUPS
+from jaxcog.analysis.probes.results import stored_results
 from jaxcog.data.corpus import Direction
+from jaxcog.engine.settings import SETUPS
 
 
 def print_claims(study: Path) -> None:

@@ -17,9 +17,9 @@ from jaxcog.analysis.throughput import Workbench
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.selection import scored_directions
-from jaxcog.engine.platform import compiler_options
-from jaxcog.engine.program import Program
-from jaxcog.runs.scoring import exam_of, sit
+from jaxcog.engine.hardware.platform import compiler_options
+from jaxcog.engine.hardware.program import Program
+from jaxcog.metrics.heldout import decode_held_out, held_out_words
 
 
 class Traced(NamedTuple):
@@ -62,6 +62,8 @@ def dry_run(corpus: Corpus, config: Config, platform: str, devices: Sequence = (
         for _ in bench.trainer.chunks():
             pass
         predictor, seeds = bench.predictor(), bench.replicas[:: config.members]
-        exams = [exam_of(own.split, scored_directions(bench.plan.corpus, config)) for own in seeds]
-        sit(predictor, config.seeds, exams, config, bench.plan.images)
+        held_out_by_seed = [
+            held_out_words(own.split, scored_directions(bench.plan.corpus, config)) for own in seeds
+        ]
+        decode_held_out(predictor, config.seeds, held_out_by_seed, config, bench.plan.extras)
     return DryRun(list(programs.values()), bench)

@@ -12,7 +12,7 @@ from statistics import fmean
 
 import jaxcog
 from jaxcog.cli.grid import aligned
-from jaxcog.runs.summary import mean_and_sd, seed_means
+from jaxcog.metrics.summary import mean_and_sd, seed_means
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:

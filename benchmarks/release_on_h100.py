@@ -7,13 +7,13 @@ import time
 import jax
 import numpy as np
 from jax.sharding import SingleDeviceSharding
+from jaxcog.engine.trainer import Trainer
+from jaxcog.runs.cohorts import NeuralPlan
 
 from benchmarks import h100
 from jaxcog.config import Config
 from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import trained_corpus
-from jaxcog.engine.trainer import Trainer
-from jaxcog.runs.cohorts import NeuralPlan
 
 if __name__ == "__main__":
     gc.set_threshold(500_000)  # as its commands do

@@ -7,17 +7,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxcog.data.corpus import Direction
-from jaxcog.engine import optimiser
 from jaxcog.engine.bank import Banks
-from jaxcog.engine.blocks import Block
+from jaxcog.engine.plan import Plan
 from jaxcog.engine.setups import ROLES, slot_names
-from jaxcog.engine.trainer import Replica
-from jaxcog.runs.cohorts import NeuralPlan
+from jaxcog.engine.train import optimiser
+from jaxcog.engine.train.blocks import Block
+from jaxcog.engine.train.trainer import Replica
 
 WORDS_IN_A_BATCH = 256
 
 
-def named_weights(plan: NeuralPlan, banks: Banks) -> dict[str, dict[str, np.ndarray]]:
+def named_weights(plan: Plan, banks: Banks) -> dict[str, dict[str, np.ndarray]]:
     """For each role, its arrays with a leading axis of languages."""
     slots = np.array(
         [plan.wiring.indices(slot_names("m-nmt+m", Direction(n, n))) for n in plan.corpus.languages]

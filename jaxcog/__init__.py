@@ -1,12 +1,14 @@
 """Cognate prediction in JAX. The names in `__all__` are the public API; all else may change."""
 
+from importlib.util import find_spec
+
 from jaxcog.analysis.machine import Speed
 from jaxcog.api import bench, load, sweep, train
 from jaxcog.config import Config
-from jaxcog.errors import JaxcogError, JaxcogWarning
+from jaxcog.exceptions import JaxcogError, JaxcogWarning
+from jaxcog.jobs.sweeps import Point
+from jaxcog.metrics.rows import Score
 from jaxcog.runs.run import Prediction, Run
-from jaxcog.runs.sweeps import Point
-from jaxcog.runs.tables import Score
 
 __all__ = [
     "Config",
@@ -22,3 +24,8 @@ __all__ = [
     "sweep",
     "train",
 ]
+
+if find_spec("jaxcog.sentences"):  # a fork may delete that package
+    from jaxcog.sentences.task import register
+
+    register()

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from jaxcog.errors import JaxcogError, some
+from jaxcog.exceptions import JaxcogError, some
 
 _NO_DATA = ("", ".txt", ".md", ".pdf", ".bib", ".partial")
 

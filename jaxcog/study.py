@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxcog.analysis.probes import result_path, run_probe, save_result
-from jaxcog.config import SETUPS
-from jaxcog.errors import JaxcogError, warn
+from jaxcog.analysis.probes.results import result_path, save_result
+from jaxcog.analysis.probes.running import run_probe
+from jaxcog.engine.settings import SETUPS
+from jaxcog.exceptions import JaxcogError, warn
+from jaxcog.jobs.request import Request, resolve
 from jaxcog.runs.folder import is_empty, locked, read_json
-from jaxcog.runs.request import Request, resolve
 from jaxcog.runs.run import Run
 
 # Each probe with the setups it is run on. The first of them stores the result.
@@ -47,11 +48,18 @@ def _is_stored(run: Run, probe: str, others: Sequence[str]) -> bool:
     )
 
 
-def run_study(
-    requests: Sequence[Request], out: Path, sets: Path | None, force: bool = False
+def reproduce(
+    data: Path | None,
+    out: Path,
+    preset: str | None,
+    settings: dict[str, Any],
+    sets: Path | None = None,
+    force: bool = False,
 ) -> list[Run]:
-    from jaxcog.report.page import check_report, write_report
-    from jaxcog.runs.training import train_runs
+    """Train every setup, run the probes and write the report. Return a run for each setup."""
+    requests = plan_study(data, out, preset, settings)
+    from jaxcog.jobs.training import train_runs
+    from jaxcog.reporting.page import check_report, write_report
 
     check_report(out / "report.html", out / "figures", force)
     with locked(out):

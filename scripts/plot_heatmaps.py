@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 
 import jaxcog
-from jaxcog.report import figures
+from jaxcog.reporting import figures
 
 if __name__ == "__main__":
     names = ["smt", "bi-nmt", "shared_emb"]

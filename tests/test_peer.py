@@ -14,10 +14,10 @@ from jaxcog import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import trained_corpus
 from jaxcog.engine.bank import select
-from jaxcog.engine.blocks import Block, Dials, Resident
-from jaxcog.engine.exposure import objective
-from jaxcog.engine.search import QueryBlock, search
-from jaxcog.runs.cohorts import NeuralPlan
+from jaxcog.engine.decode.search import QueryBlock, search
+from jaxcog.engine.plan import Plan
+from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.exposure import objective
 
 
 @pytest.mark.parametrize("input_feeding", [False, True])
@@ -25,7 +25,7 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
     config = Config(
         embedding=4, hidden=6, dropout=0, label_smoothing=0.1, input_feeding=input_feeding
     )
-    plan = NeuralPlan(trained_corpus(family(2, 30), config), config)
+    plan = Plan(trained_corpus(family(2, 30), config), config)
     (replica,) = plan.replicas([(config, 0)])
     rng, network = np.random.default_rng(0), plan.network
     banks = {
@@ -38,7 +38,9 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
     data = jax.device_put(Resident.of(plan.corpus, replica.lexicon))
 
     def loss(banks):
-        return objective(network.bind(select(banks, slots)), data, Dials.of(config), block, 8)[0]
+        return objective(
+            network.bind(select(banks, slots)), data, Hyperparameters.of(config), block, 8
+        )[0]
 
     ours, gradients = jax.jit(jax.value_and_grad(loss))(banks)
     peer = Multilingual(workload.named_weights(plan, banks), input_feeding)

@@ -1,7 +1,8 @@
 from types import SimpleNamespace
 
 from jaxcog import study
-from jaxcog.analysis.probes import Measure, Result, run_probe, save_result
+from jaxcog.analysis.probes.results import Measure, Result, save_result
+from jaxcog.analysis.probes.running import run_probe
 from tests.support import SMALL, flags
 
 

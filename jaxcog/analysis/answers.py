@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jaxcog.data.corpus import Direction, Phones
+from jaxcog.metrics.rows import GOLD_DIVIDER, Predicted
 from jaxcog.runs.run import Run
-from jaxcog.runs.tables import GOLD_DIVIDER, Predicted, read_table
+from jaxcog.runs.tables import read_table
 
 
 class Answer(NamedTuple):
@@ -19,8 +20,8 @@ class Answer(NamedTuple):
 
 def read_answers(run: Run, seed: int) -> list[Answer]:
     """Between two languages only: a language's own words say little about a system."""
-    rows = read_table(run._folder.seed(seed) / "predictions.tsv", Predicted, containing="\ttest\t")
-    divider = "\t" if run._corpus.is_sentences else GOLD_DIVIDER  # a sentence may hold a slash
+    rows = read_table(run.folder.seed(seed) / "predictions.tsv", Predicted, containing="\ttest\t")
+    divider = "\t" if run.corpus.is_sentences else GOLD_DIVIDER  # a sentence may hold a slash
     return [
         Answer(
             seed,

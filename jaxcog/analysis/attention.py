@@ -10,9 +10,9 @@ from jaxtyping import Array, Float, Int, PyTree
 from jaxcog.analysis.answers import Answer
 from jaxcog.data.predictions import Query
 from jaxcog.engine.bank import Parts, select
-from jaxcog.errors import warn
-from jaxcog.models.dropout import Dropout
-from jaxcog.runs.neural import NeuralPredictor
+from jaxcog.engine.decode.predictor import NeuralPredictor
+from jaxcog.exceptions import warn
+from jaxcog.models.layers.dropout import Dropout
 from jaxcog.runs.run import Run
 
 
@@ -23,11 +23,11 @@ class Picture(NamedTuple):
 
 def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
     """By the first member of the answers' seed. None for a system that has no attention."""
-    if not run._may_run:
+    if not run.may_run_code:
         warn(f"{run.path} has an architecture of its own. For attention pictures, add --trust.")
         return []
-    predictor = run._predictor((answers[0].seed,)) if answers else None
-    if not isinstance(predictor, NeuralPredictor) or predictor.needs_image or run.config.pieces:
+    predictor = run.predictor((answers[0].seed,)) if answers else None
+    if not isinstance(predictor, NeuralPredictor) or predictor.extras or run.config.pieces:
         return []
     (model,), length = (
         predictor.models,

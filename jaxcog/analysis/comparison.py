@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from jaxcog.analysis.answers import Answer, names_of, read_answers
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import selecting_metric
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.metrics.scores import corpus_bleu, word_statistics
 from jaxcog.metrics.significance import holm, paired_test, resampled_scores
 from jaxcog.runs.run import Run
@@ -45,13 +45,28 @@ class Comparison(NamedTuple):
         scores = self.scores if self.metric == "bleu" else -self.scores
         return 100 * (scores[:, None] > scores[None]).mean(-1)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the comparison as `jaxcog compare --json` prints it."""
+
+        def by_name(table: np.ndarray, columns: Sequence[object]) -> dict[str, dict[str, float]]:
+            rows = zip(self.systems, table.tolist())
+            return {system: dict(zip(map(str, columns), row)) for system, row in rows}
+
+        return {
+            "metric": self.metric,
+            "seeds": self.seeds,
+            "scores": by_name(self.scores, self.directions),
+            "win_rates": by_name(self.win_rates, self.systems),
+            "differences": [difference._asdict() for difference in self.differences],
+        }
+
 
 def compare(runs: Sequence[Run]) -> Comparison:
     """On the seeds and directions that all the runs have."""
     seeds = sorted(set.intersection(*(set(run.config.seeds) for run in runs)))
     if not seeds:
         raise JaxcogError("These runs share no seed, so they were tested on different words.")
-    metric = selecting_metric(runs[0]._corpus, runs[0].config.replace(select="auto"))
+    metric = selecting_metric(runs[0].corpus, runs[0].config.replace(select="auto"))
     keys, statistics = [], []
     for seed in seeds:
         if (answers := _paired(runs, seed))[0]:

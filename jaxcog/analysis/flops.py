@@ -8,12 +8,12 @@ import numpy as np
 from jax.extend.core import Jaxpr, jaxprs_in_params
 
 from jaxcog.engine.bank import Network
-from jaxcog.engine.blocks import NO_FORM, Block
 from jaxcog.engine.setups import ROLES
-from jaxcog.engine.trainer import Replica
+from jaxcog.engine.train.blocks import NO_FORM, Block
+from jaxcog.engine.train.trainer import Replica
 from jaxcog.kernels import library
 from jaxcog.models.base import with_mask
-from jaxcog.models.dropout import Dropout
+from jaxcog.models.layers.dropout import Dropout
 
 # A word's cost is a quadratic in its two lengths, which these six points settle.
 _LENGTHS = np.array([(4, 4), (8, 4), (12, 4), (4, 8), (4, 12), (8, 8)])

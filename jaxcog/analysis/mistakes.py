@@ -8,9 +8,10 @@ from typing import NamedTuple
 from Bio.Align import PairwiseAligner
 from rapidfuzz.distance import Levenshtein
 
-from jaxcog.analysis.answers import Answer
+from jaxcog.analysis.answers import Answer, read_answers
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.phonology import is_close
+from jaxcog.runs.run import Run
 
 GAP = "∅"
 UNIGRAMS = ("correct", "close", "wrong")
@@ -55,6 +56,11 @@ def align(gold: Phones, predicted: Phones) -> list[Column]:
 
 def kind_of(column: Column) -> str:
     return "correct" if column[0] == column[1] else "close" if is_close(*column) else "wrong"
+
+
+def mistakes_of(run: Run) -> Mistakes:
+    """Analyse the best predictions of all a run's seeds."""
+    return analyse(answer for seed in run.config.seeds for answer in read_answers(run, seed))
 
 
 def analyse(answers: Iterable[Answer]) -> Mistakes:

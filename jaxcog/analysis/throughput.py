@@ -12,14 +12,14 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.selection import scored_directions, trained_corpus
 from jaxcog.data.splits import Split
-from jaxcog.engine.blocks import NO_FORM, Block
-from jaxcog.engine.program import COMPILING
-from jaxcog.engine.startup import tuned
-from jaxcog.engine.trainer import Trainer
-from jaxcog.runs.cohorts import NeuralPlan
-from jaxcog.runs.jobs import device
-from jaxcog.runs.neural import NeuralPredictor
-from jaxcog.runs.scoring import Exam, exam_of, sit
+from jaxcog.engine.decode.predictor import NeuralPredictor
+from jaxcog.engine.hardware.platform import device
+from jaxcog.engine.hardware.program import COMPILING
+from jaxcog.engine.hardware.startup import tuned
+from jaxcog.engine.plan import Plan
+from jaxcog.engine.train.blocks import NO_FORM, Block
+from jaxcog.engine.train.trainer import Trainer
+from jaxcog.metrics.heldout import HeldOutWords, decode_held_out, held_out_words
 
 DECODED_WORDS = 5000  # for each seed, shared among an ensemble's members
 
@@ -29,10 +29,10 @@ class Workbench:
 
     def __init__(self, corpus: Corpus, config: Config) -> None:
         self.config, self._compiled_before = config, COMPILING.seconds
-        self.plan = plan = NeuralPlan(trained_corpus(corpus, config), config)
+        self.plan = plan = Plan(trained_corpus(corpus, config), config)
         self.seeds = config.seeds[: plan.seeds_at_once()]
         self.replicas = plan.replicas([(config, seed) for seed in self.seeds])
-        self.trainer = Trainer(plan.network, plan.wiring, self.replicas, images=plan.images)
+        self.trainer = Trainer(plan.network, plan.wiring, self.replicas, extras=plan.extras)
 
     def train(self, blocks: Block, first: int, last: int) -> None:
         """Run some steps of an epoch, and wait for them."""
@@ -59,10 +59,10 @@ class Workbench:
     def words_per_s(self) -> float:
         """Decode held-out words with the present weights, once to compile and once timed."""
         predictor, seeds = self.predictor(), self.replicas[:: self.config.members]
-        exams = [self._exam(own.split) for own in seeds]
-        given = predictor, self.seeds, exams, self.config, self.plan.images
-        words = sum(len(results.answers) for results in sit(*given))
-        return words / timed(lambda: sit(*given))
+        held_out_by_seed = [self._held_out(own.split) for own in seeds]
+        given = predictor, self.seeds, held_out_by_seed, self.config, self.plan.extras
+        words = sum(len(results.answers) for results in decode_held_out(*given))
+        return words / timed(lambda: decode_held_out(*given))
 
     def resources(self) -> dict[str, Any]:
         """Return what has been used so far, and on what."""
@@ -75,12 +75,12 @@ class Workbench:
             "kernels": self.trainer.placement.kernels,
         }
 
-    def _exam(self, split: Split) -> Exam:
+    def _held_out(self, split: Split) -> HeldOutWords:
         """Take whole directions, so that blocks are as full as they are in a real job."""
         directions = scored_directions(self.plan.corpus, self.config)
-        exam = exam_of(split, directions) or exam_of(split, directions, ["train"])
+        held_out = held_out_words(split, directions) or held_out_words(split, directions, ["train"])
         taken, left = {}, max(1, DECODED_WORDS // self.config.members)
-        for key, items in exam.items():
+        for key, items in held_out.items():
             if left:
                 taken[key] = items[:left]
                 left -= len(taken[key])
@@ -104,7 +104,7 @@ def measure(corpus: Corpus, config: Config, seconds: float) -> Speed:
     rate, words_per_s = trainer.examples / trainer.seconds, bench.words_per_s()
     resources, share = bench.resources(), None
     peak = matmul_peak() * (1 if jax.default_backend() == "cpu" else trainer.placement.mesh.size)
-    if not (config.joint or config.images):
+    if not (config.joint or bench.plan.extras):
         blocks = trainer.blocks(0)
         share = rate * bench.flops(blocks) / int(np.sum(blocks.target != NO_FORM)) / peak
     replicas = len(bench.replicas)

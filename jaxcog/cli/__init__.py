@@ -26,7 +26,8 @@ from jaxcog.cli import (
     sweep,
     train,
 )
-from jaxcog.errors import JaxcogError, JaxcogWarning
+from jaxcog.engine.hardware.startup import tune_process
+from jaxcog.exceptions import JaxcogError, JaxcogWarning
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -69,6 +70,7 @@ def _about(
     ] = False,
 ) -> None:
     """Predict a word's cognates in related languages."""
+    tune_process()
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

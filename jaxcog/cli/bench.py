@@ -1,4 +1,3 @@
-import json
 from typing import Annotated
 
 from typer import Option
@@ -25,7 +24,7 @@ def bench(
     """Time training and beam search on this machine. It writes no run."""
     speed = api.bench(data, config=preset, seconds=seconds, **o.settings(locals()))
     if as_json:
-        print(json.dumps(speed._asdict(), indent=1))
+        o.print_json(speed._asdict())
         return
     rows = [
         ("Training", "{:,.0f} examples/s", speed.examples_per_s),

@@ -2,9 +2,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from jaxcog.cli import backend
+from jaxcog import api
 from jaxcog.cli import options as o
-from jaxcog.config import load_config
 
 
 def check(
@@ -13,10 +12,7 @@ def check(
     changes: o.Changes = None,
 ) -> None:
     """Test that an architecture keeps the rules that training and beam search rely on."""
-    config = load_config(preset, **o.settings(locals()))
-    backend.start()
-    from jaxcog.engine import conformance
-    from jaxcog.models import registry
-
-    for promise in conformance.check(registry.architecture(architecture), config):
-        print(f"ok: {promise}")
+    settings = o.settings({"changes": changes})
+    settings.pop("architecture", None)
+    for rule in api.check(architecture, config=preset, **settings):
+        print(f"ok: {rule}")

@@ -1,4 +1,3 @@
-import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,18 +5,14 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import aligned
 from jaxcog.config import load_config
 from jaxcog.data import etymology, inspection, write
-from jaxcog.data.formats import pairs, sentences
-from jaxcog.data.formats.text import read_lines
 from jaxcog.data.read import read_data
 from jaxcog.data.write import FORMATS
-from jaxcog.errors import some
-from jaxcog.files import atomic_write, check_output
-from jaxcog.runs.extension import extended
+from jaxcog.exceptions import some
+from jaxcog.jobs import extension
 from jaxcog.runs.run import Run
 
 app = typer.Typer(
@@ -45,7 +40,7 @@ def inspect(
     config = load_config(**({"ancestor": ""} if languages else {}) | given)
     found = inspection.inspect(read_data(data, config), config)
     if as_json:
-        print(json.dumps(found, ensure_ascii=False, indent=1))
+        o.print_json(found)
         return
     _print_decisions(found)
     languages_table = [
@@ -161,13 +156,5 @@ def extend(
     force: o.Force = False,
 ) -> None:
     """Write a run's data with machine-translated training pairs added (back-translation)."""
-    run = Run(path, trust=trust)
-    check_output(out, force, is_folder=True)
-    backend.start()
-    corpus = extended(run, source, target, read_lines(file) if file else None)
-    with atomic_write(out) as partial:
-        (sentences if corpus.is_sentences else pairs).write(corpus, partial)
-    print(
-        f"Wrote {out}, with {(len(corpus.forms) - len(run._corpus.forms)) // 2} more pairs.",
-        file=sys.stderr,
-    )
+    count = extension.extend(Run(path, trust=trust), out, source, target, file, force)
+    print(f"Wrote {out}, with {count} more pairs.", file=sys.stderr)

@@ -1,10 +1,8 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
-from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import print_grid
 from jaxcog.data.corpus import Direction
@@ -23,10 +21,9 @@ def evaluate(
 ) -> None:
     """Decode and score a run again, or on other data. The run is not changed."""
     run = o.open_run(path, trust, changes)
-    backend.start()
     scores = run.evaluate(data, **o.settings({"sheet": sheet, "columns": columns}))
     if as_json:
-        print(json.dumps([score._asdict() for score in scores], ensure_ascii=False, indent=1))
+        o.print_json([score._asdict() for score in scores])
     else:
         print_grid(
             run, scores, [Direction(row.source, row.target) for row in scores] if data else ()

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import scored_directions, selecting_metric
-from jaxcog.errors import some, warn
-from jaxcog.report.tables import Table
+from jaxcog.exceptions import some, warn
+from jaxcog.metrics.rows import Score
+from jaxcog.metrics.summary import FEW_WORDS, mean_and_sd, seed_means
+from jaxcog.reporting.tables import Table
 from jaxcog.runs.run import Run
-from jaxcog.runs.summary import FEW_WORDS, mean_and_sd, seed_means
-from jaxcog.runs.tables import Score
 
 WIDEST = 12  # targets side by side
 
@@ -28,8 +28,8 @@ def print_tables(*tables: Table) -> None:
 
 
 def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction] = ()) -> None:
-    directions = directions or scored_directions(run._corpus, run.config)
-    for seed, models in run._manifest.get("diverged", {}).items():
+    directions = directions or scored_directions(run.corpus, run.config)
+    for seed, models in run.manifest.get("diverged", {}).items():
         warn(
             f"Seed {seed} diverged ({some(models, 3)}). It keeps its best epoch before that, and "
             "has no scores if there was none. Try a lower learning_rate."
@@ -41,7 +41,7 @@ def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction
     if not cells:
         print("No test scores: too few pairs to hold any out, or no model learnt.")
         return
-    is_short = selecting_metric(run._corpus, run.config.replace(select="auto")) != "bleu"
+    is_short = selecting_metric(run.corpus, run.config.replace(select="auto")) != "bleu"
     metric, name, digits = (
         ("edit_distance", "edit distance", 2) if is_short else ("bleu", "BLEU", 1)
     )
@@ -56,7 +56,7 @@ def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction
         )
 
     sources, targets = (
-        [n for n in run._corpus.languages if n in ends] for ends in map(set, zip(*directions))
+        [n for n in run.corpus.languages if n in ends] for ends in map(set, zip(*directions))
     )
     seeds = len({row.seed for row in scores})
     print(

@@ -13,7 +13,7 @@ def merge(
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for all their seeds.")],
 ) -> None:
     """Join the runs or sweeps of an array job."""
-    from jaxcog.runs import merging
+    from jaxcog.jobs import merging
 
     merging.merge(runs, out)
     print(f"Merged into {out}.", file=sys.stderr)

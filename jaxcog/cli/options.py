@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import contextlib
+import json
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +10,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from jaxcog.config import DECODING, SETUPS, Config
+from jaxcog.config import DECODING, Config
 from jaxcog.data.formats.columns import ROLES
-from jaxcog.errors import JaxcogError, Stopped, unknown
+from jaxcog.engine.settings import SETUPS
+from jaxcog.exceptions import JaxcogError, Stopped, unknown
 from jaxcog.runs.run import Run
 
 Data = Annotated[
@@ -75,6 +77,12 @@ Distributed = Annotated[
 Features = Annotated[
     Path | None, Option("--images", metavar="FILE", help="An .npy file with a row for each line.")
 ]
+Extras = Annotated[
+    list[str] | None,
+    Option(
+        "--extra", metavar="NAME=FILE", help="A model's extra input: an .npy row for each word."
+    ),
+]
 Trust = Annotated[
     bool, Option("--trust", help="Let the run's own architecture, which is code, be imported.")
 ]
@@ -101,7 +109,10 @@ def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
     given = {
         key: value for key, value in flags.items() if value not in (None, []) and value is not False
     }
-    return given | assignments(arguments.get("changes"), "--set")
+    changes = assignments(arguments.get("changes"), "--set")
+    if wrong := [key for key in changes if key not in flags]:
+        raise unknown("setting", wrong[0], flags)
+    return given | changes
 
 
 def open_run(path: Path, trust: bool, changes: Sequence[str] | None) -> Run:
@@ -111,8 +122,22 @@ def open_run(path: Path, trust: bool, changes: Sequence[str] | None) -> Run:
     return Run(path, trust=trust, **decoding)
 
 
+def is_printing_host(distributed: bool) -> bool:
+    """Tell whether this is the one process of a job that prints its results."""
+    if not distributed:
+        return True
+    from jaxcog.engine.hardware.devices import is_first_host
+
+    return is_first_host()
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(content, ensure_ascii=False, indent=1))
+
+
 @contextlib.contextmanager
 def stoppable() -> Iterator[None]:
+    """Turn an interrupt into a line of advice, and the exit code of its signal."""
     try:
         yield
     except KeyboardInterrupt as stop:

@@ -1,15 +1,13 @@
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.phones import clean
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 
 def predict(
@@ -32,6 +30,7 @@ def predict(
     ] = None,
     phonetize: o.Phonetize = False,
     images: o.Features = None,
+    extras: o.Extras = None,
     changes: o.Decoding = None,
     trust: o.Trust = False,
     as_json: o.Json = False,
@@ -46,16 +45,18 @@ def predict(
     if bool(words) == bool(file):
         raise JaxcogError("Give either words or --input FILE.")
     words = words or read_lines(Path("/dev/stdin") if str(file) == "-" else Path(str(file)))
+    arrays = o.assignments(extras, "--extra") | ({"image": str(images)} if images else {})
     run = o.open_run(path, trust, changes)
-    backend.start()
-    found = run._predict(words, source, target, n_best, seed, phonetize, images)
+    found = run.predict_each(
+        words, source, target, n_best=n_best, seed=seed, phonetize=phonetize, extras=arrays
+    )
     if as_json:
         rows = [
             row._asdict() | ({"line": line} if file else {})
             for line, own in enumerate(found, 1)
             for row in own
         ]
-        print(json.dumps(rows, ensure_ascii=False, indent=1))
+        o.print_json(rows)
         return
     for word, own in zip(words, found):
         lines = [

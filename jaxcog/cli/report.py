@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Option
 
-from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.runs.run import Run
 
@@ -20,8 +19,7 @@ def report(
 ) -> None:
     """One page with the scores, comparisons, errors, probes and predictions of some runs."""
     runs = [Run(path, trust=trust) for path in paths]
-    backend.start()
-    from jaxcog.report.page import write_report
+    from jaxcog.reporting.page import write_report
 
     write_report(runs, out, export, force)
     print(f"Wrote {out}.", file=sys.stderr)

@@ -4,12 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
+from jaxcog import study
 from jaxcog.analysis.answers import names_of
-from jaxcog.cli import backend
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import print_tables
-from jaxcog.report.tables import overview
-from jaxcog.study import plan_study, run_study
+from jaxcog.reporting.tables import overview
 
 
 def reproduce(
@@ -31,9 +30,8 @@ def reproduce(
     force: o.Force = False,
 ) -> None:
     """Redo the paper: all seven setups, the analyses, the probes and the report."""
-    requests = plan_study(data, out, preset, o.settings(locals()))
-    backend.start()
+    settings = o.settings(locals())
     with o.stoppable():
-        runs = run_study(requests, out, sets, force)
+        runs = study.reproduce(data, out, preset, settings, sets, force)
     print_tables(overview(names_of(runs), runs))
     print(f"The report is {out / 'report.html'}.", file=sys.stderr)

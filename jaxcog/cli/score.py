@@ -1,12 +1,11 @@
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from jaxcog import scoring
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import aligned
-from jaxcog.errors import JaxcogError
 
 
 def _file(help: str) -> Any:
@@ -36,27 +35,19 @@ def score(
 ) -> None:
     """Score and rank any systems' output files."""
     names = list(dict.fromkeys(name.strip() for name in metrics.lower().split(",")))
-    if ratings and not (paths or reference):
-        from jaxcog.metrics.ratings import read_ratings, standings
-
-        rows = [row._asdict() for row in standings(read_ratings(ratings))]
-    elif ratings or not paths or not reference:
-        raise JaxcogError("Give output files and --reference FILE, or --ratings FILE alone.")
-    elif "sigtyp" in names:
-        from jaxcog.metrics.sigtyp import score_file
-
-        if len(names) > 1 or lta or baseline or preprocess or meteor_jar:
-            raise JaxcogError("sigtyp scores cognate tables, and the other options sentences.")
-        rows = [{"file": str(path), **score_file(path, reference)} for path in paths]
-    else:
-        from jaxcog.metrics.ranking import Scorer
-
-        names += [n for n, own in (("lta", lta), ("meteor", meteor_jar)) if own and n not in names]
-        language = language or preprocess or reference.name.removesuffix(".gz").rpartition(".")[2]
-        scorer = Scorer(reference, language.lower(), bool(preprocess), lta, meteor_jar)
-        rows = scorer.rank(paths, names, baseline)
+    rows = scoring.score(
+        paths or (),
+        reference,
+        names,
+        lta=lta,
+        baseline=baseline,
+        preprocess=preprocess,
+        language=language,
+        meteor_jar=meteor_jar,
+        ratings=ratings,
+    )
     if as_json:
-        print(json.dumps(rows, ensure_ascii=False, indent=1))
+        o.print_json(rows)
     else:
         _print(rows, digits=4 if "sigtyp" in names else 2)
 

@@ -2,10 +2,10 @@ from typing import Annotated
 
 from typer import Option
 
-from jaxcog.cli import backend
+from jaxcog import api
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import aligned
-from jaxcog.runs.sweeps import plan_sweep, table
+from jaxcog.jobs.sweeps import table
 
 
 def sweep(
@@ -34,13 +34,18 @@ def sweep(
     """Train a grid of settings, and rank its points by dev score."""
     settings = o.settings(locals())
     grid = {key: values.split(",") for key, values in o.assignments(vary, "--vary").items()}
-    plan = plan_sweep(data, grid, out, preset, resume, settings)
-    backend.start(distributed)
-    from jaxcog.engine.devices import is_first_host
-
     with o.stoppable():
-        points = plan.train(is_shown=True, profile=profile)
-    if is_first_host():
+        points = api.sweep(
+            data,
+            vary=grid,
+            out=out,
+            config=preset,
+            resume=resume,
+            profile=profile,
+            distributed=distributed,
+            **settings,
+        )
+    if o.is_printing_host(distributed):
         print(aligned(table(points)))
         print(
             "low and high: the 95% interval over seeds. A seed that diverged at once is not "

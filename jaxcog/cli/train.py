@@ -1,10 +1,8 @@
 import sys
 
-from jaxcog.cli import backend
+from jaxcog import api
 from jaxcog.cli import options as o
 from jaxcog.cli.grid import print_grid
-from jaxcog.runs.request import resolve
-from jaxcog.runs.run import Run
 
 
 def train(
@@ -27,17 +25,17 @@ def train(
     distributed: o.Distributed = False,
 ) -> None:
     """Train, decode and score every direction and seed."""
-    request = resolve(data, out, preset, resume, o.settings(locals()))
-    path = request.folder.path
-    if resume or not request.is_done:  # a finished run may have lost a part
-        backend.start(distributed)
-        from jaxcog.engine.devices import is_first_host
-        from jaxcog.runs.training import train_runs
-
-        with o.stoppable():
-            train_runs([request], path, is_shown=True, profile=profile)
-        if not is_first_host():
-            return
-    run = Run(path)
-    print_grid(run, run.scores)
-    print(f"The finished run is in {path}.", file=sys.stderr)
+    settings = o.settings(locals())
+    with o.stoppable():
+        run = api.train(
+            data,
+            out=out,
+            config=preset,
+            resume=resume,
+            profile=profile,
+            distributed=distributed,
+            **settings,
+        )
+    if o.is_printing_host(distributed):
+        print_grid(run, run.scores)
+        print(f"The finished run is in {run.path}.", file=sys.stderr)

@@ -15,7 +15,7 @@ from rapidfuzz.distance import Indel
 
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.splits import rng_for
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 SCA_THRESHOLD = 0.45  # the best value in List, Greenhill and Gray 2017
 _SAMPLE = 2000

@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxcog.data.names import spelt_as_in
-from jaxcog.errors import unknown
+from jaxcog.exceptions import unknown
 
 Phones = tuple[str, ...]
 PARTS = ("train", "dev", "test")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxcog.errors import some, warn
+from jaxcog.exceptions import some, warn
 
 
 class Place(NamedTuple):

@@ -14,7 +14,7 @@ from jaxcog.data.names import folded, one_of, spelt_as_in
 from jaxcog.data.phones import PHONETIZED, SEGMENTED, UNSEGMENTED, read_form
 from jaxcog.data.splits import components
 from jaxcog.data.words import MISFIT, Entry, Interpreter, Word
-from jaxcog.errors import JaxcogError, some, warn
+from jaxcog.exceptions import JaxcogError, some, warn
 
 PART_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from jaxcog.data.corpus import Phones
 from jaxcog.data.names import folded, spelt_as_in
 from jaxcog.data.phones import clean
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 # The paper's stand-ins for languages that eSpeak lacks.
 STAND_INS = {"oc": "ca", "gl": "pt", "rup": "ro"}

@@ -13,7 +13,7 @@ from jaxcog.config import Config
 from jaxcog.data import espeak
 from jaxcog.data.formats.sheet import write_sheet
 from jaxcog.data.formats.text import read_lines
-from jaxcog.errors import JaxcogError, some
+from jaxcog.exceptions import JaxcogError, some
 from jaxcog.files import atomic_write, check_output
 
 # A word's language, its spelling, and what tells it from its homographs.

@@ -10,7 +10,7 @@ from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Phones
 from jaxcog.data.splits import Split
 from jaxcog.data.vocabulary import END, SPECIALS, START, Subwords, Vocabulary, tag
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 
 def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from jaxcog.errors import unknown
+from jaxcog.exceptions import unknown
 
 
 def folded(name: str) -> str:

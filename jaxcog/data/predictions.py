@@ -1,11 +1,10 @@
 """What every kind of system is asked, and what it answers."""
 
-from collections.abc import Collection, Sequence
-from pathlib import Path
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from jaxcog.data.corpus import Direction, Phones
-from jaxcog.data.images import Image
+from jaxcog.data.extras import NO_EXTRAS, Extra, WordExtras
 
 
 class Query(NamedTuple):
@@ -13,7 +12,7 @@ class Query(NamedTuple):
 
     cognates: dict[str, Phones]
     target: str
-    image: Image | None = None
+    extras: WordExtras = NO_EXTRAS
 
 
 class Hypothesis(NamedTuple):
@@ -26,7 +25,8 @@ class Predictor(Protocol):
 
     # For each seed, the directions that it learnt.
     directions: Sequence[Collection[Direction]]
-    needs_image: bool
+    # The extra inputs that a query must carry.
+    extras: Mapping[str, type[Extra]]
 
     def inventory(self, language: str) -> set[str]:
         """The phones that the first seed can read."""
@@ -36,8 +36,4 @@ class Predictor(Protocol):
         self, queries: Sequence[Sequence[Query]], n_best: int
     ) -> list[list[list[Hypothesis]]]:
         """For each seed and each of its queries, distinct hypotheses, best first."""
-        ...
-
-    def save(self, index: int, folder: Path) -> None:
-        """Store one seed's system."""
         ...

@@ -11,10 +11,11 @@ from jaxcog.data import cognacy
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.decisions import Decisions
 from jaxcog.data.draft import PART_NAMES, Draft, Reading, Record
-from jaxcog.data.formats import cldf, pairs, sentences, table, wordlist
+from jaxcog.data.formats import cldf, pairs, table, wordlist
 from jaxcog.data.formats.columns import columns_of
 from jaxcog.data.formats.sheet import WORKBOOKS, read_sheet
-from jaxcog.errors import JaxcogError, some, warn
+from jaxcog.data.tasks import TASKS
+from jaxcog.exceptions import JaxcogError, some, warn
 
 ROMANCE9 = Path(__file__).parent / "romance9"
 _SHEETS = (".tsv", ".csv", ".txt", ".qlc", *WORKBOOKS)
@@ -30,10 +31,9 @@ def read_data(data: str | Path | None, config: Config) -> Reading:
     path = ROMANCE9 if data is None else Path(data)
     if not path.exists():
         raise JaxcogError(f"{path}: no such file or folder.")
-    if path.is_dir() and not pairs.find(path) and (texts := sentences.find(path)):
-        named = [name.strip() for text in config.directions for name in text.split(">")]
-        corpus = sentences.read(path, texts, config.languages or named, config.test_set)
-        return Reading(corpus, Decisions())
+    for task in () if path.is_dir() and pairs.find(path) else TASKS.values():
+        if corpus := task.read(path, config):
+            return Reading(corpus, Decisions())
     if config.pieces or config.images or config.test_set:
         raise JaxcogError(
             f"These settings are for sentences, and {path} is no folder of files such as train.en."

@@ -6,7 +6,8 @@ from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.names import one_of, spelt_as_in
-from jaxcog.errors import JaxcogError, unknown
+from jaxcog.data.tasks import TASKS
+from jaxcog.exceptions import JaxcogError, unknown
 
 
 def asked_directions(corpus: Corpus, config: Config) -> list[Direction]:
@@ -32,6 +33,14 @@ def with_names_of(corpus: Corpus, config: Config) -> Config:
     return config.replace(
         languages=languages, directions=directions, ancestor=spelt(config.ancestor)
     )
+
+
+def completed(corpus: Corpus, config: Config) -> Config:
+    """Return the config with the corpus's names, and the settings that follow from the data."""
+    config = with_names_of(corpus, config)
+    for task in TASKS.values():
+        config = task.complete(config, corpus)
+    return config
 
 
 def trained_corpus(corpus: Corpus, config: Config) -> Corpus:

@@ -10,7 +10,7 @@ import sentencepiece
 from jaxtyping import Int
 
 from jaxcog.data.corpus import Phones
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 PAD, UNKNOWN, START, END = range(4)
 SPECIALS = 4

@@ -10,7 +10,7 @@ from jaxcog.data.cells import Style, forms_in, style_of
 from jaxcog.data.decisions import Decisions, Place
 from jaxcog.data.judgements import Judgement, Slicing, slicing_of, start_again
 from jaxcog.data.phones import segment
-from jaxcog.errors import warn
+from jaxcog.exceptions import warn
 
 LOAN = "loans put in no pair"
 UNASSIGNED = "words without a cognate id put in no pair"

@@ -15,7 +15,7 @@ from jaxcog.data.formats import cldf, pairs, table, wordlist
 from jaxcog.data.formats.sheet import WORKBOOKS
 from jaxcog.data.names import key
 from jaxcog.data.read import read_data
-from jaxcog.errors import JaxcogError, some, unknown, warn
+from jaxcog.exceptions import JaxcogError, some, unknown, warn
 from jaxcog.files import atomic_write, check_output
 
 FORMATS = {

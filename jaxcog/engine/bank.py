@@ -12,13 +12,12 @@ from flax import nnx
 from jaxtyping import Array, Float, Int, UInt32
 
 from jaxcog.config import Config
-from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.staged import Staged
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
-from jaxcog.models.base import Model, Source
+from jaxcog.models.base import Model, Source, extras_of
 
 Banks = dict[str, Float[Staged, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
@@ -38,11 +37,9 @@ class Bound(NamedTuple):
         self,
         tokens: Int[Staged, "*row source"],
         tag: Int[Staged, "*#row"] | int,
-        image: Float[Array, "*row region feature"] | None = None,
+        extras: Mapping[str, Array] | None = None,
     ) -> Source:
-        embedded = self._embed(self.source_embedding, tokens, tag)
-        image = None if image is None else image.astype(embedded.dtype)
-        return Source(embedded, tokens != PAD, tokens, image)
+        return Source.of(self._embed(self.source_embedding, tokens, tag), tokens, extras or {})
 
     def logits(self, output: Float[Array, "*shape _"]) -> Float[Array, "*shape vocabulary"]:
         """A tied model is made as if its vocabulary were as wide as an embedding."""
@@ -75,7 +72,7 @@ class Network:
     """Turns slots into a model to call, and into named arrays to store."""
 
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
-        self.architecture, self.config = architecture, config
+        self.architecture, self.config, self.extras = architecture, config, extras_of(architecture)
         outputs = config.embedding if config.tied else vocabulary
         self.create = lambda key: architecture(config, outputs, nnx.Rngs(params=key))
         with jax.enable_x64(False):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,24 +11,23 @@ from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.engine.bank import Network, Parts
-from jaxcog.engine.platform import kernels_for
+from jaxcog.engine.hardware.platform import kernels_for
 from jaxcog.engine.setups import ROLES
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels.library import using
-from jaxcog.models.base import Model, with_mask
-from jaxcog.models.dropout import Dropout
+from jaxcog.models.base import Model, extras_of, with_mask
+from jaxcog.models.layers.dropout import Dropout
 
 VOCABULARY = 16
 # The last row is all padding, as at the end of an epoch.
 SOURCE = np.array([[4, 5, 6, 7, 3], [8, 9, 3, 0, 0], [0, 0, 0, 0, 0]], np.int32)
 PREVIOUS = np.array([[2, 10, 11, 12], [2, 13, 4, 5], [2, 0, 0, 0]], np.int32)
 IS_REAL = np.arange(4) < np.array([[4], [3], [0]])  # the steps that training would use
-IMAGES = np.arange(3 * 4 * 5, dtype=np.float32).reshape(3, 4, 5) % 7
 
 
 def check(architecture: type[Model], config: Config) -> Iterator[str]:
     """Yields each promise once it is seen to hold, and raises at the first that does not."""
-    config = config.replace(joint=False, tied=False, image_width=IMAGES.shape[-1])
+    config = _for_examples(architecture, config)
     network, rng = Network(architecture, config, VOCABULARY), np.random.default_rng(0)
     first = jax.device_get(network.init(np.uint32(0)))
     first["embedding"] = rng.normal(size=network.sizes["embedding"])
@@ -88,25 +88,72 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     )
 
 
+def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
+    """Run a model's code on shapes alone, and return the settings and `options.NAME` it reads."""
+    read: set[str] = set()
+
+    class Watched(Config):
+        def __getattribute__(self, name: str) -> Any:
+            read.add(name)
+            return super().__getattribute__(name)
+
+        def option(self, name: str, default: Any) -> Any:
+            read.add(f"options.{name}")
+            return super().option(name, default)
+
+    watched = Watched(**_for_examples(architecture, config).to_dict())
+    read.clear()
+    network = Network(architecture, watched, VOCABULARY)
+    parts = {role: np.zeros(network.sizes[bank], np.float32) for role, bank in ROLES.items()}
+    noise = Dropout(jnp.uint32(1), jnp.float32(0.1))
+    jax.eval_shape(
+        lambda p: (_side_loss(network, p), _block(network, p, noise), _steps(network, p, SOURCE)),
+        parts,
+    )
+    return read
+
+
+def _side_loss(network: Network, parts: Parts) -> Float[Array, "row"] | None:
+    bound = network.bind(parts)
+    return bound.model.side_loss(
+        bound.source(SOURCE, 0, _extras(network, True)), _encode(network, parts)
+    )
+
+
 def _close(a: PyTree, b: PyTree) -> bool:
     close = partial(np.allclose, rtol=2e-3, atol=2e-3, equal_nan=True)  # the last rule finds NaN
     return jax.tree.all(jax.tree.map(close, a, b))
 
 
-def _images(network: Network) -> Array | None:
-    return jnp.array(IMAGES) if network.architecture.needs_image == "always" else None
+def _for_examples(architecture: type[Model], config: Config) -> Config:
+    for kind in extras_of(architecture).values():
+        config, _ = kind.example(config)
+    return config.replace(joint=False, tied=False)
+
+
+def _extras(network: Network, is_training: bool = False) -> dict[str, Array]:
+    """Return an example of each extra input, rolled so that the rows differ."""
+    examples = {
+        name: kind.example(network.config)[1]
+        for name, kind in network.extras.items()
+        if is_training or kind.is_needed_to_predict
+    }
+    return {
+        name: jnp.array([np.roll(example, row) for row in range(len(SOURCE))])
+        for name, example in examples.items()
+    }
 
 
 def _encode(network: Network, parts: Parts, source: Int[np.ndarray, "row _"] = SOURCE) -> PyTree:
     bound = network.bind(parts)
     return jax.vmap(bound.model.encode, (0, None))(
-        bound.source(source, 0, _images(network)), Dropout()
+        bound.source(source, 0, _extras(network)), Dropout()
     )
 
 
 def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
-    source, previous = bound.source(SOURCE, 0, _images(network)), bound.previous(PREVIOUS, 0)
+    source, previous = bound.source(SOURCE, 0, _extras(network)), bound.previous(PREVIOUS, 0)
     return with_mask(bound.model.block)(source, previous, dropout, jnp.asarray(IS_REAL))
 
 

@@ -14,15 +14,15 @@ from jaxtyping import Array, Float, Int
 
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Banks, Network, Parts
-from jaxcog.engine.blocks import NO_FORM, Block, Dials, Resident
-from jaxcog.engine.loss import Cost, Loss, shifted
+from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, Resident
+from jaxcog.engine.train.loss import Cost, Loss, shifted
 from jaxcog.kernels import block as block_kernel
 from jaxcog.kernels import library
 from jaxcog.kernels import search as search_kernel
 from jaxcog.kernels.slots import layout
 from jaxcog.kernels.tracing import trace_alike
 from jaxcog.models.base import Memory
-from jaxcog.models.dropout import Dropout
+from jaxcog.models.layers.dropout import Dropout
 
 
 def has_native_layout(network: Network) -> bool:
@@ -38,7 +38,7 @@ def gradients(
     loss: Loss,
     weights: Banks,
     data: Resident,
-    dials: Dials,
+    hyperparameters: Hyperparameters,
     blocks: Block,
     length: int,
 ) -> Callable[[Block], Float[Array, "block column"]] | None:
@@ -49,13 +49,15 @@ def gradients(
     named = network.take(weights, one.slots)
 
     def as_written() -> Cost:
-        return loss(network.bind_named(named, network.config.precision), data, dials, one, length)
+        return loss(
+            network.bind_named(named, network.config.precision), data, hyperparameters, one, length
+        )
 
     def as_fused() -> Cost:
         examples, allowed = _examples(data, one, length), data.allowed[one.language]
-        rates = jnp.broadcast_to(dials.dropout, len(one.source))
+        rates = jnp.broadcast_to(hyperparameters.dropout, len(one.source))
         each = jax.vmap(block_kernel.word_loss, (0, None, None, 0, None))
-        losses = each(examples, named, allowed, rates, dials.label_smoothing)
+        losses = each(examples, named, allowed, rates, hyperparameters.label_smoothing)
         return losses.sum(), (examples.target != PAD).sum(dtype=jnp.float32)
 
     def run(blocks: Block) -> Float[Array, "block column"]:
@@ -63,8 +65,10 @@ def gradients(
             target=jnp.where(blocks.bucket[:, None] > 0, blocks.target, NO_FORM)
         )
         examples = jax.vmap(partial(_examples, data, length=length))(blocks)
-        given = blocks.slots, examples, data.allowed[blocks.language], dials.dropout
-        return block_kernel.gradients(weights, network.config.hidden, *given, dials.label_smoothing)
+        given = blocks.slots, examples, data.allowed[blocks.language], hyperparameters.dropout
+        return block_kernel.gradients(
+            weights, network.config.hidden, *given, hyperparameters.label_smoothing
+        )
 
     return run if trace_alike(as_written, as_fused) else None
 

@@ -14,7 +14,7 @@ from jaxcog.data.formats.sheet import Sheet, read_sheet
 from jaxcog.data.formats.table import is_borrowed
 from jaxcog.data.names import key
 from jaxcog.data.phones import clean, segmented_votes
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 ASKED = ("?", "？")
 

@@ -1,15 +1,17 @@
-"""A run's candidates for some gaps, and its doubts about attested forms."""
+"""A guesser gives candidates for some gaps, and doubts about attested forms."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from jaxcog.data.corpus import Corpus, Form
-from jaxcog.data.predictions import Predictor, Query
-from jaxcog.errors import JaxcogError, some, warn
+from jaxcog.data.inputs import read_words
+from jaxcog.data.names import spelt_as_in
+from jaxcog.data.predictions import Query
+from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.confidence import Calibration
 from jaxcog.filling.gaps import Gap, cognates_in
-from jaxcog.runs.run import Run
+from jaxcog.filling.guesser import Guesser
 
 FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
 
@@ -26,22 +28,22 @@ class Doubt(NamedTuple):
     expected: str
 
 
-def guess(run: Run, gaps: Sequence[Gap], is_read: bool) -> list[list[Candidate]]:
+def guess(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[list[Candidate]]:
     """`is_read`: the cognates are a corpus's phones, and not yet-unread text."""
-    predictor, queries = _predictor(run), _queries(run, gaps, is_read)
-    found = iter(predictor.predict([[query for query in queries if query]], run.config.beam)[0])
+    predictor, queries = guesser.predictor, _queries(guesser, gaps, is_read)
+    found = iter(predictor.predict([[query for query in queries if query]], guesser.config.beam)[0])
     lists = [next(found) if query else [] for query in queries]
     if left := [f"{gap.language} in {gap.set}" for gap, own in zip(gaps, lists) if not own]:
         warn(f"No prediction, for lack of a cognate that the model can read: {some(left)}.")
-    confidence = calibration(run)
+    confidence = calibration(guesser)
     return [
         [Candidate(" ".join(h.phones), p) for h, p in zip(own, confidence(own))] for own in lists
     ]
 
 
-def calibration(run: Run) -> Calibration:
+def calibration(guesser: Guesser) -> Calibration:
     """From the dev words, each predicted from all its cognates."""
-    predictor, split, forms = _predictor(run), run._split(run.config.seeds[0]), run._corpus.forms
+    predictor, split, forms = guesser.predictor, guesser.split, guesser.split.corpus.forms
     dev = list(split.cognates(predictor.directions[0], "dev").items())
     dev = dev[:: 1 + len(dev) // MOST_DEV_WORDS]
     if len(dev) < FEW_DEV_WORDS:
@@ -50,7 +52,7 @@ def calibration(run: Run) -> Calibration:
         Query({language: forms[i].phones for language, i in own.items()}, forms[target].language)
         for target, own in dev
     ]
-    lists = predictor.predict([queries], run.config.beam)[0]
+    lists = predictor.predict([queries], guesser.config.beam)[0]
     right = [
         next((i for i, h in enumerate(own) if h.phones == forms[target].phones), -1)
         for (target, _), own in zip(dev, lists)
@@ -58,11 +60,11 @@ def calibration(run: Run) -> Calibration:
     return Calibration.fit(lists, right)
 
 
-def doubts(run: Run, corpus: Corpus) -> list[Doubt]:
+def doubts(guesser: Guesser, corpus: Corpus) -> list[Doubt]:
     """The forms that have cognates, from the least likely given those."""
-    from jaxcog.runs.neural import NeuralPredictor
+    from jaxcog.engine.decode.predictor import NeuralPredictor
 
-    predictor = _predictor(run)
+    predictor = guesser.predictor
     if not isinstance(predictor, NeuralPredictor):
         raise JaxcogError("--doubtful needs a neural model: SMT cannot score a form it is given.")
     sets = {name: cognates_in(corpus, name) for name in {form.set for form in corpus.forms}}
@@ -70,7 +72,7 @@ def doubts(run: Run, corpus: Corpus) -> list[Doubt]:
         Gap(f.set, f.gloss, f.language, {n: w for n, w in sets[f.set].items() if n != f.language})
         for f in corpus.forms
     ]
-    asked = [own for own in zip(corpus.forms, gaps, _queries(run, gaps, True)) if own[2]]
+    asked = [own for own in zip(corpus.forms, gaps, _queries(guesser, gaps, True)) if own[2]]
     queries = [query for *_, query in asked if query]
     logprobs = predictor.logprobs([[(q, own[0].phones) for q, own in zip(queries, asked)]])[0]
     found = [
@@ -83,13 +85,9 @@ def doubts(run: Run, corpus: Corpus) -> list[Doubt]:
     return sorted(found, key=lambda doubt: -doubt.surprise)
 
 
-def _predictor(run: Run) -> Predictor:
-    return run._predictor(run.config.seeds[:1])
-
-
-def _queries(run: Run, gaps: Sequence[Gap], is_read: bool) -> list[Query | None]:
-    predictor = _predictor(run)
-    learnt, spelt = predictor.directions[0], cache(run._spelt)
+def _queries(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[Query | None]:
+    config, predictor, corpus = guesser.config, guesser.predictor, guesser.split.corpus
+    learnt, spelt = predictor.directions[0], cache(partial(spelt_as_in, corpus.languages))
     gaps = [
         gap._replace(
             language=spelt(gap.language), cognates={spelt(n): f for n, f in gap.cognates.items()}
@@ -113,7 +111,9 @@ def _queries(run: Run, gaps: Sequence[Gap], is_read: bool) -> list[Query | None]
         words = (
             [tuple(text.split()) for text in texts]
             if is_read
-            else run._read(texts, language, predictor.inventory(language), phonetize=False)
+            else read_words(
+                texts, language, corpus.notation[language], predictor.inventory(language), config
+            )
         )
         phones[language] = dict(zip(texts, words))
     cognates = (

@@ -55,10 +55,10 @@ def adam(
     average_decay: float,
 ) -> Slot:
     """Return the bank after one step on each used slot's gradient, times its `scale`."""
-    dials = scale, step_size, weight_decay, jnp.float32(1 - average_decay)
+    hyperparameters = scale, step_size, weight_decay, jnp.float32(1 - average_decay)
     if (build := library.chosen()) == library.REFERENCE:
-        return _reference(bank, gradients, *dials)
-    given = (*gradients.arrays(), gradients.slots, *dials)
+        return _reference(bank, gradients, *hyperparameters)
+    given = (*gradients.arrays(), gradients.slots, *hyperparameters)
     arrays, structure = jax.tree.flatten(bank)
     in_place = {len(given) + index: index for index in range(len(arrays))}
     updated = library.call("adam", build, arrays, *given, *arrays, input_output_aliases=in_place)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PyTree
 
-from jaxcog.errors import JaxcogError, warn
+from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.kernels import cuda_loops, library
 from jaxcog.kernels.gru import Weights, gru
 

@@ -19,7 +19,7 @@ import platformdirs
 from jax.custom_batching import custom_vmap
 from jaxtyping import Array
 
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels.recurrence import Loops, Recurrence, Slopes, States, Weight
 
 SOURCES = Path(__file__).parent / "cuda"

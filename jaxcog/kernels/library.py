@@ -13,7 +13,7 @@ import jax
 from jaxtyping import Array
 
 from jaxcog import kernels
-from jaxcog.errors import unknown, warn
+from jaxcog.exceptions import unknown, warn
 
 REFERENCE = "reference"
 # On an accelerator the operations are JAX. The GRU's loops are either XLA's or CUDA kernels.

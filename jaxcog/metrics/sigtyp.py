@@ -12,7 +12,7 @@ from jaxcog.data.formats.columns import columns_of
 from jaxcog.data.formats.sheet import read_sheet
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.phones import UNSEGMENTED, clean, read_form, segmented_votes
-from jaxcog.errors import JaxcogError, some, warn
+from jaxcog.exceptions import JaxcogError, some, warn
 
 KEYS = ("ed", "ned", "bcubed_f", "bleu")
 

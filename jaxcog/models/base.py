@@ -1,7 +1,7 @@
 """The protocol between an architecture and the engine."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
@@ -10,14 +10,27 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.config import Config
-from jaxcog.models.dropout import Dropout
+from jaxcog.data.extras import Extra
+from jaxcog.data.tasks import TASKS
+from jaxcog.data.vocabulary import PAD
+from jaxcog.models.layers.dropout import Dropout
 
 
 class Source(NamedTuple):
     embedded: Float[Array, "source embedding"]
     is_phone: Bool[Array, "source"]  # true up to and including the end mark, then padding
     tokens: Int[Array, "source"]
-    image: Float[Array, "region feature"] | None = None
+    image: Float[Array, "region feature"] | None = None  # the same as `extras["image"]`
+    extras: dict[str, Array] = {}  # noqa: RUF012 (the arrays of `Model.extras`)
+
+    @classmethod
+    def of(cls, embedded: Array, tokens: Any, extras: Mapping[str, Array]) -> "Source":
+        """Return words' inputs, with their extra floats in the precision of their embeddings."""
+        extras = {
+            name: x.astype(embedded.dtype) if jnp.issubdtype(x.dtype, jnp.floating) else x
+            for name, x in extras.items()
+        }
+        return cls(embedded, tokens != PAD, tokens, extras.get("image"), extras)
 
 
 class Memory(NamedTuple):
@@ -58,6 +71,8 @@ class Model(nnx.Module):
 
     encoder: Any
     decoder: Any
+    # The arrays that a word carries beside its phones. `encode` gets them as `source.extras`.
+    extras: ClassVar[Mapping[str, type[Extra]]] = {}
     needs_image: ClassVar[Literal["never", "in training", "always"]] = "never"
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
@@ -123,3 +138,9 @@ class Model(nnx.Module):
     def side_loss(self, source: Source, memory: Memory) -> Float[Array, "row"] | None:
         """Optional: a second task for the encoder, on a block. It adds to each row's loss."""
         return None
+
+
+def extras_of(model: type[Model]) -> dict[str, type[Extra]]:
+    """Return a model's own extra inputs, and those that it asks of a task."""
+    asked = {name: kind for task in TASKS.values() for name, kind in task.extras(model).items()}
+    return asked | dict(model.extras)

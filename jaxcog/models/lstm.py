@@ -5,8 +5,8 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxcog.kernels.gru import recur, sigmoid
-from jaxcog.models.gru import Hidden, uniform
-from jaxcog.models.linear import Linear
+from jaxcog.models.layers.gru import Hidden, uniform
+from jaxcog.models.layers.linear import Linear
 from jaxcog.models.recurrent import RecurrentModel
 
 State = tuple[Hidden, Hidden]  # the cell, and the output

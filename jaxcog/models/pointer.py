@@ -13,12 +13,12 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxcog.config import Config
-from jaxcog.models.attention import Keys, MultiHead
 from jaxcog.models.base import Memory, Model, Source
-from jaxcog.models.dropout import Dropout
-from jaxcog.models.gru import GRU
-from jaxcog.models.linear import Linear
-from jaxcog.models.monotonic import Follower, Place
+from jaxcog.models.layers.attention import Keys, MultiHead
+from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.gru import GRU
+from jaxcog.models.layers.linear import Linear
+from jaxcog.models.layers.monotonic import Follower, Place
 from jaxcog.models.recurrent import Encoder
 
 

@@ -11,11 +11,11 @@ from jaxcog.config import Config
 from jaxcog.kernels.elementwise import tanh
 from jaxcog.kernels.feeding import Feeding
 from jaxcog.kernels.tracing import trace_alike
-from jaxcog.models.attention import Attention
 from jaxcog.models.base import Memory, Model, Source
-from jaxcog.models.dropout import Dropout
-from jaxcog.models.gru import GRU
-from jaxcog.models.linear import Linear
+from jaxcog.models.layers.attention import Attention
+from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.gru import GRU
+from jaxcog.models.layers.linear import Linear
 
 Keys = Float[Array, "source hidden"]
 

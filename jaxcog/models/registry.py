@@ -7,14 +7,15 @@ import types
 from pathlib import Path
 from typing import Any
 
-from jaxcog.config import ARCHITECTURES
-from jaxcog.errors import JaxcogError, unknown
+from jaxcog.exceptions import JaxcogError, unknown
 from jaxcog.models.base import Model
+from jaxcog.models.settings import ARCHITECTURES
 
 
 def architecture(name: str, copy: Path | None = None) -> type[Model]:
     """This runs a user's code. `copy`, if it exists, stands in for the file that `name` gives."""
-    place, _, attribute = ARCHITECTURES.get(name, name).rpartition(":")
+    location = ARCHITECTURES[name].location if name in ARCHITECTURES else name
+    place, _, attribute = location.rpartition(":")
     if not place:
         raise unknown("architecture", name, [*ARCHITECTURES, "FILE.py:Class", "module:Class"])
     try:

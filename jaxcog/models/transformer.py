@@ -8,10 +8,10 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
-from jaxcog.models.attention import Keys, MultiHead
 from jaxcog.models.base import Memory, Model, Source
-from jaxcog.models.dropout import Dropout
-from jaxcog.models.linear import Linear
+from jaxcog.models.layers.attention import Keys, MultiHead
+from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.linear import Linear
 
 Rows = Float[Array, "time hidden"]
 

@@ -7,18 +7,15 @@ import contextlib
 import hashlib
 import json
 import shutil
-import signal
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import jax
 
-from jaxcog.engine.devices import any_host, is_first_host, wait_for_hosts
-from jaxcog.engine.snapshot import Snapshot, count_replicas, of_replicas
-from jaxcog.engine.trainer import Trainer
-from jaxcog.errors import JaxcogError, Stopped, warn
+from jaxcog.config import Config
+from jaxcog.engine.hardware.devices import any_host, is_first_host, wait_for_hosts
+from jaxcog.engine.train.snapshot import Snapshot, count_replicas, of_replicas
+from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.files import atomic_write, partial_of, sync
 from jaxcog.runs.arrays import load_arrays, save_arrays
 from jaxcog.runs.folder import Damaged, read_json, write_json
@@ -61,30 +58,12 @@ class Checkpoints:
         with contextlib.suppress(OSError):
             root.rmdir()
 
-    def train(self, trainer: Trainer, report: Callable[[Trainer], None]) -> None:
-        """Train on from the last checkpoint. On SIGINT or SIGTERM, save and raise `Stopped`."""
-        if latest := self.latest_in(self.root).get(self.members[0]):
-            check_unedited(
-                latest.path / "architecture.py", self.source, trainer.config.architecture
-            )
-            trainer.restore(latest._load(self.members, trainer.config.members))
-        wait_for_hosts()
-        interval, last = trainer.config.checkpoint_seconds, time.monotonic()
-        with _caught_signals() as caught:
-            for _ in trainer.chunks():
-                report(trainer)
-                must_stop = any_host(bool(caught))
-                if any_host(must_stop or time.monotonic() - last >= interval):
-                    self._save(trainer.steps_done, trainer.snapshot())
-                    last = time.monotonic()
-                if must_stop:
-                    raise Stopped(caught[0] if caught else signal.SIGTERM)
-        self._last = trainer.steps_done, trainer.snapshot()
-
-    def keep_finished_training(self) -> None:
-        """Save the end of training, if it was reached, for when decoding has failed."""
-        if self._last:
-            self._save(*self._last)
+    def last_state(self, config: Config) -> Snapshot | None:
+        """Return these jobs' saved state, which may lie in the checkpoint of a larger cohort."""
+        if not (latest := self.latest_in(self.root).get(self.members[0])):
+            return None
+        check_unedited(latest.path / "architecture.py", self.source, config.architecture)
+        return latest._load(self.members, config.members)
 
     def remove(self) -> None:
         if self.path.exists():
@@ -104,7 +83,7 @@ class Checkpoints:
             raise Damaged(folder, "a host's part is not there")
         return of_replicas(parts, [job * members + own for job in jobs for own in range(members)])
 
-    def _save(self, steps: int, arrays: Snapshot) -> None:
+    def save(self, steps: int, arrays: Snapshot) -> None:
         older, path = self._saved(), self.path / f"step-{steps:012}"
         if any_host(path in older):
             return
@@ -131,22 +110,3 @@ def check_unedited(copy: Path, source: bytes | None, architecture: str) -> None:
             f"{architecture} has changed since the run was trained. Put back {copy}, or train a "
             "new run."
         )
-
-
-@contextlib.contextmanager
-def _caught_signals() -> Iterator[list[int]]:
-    """Note a signal, to act on between chunks. A second Ctrl-C acts at once."""
-    caught: list[int] = []
-
-    def note(number: int, _: object) -> None:
-        if number == signal.SIGINT and number in caught:
-            raise KeyboardInterrupt
-        caught.append(number)
-
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {n: signal.signal(n, note) for n in (signal.SIGINT, signal.SIGTERM) if is_main}
-    try:
-        yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)

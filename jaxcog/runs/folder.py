@@ -12,7 +12,7 @@ import filelock
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.files import write_text
 
 FORMAT = 1

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import sentencepiece
 
-from jaxcog.errors import warn
+from jaxcog.exceptions import warn
 from jaxcog.runs.arrays import load_arrays
 from jaxcog.runs.folder import Damaged, RunFolder, read_json, reading, write_json
 from jaxcog.runs.phrase_based import system_in
-from jaxcog.runs.request import Request
 from jaxcog.runs.tables import TABLES, HeldOut, check_table
 
 
@@ -30,9 +29,9 @@ def check_seed(folder: Path) -> None:
             sentencepiece.SentencePieceProcessor().LoadFromFile(str(folder / name))
 
 
-def repair(request: Request) -> None:
+def repair(folder: RunFolder) -> None:
     """Set damaged seeds aside, and mark the run as unfinished if anything must be made again."""
-    folder, faults = request.folder, 0
+    faults = 0
     if not folder.exists():
         return
     is_finished = folder.manifest()["finished"]

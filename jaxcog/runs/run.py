@@ -1,26 +1,32 @@
 """A trained run, as users hold it."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxcog.config import ARCHITECTURES, DECODING, Config
-from jaxcog.data import espeak, limits, moses
-from jaxcog.data.cells import is_gap
-from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
-from jaxcog.data.images import read_features
+from jaxcog.config import DECODING, Config
+from jaxcog.data.corpus import PARTS, Corpus, Phones
+from jaxcog.data.extras import Extras, extras_by_word
+from jaxcog.data.inputs import forms_by_language, read_words, targets_of
 from jaxcog.data.names import spelt_as_in
-from jaxcog.data.phones import PHONETIZED, SENTENCES, clean, read_input
+from jaxcog.data.phones import PHONETIZED
 from jaxcog.data.predictions import Predictor, Query
-from jaxcog.data.selection import trained_corpus
+from jaxcog.data.selection import scored_directions, trained_corpus
+from jaxcog.data.settings import READING
 from jaxcog.data.splits import Split
-from jaxcog.errors import JaxcogError, some, unknown, warn
+from jaxcog.data.tasks import TASKS
+from jaxcog.exceptions import JaxcogError, some, unknown, warn
+from jaxcog.metrics.heldout import decode_held_out, held_out_words
+from jaxcog.metrics.other_data import read_like, words_to_score
+from jaxcog.metrics.rows import Score
+from jaxcog.models.settings import ARCHITECTURES
 from jaxcog.runs.folder import RunFolder
-from jaxcog.runs.tables import HeldOut, Score, read_table
+from jaxcog.runs.tables import HeldOut, read_table
+
+SEEDS_AT_ONCE = 16  # in `evaluate`
 
 
 class Prediction(NamedTuple):
@@ -40,12 +46,12 @@ class Run:
         for name in decoding:
             if name not in DECODING:
                 raise unknown("decoding setting", name, DECODING)
-        self._folder = RunFolder(self.path)
-        self._manifest = self._folder.manifest()
-        self.config: Config = self._folder.config().replace(**decoding)
+        self.folder = RunFolder(self.path)
+        self.manifest = self.folder.manifest()
+        self.config: Config = self.folder.config().replace(**decoding)
         self._predictors: dict[tuple[int, ...], Predictor] = {}
-        if not self._manifest["finished"]:
-            done = [seed for seed in self.config.seeds if self._folder.seed(seed).exists()]
+        if not self.manifest["finished"]:
+            done = [seed for seed in self.config.seeds if self.folder.seed(seed).exists()]
             advice = f"Finish it with: jaxcog train --out {self.path} --resume"
             if not done:
                 raise JaxcogError(f"{self.path} has not finished training. {advice}")
@@ -61,7 +67,7 @@ class Run:
         return [
             row
             for seed in self.config.seeds
-            for row in read_table(self._folder.seed(seed) / "scores.tsv", Score)
+            for row in read_table(self.folder.seed(seed) / "scores.tsv", Score)
         ]
 
     def predict(
@@ -74,42 +80,54 @@ class Run:
         seed: int | None = None,
         phonetize: bool = False,
         images: str | Path | None = None,
+        extras: Mapping[str, Any] | None = None,
     ) -> list[Prediction]:
-        """Cognates of `words` in `target`, or in every other language, by one seed (the first).
+        """Predict the cognates of `words` in `target`, or in every other language, by one seed.
 
         With several `source` languages, a word is its forms in each of them, between commas.
         A blank word, or one that is too long, has no prediction.
-        `images` is an .npy file with a row for each sentence, for a model that reads them.
+        `extras` gives each extra input of the model as an array or an .npy file, with a row for
+        each word. `images=FILE` is short for `extras={"image": FILE}`.
         """
-        words = [words] if isinstance(words, str) else list(words)
-        found = self._predict(words, source, target, n_best, seed, phonetize, images)
-        return [prediction for own in found for prediction in own]
+        found = self.predict_each(
+            [words] if isinstance(words, str) else list(words),
+            source,
+            target,
+            n_best=n_best,
+            seed=seed,
+            phonetize=phonetize,
+            extras={"image": images, **(extras or {})} if images else extras,
+        )
+        return [prediction for predictions in found for prediction in predictions]
 
-    def _predict(
+    def predict_each(
         self,
-        words: list[str],
+        words: Sequence[str],
         source: str | Sequence[str],
-        target: str | None,
-        n_best: int,
-        seed: int | None,
-        phonetize: bool,
-        images: str | Path | None,
+        target: str | None = None,
+        *,
+        n_best: int = 1,
+        seed: int | None = None,
+        phonetize: bool = False,
+        extras: Mapping[str, Any] | None = None,
     ) -> list[list[Prediction]]:
+        """Return what `predict` does, as a list for each word."""
         if not 1 <= n_best <= 1000:
             raise JaxcogError(f"n_best must be from 1 to 1000, not {n_best}.")
         if seed is not None and seed not in self.config.seeds:
             raise unknown("seed", seed, self.config.seeds)
-        predictor = self._predictor((self.config.seeds[0] if seed is None else seed,))
+        predictor = self.predictor((self.config.seeds[0] if seed is None else seed,))
         sources = self._sources(source)
-        target = target and self._spelt(target)
-        targets = _targets(list(predictor.directions[0]), sources, target)
+        targets = targets_of(
+            list(predictor.directions[0]), sources, target and self.language(target)
+        )
         read = [
-            self._read(column, language, predictor.inventory(language), phonetize)
-            for language, column in zip(sources, _columns(words, sources))
+            self.read_words(forms, language, predictor.inventory(language), phonetize)
+            for language, forms in zip(sources, forms_by_language(words, sources))
         ]
-        features = read_features(Path(images), len(words)) if images else [None] * len(words)
+        arrays = extras_by_word(predictor.extras, extras or {}, len(words))
         asked = [
-            (index, Query({n: own for n, own in zip(sources, forms) if own}, to, features[index]))
+            (index, Query({n: form for n, form in zip(sources, forms) if form}, to, arrays[index]))
             for index, forms in enumerate(zip(*read))
             if any(forms)
             for to in targets
@@ -128,112 +146,82 @@ class Run:
 
         `reading` takes the settings that say how to read that file, such as `sheet="Test"`.
         """
-        from jaxcog.runs.evaluation import evaluate
-
-        return evaluate(self, data, reading)
+        if wrong := reading.keys() - set(READING):
+            raise unknown("reading setting", min(wrong), READING)
+        config, corpus, given = self.config, self.corpus, None
+        directions = scored_directions(corpus, config)
+        if data is not None:
+            corpus = read_like(data, self.folder.corpus(), config, reading)
+            given = words_to_score(corpus, data, self.split(config.seeds[0]), directions)
+        scores = []
+        for first in range(0, len(config.seeds), SEEDS_AT_ONCE):
+            seeds = config.seeds[first : first + SEEDS_AT_ONCE]
+            words = [given or held_out_words(self.split(seed), directions) for seed in seeds]
+            predictor = self.predictor(seeds)
+            extras = Extras(predictor.extras, corpus, config)
+            for results in decode_held_out(predictor, seeds, words, config, extras):
+                scores += results.scores(config.setup)
+        return scores
 
     @cached_property
-    def _corpus(self) -> Corpus:
-        """What was trained on: without the ancestor."""
-        return trained_corpus(self._folder.corpus(), self.config)
+    def corpus(self) -> Corpus:
+        """This is the data that was trained on, and so lacks the ancestor."""
+        return trained_corpus(self.folder.corpus(), self.config)
 
     @property
-    def _may_run(self) -> bool:
+    def may_run_code(self) -> bool:
+        """Tell whether the architecture is one that ships, or one that the user trusts."""
         return self._is_trusted or self.config.architecture in ARCHITECTURES
 
-    def _spelt(self, language: str) -> str:
+    def language(self, language: str) -> str:
         """Return a language's name in the run's own letter case."""
-        return spelt_as_in(self._manifest["data"]["languages"], language)
+        return spelt_as_in(self.manifest["data"]["languages"], language)
+
+    def read_words(
+        self, words: Sequence[str], language: str, inventory: set[str], phonetize: bool = False
+    ) -> list[Phones]:
+        """Return the phones of typed words, which are read as the run's data was."""
+        notation = self.manifest["data"]["notation"][language]
+        notation = PHONETIZED if phonetize and notation not in TASKS else notation
+        return read_words(words, language, notation, inventory, self.config)
 
     def _sources(self, source: str | Sequence[str]) -> list[str]:
         if isinstance(source, str):
-            is_one = self._spelt(source) in self._manifest["data"]["languages"]
+            is_one = self.language(source) in self.manifest["data"]["languages"]
             source = [source] if is_one else [name.strip() for name in source.split(",")]
-        source = list(map(self._spelt, source))
+        source = list(map(self.language, source))
         if not source or len(set(source)) < len(source):
             raise JaxcogError(f"Name each source language once, not {list(source)}.")
         return list(source)
 
-    def _split(self, seed: int) -> Split:
-        rows = read_table(self._folder.seed(seed) / "split.tsv", HeldOut)
+    def split(self, seed: int) -> Split:
+        """Return which pairs a seed trained on, and which it held out."""
+        rows = read_table(self.folder.seed(seed) / "split.tsv", HeldOut)
         held_out = {(row.source_form, row.target_form): PARTS.index(row.split) for row in rows}
         parts = {
             direction: np.array(
-                [held_out.get((s, t), 0) for s, t, _ in self._corpus.pairs(direction).tolist()],
+                [held_out.get((s, t), 0) for s, t, _ in self.corpus.pairs(direction).tolist()],
                 np.int8,
             )
-            for direction in self._corpus.directions
+            for direction in self.corpus.directions
         }
-        return Split(self._corpus, parts)
+        return Split(self.corpus, parts)
 
-    def _predictor(self, seeds: tuple[int, ...]) -> Predictor:
+    def predictor(self, seeds: tuple[int, ...]) -> Predictor:
+        """Load some seeds' systems, once."""
         if seeds not in self._predictors:
-            folders = [self._folder.seed(seed) for seed in seeds]
+            folders = [self.folder.seed(seed) for seed in seeds]
             if self.config.setup == "smt":
-                from jaxcog.runs.phrase_based import PhrasePredictor
+                from jaxcog.runs.phrase_based import load_phrase_based
 
-                self._predictors[seeds] = PhrasePredictor.load(self.config, folders)
-            elif not self._may_run:
+                self._predictors[seeds] = load_phrase_based(self.config, folders)
+            elif not self.may_run_code:
                 raise JaxcogError(
                     f"{self.path} names code that is not jaxcog's: {self.config.architecture!r}. "
                     "To let it run, add --trust (in Python, trust=True)."
                 )
             else:
-                from jaxcog.runs.neural import NeuralPredictor
+                from jaxcog.runs.neural import load_neural
 
-                self._predictors[seeds] = NeuralPredictor.load(self.config, folders)
+                self._predictors[seeds] = load_neural(self.config, folders)
         return self._predictors[seeds]
-
-    def _read(
-        self, words: Sequence[str], language: str, inventory: set[str], phonetize: bool
-    ) -> list[Phones]:
-        notation = self._manifest["data"]["notation"][language]
-        texts = [clean(word) if len(word) <= limits.CHARACTERS else "" for word in words]
-        if notation == SENTENCES:
-            read = [tuple(line.split()) for line in moses.preprocess(texts, language)]
-        elif phonetize or notation == PHONETIZED:
-            read = espeak.phonetize(texts, language, self.config.voices)
-        else:
-            read = [read_input(text, notation, inventory) for text in texts]
-        read = [phones if len(phones) <= limits.PHONES else () for phones in read]
-        if lost := [
-            repr(word[:30]) for word, phones in zip(words, read) if word.strip() and not phones
-        ]:
-            warn(f"No prediction for {some(lost)}: a word needs 1 to {limits.PHONES} phones.")
-        unseen = dict.fromkeys(p for phones in read for p in phones if p not in inventory)
-        if unseen and not self.config.pieces:
-            warn(f"Phones that {language} did not have in training: {some(unseen, 30)}.")
-        return read
-
-
-def _columns(words: Sequence[str], sources: Sequence[str]) -> list[Sequence[str]]:
-    """Each source language's forms."""
-    if len(sources) == 1:
-        return [words]
-    rows = [re.split("\t" if "\t" in word else ",", word) for word in words]
-    for word, row in zip(words, rows):
-        if word.strip() and len(row) != len(sources):
-            raise JaxcogError(
-                f"{word[:60]!r} must hold a form for each of {', '.join(sources)}, between commas "
-                "or tabs. Leave an unknown one empty."
-            )
-    cells = [[cell.strip() for cell in row] + [""] * len(sources) for row in rows]
-    return [[row[i] * (not is_gap(row[i])) for row in cells] for i in range(len(sources))]
-
-
-def _targets(directions: Sequence[Direction], sources: list[str], target: str | None) -> list[str]:
-    if not directions:
-        raise JaxcogError(
-            "This seed diverged before it learnt anything. Choose another, or train again."
-        )
-    for source in sources:
-        if source not in (known := dict.fromkeys(d.source for d in directions)):
-            raise unknown("source language", source, known)
-    targets = [
-        name
-        for name in dict.fromkeys(direction.target for direction in directions)
-        if all((source, name) in directions for source in sources)
-    ]
-    if target is not None and target not in targets:
-        raise unknown(f"target language for {', '.join(sources)}:", target, targets)
-    return [target] if target is not None else [n for n in targets if n not in sources] or targets

@@ -8,7 +8,7 @@ from jaxcog.analysis.comparison import compare_statistics
 from jaxcog.data.corpus import Direction
 from jaxcog.metrics.scores import word_statistics
 from jaxcog.metrics.significance import holm
-from jaxcog.runs.summary import seed_means
+from jaxcog.metrics.summary import seed_means
 
 GOLD = tuple("abcdef")
 # The statistics of a word with 0 to 3 phones wrong.

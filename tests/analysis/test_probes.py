@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import jaxcog
 from benchmarks.family import family, write_family
 from jaxcog import Config, JaxcogError
-from jaxcog.analysis.probes import phonotactics, protoform, run_probe
+from jaxcog.analysis.probes import phonotactics, protoform
+from jaxcog.analysis.probes.running import run_probe
 from jaxcog.data.corpus import Direction
 from jaxcog.data.splits import Splitter
 from tests.support import SMALL, read

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.accelerator import timings
 from benchmarks.measure import apart
-from jaxcog.engine.platform import NVIDIA_DEVICES
+from jaxcog.engine.hardware.platform import NVIDIA_DEVICES
 from tests.support import SMALL, finish, flags, launch, rows
 
 pytestmark = pytest.mark.skipif(

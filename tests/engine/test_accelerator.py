@@ -10,14 +10,15 @@ from jax.extend.core import jaxpr_as_fun
 from benchmarks.dry import dry_run
 from benchmarks.family import family
 from benchmarks.scenes import write_scenes
-from jaxcog.config import ARCHITECTURES
 from jaxcog.data.read import read_corpus
-from jaxcog.engine import devices, exposure
-from jaxcog.engine.program import Program
-from jaxcog.engine.schedule import shape_of
-from jaxcog.engine.trainer import Trainer
+from jaxcog.engine.hardware import devices
+from jaxcog.engine.hardware.program import Program
+from jaxcog.engine.train import exposure
+from jaxcog.engine.train.schedule import shape_of
+from jaxcog.engine.train.trainer import Trainer
+from jaxcog.jobs.request import with_image_width
 from jaxcog.models.registry import architecture
-from jaxcog.runs.request import with_image_width
+from jaxcog.models.settings import ARCHITECTURES
 from tests.engine.test_trainer import BASE, assert_same, trained, trainer_for
 
 CRITICAL = BASE.replace(batching="vmap", self_critical=0.5, epochs=2, select="last")
@@ -26,7 +27,7 @@ CRITICAL = BASE.replace(batching="vmap", self_critical=0.5, epochs=2, select="la
 def test_self_criticism_depends_on_neither_other_seeds_nor_padding(monkeypatch):
     (alone,) = trained(CRITICAL.replace(seeds=[0]))[1]
     monkeypatch.setattr(
-        "jaxcog.engine.trainer.shape_of", lambda *a: shape_of(*a)._replace(lengths=(12,))
+        "jaxcog.engine.train.trainer.shape_of", lambda *a: shape_of(*a)._replace(lengths=(12,))
     )
     assert_same(trained(CRITICAL.replace(seeds=3))[1][0], alone, 1e-3)
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from jaxcog import Config
 from jaxcog.data.vocabulary import END, START
 from jaxcog.engine.bank import Network, select
-from jaxcog.engine.beam import IMPOSSIBLE, beam_search
-from jaxcog.engine.search import QueryBlock, force, search
+from jaxcog.engine.decode.beam import IMPOSSIBLE, beam_search
+from jaxcog.engine.decode.search import QueryBlock, force, search
 from jaxcog.kernels.loss import log_probabilities
-from jaxcog.models.dropout import Dropout
+from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.recurrent import RecurrentModel
 
 PHONES = (4, 5)

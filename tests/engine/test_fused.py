@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxcog.engine import loss
-from jaxcog.engine.search import search
-from jaxcog.engine.selection import dev_blocks
+from jaxcog.engine.decode.search import search
+from jaxcog.engine.train import loss
+from jaxcog.engine.train.selection import dev_blocks
 from jaxcog.kernels import library
 from jaxcog.models import GRU, Dropout, Model
 from jaxcog.models.recurrent import Decoder, Encoder, RecurrentModel
@@ -24,7 +24,7 @@ def fused_parts(config, monkeypatch):
     monkeypatch.setattr(library, "call", lambda *a, **k: called.add(a[0]) or call(*a, **k))
     plan, (replica,), trainer = trainer_for(config)
     trainer.placement.workers = 1
-    own = jax.tree.map(lambda x: x[0], (trainer.state, trainer._data, trainer._dials))
+    own = jax.tree.map(lambda x: x[0], (trainer.state, trainer._data, trainer._hyperparameters))
     jax.eval_shape(
         trainer._step.in_a_loop, *own, jax.tree.map(lambda x: x[0, 0], trainer.blocks(0))
     )

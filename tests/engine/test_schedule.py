@@ -10,8 +10,8 @@ from benchmarks.family import family
 from jaxcog import Config
 from jaxcog.data.selection import scored_directions, trained_corpus
 from jaxcog.data.splits import Splitter
-from jaxcog.engine.schedule import BUCKET_PRICE, Schedule, choose_buckets, shape_of
 from jaxcog.engine.setups import Wiring, routes_for
+from jaxcog.engine.train.schedule import BUCKET_PRICE, Schedule, choose_buckets, shape_of
 
 
 def schedule_for(languages=3, **settings):

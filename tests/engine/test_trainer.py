@@ -7,19 +7,19 @@ import optax
 from benchmarks.family import family
 from jaxcog import Config
 from jaxcog.data.selection import trained_corpus
-from jaxcog.engine import exposure
 from jaxcog.engine.bank import select
-from jaxcog.engine.blocks import Dials, Resident
-from jaxcog.engine.exposure import objective
-from jaxcog.engine.program import COMPILING
-from jaxcog.engine.trainer import Trainer
-from jaxcog.runs.cohorts import NeuralPlan
+from jaxcog.engine.hardware.program import COMPILING
+from jaxcog.engine.plan import Plan
+from jaxcog.engine.train import exposure
+from jaxcog.engine.train.blocks import Hyperparameters, Resident
+from jaxcog.engine.train.exposure import objective
+from jaxcog.engine.train.trainer import Trainer
 
 BASE = Config(embedding=6, hidden=8, epochs=3, buckets=1, block_size=16, select="edit_distance")
 
 
 def trainer_for(config, jobs=None, **options):
-    plan = NeuralPlan(trained_corpus(family(3, 120, coverage=0.8), config), config)
+    plan = Plan(trained_corpus(family(3, 120, coverage=0.8), config), config)
     replicas = plan.replicas(jobs or [(config, seed) for seed in config.seeds])
     return plan, replicas, Trainer(plan.network, plan.wiring, replicas, **options)
 
@@ -76,7 +76,11 @@ def test_step_equals_optax_on_each_used_slot():
     def gradient(weights, blocks):
         def one(block):
             return objective(
-                plan.network.bind(select(weights, block.slots)), data, Dials.of(config), block, 7
+                plan.network.bind(select(weights, block.slots)),
+                data,
+                Hyperparameters.of(config),
+                block,
+                7,
             )
 
         losses, tokens = jax.lax.map(one, blocks)

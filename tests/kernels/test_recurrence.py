@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from jaxcog import JaxcogError
 from jaxcog.data import limits
-from jaxcog.errors import JaxcogWarning
+from jaxcog.exceptions import JaxcogWarning
 from jaxcog.kernels import cuda_check, cuda_loops, library
 from jaxcog.kernels.gru import gru
 from tests.kernels.test_calls import TRANSFORMED

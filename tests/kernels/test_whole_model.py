@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from jaxcog.data import limits
 from jaxcog.data.vocabulary import END, SPECIALS, START
-from jaxcog.engine.beam import beam_search
+from jaxcog.engine.decode.beam import beam_search
 from jaxcog.engine.setups import ROLES
 from jaxcog.kernels import block, library, search
 from jaxcog.kernels.loss import IMPOSSIBLE
@@ -63,12 +63,12 @@ def test_a_block_gets_the_gradients_of_its_words_losses(
         *words.reshape(3, 3, rows, length), *rng.integers(0, 2**32, (3, 3, rows), np.uint32)
     )
     allowed = np.stack([np.isin(np.arange(vocabulary), own) for own in examples.target])
-    dials = np.float32(rate), np.float32(0.1)
+    hyperparameters = np.float32(rate), np.float32(0.1)
 
     def plain(slots, examples, allowed):
         def loss(parts):
             arrays = {role: named(shapes[ROLES[role]], x) for role, x in zip(ROLES, parts)}
-            return jax.vmap(lambda own: block.word_loss(own, arrays, allowed, *dials))(
+            return jax.vmap(lambda own: block.word_loss(own, arrays, allowed, *hyperparameters))(
                 examples
             ).sum()
 
@@ -80,7 +80,9 @@ def test_a_block_gets_the_gradients_of_its_words_losses(
         expected = np.array(jax.jit(jax.vmap(plain))(slots, examples, allowed))
     for build in library.instruction_sets():
         with library.using(build):
-            found = np.array(block.gradients(banks, hidden, slots, examples, allowed, *dials))
+            found = np.array(
+                block.gradients(banks, hidden, slots, examples, allowed, *hyperparameters)
+            )
         tolerance = 3e-5 * max(1, np.abs(expected[:, :-2]).max())
         np.testing.assert_allclose(found, expected, 1e-5, tolerance, False, err_msg=build)
 

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.metrics.sigtyp import KEYS, score_file
 
 

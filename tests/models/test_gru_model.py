@@ -7,7 +7,7 @@ from jaxcog import Config
 from jaxcog.engine.bank import Network
 from jaxcog.engine.setups import ROLES
 from jaxcog.kernels.library import instruction_sets, using
-from jaxcog.models.dropout import Dropout
+from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.recurrent import Decoder, RecurrentModel
 
 SOURCE = np.int32([[5, 6, 7, 4, 3], [6, 3, 0, 0, 0], [4, 4, 3, 0, 0]])

@@ -3,7 +3,7 @@ import itertools
 import jax
 import numpy as np
 
-from jaxcog.models.monotonic import Follower, Place
+from jaxcog.models.layers.monotonic import Follower, Place
 
 
 def test_belief_is_the_sum_over_all_monotonic_paths():

@@ -9,11 +9,11 @@ import pytest
 
 import jaxcog
 from jaxcog import Config, JaxcogError
-from jaxcog.engine import memory, platform
-from jaxcog.engine.decode import Decoder
-from jaxcog.engine.trainer import Trainer
-from jaxcog.errors import JaxcogWarning
-from jaxcog.runs import training
+from jaxcog.engine.decode.decoder import Decoder
+from jaxcog.engine.hardware import memory, platform
+from jaxcog.engine.train.trainer import Trainer
+from jaxcog.exceptions import JaxcogWarning
+from jaxcog.jobs import progress
 from tests.support import SMALL, flags, rows
 
 EXHAUSTED = jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: Out of memory while trying to allocate")
@@ -89,7 +89,7 @@ def test_the_compiled_figures_decide_how_many_train_and_decode_at_once(
     whole = train(table, tmp_path / "whole", **settings)
     room = int(0.7 * needs[0])  # of training
     monkeypatch.setattr(memory, "limit", lambda: room)
-    monkeypatch.setattr("jaxcog.runs.cohorts.NeuralPlan.seeds_at_once", lambda _: 4)
+    monkeypatch.setattr("jaxcog.engine.plan.Plan.seeds_at_once", lambda _: 4)
     chunks = watch_steps(monkeypatch)
     with pytest.warns(JaxcogWarning, match="4 seeds at once need too much memory"):
         found = train(table, tmp_path / "cut", **settings)
@@ -150,10 +150,10 @@ def test_the_cuda_kernel_is_not_taken_silently_for_granted():
 
 
 def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):
-    assert "CPU cores" in training._where(Config(), 1)
+    assert "CPU cores" in progress.where(Config(), 1)
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    assert training._where(Config(), 3) == "on 2 × cpu (xla)"
+    assert progress.where(Config(), 3) == "on 2 × cpu (xla)"
     assert (
-        training._where(Config(), 1)
+        progress.where(Config(), 1)
         == f"on 1 × cpu (xla); idle for want of replicas: {jax.devices()[1]}"
     )

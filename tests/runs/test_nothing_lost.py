@@ -25,14 +25,14 @@ WORDLIST = [
 
 
 def stop_after_a_checkpoint(monkeypatch, saves=1):
-    save, count = Checkpoints._save, iter(range(1, saves))
+    save, count = Checkpoints.save, iter(range(1, saves))
 
     def save_and_stop(*given):
         save(*given)
         if next(count, None) is None:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Checkpoints, "_save", save_and_stop)
+    monkeypatch.setattr(Checkpoints, "save", save_and_stop)
 
 
 def test_report_replaces_its_own_files_and_others_only_by_force(smt, cli, tmp_path):
@@ -56,9 +56,9 @@ def test_report_replaces_its_own_files_and_others_only_by_force(smt, cli, tmp_pa
 
 def test_a_place_that_cannot_be_written_is_found_before_the_work(smt, cli, tmp_path, monkeypatch):
     (file := tmp_path / "file").write_text("mine")
-    monkeypatch.setattr("jaxcog.report.page.read_answers", None)
+    monkeypatch.setattr("jaxcog.reporting.page.read_answers", None)
     monkeypatch.setattr("jaxcog.data.etymology.read_wordnet", None)
-    monkeypatch.setattr("jaxcog.cli.data.extended", None)
+    monkeypatch.setattr("jaxcog.jobs.extension.extended", None)
     for command in (
         ("report", smt.path, "--out", file / "a.html"),
         ("report", smt.path, "--out", tmp_path / "a.html", "--export", file),
@@ -124,7 +124,7 @@ def test_a_checkpoint_is_on_the_disk_before_the_older_one_goes(table, tmp_path, 
 
 
 def test_commands_work_in_the_c_locale(run, smt, tmp_path):
-    source = smt._corpus.languages[0]
+    source = smt.corpus.languages[0]
     data = shutil.copy(INPUTS / "modifiers.tsv", tmp_path / "wörter.tsv")
     commands = (
         ("errors", run.path),
@@ -216,7 +216,7 @@ def test_a_run_of_the_first_reader_resumes_on_the_words_that_it_stored(cli, tmp_
 
 
 def test_a_language_is_matched_in_any_letter_case(smt, table, cli, tmp_path):
-    a, b = smt._corpus.languages[:2]
+    a, b = smt.corpus.languages[:2]
     assert smt.predict("p a", a.upper(), b.upper()) == smt.predict("p a", a, b)
     header, _, body = table.read_text().partition("\n")
     (loud := tmp_path / "loud.tsv").write_text(f"{header.upper()}\n{body}")
@@ -225,7 +225,7 @@ def test_a_language_is_matched_in_any_letter_case(smt, table, cli, tmp_path):
     found = jaxcog.train(
         loud, out=tmp_path / "run", setup="smt", seeds=1, languages=[a, b], directions=f"{a}>{b}"
     )
-    assert (found.config.ancestor, found._corpus.languages) == ("LA", (a.upper(), b.upper()))
+    assert (found.config.ancestor, found.corpus.languages) == ("LA", (a.upper(), b.upper()))
     (tmp_path / "in.txt").write_text("p a t a k a\n")
     names = "--from", a.upper(), "--to", b.upper(), "--input", tmp_path / "in.txt"
     assert cli("data", "extend", smt.path, tmp_path / "more", *names)[0] == 0

@@ -5,7 +5,8 @@ import pytest
 
 from jaxcog import Config, JaxcogWarning
 from jaxcog.data.predictions import Hypothesis, Query
-from jaxcog.runs.reranking import by_consensus, by_reverse, pooled
+from jaxcog.engine.decode.reverse import by_reverse
+from jaxcog.metrics.n_best import by_consensus, pooled
 
 
 def listed(**chances):

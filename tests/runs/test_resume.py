@@ -9,8 +9,8 @@ import pytest
 
 import jaxcog
 from jaxcog import JaxcogError
-from jaxcog.engine import trainer
-from jaxcog.runs import checkpoints, jobs
+from jaxcog.engine.train import trainer
+from jaxcog.runs import checkpoints, seeds
 from tests.support import SMALL, finish, flags, launch, rows
 
 
@@ -59,7 +59,7 @@ def test_full_disk_loses_nothing_even_in_the_middle_of_an_epoch(run, table, tmp_
         return jaxcog.train(table, out=tmp_path / "run", resume=True, progress=False, **settings)
 
     monkeypatch.setattr(trainer, "MULTIPLY_ADDS_IN_A_CHUNK", 1)
-    for module, name, calls in ((checkpoints, "save_arrays", 3), (jobs, "write_table", 5)):
+    for module, name, calls in ((checkpoints, "save_arrays", 3), (seeds, "write_table", 5)):
         fail_after(module, name, calls)
         with pytest.raises(JaxcogError, match=r"No space left.*--resume"):
             train()

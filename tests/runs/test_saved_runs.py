@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import jaxcog
-from jaxcog.engine.trainer import Trainer
+from jaxcog.engine.train.trainer import Trainer
 from jaxcog.runs.folder import FORMAT
 from tests.support import rows
 

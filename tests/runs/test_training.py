@@ -10,10 +10,10 @@ from sacrebleu import BLEU
 import jaxcog
 from benchmarks.family import family, write_family
 from jaxcog import Config, JaxcogError, JaxcogWarning
-from jaxcog.engine.trainer import Trainer
-from jaxcog.runs.cohorts import NeuralPlan
+from jaxcog.engine.plan import Plan
+from jaxcog.engine.train.trainer import Trainer
+from jaxcog.metrics.summary import seed_means
 from jaxcog.runs.folder import locked
-from jaxcog.runs.summary import seed_means
 from tests.support import SMALL, flags, read, rows
 
 
@@ -176,7 +176,7 @@ def test_sweep_point_equals_the_run_alone_and_a_diverged_one_is_last(run, table,
 def test_one_long_form_pads_only_its_own_block():
     corpus = family(2, 2000)
     long = [form._replace(phones=form.phones * 40, set="long") for form in corpus.forms[:2]]
-    plan = NeuralPlan(replace(corpus, forms=(*corpus.forms, *long)).keep(["L0", "L1"]), Config())
+    plan = Plan(replace(corpus, forms=(*corpus.forms, *long)).keep(["L0", "L1"]), Config())
     trainer = Trainer(plan.network, plan.wiring, plan.replicas([(plan.config, 0)]))
     padded = np.array((0, *trainer.shape.lengths))[trainer.blocks(0).bucket]
     assert padded.max() > 100

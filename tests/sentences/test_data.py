@@ -7,9 +7,9 @@ import pytest
 import jaxcog
 from jaxcog.config import PRESETS, load_config
 from jaxcog.data.corpus import Direction
-from jaxcog.data.images import read_features
 from jaxcog.data.splits import Splitter
 from jaxcog.data.vocabulary import Subwords
+from jaxcog.sentences.images import read_features
 from tests.support import read
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from nltk.lm import KneserNeyInterpolated
 
 import jaxcog
-from jaxcog.runs.summary import seed_means
+from jaxcog.metrics.summary import seed_means
 from jaxcog.smt import mert
 from jaxcog.smt.alignment import align, grow_diag_final_and
 from jaxcog.smt.decoder import FIRST_WEIGHTS, PhraseDecoder

@@ -4,14 +4,14 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from jaxcog.analysis.probes import Measure, Result
+from jaxcog.analysis.probes.results import Measure, Result
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.inspection import canonical
 from jaxcog.data.phones import SEGMENTED, regroup
 from jaxcog.data.predictions import Query
 from jaxcog.data.read import read_corpus
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.runs.run import Run
 
 ROMANCE = Path(__file__).with_name("minimal_sets.tsv")
@@ -24,8 +24,8 @@ def spelt(phones: Phones) -> str:
 
 
 def probe(run: Run, sets: Path | None = None) -> Result:
-    table = read_corpus(sets or ROMANCE, Config()).named_as_in(run._corpus.languages)
-    predictor = run._predictor(run.config.seeds)
+    table = read_corpus(sets or ROMANCE, Config()).named_as_in(run.corpus.languages)
+    predictor = run.predictor(run.config.seeds)
     directions = [
         direction
         for direction in table.directions

@@ -12,15 +12,16 @@ from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.splits import Split
 from jaxcog.data.vocabulary import Vocabulary
 from jaxcog.engine.bank import embedding_scale
-from jaxcog.engine.initial import initial_weights
+from jaxcog.engine.decode.predictor import NeuralPredictor, SeedModel
+from jaxcog.engine.fit import fit
+from jaxcog.engine.plan import Plan
 from jaxcog.engine.setups import routes_for
-from jaxcog.engine.trainer import Replica, Trainer
-from jaxcog.errors import JaxcogError
+from jaxcog.engine.train.initial import initial_weights
+from jaxcog.engine.train.trainer import Replica
+from jaxcog.exceptions import JaxcogError
+from jaxcog.metrics.heldout import Results, decode_held_out, held_out_words
 from jaxcog.models.base import Model
-from jaxcog.runs.cohorts import NeuralPlan
-from jaxcog.runs.neural import NeuralPredictor, SeedModel
 from jaxcog.runs.run import Run
-from jaxcog.runs.scoring import Results, exam_of, sit
 
 FROZEN = ("source_embedding", "encoder")
 
@@ -32,7 +33,7 @@ class Encoder(NamedTuple):
 
 
 def predictor_of(run: Run) -> NeuralPredictor:
-    predictor = run._predictor(run.config.seeds)
+    predictor = run.predictor(run.config.seeds)
     assert isinstance(predictor, NeuralPredictor)
     return predictor
 
@@ -46,7 +47,7 @@ def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
     found = {}
     for seed, model in zip(run.config.seeds, predictor_of(run).models):
         largest_last = sorted(
-            model.directions, key=lambda d: (not d.is_diagonal, len(run._corpus.pairs(d)))
+            model.directions, key=lambda d: (not d.is_diagonal, len(run.corpus.pairs(d)))
         )
         slots = {
             route.direction.source: route.slots
@@ -60,7 +61,7 @@ def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
                     _table(run.config, model, slots[language][0], language),
                     model.weights["encoder"][0, model.slots["encoder"][slots[language][1]]],
                 )
-                for language in run._corpus.languages
+                for language in run.corpus.languages
                 if language in slots
             }
     if not found:
@@ -113,14 +114,14 @@ def train_on(
     size = max(
         [vocabulary_size(corpus, False), *(len(e.embedding) // config.embedding for e in given)]
     )
-    plan = NeuralPlan(corpus, config, architecture, size)
+    plan = Plan(corpus, config, architecture, size)
     replicas, weights = [], []
     for seed, split in splits.items():
-        own, fitted = (encoders or {}).get(seed, {}), Lexicon.fit(split, False, size)
+        own, lexicon = (encoders or {}).get(seed, {}), Lexicon.fit(split, False, size)
         vocabularies = {
-            n: own[n].vocabulary if n in own else v for n, v in fitted.vocabularies.items()
+            n: own[n].vocabulary if n in own else v for n, v in lexicon.vocabularies.items()
         }
-        inventories = {n: [] if n in own else phones for n, phones in fitted.inventories.items()}
+        inventories = {n: [] if n in own else phones for n, phones in lexicon.inventories.items()}
         replicas.append(Replica(config, seed, 0, split, Lexicon(vocabularies, inventories, size)))
         weights.append(
             initial_weights(plan.network, plan.wiring, config, replicas[-1].lexicon, (seed, 0))
@@ -130,11 +131,13 @@ def train_on(
                 embedding, slot, *_ = plan.wiring.indices(route.slots)
                 weights[-1]["embedding"][embedding, : len(encoder.embedding)] = encoder.embedding
                 weights[-1]["encoder"][slot] = encoder.weights
-    trainer = Trainer(plan.network, plan.wiring, replicas, frozen=frozen, weights=weights)
-    for _ in trainer.chunks():
-        pass
-    predictor = plan.predictor(replicas, [[outcome] for outcome in trainer.outcomes()])
+    fitted = fit(
+        corpus, config, model=architecture, replicas=replicas, weights=weights, frozen=frozen
+    )
     directions = [route.direction for route in plan.wiring.routes]
-    return sit(
-        predictor, list(splits), [exam_of(s, directions, ["test"]) for s in splits.values()], config
+    return decode_held_out(
+        fitted.predictor,
+        list(splits),
+        [held_out_words(s, directions, ["test"]) for s in splits.values()],
+        config,
     )

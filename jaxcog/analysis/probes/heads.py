@@ -10,9 +10,9 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from jaxcog.config import Config
 from jaxcog.data.vocabulary import END
 from jaxcog.models.base import Memory, Model
-from jaxcog.models.dropout import Dropout
-from jaxcog.models.gru import GRU
-from jaxcog.models.linear import Linear
+from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.gru import GRU
+from jaxcog.models.layers.linear import Linear
 from jaxcog.models.recurrent import Decoder, State
 
 SMALL = Config(embedding=10, hidden=20)  # the paper's proto-form decoder

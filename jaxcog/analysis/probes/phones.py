@@ -11,13 +11,13 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances
 
-from jaxcog.analysis.probes import Measure, Result
 from jaxcog.analysis.probes.encoders import encoders_of, predictor_of
+from jaxcog.analysis.probes.results import Measure, Result
 from jaxcog.data import phonology
 from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import END
-from jaxcog.errors import JaxcogError
-from jaxcog.models.dropout import Dropout
+from jaxcog.exceptions import JaxcogError
+from jaxcog.models.layers.dropout import Dropout
 from jaxcog.runs.run import Run
 
 CLASSES = {"vowel pole": phonology.vowel_pole, "manner": phonology.manner, "place": phonology.place}
@@ -64,7 +64,7 @@ def probe(run: Run) -> Result:
     for seed, own in encoders.items():
         languages = list(own)
         uses = {
-            name: Counter(phone for word in run._corpus.words(name) for phone in word)
+            name: Counter(phone for word in run.corpus.words(name) for phone in word)
             for name in own
         }
         index = [

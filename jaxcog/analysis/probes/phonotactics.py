@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from jaxcog.analysis.probes import Measure, Result
 from jaxcog.analysis.probes.encoders import (
     FROZEN,
     encoders_of,
@@ -16,9 +15,10 @@ from jaxcog.analysis.probes.encoders import (
     train_on,
 )
 from jaxcog.analysis.probes.heads import Classifier, with_head
+from jaxcog.analysis.probes.results import Measure, Result
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair, Phones
 from jaxcog.data.splits import DEV, TEST, TRAIN, Split, rng_for
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.runs.run import Run
 
 LABEL = "real or swapped"  # the language that labels are words of
@@ -81,7 +81,7 @@ def bigram_accuracy(split: Split, direction: Direction) -> float:
 def probe(run: Run) -> Result:
     encoders = encoders_of(run)
     pairs = {
-        language: swapped_pairs(run._corpus.words(language), language)
+        language: swapped_pairs(run.corpus.words(language), language)
         for language in next(iter(encoders.values()))
     }
     pairs = {language: own for language, own in pairs.items() if len(own) >= FEWEST_WORDS}

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from jaxcog.analysis.answers import names_of
-from jaxcog.analysis.probes import Measure, Result
 from jaxcog.analysis.probes.encoders import (
     FROZEN,
     encoders_of,
@@ -12,10 +11,11 @@ from jaxcog.analysis.probes.encoders import (
     train_on,
 )
 from jaxcog.analysis.probes.heads import SmallDecoder, with_head
+from jaxcog.analysis.probes.results import Measure, Result
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair
 from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Splitter, components
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 from jaxcog.runs.run import Run
 
 EPOCHS = 20
@@ -40,21 +40,21 @@ def etyma_corpus(corpus: Corpus, languages: Sequence[str], ancestor: str) -> Cor
 
 
 def probe(*runs: Run, ancestor: str | None = None) -> Result:
-    first, ancestor = runs[0], runs[0]._spelt(ancestor or runs[0].config.ancestor)
-    stored = first._folder.corpus()
+    first, ancestor = runs[0], runs[0].language(ancestor or runs[0].config.ancestor)
+    stored = first.folder.corpus()
     for run in runs:
-        if ancestor not in stored.languages or ancestor in run._corpus.languages:
+        if ancestor not in stored.languages or ancestor in run.corpus.languages:
             raise JaxcogError(
                 f"{run.path} does not keep {ancestor!r} as an ancestor that it never saw. Train "
                 "with --set ancestor=LANGUAGE, and leave that language out of --languages."
             )
-        if run._manifest["data"]["fingerprint"] != stored.fingerprint:
+        if run.manifest["data"]["fingerprint"] != stored.fingerprint:
             raise JaxcogError(f"{run.path} and {first.path} were trained on different data.")
     encoders = [encoders_of(run) for run in runs]
     seeds = sorted(set.intersection(*map(set, encoders)))
     languages = [
         language
-        for language in first._corpus.languages
+        for language in first.corpus.languages
         if len(stored.pairs(Direction(language, ancestor)))
         and all(language in own[s] for own in encoders for s in seeds)
     ]

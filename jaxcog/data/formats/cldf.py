@@ -18,7 +18,7 @@ from jaxcog.data.formats.text import check_size
 from jaxcog.data.judgements import Judgement
 from jaxcog.data.names import key
 from jaxcog.data.phones import clean
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 TERMS = "http://cldf.clld.org/v1.0/terms.rdf#"
 # The tables that are read, each with the file that it may be in though no metadata names it.

@@ -15,7 +15,7 @@ from jaxcog.data.formats.sheet import Sheet
 from jaxcog.data.judgements import has_an_id_for_each_morpheme, ids_in
 from jaxcog.data.names import folded, key, spelt_as_in
 from jaxcog.data.phones import segmented_votes
-from jaxcog.errors import JaxcogError, unknown, warn
+from jaxcog.exceptions import JaxcogError, unknown, warn
 
 # The usual names of the columns of each role, the likeliest first.
 _NAMES = {

@@ -12,7 +12,7 @@ from jaxcog.data.draft import PART_NAMES, Draft, Record
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.phones import clean
 from jaxcog.data.words import Word
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 _PREFIX = rf"(orig\.)?(?:({'|'.join(PART_NAMES)})[_.])?"
 _NOT_LANGUAGES = {"txt", "tsv", "csv"}

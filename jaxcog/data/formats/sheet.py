@@ -14,7 +14,7 @@ from jaxcog.data.formats.text import read_text
 from jaxcog.data.formats.workbook import read_workbook, write_workbook
 from jaxcog.data.names import key
 from jaxcog.data.phones import clean
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 WORKBOOKS = (".xlsx", ".xlsm")
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.

@@ -16,7 +16,7 @@ from jaxcog.data.judgements import Judgement
 from jaxcog.data.names import folded, key
 from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.data.words import Word
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 EMPTY = "rows without a form skipped"
 

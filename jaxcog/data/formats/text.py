@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from jaxcog.data import limits
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 
 def check_size(path: Path, size: int) -> None:

@@ -15,7 +15,7 @@ from jaxcog.data.formats.sheet import Sheet, write_sheet
 from jaxcog.data.names import key
 from jaxcog.data.phones import clean
 from jaxcog.data.words import Word
-from jaxcog.errors import JaxcogError
+from jaxcog.exceptions import JaxcogError
 
 NO_COGNATES = (
     "Add a COGID column, name yours with --column NAME=cognates, or let LingPy find the sets with "

@@ -13,7 +13,7 @@ from jaxcog.data import limits
 from jaxcog.data.formats.text import check_size
 from jaxcog.data.names import one_of
 from jaxcog.data.phones import clean
-from jaxcog.errors import JaxcogError, warn
+from jaxcog.exceptions import JaxcogError, warn
 
 Rows = list[list[str]]
 _MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")

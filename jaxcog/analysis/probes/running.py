@@ -1,0 +1,38 @@
+"""Run a probe by its name."""
+
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxcog.analysis.probes.results import PROBES, Result, save_result
+from jaxcog.exceptions import JaxcogError, unknown, warn
+from jaxcog.runs.run import Run
+
+
+def probe(
+    name: str, runs: Sequence[Run], sets: Path | None = None, ancestor: str | None = None
+) -> Result:
+    """Run a probe, and store its result in the first run if that can be written to."""
+    if (sets and name != "correspondences") or (ancestor and name != "protoform"):
+        raise JaxcogError("--sets is for the correspondences probe, and --ancestor for protoform.")
+    options = {key: value for key, value in (("sets", sets), ("ancestor", ancestor)) if value}
+    result = run_probe(name, runs, **options)
+    try:
+        save_result(runs[0], name, result)
+    except OSError as error:
+        warn(f"Could not store the result in {runs[0].path}: {error.strerror}.")
+    return result
+
+
+def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Result:
+    if name not in PROBES:
+        raise unknown("probe", name, PROBES)
+    if name != "protoform" and len(runs) > 1:
+        raise JaxcogError(f"The {name} probe takes one run.")
+    for run in runs:
+        if run.corpus.is_sentences:
+            raise JaxcogError(f"The probes are about phones, and {run.path} translates sentences.")
+        if name != "correspondences" and run.config.setup == "smt":
+            raise JaxcogError(f"The {name} probe needs an encoder, and {run.path} is an SMT run.")
+    return importlib.import_module(f"{__package__}.{name}").probe(*runs, **options)

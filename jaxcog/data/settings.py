@@ -1,0 +1,77 @@
+"""These settings say how data is read and split."""
+
+from dataclasses import dataclass
+
+from jaxcog.setting import setting
+
+
+@dataclass(frozen=True)
+class ReadingSettings:
+    """These say which words are read from a file, and how."""
+
+    languages: tuple[str, ...] = setting((), "Languages to use. Empty: all.")
+    directions: tuple[str, ...] = setting((), "Directions to score, such as es>it. Empty: all.")
+    ancestor: str = setting("la", "A language kept with the run, and trained on only if asked for.")
+    cognates: str = setting(
+        "given",
+        "Take the file's cognate sets, or find them with LingPy.",
+        choices=("given", "detect"),
+    )
+    sheet: str = setting("", "A workbook's sheet. Empty: the largest table.", kw_only=True)
+    columns: tuple[str, ...] = setting(
+        (), "Roles of columns, such as English=gloss or 3=ignore.", kw_only=True
+    )
+    ids: str = setting(
+        "auto",
+        "Whether a cognate id holds throughout, or within its concept.",
+        choices=("auto", "global", "concept"),
+        kw_only=True,
+    )
+    slices: str = setting(
+        "auto",
+        "What CLDF's Segment_Slice counts.",
+        choices=("auto", "morphemes", "segments"),
+        kw_only=True,
+    )
+    first_slice: str = setting(
+        "auto", "What CLDF's slices count from.", choices=("auto", "0", "1"), kw_only=True
+    )
+    question_mark: str = setting(
+        "auto",
+        "What ? is at the edge of a form.",
+        choices=("auto", "doubt", "letter"),
+        kw_only=True,
+    )
+    phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
+    voices: tuple[str, ...] = setting(
+        (), "eSpeak voices where the name is none, such as Spanish=es."
+    )
+
+
+@dataclass(frozen=True)
+class SentenceSettings:
+    """These are for sentences. Every stored run names them, so the core declares them."""
+
+    pieces: int = setting(0, "For sentences: BPE pieces in a vocabulary. 0: words.", high=64_000)
+    test_set: str = setting("", "For sentences: which test files to score. Empty: the last.")
+    images: str = setting("", "For sentences: a folder with an .npy file for each text file.")
+    image_width: int = setting(0, "Features of an image. It is taken from the files.")
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    """These say which words each seed holds out."""
+
+    split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
+    dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
+    test_share: float = setting(0.075, "Share held out for the final scores.", high=0.45)
+    seeds: tuple[int, ...] = setting((0, 1, 2), "A count (3), a range (10-19) or a list (4,7).")
+
+
+# These say how one file is read, and so do not carry over to another.
+READING = ("sheet", "columns", "ids", "slices", "first_slice", "question_mark")
+# These say which words there are, and what they carry.
+OF_THE_DATA = (
+    *("languages", "directions", "ancestor", "cognates", "phonetize", "voices"),
+    *("test_set", "images", "image_width", *READING),
+)

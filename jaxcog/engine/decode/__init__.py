@@ -1,0 +1,1 @@
+"""Decoding turns trained banks and queries into n-best lists."""

@@ -1,0 +1,152 @@
+"""N-best lists for many words and many seeds, from one compiled beam search."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import jax
+import numpy as np
+from jaxtyping import Array, Int, PyTree
+
+from jaxcog.config import Config
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.predictions import Hypothesis
+from jaxcog.data.vocabulary import PAD, Vocabulary
+from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.decode.beam import Beams
+from jaxcog.engine.decode.queries import Encoded, Packed, pack, stack_blocks
+from jaxcog.engine.decode.search import QueryBlock, force, search
+from jaxcog.engine.hardware import memory
+from jaxcog.engine.hardware.devices import Placement
+from jaxcog.engine.hardware.program import Program
+from jaxcog.kernels.loss import IMPOSSIBLE
+from jaxcog.metrics.scores import power_of_two
+
+HYPOTHESES_IN_A_BLOCK = 320
+BLOCKS_IN_A_CALL = 32
+MOST_WORKERS = 8  # for a seed: more would only wait for Python to spell their words
+FORCED = 0  # in place of a beam's width: the answers are given
+UNSEEN = -15.0  # the log-probability of a phone that its language never had in training
+
+
+class Decoder:
+    """`weights` holds, for each seed, banks with a leading axis of members."""
+
+    def __init__(
+        self,
+        config: Config,
+        network: Network,
+        weights: Sequence[Banks],
+        lexicons: Sequence[Lexicon],
+    ) -> None:
+        self.config, self.network, self.lexicons = config, network, lexicons
+        # A seed's workers never need to meet, so each is placed as a replica of its own.
+        self.workers = Placement(len(weights), config, MOST_WORKERS).workers
+        self.placement = Placement(len(weights) * self.workers, config)
+        self.weights = self.placement.put([own for own in weights for _ in range(self.workers)])
+        self._programs: dict[int, Program] = {}
+        self._most_blocks = self._last_blocks = BLOCKS_IN_A_CALL  # fewer, once memory has run short
+
+    def __call__(
+        self, queries: Sequence[Sequence[Encoded]], beam: int
+    ) -> list[list[list[Hypothesis]]]:
+        """For each seed and each of its queries, the beam's hypotheses, best first."""
+
+        def read(seed: int, item: Packed, beams: Beams) -> list[list[Hypothesis]]:
+            target = queries[seed][item.queries[0]].target
+            return self._words(self.lexicons[seed].vocabularies[target], beams)
+
+        return self._run(queries, beam, read)
+
+    def logprobs(self, queries: Sequence[Sequence[Encoded]]) -> list[list[float]]:
+        """That of each query's own answer."""
+        return self._run(
+            queries, FORCED, lambda _seed, _item, found: found.clip(UNSEEN).sum(-1).tolist()
+        )
+
+    def _run(self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable) -> list[list]:
+        """Where memory runs short, begin again with fewer blocks in a call."""
+        while True:
+            try:
+                with memory.exhaustion():
+                    return self._run_once(queries, beam, read)
+            except memory.OutOfDeviceMemory as error:
+                if self._last_blocks == 1 or not error.is_on_every_host:
+                    raise
+                self._most_blocks = max(1, int(self._last_blocks * error.share))
+
+    def _run_once(
+        self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable
+    ) -> list[list]:
+        rows = max(1, HYPOTHESES_IN_A_BLOCK // (beam or 2))
+        packed = [pack(own, lexicon, rows) for own, lexicon in zip(queries, self.lexicons)]
+        results: list[list] = [[None] * len(own) for own in queries]
+        # One call ahead, so that the device searches while the host spells.
+        calls = itertools.chain(self._calls(packed, beam), [None])
+        for (size, items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
+            self._last_blocks = size  # a call's failure may show only now
+            arrays, structure = jax.tree.flatten(self.placement.get(found))
+            for replica, own in enumerate(items):
+                seed = replica // self.workers
+                for item, *block in zip(own, *(x[replica] for x in arrays)):
+                    answers = read(seed, item, jax.tree.unflatten(structure, block))
+                    for query, answer in zip(item.queries, answers):
+                        results[seed][query] = answer
+        return results
+
+    def _calls(
+        self, packed: Sequence[dict[tuple[int, int], list[Packed]]], beam: int
+    ) -> Iterator[tuple[int, list[list[Packed]], Beams]]:
+        for shape in sorted(set().union(*packed)):
+            shares = [
+                own.get(shape, [])[worker :: self.workers]
+                for own in packed
+                for worker in range(self.workers)
+            ]
+            most = max(map(len, shares))
+            size = min(
+                self._most_blocks,
+                BLOCKS_IN_A_CALL if self.placement.is_looped else power_of_two(most),
+            )
+            if any(kind.is_needed_to_predict for kind in self.network.extras.values()):
+                size = min(size, 4)  # extra arrays may be large
+            for first in range(0, most, size):
+                self._last_blocks = size
+                items = [own[first : first + size] for own in shares]
+                blocks = self.placement.put_stacked(
+                    stack_blocks([[item.block for item in own] for own in items], size)
+                )
+                count = np.int32(min(size, most - first))
+                yield size, items, self._program(beam)(count, self.weights, blocks)
+
+    def _program(self, beam: int) -> Program:
+        def one(members: Banks, block: QueryBlock) -> Beams | Array:
+            if beam == FORCED:
+                return force(self.network, members, block)
+            return search(self.network, members, block, beam)
+
+        def decode(count: Int[Array, ""], *stacked: PyTree) -> Beams:
+            def replica(members: Banks, blocks: QueryBlock) -> Beams:
+                return self.placement.over_first(count, partial(one, members), blocks)
+
+            return self.placement.over(replica, *stacked)
+
+        if beam not in self._programs:
+            self._programs[beam] = Program(self.placement, decode)
+        return self._programs[beam]
+
+    def _words(self, vocabulary: Vocabulary, beams: Beams) -> list[list[Hypothesis]]:
+        """There are many hypotheses, so no line of Python runs for each."""
+        is_phone, is_possible = beams.tokens != PAD, beams.logprob > IMPOSSIBLE / 2
+        lengths = is_phone.sum(-1)
+        ranks = -beams.logprob / (lengths + 1.0) ** self.config.length_penalty
+        order = np.argsort(np.where(is_possible, ranks, np.inf), kind="stable")
+        places = order + order.shape[1] * np.arange(len(order))[:, None]
+        places = places[is_possible.ravel()[places]]
+        ends = lengths.cumsum()[places]
+        spans = map(slice, (ends - lengths.ravel()[places]).tolist(), ends.tolist())
+        words = map(tuple(vocabulary.spell(beams.tokens[is_phone])).__getitem__, spans)
+        pairs = zip(vocabulary.join(words), beams.logprob.ravel()[places].tolist())
+        found: list = list(map(tuple.__new__, itertools.repeat(Hypothesis), pairs))
+        counts = [0, *is_possible.sum(-1).cumsum().tolist()]
+        return [found[start:end] for start, end in itertools.pairwise(counts)]

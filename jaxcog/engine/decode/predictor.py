@@ -1,0 +1,83 @@
+"""A predictor turns queries into hypotheses with some seeds' trained banks."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.extras import Extra
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.decode.decoder import Decoder
+from jaxcog.engine.decode.queries import Encoded
+from jaxcog.engine.decode.reverse import by_reverse
+from jaxcog.engine.setups import ROLES, slot_names
+from jaxcog.metrics.n_best import by_consensus, distinct
+
+
+class SeedModel(NamedTuple):
+    weights: Banks  # with a leading axis of members
+    slots: dict[str, dict[str, int]]
+    lexicon: Lexicon
+    directions: list[Direction]  # those that it learnt
+
+
+class NeuralPredictor:
+    def __init__(self, config: Config, network: Network, models: Sequence[SeedModel]) -> None:
+        self.config, self.network, self.models = config, network, models
+        self.extras: Mapping[str, type[Extra]] = {
+            name: kind for name, kind in network.extras.items() if kind.is_needed_to_predict
+        }
+        self._slots = cache(self._find_slots)
+        self.directions: Sequence[Collection[Direction]] = [
+            dict.fromkeys(model.directions).keys() for model in models
+        ]
+
+    def inventory(self, language: str) -> set[str]:
+        return set(self.models[0].lexicon.vocabularies[language].pieces)
+
+    def predict(
+        self, queries: Sequence[Sequence[Query]], n_best: int
+    ) -> list[list[list[Hypothesis]]]:
+        encoded = [
+            [self.encode(model, query) for query in own] for model, own in zip(self.models, queries)
+        ]
+        found = self.decoder(encoded, max(n_best, self.config.beam))
+        if self.config.pieces:  # two rows of pieces may spell one sentence
+            found = [[distinct(hypotheses) for hypotheses in own] for own in found]
+        if self.config.reverse:
+            found = by_reverse(queries, found, self.config, self._has, self.logprobs)
+        order = by_consensus if self.config.consensus else list
+        return [[order(hypotheses)[:n_best] for hypotheses in own] for own in found]
+
+    def logprobs(self, asked: Sequence[Sequence[tuple[Query, Phones]]]) -> list[list[float]]:
+        """For each seed, how likely it finds each of these answers to its queries."""
+        return self.decoder.logprobs(
+            [[self.encode(model, *item) for item in own] for model, own in zip(self.models, asked)]
+        )
+
+    def encode(self, model: SeedModel, query: Query, answer: Phones = ()) -> Encoded:
+        cognates = {
+            (language, self._slots(language, query.target)): model.lexicon.encode(language, phones)
+            for language, phones in query.cognates.items()
+        }
+        given = model.lexicon.encode(query.target, answer) if answer else None
+        if not self.extras:
+            return Encoded(query.target, cognates, given)
+        for name, kind in self.extras.items():
+            kind.check(name, query.extras.get(name), self.config)
+        return Encoded(query.target, cognates, given, {n: query.extras[n] for n in self.extras})
+
+    def _has(self, seed: int, source: str, target: str) -> bool:
+        return (source, target) in self.directions[seed]
+
+    def _find_slots(self, source: str, target: str) -> tuple[int, ...]:
+        names = slot_names(self.config.setup, Direction(source, target))
+        return tuple(self.models[0].slots[bank][name] for bank, name in zip(ROLES.values(), names))
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        weights, _, lexicons, _ = zip(*self.models)
+        return Decoder(self.config, self.network, weights, lexicons)

@@ -1,0 +1,85 @@
+"""From words to predict to blocks of fixed shape."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Int, PyTree
+
+from jaxcog.data.extras import NO_EXTRAS, WordExtras, stack_extras
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.engine.decode.search import QueryBlock
+from jaxcog.metrics.scores import power_of_two
+
+
+class Encoded(NamedTuple):
+    """One word to predict: from each known cognate's language and slots to its tokens."""
+
+    target: str
+    cognates: dict[tuple[str, tuple[int, ...]], list[int]]
+    answer: list[int] | None = None  # given, where it is to be scored
+    extras: WordExtras = NO_EXTRAS
+
+    @property
+    def length(self) -> int:
+        return max(map(len, [*self.cognates.values(), self.answer or []]))
+
+
+class Packed(NamedTuple):
+    block: QueryBlock
+    queries: list[int]  # the query in each row
+
+
+def pack(
+    queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
+) -> dict[tuple[int, int], list[Packed]]:
+    """Blocks by count of cognates and padded length, so that a long word slows only its own."""
+    lengths = lengths or [query.length for query in queries]
+    groups = defaultdict(list)
+    padded_length = {length: power_of_two(length, 16) for length in set(lengths)}
+    for index in np.argsort(lengths, kind="stable").tolist():
+        query = queries[index]
+        alone = next(iter(query.cognates)) if len(query.cognates) == 1 else None
+        groups[query.target, alone, padded_length[lengths[index]]].append(index)
+    packed = defaultdict(list)
+    for (target, _, length), members in groups.items():
+        keys = sorted({key for index in members for key in queries[index].cognates})
+        slots = keys + keys[:1] * (len(keys) > 1 and -len(keys) % 4)  # fewer shapes to compile
+        for first in range(0, len(members), rows):
+            own = members[first : first + rows]
+            words = [[queries[i].cognates.get(key, ()) for i in own] for key in keys]
+            words += [[]] * (len(slots) - len(keys))
+            answers = [queries[i].answer or () for i in own]
+            block = QueryBlock(
+                np.array([key[1] for key in slots], np.int32),
+                np.stack([padded(cognates, rows, length) for cognates in words]),
+                np.array([lexicon.start(key[0]) for key in slots], np.int32),
+                lexicon.allowed(target),
+                np.int32(lexicon.start(target)),
+                padded(answers, rows, length) if any(answers) else None,
+                stack_extras([queries[index].extras for index in own], rows),
+            )
+            packed[len(slots), length].append(Packed(block, own))
+    return dict(packed)
+
+
+def padded(words: Sequence[Sequence[int]], rows: int, length: int) -> Int[np.ndarray, "row length"]:
+    tokens = np.zeros((rows, length), np.int32)
+    is_token = np.arange(length) < np.fromiter(map(len, words), int)[:, None]
+    tokens[: len(words)][is_token] = list(chain.from_iterable(words))
+    return tokens
+
+
+def stack_blocks(replicas: Sequence[Sequence[PyTree]], count: int) -> PyTree:
+    """Arrays `[replica, block, ...]`, with blocks of zeros, which hold no word, up to `count`."""
+    example = next(block for blocks in replicas for block in blocks)
+    stacked = jax.tree.map(lambda x: np.zeros((len(replicas), count, *x.shape), x.dtype), example)
+    fields: list[Int[np.ndarray, "replica block ..."]] = jax.tree.leaves(stacked)
+    for replica, blocks in enumerate(replicas):
+        for index, block in enumerate(blocks):
+            for field, value in zip(fields, jax.tree.leaves(block)):
+                field[replica, index] = value
+    return stacked

@@ -1,0 +1,57 @@
+"""Reverse reranking asks how well each candidate predicts the cognates that it came from."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from jaxcog.config import Config
+from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.exceptions import warn
+
+Lists = list[list[list[Hypothesis]]]  # for each seed and query
+
+
+def by_reverse(
+    queries: Sequence[Sequence[Query]],
+    found: Lists,
+    config: Config,
+    can_predict: Callable[[int, str, str], bool],
+    logprobs: Callable,
+) -> Lists:
+    """Add how well each candidate predicts the cognates that it came from (Lu et al. 2024).
+
+    The scores are then normalised, so that a list keeps its total probability.
+    """
+    asked = [
+        [
+            [
+                (Query({query.target: hypothesis.phones}, language, query.extras), phones)
+                for language, phones in query.cognates.items()
+                if can_predict(seed, query.target, language)
+            ]
+            for query, hypotheses in zip(own, lists)
+            for hypothesis in hypotheses
+        ]
+        for seed, (own, lists) in enumerate(zip(queries, found))
+    ]
+    if not any(map(any, asked)):
+        if any(asked):
+            warn("`reverse` does nothing here: the run has not learnt the opposite direction.")
+        return found
+    scored = logprobs([[item for items in own for item in items] for own in asked])
+    reranked = []
+    for own, values, lists in zip(asked, map(iter, scored), found):
+        means = (sum(next(values) for _ in items) / max(len(items), 1) for items in own)
+        reranked.append([_moved(hs, [next(means) for _ in hs], config) for hs in lists])
+    return reranked
+
+
+def _moved(hypotheses: list[Hypothesis], changes: list[float], config: Config) -> list[Hypothesis]:
+    if not hypotheses:
+        return []
+    before = np.array([hypothesis.logprob for hypothesis in hypotheses])
+    after = before + config.reverse * np.array(changes)
+    lengths = np.array([len(hypothesis.phones) + 1 for hypothesis in hypotheses])
+    order = np.argsort(-after / lengths**config.length_penalty, kind="stable")
+    after += np.logaddexp.reduce(before) - np.logaddexp.reduce(after)
+    return [Hypothesis(hypotheses[i].phones, float(after[i])) for i in order]

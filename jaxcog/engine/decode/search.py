@@ -1,0 +1,130 @@
+"""Decoding for a block of words, through the decoder step that training uses."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PyTree, Shaped
+
+from jaxcog.data.vocabulary import PAD
+from jaxcog.engine import fused
+from jaxcog.engine.bank import Banks, Bound, Named, Network, select
+from jaxcog.engine.decode.beam import Beams, StepFunction, beam_search
+from jaxcog.engine.staged import Staged
+from jaxcog.engine.train.loss import shifted
+from jaxcog.kernels.loss import log_probabilities
+from jaxcog.models.base import Memory, join
+from jaxcog.models.layers.dropout import Dropout
+
+
+class QueryBlock(NamedTuple):
+    """Words to predict in one language, each from its cognates in one or more others."""
+
+    slots: Int[Staged, "cognate role"]
+    source: Int[Staged, "cognate word source"]  # all padding where a word lacks that cognate
+    tags: Int[Staged, "cognate"]
+    allowed: Bool[Staged, "vocabulary"]
+    start: Int[Staged, ""]
+    target: Int[Staged, "word source"] | None = None  # to score, and not to search for
+    extras: dict[str, Shaped[Staged, "word ..."]] | None = None
+
+
+def longest_prediction(source_length: Int[Staged, "*word"]) -> Int[Staged, "*word"]:
+    return 2 * source_length + 8
+
+
+def search(network: Network, members: Banks, block: QueryBlock, width: int) -> Beams:
+    """Decode with banks that have a leading axis of ensemble members."""
+    lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
+    length = longest_prediction(length)
+    limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
+    if len(members["decoder"]) == len(block.source) == 1 and fused.has_native_layout(network):
+        parts = select(jax.tree.map(lambda x: x[0], members), block.slots[0])
+        memory = _encode(network.bind(parts), block.source, block.tags, block.extras)
+        if native := fused.search(network, parts, memory, block.start, length):
+            return Beams(*native(block.allowed, limit, width))
+    step, state = ensemble_step(network, members, block, length + 1)
+    return beam_search(step, state, block.start, block.allowed, limit, width, length)
+
+
+def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "word time"]:
+    """The log-probability of each token of the block's targets; 0 for padding."""
+    target = block.target
+    assert target is not None
+    step, state = ensemble_step(network, members, block, target.shape[1])
+    previous = shifted(target, block.start)
+
+    def advance(time: Int[Array, ""], carry: tuple[PyTree, Array]) -> tuple[PyTree, Array]:
+        state, logits = step(carry[0], previous[:, time, None])
+        logprobs = log_probabilities(logits, block.allowed)
+        chosen = logprobs[jnp.arange(len(target)), 0, target[:, time]]
+        return state, carry[1].at[:, time].set(chosen)
+
+    first = jax.tree.map(lambda x: x[:, None], state), jnp.zeros(target.shape)
+    found = jax.lax.fori_loop(0, (target != PAD).sum(1).max(), advance, first)[1]
+    return jnp.where(target != PAD, found, 0)
+
+
+def _encode(
+    bound: Bound,
+    source: Int[Staged, "cognate word source"],
+    tags: Int[Staged, "cognate"],
+    extras: dict[str, Shaped[Staged, "word ..."]] | None,
+) -> Memory:
+    """Return each word's memory, joined over its cognates."""
+    cognates, words, length = source.shape
+    read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), extras)
+    memory = bound.model.encode_block(read, Dropout())
+    if cognates == 1:
+        return memory
+    memory = jax.tree.map(lambda x: x.reshape(cognates, words, *x.shape[1:]), memory)
+    return jax.vmap(join, 1)(memory, (source != PAD).any(-1))
+
+
+def ensemble_step(
+    network: Network, members: Banks, block: QueryBlock, steps: int
+) -> tuple[StepFunction, PyTree]:
+    """Return the step of all decoders together, and their first state.
+
+    Each member has a decoder for each cognate, and a joint model's member one for all cognates.
+    Their logits are averaged.
+    """
+    slots, source, tags = block.slots, block.source[:, None], block.tags[:, None]
+    if network.config.joint:
+        slots, source, tags = slots[:1], block.source[None], block.tags[None]
+    parts = jax.vmap(lambda banks: jax.vmap(partial(select, banks))(slots))(members)
+    decoders = network.named(jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts))
+    source, tags = (jnp.concatenate([x] * len(members["decoder"])) for x in (source, tags))
+    has_source = (source != PAD).any((1, 3))
+
+    def begin(
+        named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array
+    ) -> PyTree:
+        bound = network.bind_named(named)
+        memory = _encode(bound, source, tags, block.extras)
+        return jax.vmap(lambda m: (bound.model.prepare(m), bound.model.init_state(m, steps)))(
+            memory
+        )
+
+    def step_one(
+        named: dict[str, Named], memory: PyTree, state: PyTree, last: Int[Array, "word beam"]
+    ) -> tuple[PyTree, Array]:
+        bound = network.bind_named(named)
+        step = jax.vmap(jax.vmap(bound.model.step, (0, 0, None, None)), (0, 0, 0, None))
+        state, output = step(state, bound.previous(last, block.start), memory, Dropout())
+        return state, bound.logits(output)
+
+    if len(source) == 1:  # an axis of one decoder would keep a CPU's loops from vectorising
+        decoder = jax.tree.map(lambda x: x[0], decoders)
+        memory, state = begin(decoder, source[0], tags[0])
+        return partial(step_one, decoder, memory), state
+    memory, state = jax.vmap(begin, out_axes=(0, 1))(decoders, source, tags)
+
+    def step_all(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:
+        state, logits = jax.vmap(step_one, (0, 0, 2, None), (2, 0))(decoders, memory, state, last)
+        # The mean of logits is that of log-probabilities, but for a constant that cancels.
+        summed = jnp.where(has_source[..., None, None], logits, 0).sum(0)
+        return state, summed / jnp.maximum(has_source.sum(0, dtype=logits.dtype), 1)[:, None, None]
+
+    return step_all, state

@@ -1,0 +1,107 @@
+"""What the work runs on, and what follows from that: its kernels, its options and guarantees."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import jax
+
+from jaxcog.config import Config
+from jaxcog.engine.hardware.cores import cores
+from jaxcog.exceptions import warn
+from jaxcog.kernels import cuda_loops, library
+
+NVIDIA_DEVICES = Path("/dev")
+# XLA's own list, and loops. An option replaces the list, where a flag could add to it.
+IN_CUDA_GRAPHS = (
+    "CONDITIONAL",
+    "CUBLAS",
+    "CUBLASLT",
+    "CUDNN",
+    "CUSTOM_CALL",
+    "DYNAMIC_SLICE_FUSION",
+    "FUSION",
+    "WHILE",
+)
+
+
+def platform() -> str:
+    """Return `cpu`, `gpu` or `tpu`."""
+    return jax.default_backend()
+
+
+def device() -> str:
+    """Return the count and the kind of the devices, as a run records them."""
+    return f"{jax.device_count()} × {jax.devices()[0].device_kind}"
+
+
+def is_looped(batching: str) -> bool:
+    """Whether blocks and replicas run one after another (a CPU) or all at once (an accelerator)."""
+    return platform() == "cpu" if batching == "auto" else batching == "loop"
+
+
+def kernels_for(config: Config) -> str:
+    """Return the path of `kernels.library` that a config takes here."""
+    if config.kernels == "reference":
+        return library.REFERENCE
+    if platform() == "cpu" and is_looped(config.batching):
+        return library.path()
+    fits = config.hidden <= cuda_loops.MOST_HIDDEN and config.precision == "float32"
+    return (
+        library.CUDA if (config.kernels, platform(), fits) == ("cuda", "gpu", True) else library.XLA
+    )
+
+
+def matmul_precision(config: Config) -> str:
+    """Return what the factors of a float32 product are rounded to."""
+    asked = "highest" if config.deterministic else jax.config.values["jax_default_matmul_precision"]
+    if platform() == "cpu" or asked in ("highest", "float32"):
+        return "float32"
+    if asked in (None, "default"):
+        return "bfloat16" if platform() == "tpu" else "tensorfloat32"
+    return str(asked)
+
+
+def is_deterministic(config: Config) -> bool:
+    """Tell whether the same job gives the same bytes again. A GPU's scatters add in any order."""
+    return config.deterministic or platform() != "gpu"
+
+
+def compiler_options(config: Config, devices: int) -> dict[str, Any]:
+    """Return the options that suit the platform, but for those that the user has in XLA_FLAGS."""
+    options: dict[str, Any] = {}
+    if platform() == "cpu":
+        # LLVM's level 3, the default, unrolls our short loops into slower code, and takes longer.
+        options = {"xla_backend_optimization_level": 2, "xla_cpu_prefer_vector_width": 512}
+        if devices >= cores():  # XLA's own threads would only spin on cores that are already busy
+            options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
+            options["xla_cpu_scheduler_type"] = "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"
+    if platform() == "gpu":
+        # Outside a CUDA graph, each trip of a loop and each choice of a length waits for the host.
+        options["xla_gpu_enable_command_buffer"] = ",".join(IN_CUDA_GRAPHS)
+        options["xla_gpu_enable_triton_gemm"] = False  # cuBLAS needs no compiling
+        # The search for Triton's tiles would take half of the compile time, and saves no launch.
+        options["xla_disable_hlo_passes"] = "triton-softmax-rewriter"
+        if config.deterministic:
+            options["xla_gpu_exclude_nondeterministic_ops"] = True
+    flags = os.environ.get("XLA_FLAGS", "")
+    return {name: value for name, value in options.items() if name not in flags}
+
+
+def warn_of_unused_hardware(config: Config) -> None:
+    """Warn where a job will not run as its user probably thinks."""
+    has_card = any(NVIDIA_DEVICES.glob("nvidia[0-9]*"))
+    is_chosen = jax.config.values["jax_platforms"] or os.environ.get("CUDA_VISIBLE_DEVICES") in (
+        "",
+        "-1",
+    )
+    if platform() == "cpu" and has_card and not is_chosen:
+        warn(
+            "This machine has an NVIDIA card that JAX cannot use, so the job runs on the CPU. "
+            "Install jaxcog[cuda] and check the driver, or set JAX_PLATFORMS=cpu."
+        )
+    if config.kernels == "cuda" and (path := kernels_for(config)) != library.CUDA:
+        warn(
+            f"kernels=cuda needs an NVIDIA card, precision=float32 and hidden of at most "
+            f"{cuda_loops.MOST_HIDDEN}. This job runs on {path}."
+        )

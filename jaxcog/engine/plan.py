@@ -1,0 +1,165 @@
+"""A plan turns data and settings into replicas, and trained replicas into predictors."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import jax
+import numpy as np
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.extras import Extras
+from jaxcog.data.lexicon import Lexicon, vocabulary_size
+from jaxcog.data.selection import scored_directions
+from jaxcog.data.splits import Split, Splitter
+from jaxcog.data.tasks import TASKS
+from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.decode.predictor import NeuralPredictor, SeedModel
+from jaxcog.engine.hardware import memory
+from jaxcog.engine.hardware.platform import is_looped, platform
+from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
+from jaxcog.engine.train.trainer import Outcome, Replica, Trainer
+from jaxcog.exceptions import JaxcogError
+from jaxcog.metrics.fitted import Fitted
+from jaxcog.metrics.rows import Epoch
+from jaxcog.models.base import Model
+from jaxcog.models.registry import architecture
+
+CPU_BYTES = 2**30  # for the replicas of one program: more at once are no faster
+
+
+class Plan:
+    """What all the replicas of one program share. They may differ in `Hyperparameters` alone."""
+
+    def __init__(
+        self, corpus: Corpus, config: Config, model: type[Model] | None = None, size: int = 0
+    ) -> None:
+        """A probe brings its own `model`, and the vocabulary `size` of the run that it probes."""
+        self.corpus, self.config = corpus, config
+        self.wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
+        self.is_joint = config.setup in JOINT_VOCABULARY
+        self.size = size or config.pieces or vocabulary_size(corpus, self.is_joint)
+        model = model or architecture(config.architecture)
+        for task in TASKS.values():
+            task.check(model, config)
+        self.network = Network(model, config, self.size)
+        if config.joint and self.network.extras:
+            raise JaxcogError("A joint model reads no extra inputs. Set joint=false.")
+        self.extras = Extras(self.network.extras, corpus, config)
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        return Splitter(self.corpus, self.config)
+
+    def replicas(self, jobs: Sequence[tuple[Config, int]]) -> list[Replica]:
+        """The members of each config and seed."""
+        splits = {seed: self.splitter(seed) for seed in dict.fromkeys(seed for _, seed in jobs)}
+        lexicons = {
+            seed: Lexicon.fit(split, self.is_joint, self.size, self.config.pieces)
+            for seed, split in splits.items()
+        }
+        return [
+            Replica(config, seed, member, splits[seed], lexicons[seed])
+            for config, seed in jobs
+            for member in range(config.members)
+        ]
+
+    def seeds_at_once(self) -> int:
+        """Return how many the host has room for. A compiled program may then ask for fewer."""
+        config, sizes = self.config, self.network.sizes
+        if config.replicas_at_once:
+            return max(1, config.replicas_at_once // config.members)
+        parameters = sum(sizes[bank] * len(slots) for bank, slots in self.wiring.slots.items())
+        blocks = len(self.wiring.routes) if config.sampling == "round_robin" else config.blocks
+        floats = 10 * parameters + 2 * blocks * sum(sizes.values())
+        if platform() == "cpu" and not is_looped(config.batching):
+            tokens = (
+                max(blocks, min(64, len(self.wiring.models)))
+                * config.block_size
+                * self.corpus.lengths.max()
+            )
+            floats += int(tokens) * (60 * config.hidden * config.layers + 4 * self.size)
+        hypotheses = (
+            config.beam
+            * sum(len(self.corpus.pairs(route.direction)) for route in self.wiring.routes)
+            // 6
+        )
+        limit = memory.limit()
+        budget = limit // 2 * jax.device_count() if limit else CPU_BYTES * jax.process_count()
+        return max(1, budget // (4 * floats * config.members + 300 * hypotheses))
+
+    def fitted(self, replicas: Sequence[Replica], trainer: Trainer) -> Fitted[NeuralPredictor]:
+        """Gather a finished trainer's replicas by seed."""
+        outcomes, count = trainer.outcomes(), self.config.members
+        seeds = replicas[::count]
+        groups = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
+        models = list(map(self._model, seeds, groups))
+        return Fitted(
+            predictor=NeuralPredictor(self.config, self.network, models),
+            splits=[seed.split for seed in seeds],
+            histories=[self._history(first.seed, group) for first, group in zip(seeds, groups)],
+            diverged=[self._diverged(group) for group in groups],
+            examples=[int(sum(outcome.examples.sum() for outcome in group)) for group in groups],
+            seconds=trainer.seconds,
+            extras=self.extras,
+        )
+
+    def predictor_of(self, seeds: Sequence[Replica], weights: Banks) -> NeuralPredictor:
+        """Return a predictor for unfinished weights, with leading axes of seeds and members."""
+        has_learnt = [True] * len(self.wiring.models)
+        models = [
+            self._seed_model(own, {bank: x[i] for bank, x in weights.items()}, has_learnt)
+            for i, own in enumerate(seeds)
+        ]
+        return NeuralPredictor(self.config, self.network, models)
+
+    def _model(self, replica: Replica, members: Sequence[Outcome]) -> SeedModel:
+        weights = jax.tree.map(lambda *x: np.stack(x), *(member.weights for member in members))
+        has_learnt = np.all([member.best_epoch > 0 for member in members], 0)
+        return self._seed_model(replica, weights, has_learnt.tolist())
+
+    def _seed_model(self, replica: Replica, weights: Banks, has_learnt: list[bool]) -> SeedModel:
+        directions = self._learnt(replica.split, has_learnt)
+        return SeedModel(weights, self.wiring.slots, replica.lexicon, directions)
+
+    def _learnt(self, split: Split, has_learnt: list[bool]) -> list[Direction]:
+        """A direction needs no pairs of its own, if one model has trained both its ends."""
+        ends: dict[tuple, int] = {}
+        for (direction, slots, _), model in zip(self.wiring.routes, self.wiring.model_of_route):
+            if has_learnt[model] and len(split.pairs(direction, "train")):
+                ends["from", direction.source, slots[1]] = ends[
+                    "to", direction.target, slots[3]
+                ] = model
+        return [
+            direction
+            for direction in self.corpus.directions
+            for slots in [slot_names(self.config.setup, direction)]
+            if ends.get(("from", direction.source, slots[1]), -1)
+            == ends.get(("to", direction.target, slots[3]))
+        ]
+
+    def _history(self, seed: int, members: Sequence[Outcome]) -> list[Epoch]:
+        names = [self.wiring.model_name(model) for model in range(len(self.wiring.models))]
+        return [
+            Epoch(
+                seed,
+                member,
+                name,
+                epoch,
+                loss,
+                bleu,
+                edits,
+                int(epoch == outcome.best_epoch[model]),
+            )
+            for member, outcome in enumerate(members)
+            for model, name in enumerate(names)
+            for epoch, (loss, bleu, edits) in enumerate(
+                np.array(outcome.history)[:, :, model].T.tolist(), 1
+            )
+            if not math.isnan(loss)
+        ]
+
+    def _diverged(self, members: Sequence[Outcome]) -> list[str]:
+        models = np.flatnonzero(np.any([member.has_diverged for member in members], 0))
+        return [self.wiring.model_name(model) for model in models.tolist()]

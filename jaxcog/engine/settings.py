@@ -1,0 +1,30 @@
+"""These settings say how models are stacked in banks, and how their programs run."""
+
+from dataclasses import dataclass
+
+from jaxcog.setting import Condition, setting
+
+SETUPS = ("smt", "bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared_all")
+NEURAL = Condition("by the neural setups", lambda config: config.setup != "smt")
+
+
+@dataclass(frozen=True)
+class SetupSettings:
+    """This says which directions share their weights."""
+
+    setup: str = setting("m-nmt+m", "What the directions share.", choices=SETUPS)
+
+
+@dataclass(frozen=True)
+class BankSettings:
+    """These hold for the banks of any architecture."""
+
+    tied: bool = setting(False, "The target's embeddings are also its output layer.")
+    start: str = setting(
+        "alike",
+        "alike: all languages start from the same weights, and a phone from the same embedding. "
+        "features: also, phones that share features start close.",
+        choices=("alike", "apart", "features"),
+    )
+    joint: bool = setting(False, "Attend to all of a word's cognates at once. Needs shared_all.")
+    members: int = setting(1, "Models per seed, decoded together as an ensemble.", low=1, high=100)

@@ -1,0 +1,1 @@
+"""Training turns a corpus into blocks, blocks into gradients, and gradients into weights."""

@@ -1,0 +1,72 @@
+"""What a training step is given: resident data, and blocks of rows that point into it."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int, Shaped, UInt32
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.vocabulary import PAD
+from jaxcog.engine.staged import Staged
+from jaxcog.engine.train.settings import HYPERPARAMETERS
+
+NO_FORM = -1
+
+
+class Block(NamedTuple):
+    """Rows that share their slots."""
+
+    bucket: Int[Staged, ""]  # which padded length, from 1; 0 is an empty block
+    model: Int[Staged, ""]
+    slots: Int[Staged, "role"]
+    language: Int[Staged, "*row"]  # the target's; a joint model's rows each have their own
+    source: Int[Staged, "row"]  # forms, or NO_FORM
+    target: Int[Staged, "row"]
+    noise: UInt32[Staged, ""]
+    progress: Float[Staged, ""]  # the share of its model's training that is done
+    weight: Float[Staged, ""] | float = 1.0  # of its update, on the mean gradient of a token
+    reads: Bool[Staged, "row row"] | None = None  # for a joint model: each target's cognates
+    extras: dict[str, Shaped[Staged, "row ..."]] | None = None  # those of the sources
+
+
+class Hyperparameters(NamedTuple):
+    """One replica's values of `config.HYPERPARAMETERS`."""
+
+    learning_rate: Float[Staged, ""]
+    dropout: Float[Staged, ""]
+    weight_decay: Float[Staged, ""]
+    label_smoothing: Float[Staged, ""]
+    clip: Float[Staged, ""]
+    masking: Float[Staged, ""]
+
+    @classmethod
+    def of(cls, config: Config) -> "Hyperparameters":
+        return cls(**{name: np.float32(getattr(config, name)) for name in HYPERPARAMETERS})
+
+
+class Resident(NamedTuple):
+    """One replica's corpus. It goes to the device once."""
+
+    tokens: Int[Staged, "token"]
+    offsets: Int[Staged, "form+1"]
+    allowed: Bool[Staged, "language vocabulary"]
+    start: Int[Staged, "language"]
+
+    @classmethod
+    def of(cls, corpus: Corpus, lexicon: Lexicon) -> "Resident":
+        allowed = np.stack([lexicon.allowed(language) for language in corpus.languages])
+        start = np.array([lexicon.start(language) for language in corpus.languages], np.int32)
+        return cls(*lexicon.tokens(corpus), allowed, start)
+
+    def tokens_in(self, blocks: Block) -> Int[Array, "*block"]:
+        """Count the tokens of each block's sources and targets."""
+        forms = jnp.concatenate([blocks.source, blocks.target], -1)
+        return jnp.where(forms == NO_FORM, 0, self.offsets[forms + 1] - self.offsets[forms]).sum(-1)
+
+    def words(self, forms: Int[Array, "*row"], length: int) -> Int[Array, "*row length"]:
+        first, end = self.offsets[forms], jnp.where(forms == NO_FORM, 0, self.offsets[forms + 1])
+        places = first[..., None] + jnp.broadcast_to(jnp.arange(length), (*forms.shape, length))
+        return jnp.where(places < end[..., None], self.tokens.at[places].get(mode="clip"), PAD)

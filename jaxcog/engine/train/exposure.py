@@ -1,0 +1,108 @@
+"""Training in which a model meets its own output: scheduled sampling, and self-criticism."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jax.custom_batching import custom_vmap
+from jaxtyping import Array, Bool, Float, Int, PyTree
+
+from jaxcog.data.vocabulary import END, PAD
+from jaxcog.engine.bank import Bound
+from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.loss import Batch, Cost
+from jaxcog.kernels.loss import log_probabilities
+from jaxcog.kernels.words import bleu_statistics, closest_distance
+from jaxcog.metrics.bleu import bleu
+from jaxcog.models.base import Memory
+from jaxcog.models.layers.dropout import Dropout
+
+ANCHOR = 0.1  # the weight that cross-entropy keeps beside rewards, or the output loses its fluency
+OVERSHOOT = 3  # tokens: a sample that fails to end must be able to cost something
+
+
+def objective(
+    bound: Bound, data: Resident, hyperparameters: Hyperparameters, block: Block, length: int
+) -> Cost:
+    """Teacher forcing, unless the config asks for more."""
+    config, batch = bound.config, Batch(bound, data, hyperparameters, block, length)
+    written = batch.target
+    if config.scheduled_sampling:
+        written = with_guesses(batch, config.scheduled_sampling * block.progress)
+    loss, tokens = batch.cross_entropy(written)
+    if config.self_critical:
+        is_due = block.progress > 1 - config.self_critical
+        loss = jax.lax.cond(
+            _anywhere(is_due),
+            lambda: jnp.where(is_due, ANCHOR * loss + self_critical(batch), loss),
+            lambda: loss,
+        )
+    return loss, tokens
+
+
+@custom_vmap
+def _anywhere(flag: Bool[Array, ""]) -> Bool[Array, ""]:
+    """Under `vmap` this is one flag for all, since a `cond` on many runs both of its branches."""
+    return flag
+
+
+_anywhere.def_vmap(lambda _size, _is_batched, flags: (_anywhere(flags.any()), False))
+
+
+def with_guesses(batch: Batch, share: Float[Array, ""]) -> Int[Array, "row time"]:
+    """Scheduled sampling (Bengio et al. 2015), in two passes, so that each is whole-sequence."""
+    logprobs = jax.lax.stop_gradient(batch.logprobs(batch.target))
+    guesses = (logprobs + _gumbel(batch.dropout, logprobs.shape)).argmax(-1)
+    return jnp.where(batch.dropout.uniform(guesses.shape, 1) < share, guesses, batch.target)
+
+
+def self_critical(batch: Batch) -> Float[Array, ""]:
+    """REINFORCE on a sample, with the greedy output's reward as baseline (Rennie et al. 2017)."""
+    sample, greedy = jax.vmap(partial(roll_out, batch))(jnp.array([True, False]))
+    rewards = jax.vmap(partial(reward, is_sentence=batch.bound.config.pieces > 0))
+    gain = rewards(sample, batch.target) - rewards(greedy, batch.target)
+    chosen = jnp.take_along_axis(batch.logprobs(sample), sample[..., None], -1)[..., 0]
+    is_real = (sample != PAD) & (batch.target[:, :1] != PAD)
+    return -jnp.where(is_real, gain[:, None] * chosen, 0).sum()
+
+
+def reward(word: Int[Array, "time"], gold: Int[Array, "time"], is_sentence: bool) -> Array:
+    if is_sentence:
+        return bleu(bleu_statistics(word, gold[None])) / 100
+    return -closest_distance(word, gold[None]) / jnp.maximum((gold != PAD).sum(), 1)
+
+
+def roll_out(batch: Batch, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"]:
+    """Write a little past the block's longest word at most, however far that is padded."""
+    bound, model, (rows, length) = batch.bound, batch.bound.model, batch.target.shape
+    longest = ((batch.target != PAD) | batch.source.is_phone).sum(1).max()
+    length += OVERSHOOT
+
+    def write(memory: Memory, tag: Array, allowed: Array, noise: Dropout) -> Int[Array, "time"]:
+        prepared = model.prepare(memory)
+
+        def advance(carry: tuple[PyTree, Array], time: Array) -> tuple[PyTree, Array]:
+            state, last = carry
+            state, output = model.step(
+                state, bound.previous(last[None], tag)[0], prepared, Dropout()
+            )
+            logprobs = log_probabilities(bound.logits(output), allowed)
+            token = (logprobs + is_sampled * _gumbel(noise.at(time), logprobs.shape)).argmax()
+            token = jnp.where(
+                (last == END) | (last == PAD) | (time >= longest + OVERSHOOT), PAD, token
+            )
+            return (state, token), token
+
+        return jax.lax.scan(advance, (model.init_state(memory, length), tag), jnp.arange(length))[1]
+
+    return batch.each_row(
+        write,
+        model.encode_block(batch.source, Dropout()),
+        jnp.broadcast_to(batch.tag, rows),
+        jnp.broadcast_to(batch.allowed, (rows, batch.allowed.shape[-1])),
+        batch.dropout.at(2).rows(rows),
+    )
+
+
+def _gumbel(dropout: Dropout, shape: tuple[int, ...]) -> Float[Array, "..."]:
+    return -jnp.log(-jnp.log(dropout.uniform(shape, 2) + 1e-9))

@@ -1,0 +1,80 @@
+"""A joint model's blocks. They hold whole cognate sets, and each form is predicted from the rest.
+
+An epoch so costs as much as there are forms, however many pairs they make.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Bool, Int
+
+from jaxcog.config import Config
+from jaxcog.data.splits import Split, rng_for
+from jaxcog.engine.setups import Wiring
+from jaxcog.engine.train.blocks import NO_FORM, Block
+from jaxcog.engine.train.schedule import SCHEDULE_VERSION, Schedule, Shape, longest_in_set
+
+FORMS_TO_A_COPY = 10  # a word without cognates can only be copied, which is soon learnt
+
+
+class JointSchedule(Schedule):
+    def __init__(
+        self,
+        config: Config,
+        wiring: Wiring,
+        shape: Shape,
+        split: Split,
+        lengths: Int[np.ndarray, "form"],
+        identity: tuple[int, ...],
+        version: int = SCHEDULE_VERSION,
+    ) -> None:
+        corpus = split.corpus
+        pairs = np.concatenate([split.pairs(route.direction, "train") for route in wiring.routes])
+        self.forms = np.unique(pairs[pairs[:, 0] != pairs[:, 1]])
+        self.lone = np.setdiff1d(pairs, self.forms)
+        self.copied = min(len(self.lone), len(self.forms) // FORMS_TO_A_COPY or len(self.lone))
+        self.base = np.int64(len(lengths) + 1)
+        self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
+        self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
+        self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
+        super().__init__(config, wiring, shape, split, lengths, identity, version)
+
+    def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
+        return np.array([-(-(len(self.forms) + self.copied) // self.config.block_size)])
+
+    def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
+        """Sets of like length, end to end. Where a block's end cuts one, that is more masking."""
+        rng, count = rng_for("order", *self.identity, epoch), self.quotas[0].sum()
+        copied = rng.choice(self.lone, self.copied, replace=False)
+        forms = rng.permutation(np.concatenate([self.forms, copied]))
+        place = rng.random(len(self.sets))[self.sets[forms]] - self.longest[forms]
+        rows = np.full((count, self.config.block_size), NO_FORM, np.int32)
+        rows.ravel()[: len(forms)] = forms[np.argsort(place, kind="stable")]
+        longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max(1)
+        update, column = self._updates(longest, self.shape.width, epoch, rng)
+        blocks = Block(
+            bucket=1 + np.searchsorted(self.shape.lengths, longest),
+            model=model,
+            slots=self.slots[0],
+            language=self.language_of[rows],
+            source=rows,
+            target=rows,
+            noise=rng.integers(2**32, size=count),
+            progress=self._progress(model, epoch, update),
+            weight=self._weights(rows, update),
+            reads=self._reads(rows),
+        )
+        return blocks, update, column
+
+    def _reads(self, rows: Int[np.ndarray, "block row"]) -> Bool[np.ndarray, "block row row"]:
+        """A target reads the sources of its training pairs. One that has none copies itself."""
+        pairs = rows[:, None] * self.base + rows[..., None]
+        is_pair = self.known.take(np.searchsorted(self.known, pairs), mode="clip") == pairs
+        is_self = np.eye(rows.shape[1], dtype=bool)
+        others = is_pair & ~is_self
+        return others | (is_self & ~others.any(-1, keepdims=True))
+
+    def _empty(self, shape: tuple[int, ...]) -> Block:
+        size = self.config.block_size
+        language, reads = np.zeros((*shape, size), np.int32), np.zeros((*shape, size, size), bool)
+        return super()._empty(shape)._replace(language=language, reads=reads)

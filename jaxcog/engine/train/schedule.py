@@ -1,0 +1,258 @@
+"""Which rows each step trains on. Sampling rules and length buckets are only different lists."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.splits import Split, rng_for
+from jaxcog.engine.setups import Wiring
+from jaxcog.engine.train.blocks import NO_FORM, Block
+
+# One more padded length is worth compiling if it saves this many padded tokens.
+BUCKET_PRICE = 20_000
+NATIVE_BUCKET_PRICE = 150_000  # the kernels skip padding
+FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
+# A run keeps the version that it began with. In the first, an update took blocks of any length.
+SCHEDULE_VERSION = 2
+# The blocks of an update are short, middling or long. With more classes a model learns less well.
+LENGTH_CLASSES = 3
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+class Shape(NamedTuple):
+    """What the compiled step is specialised to."""
+
+    width: int  # most blocks in one model's update
+    lanes: int  # updates of different models in one step
+    lengths: tuple[int, ...]  # the buckets
+
+
+def shape_of(
+    corpus: Corpus,
+    wiring: Wiring,
+    config: Config,
+    lengths: Int[np.ndarray, "form"],
+    is_looped: bool,
+    is_native: bool = False,
+) -> Shape:
+    width = max(_width(config, routes) for routes in wiring.models)
+    lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
+    counts = padded_rows(corpus, wiring, config, lengths)
+    epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
+    price = NATIVE_BUCKET_PRICE if is_native else BUCKET_PRICE
+    most = config.buckets if is_looped else min(config.buckets, LENGTH_CLASSES)
+    return Shape(width, lanes, choose_buckets(counts * epochs, most, price))
+
+
+def padded_rows(
+    corpus: Corpus, wiring: Wiring, config: Config, lengths: Int[np.ndarray, "form"]
+) -> Int[np.ndarray, "length"]:
+    """Count the rows of each length, where a row is as long as the longest in its block."""
+    counts = np.zeros(lengths.max() + 1, np.int64)
+    longest = [lengths[corpus.pairs(route.direction)[:, :2]].max(-1) for route in wiring.routes]
+    for own in [longest_in_set(corpus, lengths)] if config.joint else longest:
+        np.add.at(counts, np.sort(own)[:: -config.block_size], config.block_size)
+    return counts
+
+
+def longest_in_set(corpus: Corpus, lengths: Int[np.ndarray, "form"]) -> Int[np.ndarray, "form"]:
+    longest = np.zeros_like(lengths)
+    np.maximum.at(longest, corpus.set_numbers, lengths)
+    return longest[corpus.set_numbers]
+
+
+def _epochs(config: Config, updates: Any) -> Any:
+    """From the updates in one. A small data set needs more passes to learn anything."""
+    wanted = np.round(config.updates / np.maximum(updates, 1))
+    return wanted.clip(FEWEST_EPOCHS, MOST_EPOCHS).astype(int)
+
+
+def choose_buckets(
+    counts: Int[np.ndarray, "length"], most: int, price: int = BUCKET_PRICE
+) -> tuple[int, ...]:
+    """The padded lengths with the least work, given how many rows have each length."""
+    lengths = np.flatnonzero(counts).tolist()
+    below = np.cumsum(counts).tolist()
+    # For each length, the cheapest buckets that end at it. Each round allows one bucket more.
+    best: dict[int, tuple[int, tuple[int, ...]]] = {
+        end: (below[end] * end, (end,)) for end in lengths
+    }
+    for _ in range(most - 1):
+        best = {
+            end: min(
+                [best[end]]
+                + [
+                    (cost + (below[end] - below[last]) * end + price, (*ends, end))
+                    for last, (cost, ends) in best.items()
+                    if last < end
+                ]
+            )
+            for end in lengths
+        }
+    return best[lengths[-1]][1]
+
+
+def _width(config: Config, routes: Sequence[int]) -> int:
+    if config.joint:
+        return config.blocks
+    return len(routes) if config.sampling == "round_robin" else min(config.blocks, len(routes))
+
+
+class Schedule:
+    """One replica's blocks, epoch by epoch. A model draws its own, whatever trains beside it."""
+
+    def __init__(
+        self,
+        config: Config,
+        wiring: Wiring,
+        shape: Shape,
+        split: Split,
+        lengths: Int[np.ndarray, "form"],
+        identity: tuple[int, ...],
+        version: int = SCHEDULE_VERSION,
+    ) -> None:
+        self.config, self.wiring, self.shape = config, wiring, shape
+        self.lengths, self.identity, self.version = lengths, identity, version
+        self.corpus = split.corpus
+        self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
+        self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
+        languages = split.corpus.languages
+        self.language = np.array(
+            [languages.index(route.direction.target) for route in wiring.routes], np.int32
+        )
+        self.quotas = [self._quotas(routes) for routes in wiring.models]
+        self.updates = [
+            -(-quotas.sum() // _width(config, routes))
+            for routes, quotas in zip(wiring.models, self.quotas)
+        ]
+        wanted = _epochs(config, self.updates)
+        self.epochs = np.full(len(wanted), config.epochs) if config.epochs else wanted
+
+    @cached_property
+    def classes(self) -> tuple[int, ...]:
+        """Return the greatest length in each class. Round robin and version 1 never ask."""
+        counts = padded_rows(self.corpus, self.wiring, self.config, self.lengths)
+        return choose_buckets(counts, LENGTH_CLASSES, price=0)
+
+    def steps(self, epoch: int) -> int:
+        updates = np.where(epoch < self.epochs, self.updates, 0)
+        return int(max(updates.max(), -(-updates.sum() // self.shape.lanes), 1))
+
+    def epoch(self, epoch: int, steps: int) -> Block:
+        """Blocks as `[step, block]`, with empty steps up to `steps`."""
+        table = self._empty((steps, self.shape.lanes, self.shape.width))
+        # Models fill one lane after another. None has more updates than a lane has steps, so
+        # none is in two lanes at once.
+        first, length = 0, self.steps(epoch)
+        for model, updates in enumerate(self.updates):
+            if updates and epoch < self.epochs[model]:
+                lane, step = np.divmod(np.arange(first, first + updates), length)
+                order = np.argsort(step)
+                blocks, update, column = self._draw(model, epoch)
+                for field, values in zip(*map(jax.tree.leaves, (table, blocks)), strict=True):
+                    field[step[order][update], lane[order][update], column] = values
+                first += updates
+        return jax.tree.map(lambda x: x.reshape(steps, -1, *x.shape[3:]), table)
+
+    def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
+        """Blocks per epoch: one pass over the largest direction, and the others by their size."""
+        power = {"proportional": 1, "round_robin": 0}.get(
+            self.config.sampling, self.config.temperature
+        )
+        sizes = np.array([-(-len(self.pairs[route]) // self.config.block_size) for route in routes])
+        largest = max(sizes.max(), 1)
+        return np.where(sizes > 0, np.round(largest * (sizes / largest) ** power), 0).astype(int)
+
+    def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
+        """A model's blocks for an epoch, with the update that each is in and its place there."""
+        routes, quotas = self.wiring.models[model], self.quotas[model]
+        rng = rng_for("order", *self.identity, epoch, self.wiring.routes[routes[0]].direction)
+        rows = np.concatenate(
+            [self._cut(route, quota, rng) for route, quota in zip(routes, quotas) if quota]
+        )
+        route = np.repeat(routes, quotas)
+        longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max((1, 2))
+        if self.config.sampling == "round_robin":
+            column, update = np.divmod(np.arange(len(rows)), quotas.max())
+        else:
+            update, column = self._updates(longest, _width(self.config, routes), epoch, rng)
+        blocks = Block(
+            bucket=1 + np.searchsorted(self.shape.lengths, longest),
+            model=model,
+            slots=self.slots[route],
+            language=self.language[route],
+            source=rows[..., 0],
+            target=rows[..., 1],
+            noise=rng.integers(2**32, size=len(rows)),
+            progress=self._progress(model, epoch, update),
+            weight=self._weights(rows[..., 1], update),
+        )
+        return blocks, update, column
+
+    def _updates(
+        self, longest: Int[np.ndarray, "block"], width: int, epoch: int, rng: np.random.Generator
+    ) -> tuple[Int[np.ndarray, "block"], Int[np.ndarray, "block"]]:
+        """Return each block's update, and its place there.
+
+        An update takes blocks of one class. Long and short updates alternate evenly, in an order
+        that every seed shares, so that the replicas at a step are of like length too.
+        """
+        shuffled = rng.permutation(len(longest))
+        if self.version == 1:
+            return np.divmod(shuffled, width)
+        longest_first = np.lexsort((shuffled, -np.searchsorted(self.classes, longest)))
+        rank, column = np.divmod(np.argsort(longest_first), width)
+        turns = rng_for("lengths", epoch).random() + GOLDEN_RATIO * np.arange(rank.max() + 1)
+        return np.argsort(turns % 1)[rank], column
+
+    def _weights(
+        self, targets: Int[np.ndarray, "block row"], update: Int[np.ndarray, "block"]
+    ) -> Float[np.ndarray, "block"] | float:
+        """Return the mean length of the targets in each block's update, over that in the epoch.
+
+        Without it, sorting blocks into updates would make a short word's phones count for more.
+        """
+        if self.version == 1 or self.config.sampling == "round_robin" or self.shape.width == 1:
+            return 1.0
+        is_row = targets != NO_FORM
+        tokens = np.bincount(update, np.where(is_row, self.lengths[targets], 0).sum(1))
+        rows = np.bincount(update, is_row.sum(1))
+        return tokens[update] / rows[update] * (rows.sum() / tokens.sum())
+
+    def _cut(
+        self, route: int, quota: int, rng: np.random.Generator
+    ) -> Int[np.ndarray, "block row 2"]:
+        """Blocks of rows of like length, from as many passes over a direction as it takes."""
+        pairs, size = self.pairs[route], self.config.block_size
+        per_pass = -(-len(pairs) // size)
+        passes = -(-quota // per_pass)
+        longest_first = np.argsort(rng.random((passes, len(pairs))) - self.lengths[pairs].max(-1))
+        rows = np.full((passes, per_pass * size, 2), NO_FORM, np.int32)
+        rows[:, : len(pairs)] = pairs[longest_first]
+        order = np.argsort(rng.random((passes, per_pass))) + per_pass * np.arange(passes)[:, None]
+        return rows.reshape(-1, size, 2)[order.ravel()[:quota]]
+
+    def _progress(
+        self, model: int, epoch: int, update: Int[np.ndarray, "block"]
+    ) -> Float[np.ndarray, "block"]:
+        return (epoch + (update + 0.5) / self.updates[model]) / self.epochs[model]
+
+    def _empty(self, shape: tuple[int, ...]) -> Block:
+        rows = (*shape, self.config.block_size)
+        return Block(
+            bucket=np.zeros(shape, np.int32),
+            model=np.zeros(shape, np.int32),
+            slots=np.zeros((*shape, self.slots.shape[1]), np.int32),
+            language=np.zeros(shape, np.int32),
+            source=np.full(rows, NO_FORM, np.int32),
+            target=np.full(rows, NO_FORM, np.int32),
+            noise=np.zeros(shape, np.uint32),
+            progress=np.zeros(shape, np.float32),
+            weight=np.ones(shape, np.float32),
+        )

@@ -1,0 +1,170 @@
+"""After each epoch: score the dev words, keep each model's best weights, and stop on patience."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.ops import segment_sum
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxcog.config import Config
+from jaxcog.data.extras import Extras
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.splits import Split
+from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.decode.queries import Encoded, pack, stack_blocks
+from jaxcog.engine.decode.search import QueryBlock, search
+from jaxcog.engine.hardware.devices import Placement
+from jaxcog.engine.setups import Wiring
+from jaxcog.engine.staged import Staged
+from jaxcog.engine.train.step import TrainState
+from jaxcog.kernels.words import STATISTICS, bleu_statistics, closest_distance
+from jaxcog.metrics.bleu import bleu
+
+ROWS = 32
+MOST_GOLDS = 4  # of a word's right answers, the first few are enough to pick an epoch
+
+
+class DevBlock(NamedTuple):
+    query: QueryBlock
+    route: Int[Staged, "word"]
+    golds: Int[Staged, "word gold length"]
+
+
+class Best(NamedTuple):
+    weights: Banks
+    score: Float[Staged, "model"]
+    epoch: Int[Staged, "model"]  # from 1; 0 before any
+
+
+class EpochRecord(NamedTuple):
+    """NaN for a model that did not train in the epoch, or has no dev words."""
+
+    loss: Float[Array, "model"]
+    dev_bleu: Float[Array, "model"]
+    dev_edit_distance: Float[Array, "model"]
+
+
+def dev_blocks(
+    config: Config, wiring: Wiring, split: Split, lexicon: Lexicon, extras: Extras
+) -> dict[tuple[int, int], list[DevBlock]]:
+    """A model is judged on its directions between two languages, if it has any."""
+    forms = split.corpus.forms
+    queries, routes, golds = [], [], []
+    for members in wiring.models if config.select != "last" else ():
+        scored = [index for index in members if wiring.routes[index].is_scored]
+        for index in [i for i in scored if not wiring.routes[i].direction.is_diagonal] or scored:
+            (source, target), names, _ = route = wiring.routes[index]
+            slots = tuple(wiring.indices(names).tolist())
+            for form, answers in split.inputs(route.direction, "dev").items():
+                queries.append(
+                    Encoded(
+                        target,
+                        {(source, slots): lexicon.encode(source, forms[form].phones)},
+                        extras=extras.to_predict(forms[form]),
+                    )
+                )
+                routes.append(index)
+                golds.append(
+                    [lexicon.encode(target, forms[i].phones)[:-1] for i in answers[:MOST_GOLDS]]
+                )
+    lengths = [
+        max(map(len, [*query.cognates.values(), *own])) for query, own in zip(queries, golds)
+    ]
+
+    def with_golds(block: QueryBlock, members: list[int]) -> DevBlock:
+        route = np.zeros(ROWS, np.int32)
+        tokens = np.zeros((ROWS, MOST_GOLDS, block.source.shape[-1]), np.int32)
+        for row, index in enumerate(members):
+            route[row] = routes[index]
+            for line, gold in zip(tokens[row], golds[index]):
+                line[: len(gold)] = gold
+        return DevBlock(block, route, tokens)
+
+    packed = pack(queries, lexicon, ROWS, lengths)
+    return {shape: [with_golds(*item) for item in items] for shape, items in packed.items()}
+
+
+def stack_dev(replicas: Sequence[dict[tuple[int, int], list[DevBlock]]]) -> list[DevBlock]:
+    """One stack `[replica, block]` for each shape of block."""
+    stacks = []
+    for shape in sorted(set().union(*replicas)):
+        blocks = [own.get(shape, []) for own in replicas]
+        stacks.append(stack_blocks(blocks, max(map(len, blocks))))
+    return stacks
+
+
+@dataclass(frozen=True)
+class Selection:
+    config: Config
+    network: Network
+    wiring: Wiring
+    placement: Placement
+    metric: str
+
+    def init(self, weights: Banks) -> Best:
+        count = len(self.wiring.models)
+        return Best(weights, np.full(count, -np.inf, np.float32), np.zeros(count, np.int32))
+
+    def __call__(
+        self, epoch: Int[Array, ""], state: TrainState, best: Best, dev: list[DevBlock]
+    ) -> tuple[TrainState, Best, EpochRecord]:
+        weights = state.averages
+        has_trained = state.is_active & (state.tokens > 0)
+        bleus, distances = self._dev_scores(weights, has_trained, dev)
+        # Edit distance breaks ties, as while BLEU is still 0.
+        score = -distances if self.metric == "edit_distance" else bleus - 1e-3 * distances
+        is_unjudged = jnp.isnan(score) | (self.metric == "last")
+        is_better = has_trained & (is_unjudged | (score > best.score))
+        best = Best(
+            weights={
+                bank: jnp.where(is_better[models, None], weights[bank], best.weights[bank])
+                for bank, models in self.wiring.model_of_slot.items()
+            },
+            score=jnp.where(is_better, score, best.score),
+            epoch=jnp.where(is_better, epoch, best.epoch),
+        )
+        record = EpochRecord(
+            jnp.where(has_trained, state.loss / state.tokens, jnp.nan), bleus, distances
+        )
+        state = state._replace(
+            is_active=has_trained & (epoch - best.epoch < self.config.patience),
+            loss=jnp.zeros_like(state.loss),
+            tokens=jnp.zeros_like(state.tokens),
+            examples=jnp.zeros_like(state.examples),
+        )
+        return state, best, record
+
+    def _dev_scores(
+        self, weights: Banks, is_wanted: Bool[Array, "model"], dev: list[DevBlock]
+    ) -> tuple[Float[Array, "model"], Float[Array, "model"]]:
+        """Greedy BLEU and edit distance, each a mean over the model's directions."""
+        model_of_route = jnp.asarray(self.wiring.model_of_route)
+        members = jax.tree.map(lambda x: x[None], weights)
+
+        def counts(block: DevBlock) -> Int[Array, "word count"]:
+            is_word = (block.golds[:, 0, 0] != 0) & is_wanted[model_of_route[block.route]]
+            query = block.query._replace(
+                source=jnp.where(is_word[None, :, None], block.query.source, 0)
+            )
+            words = search(self.network, members, query, width=1).tokens[:, 0]
+            statistics = jax.vmap(bleu_statistics)(words, block.golds)
+            distance = jax.vmap(closest_distance)(words, block.golds)
+            counts = jnp.column_stack([statistics, distance, jnp.ones_like(distance)])
+            return jnp.where(is_word[:, None], counts, 0)
+
+        sums = jnp.zeros((len(model_of_route), STATISTICS + 2), jnp.float32)
+        for blocks in dev:
+            sums = sums.at[blocks.route].add(
+                self.placement.over_first(len(blocks.route), counts, blocks).astype(jnp.float32)
+            )
+        words = sums[:, -1]
+
+        def mean(values: Float[Array, "route"]) -> Float[Array, "model"]:
+            total = segment_sum(jnp.where(words > 0, values, 0), model_of_route, len(is_wanted))
+            return total / segment_sum(jnp.sign(words), model_of_route, len(is_wanted))
+
+        return mean(bleu(sums[:, :STATISTICS])), mean(sums[:, -2] / words)

@@ -1,0 +1,67 @@
+"""These settings say how a model learns."""
+
+from dataclasses import dataclass
+
+from jaxcog.setting import Condition, setting
+
+WITHOUT_EPOCHS = Condition("with epochs=0", lambda config: not config.epochs)
+BY_TEMPERATURE = Condition(
+    "with sampling=temperature", lambda config: config.sampling == "temperature"
+)
+JOINT = Condition("with joint=true", lambda config: config.joint)
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    """These say what a step trains on, what it costs, and how far it moves the weights."""
+
+    epochs: int = setting(
+        0, "Most passes over the data. 0: as `updates` takes, from 4 to 100.", high=100_000
+    )
+    updates: int = setting(
+        800, "About how many updates a model gets, where `epochs` is 0.", low=1, only=WITHOUT_EPOCHS
+    )
+    patience: int = setting(
+        20, "Stop a model after this many epochs without a better dev score.", low=1
+    )
+    select: str = setting(
+        "auto",
+        "The dev score that picks the epoch. auto: BLEU, or edit distance for short words.",
+        choices=("auto", "bleu", "edit_distance", "last"),
+    )
+    sampling: str = setting(
+        "temperature",
+        "How often each direction is drawn.",
+        choices=("proportional", "temperature", "round_robin"),
+    )
+    temperature: float = setting(
+        0.75, "Draw a direction by its size to this power.", high=1, only=BY_TEMPERATURE
+    )
+    block_size: int = setting(32, "Rows in a block.", low=1, high=4096)
+    blocks: int = setting(
+        8, "Most blocks in an update. Round robin takes one per direction.", low=1
+    )
+    learning_rate: float = setting(0.01, "Adam's peak step size.")
+    schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))
+    warmup: float = setting(0.05, "Share of training over which the step size rises.", high=1)
+    dropout: float = setting(0.1, "Share of units dropped.", high=0.95)
+    masking: float = setting(
+        0.5, "Share of cognates hidden from a joint model.", high=1, only=JOINT
+    )
+    weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.")
+    label_smoothing: float = setting(0.05, "Probability spread over all phones.", high=0.95)
+    scheduled_sampling: float = setting(
+        0.0, "Share of the decoder's inputs that are its own guesses, by the end.", high=1
+    )
+    self_critical: float = setting(
+        0.0, "Share of training, at the end, that rewards samples that beat greedy.", high=1
+    )
+    clip: float = setting(5.0, "Largest gradient norm of a model. 0: no clipping.")
+    average: float = setting(0.0, "Decay of a moving average of the weights. 0: none.", high=0.9999)
+    precision: str = setting(
+        "float32", "Arithmetic in training. Weights stay float32.", choices=("float32", "bfloat16")
+    )
+
+
+# These change no shape, so they may differ between the replicas of one program.
+HYPERPARAMETERS = ("learning_rate", "dropout", "weight_decay", "label_smoothing", "clip", "masking")

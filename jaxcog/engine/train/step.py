@@ -1,0 +1,240 @@
+"""One replica's training step: the gradients of some blocks, then Adam on the slots they used."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxcog.config import Config
+from jaxcog.engine import fused
+from jaxcog.engine.bank import Banks, Named, Network
+from jaxcog.engine.hardware.devices import Placement
+from jaxcog.engine.setups import ROLES, Wiring
+from jaxcog.engine.staged import Staged
+from jaxcog.engine.train import optimiser
+from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, Resident
+from jaxcog.engine.train.loss import Loss
+from jaxcog.kernels.adam import Gradients, Slot, adam, squared_norms
+
+
+class TrainState(NamedTuple):
+    """All that a step changes."""
+
+    banks: dict[str, Slot]
+    is_active: Bool[Staged, "model"]
+    has_diverged: Bool[Staged, "model"]
+    # Sums since the epoch began.
+    loss: Float[Staged, "model"]
+    tokens: Float[Staged, "model"]
+    examples: Int[Staged, ""]
+
+    @property
+    def weights(self) -> Banks:
+        return {name: bank.weights for name, bank in self.banks.items()}
+
+    @property
+    def averages(self) -> Banks:
+        """What is scored and kept: the moving average, where there is one."""
+        return {
+            name: b.weights if b.average is None else b.average for name, b in self.banks.items()
+        }
+
+
+@dataclass(frozen=True)
+class Step:
+    config: Config
+    network: Network
+    wiring: Wiring
+    loss: Loss
+    lengths: tuple[int, ...]
+    placement: Placement
+    frozen: tuple[str, ...] = ()  # roles that do not learn
+
+    def init(self, weights: Banks) -> TrainState:
+        """The state before the first step, on the host."""
+        zeros = np.zeros(len(self.wiring.models), np.float32)
+        return TrainState(
+            banks={
+                name: optimiser.new_bank(own, self.config.average > 0)
+                for name, own in weights.items()
+            },
+            is_active=zeros == 0,
+            has_diverged=zeros != 0,
+            loss=zeros,
+            tokens=zeros,
+            examples=np.int32(0),
+        )
+
+    def in_a_loop(
+        self, state: TrainState, data: Resident, hyperparameters: Hyperparameters, blocks: Block
+    ) -> TrainState:
+        """Step one replica on a CPU, where one block at a time stays in a core's cache."""
+        blocks = _live(state, blocks)
+        buckets = [
+            partial(self._gradients, n, state.weights, data, hyperparameters)
+            for n in (0, *self.lengths)
+        ]
+        given = (
+            self.network,
+            self.loss,
+            state.weights,
+            data,
+            hyperparameters,
+            blocks,
+            self.lengths[-1],
+        )
+        native = None if self.frozen else fused.gradients(*given)
+        table, rows = self.placement.shared_out(
+            native or partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b)),
+            blocks,
+            jnp.where(blocks.bucket > 0, data.tokens_in(blocks), 0),
+        )
+        return self._update(state, hyperparameters, blocks, table, rows)
+
+    def at_once(
+        self,
+        state: TrainState,
+        data: Resident,
+        hyperparameters: Hyperparameters,
+        blocks: Block,
+        longest: Int[Array, ""],
+    ) -> TrainState:
+        """Step stacked replicas on an accelerator. `longest` is the largest bucket among them."""
+        blocks = jax.vmap(_live)(state, blocks)
+        buckets = [
+            jax.vmap(jax.vmap(partial(self._gradients, length), (None, None, None, 0)))
+            for length in self.lengths
+        ]
+        table = jax.lax.switch(longest - 1, buckets, state.weights, data, hyperparameters, blocks)
+        return jax.vmap(partial(self._update, rows=np.arange(table.shape[1])))(
+            state, hyperparameters, blocks, table
+        )
+
+    def _update(
+        self,
+        state: TrainState,
+        hyperparameters: Hyperparameters,
+        blocks: Block,
+        table: Float[Array, "row column"],
+        rows: Int[Staged, "block"],
+    ) -> TrainState:
+        """`rows` says where each block is in the table of gradients."""
+        is_live = blocks.bucket > 0
+
+        def per_model(values: Array) -> Array:
+            return _sum_by(jnp.where(is_live, values, 0), blocks.model, len(state.loss))
+
+        def mean_per_model(values: Array) -> Array:
+            return per_model(values) / jnp.maximum(per_model(jnp.ones_like(values)), 1)
+
+        tokens = per_model(table[rows, -1])
+        rate = mean_per_model(optimiser.rate(self.config, blocks.progress))
+        weight = mean_per_model(jnp.asarray(blocks.weight))
+        used = {bank: self._per_slot(bank, table, rows, blocks) for bank in self._banks}
+        squares = sum(
+            _sum_by(squared_norms(own), model, len(tokens)) for own, model in used.values()
+        )
+        norm = weight * jnp.sqrt(squares) / jnp.maximum(tokens, 1)
+        is_sound = jnp.isfinite(norm)
+        clipped = jnp.where(
+            (hyperparameters.clip > 0) & (norm > hyperparameters.clip),
+            hyperparameters.clip / norm,
+            1,
+        )
+        scale = weight * clipped / jnp.maximum(tokens, 1)
+        banks = dict(state.banks)
+        for name, (own, model) in used.items():
+            step_size = hyperparameters.learning_rate * rate[model]
+            banks[name] = adam(
+                banks[name],
+                own,
+                scale[model],
+                step_size,
+                hyperparameters.weight_decay,
+                self.config.average,
+            )
+        return TrainState(
+            banks=banks,
+            is_active=state.is_active & is_sound,
+            has_diverged=state.has_diverged | ~is_sound,
+            loss=state.loss + per_model(table[rows, -2]),
+            tokens=state.tokens + tokens,
+            examples=state.examples + ((blocks.target != NO_FORM) & is_live[:, None]).sum(),
+        )
+
+    @property
+    def _roles(self) -> dict[str, str]:
+        return {role: bank for role, bank in ROLES.items() if role not in self.frozen}
+
+    @property
+    def _banks(self) -> list[str]:
+        return list(dict.fromkeys(self._roles.values()))
+
+    @property
+    def _columns(self) -> list[int]:
+        """Return where each role's gradient begins in a block's row, and then the loss."""
+        return [0, *accumulate(self.network.sizes[bank] for bank in self._roles.values())]
+
+    def _gradients(
+        self,
+        length: int,
+        weights: Banks,
+        data: Resident,
+        hyperparameters: Hyperparameters,
+        block: Block,
+    ) -> Float[Array, "column"]:
+        """Return a block's gradients, its loss and its count of tokens, at a padded length."""
+        if length == 0:
+            return jnp.zeros(self._columns[-1] + 2)
+        named = self.network.take(weights, block.slots)
+
+        def loss(learnt: dict[str, Named]) -> tuple[Array, Array]:
+            bound = self.network.bind_named(named | learnt, self.config.precision)
+            return self.loss(bound, data, hyperparameters, block, length)
+
+        learnt = {role: named[role] for role in self._roles}
+        cost, found = jax.value_and_grad(loss, has_aux=True)(learnt)
+        arrays = [found[role][name] for role in self._roles for name in named[role]]
+        return jnp.concatenate([jnp.ravel(x) for x in (*arrays, *cost)])
+
+    def _per_slot(
+        self,
+        bank: str,
+        table: Float[Array, "row column"],
+        rows: Int[Staged, "block"],
+        blocks: Block,
+    ) -> tuple[Gradients, Int[Array, "used"]]:
+        """Return a bank's gradients with the slots that they go to, and each slot's model."""
+        roles = {role: at for role, at in zip(self._roles, self._columns) if ROLES[role] == bank}
+        count = len(self.wiring.slots[bank])
+        uses = jnp.concatenate(
+            [
+                jnp.where(blocks.bucket > 0, blocks.slots[:, list(ROLES).index(r)], count)
+                for r in roles
+            ]
+        )
+        # An empty block is left out. So is one of a model that has stopped, which may hold NaN.
+        offered = jnp.arange(count) if count <= len(uses) else uses
+        into = jnp.where(uses < count, (uses[:, None] == offered[None]).argmax(1), len(offered))
+        is_used = (into[:, None] == jnp.arange(len(offered))[None]).any(0)
+        slots = jnp.where(is_used, offered, count)
+        model = jnp.asarray(self.wiring.model_of_slot[bank]).at[slots].get(mode="clip")
+        columns = tuple(roles.values())
+        return Gradients(table, rows, columns, self.network.sizes[bank], into, slots), model
+
+
+def _live(state: TrainState, blocks: Block) -> Block:
+    """Empty the blocks of models that have stopped."""
+    return blocks._replace(bucket=jnp.where(state.is_active[blocks.model], blocks.bucket, 0))
+
+
+def _sum_by(
+    values: Float[Array, "item"], groups: Int[Array, "item"], count: int
+) -> Float[Array, "group"]:
+    """As `segment_sum`, but with no scatter, which on a GPU takes two launches and fuses badly."""
+    return jnp.where(groups[None] == jnp.arange(count)[:, None], values[None], 0).sum(1)

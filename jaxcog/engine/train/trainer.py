@@ -1,0 +1,284 @@
+"""The loop: many replicas, a compiled chunk of steps at a time."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Int, PyTree
+
+from jaxcog.config import Config
+from jaxcog.data.extras import Extras
+from jaxcog.data.lexicon import Lexicon
+from jaxcog.data.selection import selecting_metric
+from jaxcog.data.splits import Split
+from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.hardware import memory
+from jaxcog.engine.hardware.devices import Placement
+from jaxcog.engine.hardware.platform import is_looped, kernels_for, platform
+from jaxcog.engine.hardware.program import COMPILING, Program
+from jaxcog.engine.setups import Wiring
+from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.exposure import objective
+from jaxcog.engine.train.initial import initial_weights
+from jaxcog.engine.train.joint import JointSchedule
+from jaxcog.engine.train.schedule import SCHEDULE_VERSION, Schedule, shape_of
+from jaxcog.engine.train.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
+from jaxcog.engine.train.snapshot import Snapshot, named
+from jaxcog.engine.train.step import Step, TrainState
+from jaxcog.kernels.library import CUDA, REFERENCE, XLA
+from jaxcog.metrics.scores import power_of_two
+
+# A chunk is long enough to hide the return to Python, and short enough to answer a signal.
+MULTIPLY_ADDS_IN_A_CHUNK = 10**10
+ACCELERATOR_FACTOR = 50  # so many times more, over all the replicas of a device
+# XLA aborts if a worker waits a minute for another, so blocks larger than this get only one.
+MULTIPLY_ADDS_IN_A_WAIT = 3 * 10**10
+EXTRAS_IN_A_CHUNK = 2**26  # numbers in extra arrays, which go to the device a chunk at a time
+
+
+class Replica(NamedTuple):
+    """A seed, an ensemble member and a sweep point. Its randomness comes from the first two."""
+
+    config: Config
+    seed: int
+    member: int
+    split: Split
+    lexicon: Lexicon
+    schedule_version: int = SCHEDULE_VERSION
+
+
+class Outcome(NamedTuple):
+    """What training leaves of one replica, as NumPy arrays."""
+
+    weights: Banks
+    best_epoch: Int[np.ndarray, "model"]
+    has_diverged: Bool[np.ndarray, "model"]
+    history: EpochRecord  # with a leading axis of epochs
+    examples: Int[np.ndarray, "epoch"]
+
+
+class Trainer:
+    """It trains replicas whose configs differ in `Hyperparameters` alone. `fit` drives it."""
+
+    def __init__(
+        self,
+        network: Network,
+        wiring: Wiring,
+        replicas: Sequence[Replica],
+        frozen: tuple[str, ...] = (),
+        weights: Sequence[Banks] = (),
+        extras: Extras | None = None,
+    ) -> None:
+        config, corpus = replicas[0].config, replicas[0].split.corpus
+        self.config, self.extras = config, extras or Extras(network.extras, corpus, config)
+        data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
+        lengths = [np.diff(own.offsets) for own in data]
+        is_native = kernels_for(config) not in (REFERENCE, XLA, CUDA)
+        self.shape = shape = shape_of(
+            corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching), is_native
+        )
+        per_token = network.sizes["encoder"] + network.sizes["decoder"]
+        is_quick = config.block_size * shape.lengths[-1] * per_token < MULTIPLY_ADDS_IN_A_WAIT
+        workers = shape.lanes * shape.width if is_quick else 1
+        self.placement = placement = Placement(len(replicas), config, workers)
+        kind = JointSchedule if config.joint else Schedule
+        self.schedules = [
+            kind(
+                config,
+                wiring,
+                shape,
+                replica.split,
+                own,
+                (replica.seed, replica.member),
+                replica.schedule_version,
+            )
+            for replica, own in zip(replicas, lengths)
+        ]
+        self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
+        self._count_steps()
+        tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
+        work = tokens * per_token
+        self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK * (1 + 2 * is_native) // work, 8, 256))
+        if platform() != "cpu":
+            work *= placement.padded // placement.mesh.size
+            steps = MULTIPLY_ADDS_IN_A_CHUNK * ACCELERATOR_FACTOR // work
+            self.chunk = min(power_of_two(max(self.steps)), int(np.clip(steps, 1, 1024)))
+        if self.extras:
+            rows = len(replicas) * shape.lanes * shape.width * config.block_size
+            self.chunk = int(np.clip(EXTRAS_IN_A_CHUNK // (rows * self.extras.size), 1, 8))
+
+        self._step = Step(config, network, wiring, objective, shape.lengths, placement, frozen)
+        self._select = Selection(
+            config, network, wiring, placement, selecting_metric(corpus, config)
+        )
+        self._train = Program(placement, self.train_chunk, donate=True)
+        self._judge = Program(placement, self.judge, donate=True)
+        self._data = placement.put(data)
+        self._hyperparameters = placement.put(
+            [Hyperparameters.of(replica.config) for replica in replicas]
+        )
+        dev = [
+            dev_blocks(config, wiring, replica.split, replica.lexicon, self.extras)
+            for replica in replicas
+        ]
+        self._dev = placement.put_stacked(stack_dev(dev))
+
+        weights = weights or [
+            initial_weights(
+                network, wiring, config, replica.lexicon, (replica.seed, replica.member)
+            )
+            for replica in replicas
+        ]
+        self.state, self.best = placement.put(
+            [(self._step.init(w), self._select.init(w)) for w in weights]
+        )
+        self.epoch = self.step = 0  # whole epochs done, and steps done of the next
+        self.history: list[tuple[EpochRecord, Int[np.ndarray, "replica"]]] = []
+        self.examples = 0
+        self.seconds = 0.0
+        self.is_finished = False
+
+    def chunks(self) -> Iterator[None]:
+        """Train to the end, and pause after each chunk. A snapshot taken then resumes exactly."""
+        blocks = None
+        if memory.limit():  # to learn now, and not after an epoch, that dev decoding will not fit
+            self._judge.compiled(np.int32(0), (self.state, self.best), self._dev)
+        while not self.is_finished:
+            start, compiling = time.perf_counter(), COMPILING.seconds
+            if blocks is None:
+                blocks = self.blocks(self.epoch)
+            # Replicas that were saved beside others may stand past the end of their own epoch.
+            count = int(np.clip(self.steps[self.epoch] - self.step, 0, self.chunk))
+            if count:
+                self.state = self.run(self.state, blocks, self.step, count)
+            self.step += count
+            if self.step >= self.steps[self.epoch]:
+                blocks = self._end_epoch()
+            self._tally()
+            self.seconds += time.perf_counter() - start - (COMPILING.seconds - compiling)
+            yield
+
+    def blocks(self, epoch: int) -> Block:
+        """An epoch as `[replica, step, block]`, with a chunk of empty steps to spare."""
+        epochs = [
+            schedule.epoch(epoch, self.steps[epoch] + self.chunk) for schedule in self.schedules
+        ]
+        return jax.tree.map(lambda *x: np.stack(x), *epochs)
+
+    def rehearse(self, steps: int) -> None:
+        """Run some steps on a copy of the state, for a profiler to see."""
+        state = jax.tree.map(jnp.copy, self.state)
+        state = state._replace(is_active=state.is_active | True)
+        jax.block_until_ready(self.run(state, self.blocks(0), 0, min(steps, self.steps[0])))
+
+    @property
+    def steps_done(self) -> int:
+        return sum(self.steps[: self.epoch]) + self.step
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self.is_finished else self.steps_done / sum(self.steps)
+
+    def outcomes(self) -> list[Outcome]:
+        best, has_diverged = self.placement.get((self.best, self.state.has_diverged))
+        history, examples = jax.tree.map(lambda *x: np.stack(x, 1), *self.history)
+        stacked = Outcome(best.weights, best.epoch, has_diverged, history, examples)
+        return [jax.tree.map(lambda x, i=i: x[i], stacked) for i in range(self.placement.count)]
+
+    def snapshot(self) -> Snapshot:
+        """Return the state of this host's replicas, which any number of devices can take up."""
+        replicas, own = self.placement.get_local((self.state, self.best))
+        arrays = named(own)
+        if self.history:
+            arrays["records"] = np.array([record for record, _ in self.history])[:, :, replicas]
+            arrays["examples"] = np.array([examples for _, examples in self.history])[:, replicas]
+        position = np.array([self.epoch, self.step, self.shape.lanes, self.seconds])
+        return arrays | {"replicas": replicas, "position": position}
+
+    def release(self) -> None:
+        """Free the device's memory. A trainer refers to itself, and so is not collected soon."""
+        self.state = self.best = self._dev = self._data = None
+
+    def restore(self, arrays: Snapshot) -> None:
+        names, structure = (
+            named((self.state, self.best)),
+            jax.tree.structure((self.state, self.best)),
+        )
+        stacked = jax.tree.unflatten(structure, [arrays[name] for name in names])
+        self.state, self.best = self.placement.put_stacked(stacked)
+        records = [EpochRecord(*record) for record in arrays.get("records", ())]
+        self.history = list(zip(records, arrays.get("examples", ())))
+        epoch, step, lanes, self.seconds = arrays["position"].tolist()
+        self.epoch, self.step = int(epoch), int(step)
+        # Another kind of device would choose other lanes, in which `step` means something else.
+        self.shape = self.shape._replace(lanes=int(lanes))
+        for schedule in self.schedules:
+            schedule.shape = self.shape
+        self._count_steps()
+        self._tally()
+
+    def train_chunk(
+        self,
+        shared: tuple[Int[Array, ""], Int[Array, "step"]],
+        state: TrainState,
+        data: Resident,
+        hyperparameters: Hyperparameters,
+        blocks: Block,
+    ) -> TrainState:
+        """Run the first steps of a chunk, for the replicas of one device."""
+        count, longest = shared
+
+        def at_once(index: Int[Array, ""], state: TrainState) -> TrainState:
+            own = jax.tree.map(lambda x: x[:, index], blocks)
+            return self._step.at_once(state, data, hyperparameters, own, longest[index])
+
+        def in_a_loop(
+            state: TrainState, data: Resident, hyperparameters: Hyperparameters, blocks: Block
+        ) -> TrainState:
+            def step(index: Int[Array, ""], state: TrainState) -> TrainState:
+                return self._step.in_a_loop(
+                    state, data, hyperparameters, jax.tree.map(lambda x: x[index], blocks)
+                )
+
+            return jax.lax.fori_loop(0, jnp.where(state.is_active.any(), count, 0), step, state)
+
+        if self.placement.is_looped:
+            return self.placement.over(in_a_loop, state, data, hyperparameters, blocks)
+        return jax.lax.fori_loop(0, count, at_once, state)
+
+    def judge(self, epoch: Int[Array, ""], both: tuple[TrainState, Best], dev: PyTree) -> PyTree:
+        return *self.placement.over(partial(self._select, epoch), *both, dev), both[0].examples
+
+    def _count_steps(self) -> None:
+        lasts = sorted({int(last) for schedule in self.schedules for last in schedule.epochs})
+        steps = [max(schedule.steps(last - 1) for schedule in self.schedules) for last in lasts]
+        self.steps: list[int] = np.repeat(steps, np.diff([0, *lasts])).tolist()  # in each epoch
+
+    def run(self, state: TrainState, epoch: Block, first: int, count: int) -> TrainState:
+        """At most a chunk of an epoch's steps, in one call to the device."""
+        blocks = jax.tree.map(lambda x: x[:, first : first + self.chunk], epoch)
+        if self.extras:
+            blocks = blocks._replace(extras=self.extras.to_train(blocks.source))
+        shared = np.int32(count), blocks.bucket.max((0, 2))
+        return self._train(
+            shared, state, self._data, self._hyperparameters, self.placement.put_stacked(blocks)
+        )
+
+    def _end_epoch(self) -> Block | None:
+        """Score the dev words, and return the next epoch, which is drawn while the device works."""
+        self.epoch, self.step = self.epoch + 1, 0
+        self.state, self.best, *record = self._judge(
+            np.int32(self.epoch), (self.state, self.best), self._dev
+        )
+        blocks = self.blocks(self.epoch) if self.epoch < self.epochs else None
+        self.history.append(self.placement.get(tuple(record)))
+        return blocks
+
+    def _tally(self) -> None:
+        examples, is_active = self.placement.get((self.state.examples, self.state.is_active))
+        self.examples = int(examples.sum() + sum(seen.sum() for _, seen in self.history))
+        self.is_finished = self.epoch >= self.epochs or (self.step == 0 and not is_active.any())

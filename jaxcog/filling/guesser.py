@@ -1,0 +1,51 @@
+"""The model that fills gaps is one seed, taken from a run or fitted in memory."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxcog.config import Config, load_config
+from jaxcog.data.predictions import Predictor
+from jaxcog.data.read import read_corpus
+from jaxcog.data.selection import completed, trained_corpus
+from jaxcog.data.splits import Split, Splitter
+from jaxcog.jobs.request import resolve
+from jaxcog.jobs.unread import warn_of_unread
+from jaxcog.runs.run import Run
+
+
+class Guesser(NamedTuple):
+    config: Config
+    predictor: Predictor
+    split: Split  # its dev words calibrate the confidence
+
+    @classmethod
+    def of(cls, run: Run) -> "Guesser":
+        seed = run.config.seeds[0]
+        return cls(run.config, run.predictor((seed,)), run.split(seed))
+
+    @classmethod
+    def learn(
+        cls, data: Path, preset: str, settings: dict[str, Any], keep: Path | None
+    ) -> "Guesser":
+        """Learn from data. With `keep`, that is a run in that folder, which can be resumed."""
+        if keep:
+            from jaxcog.jobs.training import train_runs
+
+            train_runs([resolve(data, keep, preset, True, settings)], keep, is_shown=True)
+            return cls.of(Run(keep, trust=True))
+        config = load_config(preset, **settings)
+        corpus = read_corpus(data, config)
+        config = completed(corpus, config)
+        warn_of_unread([config], preset)
+        corpus, config = trained_corpus(corpus, config), config.replace(seeds=config.seeds[:1])
+        from jaxcog.engine.fit import fit
+        from jaxcog.jobs.progress import progress, where
+        from jaxcog.smt.fit import fit_phrase_based
+
+        with progress(f"Training on {data}, {where(config, 1)}", is_shown=True) as bar:
+            fitted = (
+                fit_phrase_based(Splitter(corpus, config)(config.seeds[0]), config)
+                if config.setup == "smt"
+                else fit(corpus, config, callbacks=[bar])
+            )
+        return cls(config, fitted.predictor, fitted.splits[0])

@@ -1,0 +1,75 @@
+"""The callbacks that show training: a bar in a terminal, lines in a log, and a profiler's trace."""
+
+import contextlib
+import datetime
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import jax
+import numpy as np
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from jaxcog.config import Config
+from jaxcog.engine.fit import Callback
+from jaxcog.engine.hardware.cores import cores
+from jaxcog.engine.hardware.platform import kernels_for, platform
+from jaxcog.engine.train.trainer import Trainer
+from jaxcog.exceptions import some
+
+SECONDS_BETWEEN_LINES = 10
+
+
+class ProgressBar(Callback):
+    def __init__(self, bar: Progress) -> None:
+        self.bar, self.task = bar, bar.add_task("compiling", total=1)
+        self._printed_at = time.monotonic()
+
+    def on_chunk(self, trainer: Trainer) -> None:
+        left = datetime.timedelta(seconds=round(trainer.seconds * (1 / trainer.progress - 1)))
+        epoch = f"epoch {trainer.epoch + (trainer.step > 0)}/{trainer.epochs}"
+        status = f"{epoch}, {trainer.examples / trainer.seconds:,.0f} examples/s, {left} left"
+        self.bar.update(self.task, completed=trainer.progress, description=status)
+        is_due = trainer.is_finished or time.monotonic() - self._printed_at > SECONDS_BETWEEN_LINES
+        if is_due and not self.bar.console.is_terminal:
+            self.bar.console.print(status)
+            self._printed_at = time.monotonic()
+
+
+@contextlib.contextmanager
+def progress(title: str, is_shown: bool) -> Iterator[ProgressBar]:
+    """Print a title on stderr, and give the callback that shows progress below it."""
+    console = Console(
+        stderr=True, quiet=not is_shown, markup=False, highlight=False, soft_wrap=True
+    )
+    console.print(title)
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        yield ProgressBar(bar)
+
+
+class Profiling(Callback):
+    """It traces a few steps after the first chunk. A whole run has too many events for a viewer."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._is_due = folder, True
+
+    def on_chunk(self, trainer: Trainer) -> None:
+        if self._is_due:
+            with jax.profiler.trace(self.folder, create_perfetto_trace=True):
+                trainer.rehearse(steps=4)
+            self._is_due = False
+
+
+def where(config: Config, seeds: int) -> str:
+    """Name the devices that some seeds train on, and those that they leave idle."""
+    if config.setup == "smt":
+        return f"on {cores()} CPU cores"
+    if platform() == "cpu":
+        return f"on {cores() * jax.process_count()} CPU cores ({kernels_for(config)})"
+    used, idle = np.split(
+        np.array(jax.devices()), [min(seeds * config.members, jax.device_count())]
+    )
+    text = f"on {len(used)} × {used[0].device_kind} ({kernels_for(config)})"
+    return text + f"; idle for want of replicas: {some(idle)}" * (len(idle) > 0)

@@ -1,0 +1,107 @@
+"""Predict held-out words with any kind of system, and score them."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Direction, Form, Phones
+from jaxcog.data.extras import NO_EXTRAS, Extras
+from jaxcog.data.predictions import Hypothesis, Predictor, Query
+from jaxcog.data.splits import Split
+from jaxcog.metrics.rows import GOLD_DIVIDER, Predicted, Score
+from jaxcog.metrics.scores import score
+
+
+class Item(NamedTuple):
+    form: Form
+    golds: list[Phones]
+    others: dict[str, Phones]  # its cognates in other languages, held out as it is
+
+
+# The words to score, by direction and part.
+HeldOutWords = dict[tuple[Direction, str], list[Item]]
+
+
+def held_out_words(
+    split: Split, directions: Sequence[Direction], parts: Sequence[str] = ("dev", "test")
+) -> HeldOutWords:
+    forms = split.corpus.forms
+    cognates = {part: split.cognates(directions, part) for part in parts}
+    words = {
+        part: {target: {n: forms[i].phones for n, i in own.items()} for target, own in all.items()}
+        for part, all in cognates.items()
+    }
+    return {
+        (direction, part): [
+            Item(forms[form], [forms[g].phones for g in golds], words[part].get(golds[0], {}))
+            for form, golds in inputs.items()
+        ]
+        for part in parts
+        for direction in directions
+        if (inputs := split.inputs(direction, part))
+    }
+
+
+class Results(NamedTuple):
+    seed: int
+    held_out: HeldOutWords
+    answers: list[list[Hypothesis]]
+
+    def scores(self, setup: str) -> list[Score]:
+        golds = [item.golds for items in self.held_out.values() for item in items]
+        n_best = [[hypothesis.phones for hypothesis in answer] for answer in self.answers]
+        figures = score(n_best, golds, [len(items) for items in self.held_out.values()])
+        return [
+            Score(setup, self.seed, d.source, d.target, part, *own)
+            for (d, part), own in zip(self.held_out, figures)
+        ]
+
+    def predictions(self) -> Iterator[Predicted]:
+        answers = iter(self.answers)
+        for (direction, part), items in self.held_out.items():
+            for form, golds, _ in items:
+                gold = GOLD_DIVIDER.join(map(" ".join, golds))
+                start = self.seed, *direction, part, form.set, " ".join(form.phones), gold
+                for rank, (phones, logprob) in enumerate(next(answers), 1):
+                    yield Predicted(*start, rank, " ".join(phones), logprob)
+
+
+def decode_held_out(
+    predictor: Predictor,
+    seeds: Sequence[int],
+    held_out_by_seed: Sequence[HeldOutWords],
+    config: Config,
+    extras: Extras | None = None,
+) -> list[Results]:
+    """Return each seed's answers, but for the directions that it could not learn."""
+    held_out_by_seed = [
+        {key: items for key, items in held_out.items() if key[0] in own}
+        for held_out, own in zip(held_out_by_seed, predictor.directions)
+    ]
+
+    def question(item: Item, direction: Direction, learnt: Collection[Direction]) -> tuple:
+        source, target = direction
+        known: Iterable = [(source, item.form.phones)]
+        if config.sources == "all" and source != target:
+            others = {n: word for n, word in item.others.items() if (n, target) in learnt}
+            known = sorted((others | dict(known)).items())
+        return target, item.form if extras else None, *known
+
+    asked = [
+        [question(item, d, learnt) for (d, _), items in held_out.items() for item in items]
+        for held_out, learnt in zip(held_out_by_seed, predictor.directions)
+    ]
+    distinct = [list(dict.fromkeys(own)) for own in asked]
+    queries = [
+        [
+            Query(dict(known), target, extras.to_predict(form) if extras else NO_EXTRAS)
+            for target, form, *known in own
+        ]
+        for own in distinct
+    ]
+    found = predictor.predict(queries, min(config.n_best, config.beam))
+    answers = [
+        list(map(dict(zip(keys, lists)).__getitem__, own))
+        for own, keys, lists in zip(asked, distinct, found)
+    ]
+    return [Results(*own) for own in zip(seeds, held_out_by_seed, answers)]

@@ -1,0 +1,39 @@
+"""These functions order, thin out and pool the n-best lists of any kind of system."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+from rapidfuzz.distance import Levenshtein
+
+from jaxcog.data.corpus import Phones
+from jaxcog.data.predictions import Hypothesis
+
+
+def shares(hypotheses: Sequence[Hypothesis]) -> Float[np.ndarray, "hypothesis"]:
+    logprobs = np.array([hypothesis.logprob for hypothesis in hypotheses])
+    return np.exp(logprobs - np.logaddexp.reduce(logprobs))
+
+
+def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+    """Least expected edit distance first: minimum Bayes risk (Kumar and Byrne 2004)."""
+    if not hypotheses:
+        return []
+    words = [hypothesis.phones for hypothesis in hypotheses]
+    distances = np.array([[Levenshtein.normalized_distance(a, b) for b in words] for a in words])
+    return [hypotheses[i] for i in np.argsort(distances @ shares(hypotheses), kind="stable")]
+
+
+def distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+    first: dict[Phones, Hypothesis] = {}
+    for hypothesis in hypotheses:
+        first.setdefault(hypothesis.phones, hypothesis)
+    return list(first.values())
+
+
+def pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
+    """Several lists as one, by each word's mean probability."""
+    totals: dict = {}
+    for phones, logprob in (hypothesis for hypotheses in lists for hypothesis in hypotheses):
+        totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob - np.log(len(lists)))
+    return [Hypothesis(p, float(totals[p])) for p in sorted(totals, key=lambda p: -totals[p])]

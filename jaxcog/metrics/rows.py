@@ -1,0 +1,49 @@
+"""These are the rows of the result tables."""
+
+from typing import NamedTuple
+
+GOLD_DIVIDER = " / "  # never a phone
+
+
+class Score(NamedTuple):
+    """A row of `scores.tsv`. BLEU and the accuracies run from 0 to 100."""
+
+    setup: str
+    seed: int
+    source: str
+    target: str
+    split: str
+    n: int
+    bleu: float
+    bleu_nbest: float
+    accuracy: float
+    accuracy_nbest: float
+    edit_distance: float
+
+
+class Predicted(NamedTuple):
+    """A row of `predictions.tsv`."""
+
+    seed: int
+    source: str
+    target: str
+    split: str
+    set: str
+    input: str
+    gold: str
+    rank: int
+    prediction: str
+    logprob: float
+
+
+class Epoch(NamedTuple):
+    """A row of `history.tsv`. Dev scores are by greedy decoding."""
+
+    seed: int
+    member: int
+    model: str
+    epoch: int
+    loss: float
+    dev_bleu: float
+    dev_edit_distance: float
+    is_best: int

@@ -1,0 +1,37 @@
+"""Means over directions and seeds."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from jaxcog.metrics.rows import Score
+
+FEW_WORDS = 20  # a test set smaller than this gives a very noisy score
+
+
+def seed_means(scores: Iterable[Score], part: str, metric: str) -> dict[int, float]:
+    """Each seed's mean off the diagonal, or on it if there is nothing else."""
+    rows = [row for row in scores if row.split == part]
+    by_seed = defaultdict(list)
+    for row in [row for row in rows if row.source != row.target] or rows:
+        by_seed[row.seed].append(getattr(row, metric))
+    return {seed: statistics.fmean(values) for seed, values in by_seed.items()}
+
+
+def mean_and_sd(values: Sequence[float], digits: int = 1) -> str:
+    spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
+    return f"{statistics.fmean(values):.{digits}f}{spread}"
+
+
+def interval(values: Sequence[float]) -> tuple[float, float, float]:
+    """The mean, and Student's 95% interval for it. NaN for what too few values cannot give."""
+    from scipy.special import stdtrit
+
+    mean = statistics.fmean(values) if values else math.nan
+    if len(values) < 2:
+        return mean, math.nan, math.nan
+    half = (
+        float(stdtrit(len(values) - 1, 0.975)) * statistics.stdev(values) / math.sqrt(len(values))
+    )
+    return mean, mean - half, mean + half

@@ -1,0 +1,61 @@
+"""These are the architectures that ship, and the settings that each declares."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from jaxcog.setting import setting
+
+ATTENTION_KINDS = ("dot", "general", "concat", "bahdanau")
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """Every architecture has these."""
+
+    architecture: str = setting("gru", "One that ships, such as transformer, or FILE.py:Class.")
+    options: tuple[str, ...] = setting((), "Settings of your own architecture, such as kernel=3.")
+    embedding: int = setting(20, "Width of a phone's embedding.", low=1, high=4096)
+    hidden: int = setting(50, "Width of a hidden state.", low=1, high=4096)
+
+
+@dataclass(frozen=True)
+class LayerSettings:
+    """This is for architectures that stack layers."""
+
+    layers: int = setting(1, "Layers in an encoder, and in a decoder.", low=1, high=48)
+
+
+@dataclass(frozen=True)
+class HeadSettings:
+    """This is for architectures that attend in several heads."""
+
+    heads: int = setting(2, "Attention heads of a transformer or a pointer.", low=1, high=64)
+
+
+@dataclass(frozen=True)
+class RecurrentSettings:
+    """These are for the paper's recurrent decoder."""
+
+    attention: str = setting("dot", "Luong's three, or Bahdanau's.", choices=ATTENTION_KINDS)
+    input_feeding: bool = setting(False, "Feed each step's attentional state to the next.")
+
+
+class Architecture(NamedTuple):
+    """A class that is named without being imported, with the groups of settings that it reads."""
+
+    location: str
+    settings: tuple[type, ...]
+
+
+# The groups that only some architectures read.
+ARCHITECTURE_SETTINGS = (LayerSettings, HeadSettings, RecurrentSettings)
+ARCHITECTURES = {
+    "gru": Architecture(
+        "jaxcog.models.recurrent:RecurrentModel", (LayerSettings, RecurrentSettings)
+    ),
+    "lstm": Architecture("jaxcog.models.lstm:LSTMModel", (LayerSettings, RecurrentSettings)),
+    "transformer": Architecture(
+        "jaxcog.models.transformer:Transformer", (LayerSettings, HeadSettings)
+    ),
+    "pointer": Architecture("jaxcog.models.pointer:Pointer", (LayerSettings, HeadSettings)),
+}

@@ -1,0 +1,60 @@
+"""Systems' outputs, as the candidates for each sentence."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from scipy.special import softmax
+
+from jaxcog.data.formats.text import read_lines, read_text
+from jaxcog.exceptions import JaxcogError
+
+
+class Pool(NamedTuple):
+    """One sentence's distinct candidates, and the probability that each system gives each."""
+
+    texts: list[str]
+    shares: Float[np.ndarray, "system candidate"]
+
+    @property
+    def weights(self) -> Float[np.ndarray, "candidate"]:
+        return self.shares.mean(0)
+
+    def best(self, scores: Sequence[float] | np.ndarray) -> str:
+        """Ties go to the likelier, and then to the first."""
+        return self.texts[max(range(len(self.texts)), key=lambda i: (scores[i], self.weights[i]))]
+
+
+def read_pools(paths: Sequence[Path]) -> list[Pool]:
+    systems = [_n_best(path) if path.suffix.lower() == ".json" else _plain(path) for path in paths]
+    for path, own in zip(paths, systems):
+        if len(own) != len(systems[0]) or not own:
+            raise JaxcogError(f"{path} has {len(own)} sentences, and {paths[0]} {len(systems[0])}.")
+    pools = []
+    for lists in zip(*systems):
+        texts = list(dict.fromkeys(text for own in lists for text in own))
+        pools.append(Pool(texts, np.array([[own.get(t, 0) for t in texts] for own in lists])))
+    return pools
+
+
+def _plain(path: Path) -> list[dict[str, float]]:
+    return [{" ".join(line.split()): 1.0} for line in read_lines(path)]
+
+
+def _n_best(path: Path) -> list[dict[str, float]]:
+    lists: list[dict[str, float]] = []
+    try:
+        rows = json.loads(read_text(path))
+        if len(targets := {row.get("target") for row in rows}) > 1:
+            raise JaxcogError(f"{path} has {len(targets)} languages. Give predict one, with --to.")
+        for row in rows:
+            lists += [{"": 0.0}] * (row.get("line", 0) - 1 - len(lists))  # blank input lines
+            lists += [{}] * (row["rank"] == 1)
+            lists[-1].setdefault(" ".join(row["prediction"].split()), float(row["logprob"]))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise JaxcogError(f"{path} is not what `jaxcog predict --json` prints.") from None
+    # A length penalty may have ranked a likelier candidate lower, and the rank stands.
+    return [dict(zip(own, softmax(np.minimum.accumulate(list(own.values()))))) for own in lists]

@@ -1,0 +1,62 @@
+"""SHEF's re-ranking: prefer the candidate that translates ambiguous words in the likely sense."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from jaxcog.data.corpus import Corpus, Direction, Phones
+from jaxcog.data.splits import DEV, TEST
+from jaxcog.exceptions import JaxcogError
+from jaxcog.sentences.combining.candidates import Pool
+from jaxcog.sentences.metrics.meteor import stemmer
+from jaxcog.smt.alignment import align_one_way
+
+PLAIN = "_"  # the label of a word that is not ambiguous
+FEWEST_USES, LEAST_SHARE = 5, 0.1  # of a translation, to count as a sense
+
+
+class Senses:
+    """A word is ambiguous if word alignment finds it two stems in the training sentences."""
+
+    def __init__(self, corpus: Corpus, direction: Direction) -> None:
+        self.stem = stemmer(direction.target)
+        self.pairs = [row for row in corpus.pairs(direction).tolist() if row[2] != TEST]
+        sources = [corpus.forms[source].phones for source, *_ in self.pairs]
+        stems = [tuple(map(self.stem, corpus.forms[row[1]].phones)) for row in self.pairs]
+        linked = _translations(sources, stems)
+        counts: dict[str, Counter] = defaultdict(Counter)
+        for words, own, (*_, part) in zip(sources, linked, self.pairs):
+            for place, stem in own.items() if part != DEV else ():
+                counts[words[place]][stem] += 1
+        self.of: dict[str, list[str]] = {}  # most frequent first
+        for word, uses in counts.items():
+            least = max(FEWEST_USES, LEAST_SHARE * uses.total())
+            is_grammar = len(word) <= 3 and uses.total() > len(sources) / 50
+            senses = [stem for stem, count in uses.most_common() if count >= least]
+            if len(senses) > 1 and not is_grammar:
+                self.of[word] = senses
+        if not self.of:
+            raise JaxcogError(f"The training sentences show no ambiguous word in {direction}.")
+        self.labels = [
+            tuple(
+                own[i] if own.get(i) in self.of.get(w, ()) else PLAIN for i, w in enumerate(words)
+            )
+            for words, own in zip(sources, linked)
+        ]
+
+    def most_frequent(self, words: Phones) -> list[str]:
+        return [self.of[word][0] for word in words if word in self.of]
+
+    def choose(self, pool: Pool, wanted: Sequence[str]) -> str:
+        stems = [set(map(self.stem, text.split())) for text in pool.texts]
+        return pool.best([sum(sense in own for sense in wanted) for own in stems])
+
+
+def _translations(sources: list[Phones], targets: list[Phones]) -> list[dict[int, str]]:
+    """For each place in a source, the word that both directions' alignments give it."""
+    letter: dict[str, str] = defaultdict(lambda: chr(0x10000 + len(letter)))
+    a, b = (["".join(map(letter.__getitem__, own)) for own in side] for side in (sources, targets))
+    forward, backward = align_one_way(list(zip(a, b))), align_one_way(list(zip(b, a)))
+    return [
+        {i: words[j] for i, j in one if (j, i) in other}
+        for words, one, other in zip(targets, forward, backward)
+    ]

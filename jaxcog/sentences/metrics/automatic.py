@@ -1,0 +1,78 @@
+"""WMT18's automatic scores. Each is a function of counts that are summed over sentences."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from sacrebleu.metrics import BLEU, CHRF, TER
+
+from jaxcog.data.formats.text import read_lines
+from jaxcog.data.splits import rng_for
+from jaxcog.exceptions import JaxcogError
+from jaxcog.sentences.metrics import meteor
+
+Counts = Float[np.ndarray, "sentence count"]
+TRIALS = 2000
+
+
+class Metric(NamedTuple):
+    name: str
+    counts: Callable[[Sequence[str]], Counts]
+    score: Callable[[Float[np.ndarray, "count"]], float]
+    sign: int = 1  # -1 where less is better
+
+    def p_value(self, a: Counts, b: Counts) -> float:
+        """By approximate randomisation: how often swapping outputs at random gives such a gap."""
+        swaps = (rng_for("randomisation").random((TRIALS, len(a))) < 0.5) @ (b - a)
+        a, b = a.sum(0), b.sum(0)
+        seen = abs(self.score(a) - self.score(b))
+        gaps = np.array([abs(self.score(a + moved) - self.score(b - moved)) for moved in swaps])
+        return float((gaps >= seen - 1e-9).sum() + 1) / (TRIALS + 1)
+
+
+def from_sacrebleu(name: str, references: Sequence[str]) -> Metric:
+    """On the tokens as they are."""
+    bleu = partial(BLEU, tokenize="none", force=True)
+    kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": TER}
+    own = kinds[name](references=[references])
+    return Metric(
+        name,
+        lambda lines: np.array(own._extract_corpus_statistics(lines, None), float),
+        lambda sums: own._compute_score_from_stats(sums.tolist()).score,
+        -1 if name == "ter" else 1,
+    )
+
+
+def meteor_exact_stem(references: Sequence[str], language: str) -> Metric:
+    count = partial(meteor.statistics, language=language, common=meteor.function_words(references))
+    return Metric(
+        "meteor_exact_stem",
+        lambda lines: np.array(list(map(count, lines, references))),
+        lambda sums: float(meteor.score(sums, language)),
+    )
+
+
+def lexical_accuracy(path: Path, sentences: int) -> Metric:
+    """The share of ambiguous words for which the output holds an accepted translation."""
+    accepted = []
+    for number, line in enumerate(read_lines(path), 1):
+        if words := line.split():
+            if len(words) < 3 or not words[-1].isdecimal() or int(words[-1]) >= sentences:
+                raise JaxcogError(
+                    f"{path}, line {number}: expected a word, its translations, and a sentence "
+                    f"number from 0 to {sentences - 1}."
+                )
+            accepted.append((int(words[-1]), set(words[1:-1])))
+    if not accepted:
+        raise JaxcogError(f"{path} is empty.")
+
+    def count(lines: Sequence[str]) -> Counts:
+        counts = np.zeros((sentences, 2))
+        for index, translations in accepted:
+            counts[index] += not translations.isdisjoint(lines[index].split()), 1
+        return counts
+
+    return Metric("lta", count, lambda sums: float(100 * sums[0] / sums[1]))

@@ -1,0 +1,87 @@
+"""Systems' output files, scored and compared as WMT18 does."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jaxcog.data.formats.text import read_lines
+from jaxcog.exceptions import JaxcogError, some, unknown, warn
+from jaxcog.sentences import moses
+from jaxcog.sentences.metrics import automatic, meteor
+
+METRICS = ("bleu", "ter", "chrf", "meteor", "lta")
+
+
+class Scorer:
+    def __init__(
+        self, reference: Path, language: str, preprocess: bool, lta: Path | None, jar: Path | None
+    ) -> None:
+        self.reference, self.language, self.preprocess = reference, language, preprocess
+        self.lta, self.jar = lta, jar
+        self.golds = self._read(reference)
+        if not any(self.golds):
+            raise JaxcogError(f"{reference} is empty.")
+
+    def rank(
+        self, paths: Sequence[Path], names: Sequence[str], baseline: Path | None
+    ) -> list[dict]:
+        """A row for each file. By the first metric, each has a `rank`, and
+        `is_winner` marks the best and those that tie with it.
+        """
+        outputs = {path: self._output(path) for path in (*paths, *([baseline] if baseline else []))}
+        rows: list[dict[str, Any]] = [{"file": str(path)} for path in paths]
+        for name in names:
+            metric = self._metric(name)
+            counts = {path: metric.counts(lines) for path, lines in outputs.items()}
+            values = [metric.score(counts[path].sum(0)) for path in paths]
+            best = paths[max(range(len(paths)), key=lambda i: metric.sign * values[i])]
+            for row, path, value in zip(rows, paths, values):
+                row[metric.name] = value
+                if name == "meteor" and self.jar:
+                    row[name] = meteor.official(self.jar, outputs[path], self.golds, self.language)
+                if baseline:
+                    row[f"{metric.name}_p"] = metric.p_value(counts[path], counts[baseline])
+                if name == names[0] and len(paths) > 1:
+                    row["rank"] = 1 + sum(metric.sign * (other - value) > 0 for other in values)
+                    row["is_winner"] = metric.p_value(counts[path], counts[best]) > 0.05
+        return rows
+
+    def _metric(self, name: str) -> automatic.Metric:
+        if name not in METRICS:
+            raise unknown("metric", name, [*METRICS, "sigtyp"])
+        if name == "meteor":
+            if not self.language.isalpha() or len(self.language) != 2:
+                raise JaxcogError("Meteor depends on the language. Add, say, --language de.")
+            return automatic.meteor_exact_stem(self.golds, self.language)
+        if name == "lta":
+            if not self.lta:
+                raise JaxcogError("The lta metric needs its accepted translations: add --lta FILE.")
+            return automatic.lexical_accuracy(self.lta, len(self.golds))
+        return automatic.from_sacrebleu(name, self.golds)
+
+    def _read(self, path: Path) -> list[str]:
+        lines = [" ".join(line.split()) for line in read_lines(path)]
+        while lines and not lines[-1]:
+            lines.pop()
+        return moses.preprocess(lines, self.language) if self.preprocess else lines
+
+    def _warn_of_normalisation(self, path: Path, lines: Sequence[str]) -> None:
+        nfc = partial(unicodedata.normalize, "NFC")
+        golds = {word for line in self.golds for word in line.split()}
+        others, alike = {w for line in lines for w in line.split()} - golds, set(map(nfc, golds))
+        if words := sorted(word for word in others if nfc(word) in alike):
+            warn(
+                f"{path} and {self.reference} write {some(words, 3)} in different Unicode forms, "
+                "which count as different words. Convert both files to NFC."
+            )
+
+    def _output(self, path: Path) -> list[str]:
+        lines, count = self._read(path), len(read_lines(path))
+        if not len(lines) <= len(self.golds) <= count:
+            raise JaxcogError(
+                f"{path} has {count} lines, but {self.reference} has {len(self.golds)}."
+            )
+        self._warn_of_normalisation(path, lines)
+        return lines + [""] * (len(self.golds) - len(lines))

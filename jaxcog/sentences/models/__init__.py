@@ -1,0 +1,1 @@
+"""These are the architectures of the WMT18 systems."""

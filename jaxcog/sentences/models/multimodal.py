@@ -1,0 +1,133 @@
+"""How the WMT18 systems bring an image in (Barrault et al. 2018). Each changes a text model."""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jaxtyping import Array, Float
+
+from jaxcog.config import Config
+from jaxcog.kernels.gru import sigmoid
+from jaxcog.models.base import Memory, Source
+from jaxcog.models.layers.attention import Attention
+from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.gru import GRU, Hidden
+from jaxcog.models.layers.linear import Linear
+from jaxcog.models.transformer import Transformer, norm
+from jaxcog.sentences.models.conditional import Conditional, Prepared, State
+
+
+def pooled(image: Float[Array, "*row region feature"] | None) -> Float[Array, "*row feature"]:
+    """The mean of the regions, L2-normalised and scaled so that a feature is about 1."""
+    assert image is not None
+    return norm(image.mean(-2))
+
+
+def gated_tanh(x: Float[Array, "2*width"]) -> Float[Array, "width"]:
+    value, gate = jnp.split(x, 2)
+    return jnp.tanh(value) * sigmoid(gate)
+
+
+class ImageInitialised(Conditional):
+    """OSU-Baidu: the image gives the decoder its first state."""
+
+    needs_image = "always"
+
+    def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        super().__init__(config, vocabulary, rngs)
+        self.decoder.start = Linear(config.image_width, config.hidden, rngs)
+
+    def init_state(self, memory: Memory, length: int) -> State:
+        summary = memory.summary + self.decoder.start(pooled(memory.whole))
+        return super().init_state(memory._replace(summary=summary), length)
+
+
+class FilteredAttention(Conditional):
+    """LIUMCVC: the sentence filters the image's regions, and the decoder then attends to both."""
+
+    needs_image = "always"
+
+    def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        super().__init__(config, vocabulary, rngs)
+        hidden = config.hidden
+        self.decoder.regions = Linear(config.image_width, hidden, rngs)
+        self.decoder.filter = Attention("bahdanau", hidden, hidden, rngs)
+        self.decoder.look = Attention("bahdanau", hidden, hidden, rngs)
+        self.decoder.fuse = Linear(2 * hidden, hidden, rngs)
+
+    def prepare(self, memory: Memory) -> Prepared:
+        decoder = self.decoder
+        regions = decoder.regions(norm(memory.whole))
+        _, kept = decoder.filter(memory.summary, decoder.filter.keys(regions), regions)
+        regions *= len(regions) * kept[:, None]
+        return super().prepare(memory)._replace(image=(regions, decoder.look.keys(regions)))
+
+    def context(self, query: Hidden, memory: Prepared) -> tuple[Hidden, Float[Array, "source"]]:
+        (text, looked), (regions, keys) = super().context(query, memory), memory.image
+        seen, _ = self.decoder.look(query, keys, regions)
+        return self.decoder.fuse(jnp.concatenate([text, seen])), looked
+
+
+class DeepGRU(Conditional):
+    """UMONS: a third GRU reads the image. Text and image each give logits, which are added."""
+
+    needs_image = "always"
+
+    def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        super().__init__(config, vocabulary, rngs)
+        embedding, hidden = config.embedding, config.hidden
+        self.decoder.image = Linear(config.image_width, 2 * hidden, rngs)
+        self.decoder.third = GRU(hidden, hidden, rngs)
+        self.decoder.combine = Linear(2 * hidden + embedding, 2 * embedding, rngs)
+        self.decoder.seen = Linear(hidden, 2 * embedding, rngs)
+        self.decoder.seen_output = Linear(embedding, vocabulary, rngs, bias=False)
+
+    def prepare(self, memory: Memory) -> Prepared:
+        image = gated_tanh(self.decoder.image(pooled(memory.whole)))
+        return super().prepare(memory)._replace(image=image)
+
+    def write(
+        self, state: State, embedded: Float[Array, "embedding"], memory: Prepared, dropout: Dropout
+    ) -> Float[Array, "vocabulary"]:
+        decoder = self.decoder
+        text = gated_tanh(decoder.combine(jnp.concatenate([state.hidden, state.context, embedded])))
+        seen = gated_tanh(decoder.seen(decoder.third.step(state.hidden, memory.image)[0]))
+        return decoder.output(dropout(text, 2)) + decoder.seen_output(dropout(seen, 3))
+
+
+class ImageToken(Transformer):
+    """MeMAD: the image is one more input token."""
+
+    needs_image = "always"
+
+    def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        super().__init__(config, vocabulary, rngs)
+        self.encoder.image = Linear(config.image_width, config.hidden, rngs)
+
+    def encode(self, source: Source, dropout: Dropout) -> Memory:
+        token = dropout(self.encoder.image(pooled(source.image)), 1)
+        x = jnp.concatenate([self.encoder.begin(source.embedded, dropout), token[None]])
+        return self.read(x, jnp.append(source.is_phone, True), dropout)
+
+
+class Imagination(Transformer):
+    """CUNI: the encoder also learns to tell its image from the block's others (Elliott and Kádár
+    2017), and so needs none to translate.
+    """
+
+    needs_image = "in training"
+    MARGIN = 0.1
+
+    def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        super().__init__(config, vocabulary, rngs)
+        self.encoder.imagine = nnx.Sequential(
+            Linear(config.hidden, config.hidden, rngs),
+            jax.nn.relu,
+            Linear(config.hidden, config.image_width, rngs),
+        )
+
+    def side_loss(self, source: Source, memory: Memory) -> Float[Array, "row"]:
+        images, is_row = pooled(source.image), source.is_phone[:, 0]
+        cosines = norm(self.encoder.imagine(memory.summary)) @ images.T / images.shape[1]
+        is_rival = is_row[None] & ~jnp.eye(len(is_row), dtype=bool)
+        misses = jax.nn.relu(self.MARGIN + cosines - jnp.diag(cosines)[:, None])
+        return jnp.where(is_rival, misses, 0).sum(1)

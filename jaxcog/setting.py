@@ -1,0 +1,91 @@
+"""How one setting is declared and checked. Each package declares its own, in `settings.py`."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from jaxcog.exceptions import JaxcogError, unknown
+
+MAX_SEEDS = 10_000
+
+
+class Condition(NamedTuple):
+    """What must hold of a config for a setting to be read at all."""
+
+    text: str  # it follows "is read only", as in "with joint=true"
+    holds: Callable[[Any], bool]
+
+
+def setting(
+    default: Any,
+    help: str,
+    *,
+    choices: tuple[str, ...] = (),
+    low: float = 0,
+    high: float = math.inf,
+    only: Condition | None = None,
+    kw_only: bool = False,
+) -> Any:
+    """Declare a setting. A new one is `kw_only`, so that `Config`'s arguments keep their places."""
+    metadata = {"help": help, "choices": choices, "range": (low, high), "only": only}
+    return dataclasses.field(default=default, metadata=metadata, kw_only=kw_only)
+
+
+def checked(spec: dataclasses.Field, value: Any) -> Any:
+    """Return the value as its field's type, or raise if it is not valid."""
+    if spec.name == "seeds":
+        return _seeds(value)
+    kind: Any = type(spec.default)
+    if kind is tuple:
+        items = value.split(",") if isinstance(value, str) else value
+        if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+            raise JaxcogError(f"{spec.name} must be a list of names, not {value!r}.")
+        return tuple(dict.fromkeys(item.strip() for item in items if item.strip()))
+    if type(value) is int and str(value) in spec.metadata["choices"]:
+        value = str(value)
+    if isinstance(value, str) and kind is not str:
+        value = parse(value, kind)
+    if kind is float and type(value) is int:
+        value = float(value)
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+        raise JaxcogError(f"{spec.name} must be {wanted[kind]}, not {value!r}.")
+    if spec.metadata["choices"] and value not in spec.metadata["choices"]:
+        raise unknown(spec.name, value, spec.metadata["choices"])
+    low, high = spec.metadata["range"]
+    if kind in (int, float) and not (low <= value <= high and value != math.inf):
+        allowed = f"from {low} to {high}" if high < math.inf else f"finite and at least {low}"
+        raise JaxcogError(f"{spec.name} must be {allowed}, not {value}.")
+    return value
+
+
+def parse(text: str, kind: type) -> Any:
+    try:
+        return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        return text
+
+
+def _seeds(value: Any) -> tuple[int, ...]:
+    text = str(value).replace(" ", "")
+    seeds: Any = None
+    if isinstance(value, list | tuple | range):
+        seeds = value
+    elif re.fullmatch(r"\d{1,9}", text):
+        seeds = range(int(text))
+    elif span := re.fullmatch(r"(\d{1,9})-(\d{1,9})", text):
+        seeds = range(int(span[1]), int(span[2]) + 1)
+    elif re.fullmatch(r"(\d{1,9},)+\d{0,9}", text):
+        seeds = [int(seed) for seed in text.split(",") if seed]
+    if (
+        not seeds
+        or len(seeds) > MAX_SEEDS
+        or not all(type(s) is int and 0 <= s < 2**31 for s in seeds)
+    ):
+        raise JaxcogError(
+            f"seeds must be a count (3), a range (10-19) or a list (4,7), of 1 to {MAX_SEEDS} "
+            f"seeds, not {value!r}."
+        )
+    return tuple(sorted(set(seeds)))
