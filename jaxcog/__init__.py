@@ -1,4 +1,7 @@
-"""Cognate prediction in JAX. The names in `__all__` are the public API; all else may change."""
+"""jaxcog predicts cognates in JAX.
+
+The names in `__all__` are the public API; all else may change.
+"""
 
 from importlib.util import find_spec
 

@@ -1,4 +1,7 @@
-"""The functions that `import jaxcog` offers. JAX is imported only once there is work for it."""
+"""These are the functions that `import jaxcog` offers.
+
+JAX is imported only once there is work for it.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

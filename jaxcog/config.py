@@ -37,7 +37,7 @@ class Config(
     SentenceSettings,
     ReadingSettings,
 ):
-    """The settings of a run. `docs/settings.md` lists them.
+    """This is the settings of a run. `docs/settings.md` lists them.
 
     >>> Config(hidden=64).replace(seeds="2").seeds
     (0, 1)
@@ -60,7 +60,7 @@ class Config(
         return dict(text.replace(" ", "").partition("=")[::2] for text in self.options)
 
     def option(self, name: str, default: Any) -> Any:
-        """The value that `options` gives for `name`, as the type of `default`."""
+        """Return the value that `options` gives for `name`, as the type of `default`."""
         given = self.given_options
         value = parse(given[name], type(default)) if name in given else default
         if not isinstance(value, type(default)):
@@ -68,7 +68,10 @@ class Config(
         return value
 
     def replace(self, **changes: Any) -> "Config":
-        """A copy with some settings changed. Values may be text, as typed on a command line."""
+        """Return a copy with some settings changed.
+
+        Values may be text, as typed on a command line.
+        """
         names = [spec.name for spec in dataclasses.fields(self)]
         for key in changes:
             if key not in names:
@@ -103,7 +106,7 @@ def preset_of(source: "Config | str | Path | None") -> str | None:
 
 
 def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) -> Config:
-    """The defaults, changed by a preset or a TOML file, and then by `changes`."""
+    """Return the defaults, changed by a preset or a TOML file, and then by `changes`."""
     if isinstance(source, Config):
         return source.replace(**changes)
     if source is None:
@@ -126,6 +129,6 @@ def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) 
 
 
 def differences(old: Config, new: Config, ignore: tuple[str, ...] = ()) -> Mapping[str, Any]:
-    """The settings of `new` that `old` has otherwise."""
+    """Return the settings of `new` that `old` has otherwise."""
     before = old.to_dict()
     return {k: v for k, v in new.to_dict().items() if v != before[k] and k not in ignore}

@@ -1,15 +1,15 @@
-"""What jaxcog raises and warns about when the cause is in the user's hands."""
+"""This module holds what jaxcog raises and warns about when the cause is in the user's hands."""
 
 import warnings
 from collections.abc import Iterable
 
 
 class JaxcogError(Exception):
-    """A mistake in the input. The message says where, what, and what to do."""
+    """This is a mistake in the input. The message says where, what, and what to do."""
 
 
 class JaxcogWarning(UserWarning):
-    """Something that the user should know, though the work goes on."""
+    """This is something that the user should know, though the work goes on."""
 
 
 def warn(message: str) -> None:
@@ -21,7 +21,7 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> JaxcogError:
 
 
 def some(items: Iterable[object], most: int = 8) -> str:
-    """A list short enough for a message."""
+    """Return a list short enough for a message."""
     names = [str(item) for item in items]
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

@@ -1,4 +1,4 @@
-"""Writing that loses nothing: a file appears whole or not at all, and is then on the disk."""
+"""Write so that nothing is lost: a file appears whole or not at all, and is then on the disk."""
 
 import contextlib
 import os

@@ -1,4 +1,7 @@
-"""How one setting is declared and checked. Each package declares its own, in `settings.py`."""
+"""This module defines how one setting is declared and checked.
+
+Each package declares its own, in `settings.py`.
+"""
 
 import dataclasses
 import math
@@ -12,7 +15,7 @@ MAX_SEEDS = 10_000
 
 
 class Condition(NamedTuple):
-    """What must hold of a config for a setting to be read at all."""
+    """This is what must hold of a config for a setting to be read at all."""
 
     text: str  # it follows "is read only", as in "with joint=true"
     holds: Callable[[Any], bool]

@@ -1,4 +1,4 @@
-"""The paper's whole study on any family: seven setups, the probes, and the report."""
+"""Run the paper's whole study on any family: seven setups, the probes, and the report."""
 
 import sys
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ MAIN = "m-nmt+m"
 def plan_study(
     data: Path | None, out: Path, preset: str | None, settings: dict[str, Any]
 ) -> list[Request]:
-    """A run for each setup, in a folder of its name. What is there already is resumed."""
+    """Return a run for each setup, in a folder of its name. What is there already is resumed."""
     if "setup" in settings:
         raise JaxcogError("reproduce trains every setup, so leave `setup` out.")
     if not is_empty(out) and not (out / MAIN).is_dir():

@@ -1,1 +1,1 @@
-"""Setup comparison, error analysis and probes."""
+"""This package holds setup comparison, error analysis and probes."""

@@ -1,4 +1,4 @@
-"""A run's best predictions for its test words, as its result files have them."""
+"""This module holds a run's best predictions for its test words, as its result files have them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,9 @@ class Answer(NamedTuple):
 
 
 def read_answers(run: Run, seed: int) -> list[Answer]:
-    """Between two languages only: a language's own words say little about a system."""
+    """Return a seed's test answers, but for a language's own words, which say little about a
+    system.
+    """
     rows = read_table(run.folder.seed(seed) / "predictions.tsv", Predicted, containing="\ttest\t")
     divider = "\t" if run.corpus.is_sentences else GOLD_DIVIDER  # a sentence may hold a slash
     return [
@@ -37,7 +39,7 @@ def read_answers(run: Run, seed: int) -> list[Answer]:
 
 
 def names_of(runs: Sequence[Run]) -> list[str]:
-    """By setup, or by folder where that does not tell them apart."""
+    """Name runs by their setups, or by their folders where that does not tell them apart."""
     for names in ([run.config.setup for run in runs], [run.path.name for run in runs]):
         if len({*names, "copy", ""}) == len(runs) + 2:
             return names

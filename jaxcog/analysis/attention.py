@@ -1,4 +1,4 @@
-"""Where a decoder looks while it writes a prediction."""
+"""This module finds where a decoder looks while it writes a prediction."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Picture(NamedTuple):
 
 
 def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
-    """By the first member of the answers' seed. None for a system that has no attention."""
+    """Return the attention of a seed's first member, or nothing for a system that has none."""
     if not run.may_run_code:
         warn(f"{run.path} has an architecture of its own. For attention pictures, add --trust.")
         return []

@@ -1,4 +1,4 @@
-"""Which setup beats which, where, and whether that could be chance."""
+"""This module finds which setup beats which, where, and whether that could be chance."""
 
 import itertools
 from collections.abc import Sequence
@@ -20,7 +20,10 @@ COPY = "copy"  # the baseline that answers with the source word
 
 
 class Difference(NamedTuple):
-    """`a` minus `b`. A direction's p-value is corrected for all directions, by Holm's method."""
+    """This is `a` minus `b`.
+
+    A direction's p-value is corrected for all directions, by Holm's method.
+    """
 
     a: str
     b: str
@@ -41,7 +44,7 @@ class Comparison(NamedTuple):
 
     @property
     def win_rates(self) -> Float[np.ndarray, "system system"]:
-        """The percentage of directions in which the row's system beats the column's."""
+        """Return the percentage of directions in which the row's system beats the column's."""
         scores = self.scores if self.metric == "bleu" else -self.scores
         return 100 * (scores[:, None] > scores[None]).mean(-1)
 
@@ -62,7 +65,7 @@ class Comparison(NamedTuple):
 
 
 def compare(runs: Sequence[Run]) -> Comparison:
-    """On the seeds and directions that all the runs have."""
+    """Compare runs on the seeds and directions that they all have."""
     seeds = sorted(set.intersection(*(set(run.config.seeds) for run in runs)))
     if not seeds:
         raise JaxcogError("These runs share no seed, so they were tested on different words.")
@@ -116,7 +119,7 @@ def compare_statistics(
 
 
 def _paired(runs: Sequence[Run], seed: int) -> list[list[Answer]]:
-    """Each run's answers, word for word."""
+    """Return each run's answers, word for word."""
     answers = [read_answers(run, seed) for run in runs]
     shared = set.intersection(*({answer.direction for answer in own} for own in answers))
     answers = [sorted(answer for answer in own if answer.direction in shared) for own in answers]

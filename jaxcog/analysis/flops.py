@@ -1,4 +1,4 @@
-"""The arithmetic that training stands for, counted from any architecture's own code."""
+"""Count the arithmetic that training stands for, from any architecture's own code."""
 
 import math
 

@@ -1,4 +1,7 @@
-"""What a benchmark reports, and what it reads from the machine. This needs no JAX."""
+"""This module defines what a benchmark reports, and what it reads from the machine.
+
+This needs no JAX.
+"""
 
 import platform
 import re
@@ -10,7 +13,7 @@ from typing import NamedTuple
 
 
 class Speed(NamedTuple):
-    """How fast some settings train and decode here, with all replicas together."""
+    """This says how fast some settings train and decode here, with all replicas together."""
 
     examples_per_s: float
     words_per_s: float

@@ -1,4 +1,4 @@
-"""The paper's error analysis: align each prediction with its gold form, and class the phones."""
+"""The paper's error analysis aligns each prediction with its gold form, and classes the phones."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -34,7 +34,7 @@ class Confusion(NamedTuple):
 
 
 class Mistakes(NamedTuple):
-    """Counts by direction, of the correspondences that were seen more than once."""
+    """These are counts by direction, of the correspondences that were seen more than once."""
 
     unigrams: dict[Direction, Counter[str]]
     bigrams: dict[Direction, Counter[str]]  # BIGRAMS, and "metathesis" among the two wrong

@@ -1,4 +1,7 @@
-"""The command line: one thin module for each command. None imports JAX until it has work for it."""
+"""The command line has a thin module for each command.
+
+None imports JAX until it has work for it.
+"""
 
 import os
 import sys

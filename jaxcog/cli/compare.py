@@ -5,7 +5,7 @@ from jaxcog.runs.run import Run
 
 
 def compare(paths: o.RunPaths, as_json: o.Json = False) -> None:
-    """Win rates, differences by direction and their significance, beside a copying baseline."""
+    """Compare runs by win rates, differences and their significance, beside a copying baseline."""
     runs = [Run(path) for path in paths]
     from jaxcog.analysis import comparison
 

@@ -5,7 +5,7 @@ from jaxcog.runs.run import Run
 
 
 def errors(path: o.RunPath) -> None:
-    """Which phones a run gets wrong on its test words, and how badly."""
+    """Show which phones a run gets wrong on its test words, and how badly."""
     from jaxcog.analysis.mistakes import mistakes_of
 
     run = Run(path)

@@ -1,4 +1,4 @@
-"""Tables for the terminal, and scores as a grid of sources by targets."""
+"""This module holds tables for the terminal, and scores as a grid of sources by targets."""
 
 import statistics
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""These are options that several commands share."""
 
 import contextlib
 import json
@@ -104,7 +104,7 @@ def assignments(items: Sequence[str] | None, option: str) -> dict[str, str]:
 
 
 def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings among a command's arguments: given by a flag of that name, or by --set."""
+    """Return the settings that a command was given, by flags of their names or by --set."""
     flags = {key: arguments.get(key) for key in Config().to_dict()}
     given = {
         key: value for key, value in flags.items() if value not in (None, []) and value is not False

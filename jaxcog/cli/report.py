@@ -17,7 +17,7 @@ def report(
     trust: o.Trust = False,
     force: o.Force = False,
 ) -> None:
-    """One page with the scores, comparisons, errors, probes and predictions of some runs."""
+    """Write one page with the scores, comparisons, errors, probes and predictions of some runs."""
     runs = [Run(path, trust=trust) for path in paths]
     from jaxcog.reporting.page import write_report
 

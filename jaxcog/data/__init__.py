@@ -1,1 +1,4 @@
-"""Corpora and their files, phones, vocabularies and splits. Nothing here imports JAX."""
+"""This package holds corpora and their files, phones, vocabularies and splits.
+
+Nothing here imports JAX.
+"""

@@ -1,4 +1,4 @@
-"""The one reading of a cell of forms, whatever format it comes from."""
+"""This is the one reading of a cell of forms, whatever format it comes from."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ _EDGE = re.compile(r"^[-=+_ ]+|(?<![-=+_ /])[-=+_ ]+$")
 
 
 class Style(NamedTuple):
-    """How a language's cells are written. No cell decides this for itself."""
+    """This is how a language's cells are written. No cell decides this for itself."""
 
     votes: int = 0  # above 0 where spaces divide phones
     has_glottal_question: bool = False  # `?` is a letter, as typed for ʔ

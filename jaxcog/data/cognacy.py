@@ -1,4 +1,4 @@
-"""Whether words are cognates: a check on the sets that a file gives, and LingPy's detection."""
+"""Check whether the sets that a file gives are cognates, or detect them with LingPy."""
 
 import contextlib
 import io
@@ -23,7 +23,7 @@ _SAMPLE = 2000
 
 @contextlib.contextmanager
 def lingpy() -> Iterator[Any]:
-    """LingPy, kept quiet: it logs thousands of lines at first import, and draws progress bars."""
+    """Import LingPy quietly: it logs thousands of lines at first import, and draws progress bars."""
     logging.disable(logging.WARNING)
     try:
         # It would also set logging up anew, which closes the program's own log files.
@@ -40,7 +40,7 @@ def lingpy() -> Iterator[Any]:
 
 
 def unrelated_share(corpus: Corpus) -> float | None:
-    """About what share of pairs are no cognates, or None if there are too few to tell.
+    """Return about what share of pairs are no cognates, or None if there are too few to tell.
 
     Half of all unrelated pairs are less alike than the median chance pair, and few cognates are.
     """

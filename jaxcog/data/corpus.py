@@ -1,4 +1,4 @@
-"""The one shape that every reader returns."""
+"""This is the one shape that every reader returns."""
 
 import hashlib
 import json
@@ -39,7 +39,7 @@ class Form(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """Two forms that a file lists together, by their index in the corpus."""
+    """These are two forms that a file lists together, by their index in the corpus."""
 
     source: int
     target: int
@@ -61,7 +61,7 @@ class Corpus:
 
     @property
     def is_sentences(self) -> bool:
-        """Its forms are then sentences, and their "phones" words."""
+        """Tell whether the forms are sentences, whose "phones" are words."""
         return "sentences" in self.notation.values()
 
     @cached_property
@@ -74,7 +74,7 @@ class Corpus:
 
     @cached_property
     def sets(self) -> dict[str, dict[str, list[int]]]:
-        """Language, then cognate set, to the indices of its forms."""
+        """Map each language, and then each cognate set, to the indices of its forms."""
         sets: dict[str, dict[str, list[int]]] = {language: {} for language in self.languages}
         for index, form in enumerate(self.forms):
             sets[form.language].setdefault(form.set, []).append(index)
@@ -91,7 +91,9 @@ class Corpus:
         return sorted({phone for word in self.words(language) for phone in word})
 
     def pairs(self, direction: Direction) -> Int[np.ndarray, "pair 3"]:
-        """Source form, target form, and the index in PARTS that the data gives (-1 for none)."""
+        """Return each pair's source form, target form, and index in PARTS (-1 if the data gives
+        none).
+        """
         if direction not in self._pairs:
             rows = [
                 (s, t, PARTS.index(part) if part else -1) for s, t, part in self._find(direction)
@@ -100,7 +102,7 @@ class Corpus:
         return self._pairs[direction]
 
     def keep(self, languages: Sequence[str]) -> "Corpus":
-        """The corpus with only these languages."""
+        """Return the corpus with only these languages."""
         for language in languages:
             if language not in self.languages:
                 raise unknown("language", language, self.languages)

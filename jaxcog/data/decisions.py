@@ -1,4 +1,6 @@
-"""What a reader decided, dropped and mended, kept so that the user can check and overrule it."""
+"""This module defines what a reader decided, dropped and mended, kept so that the user can check
+and overrule it.
+"""
 
 from collections import defaultdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From the words that a reader finds to a corpus of phones."""
+"""A draft turns the words that a reader finds into a corpus of phones."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -27,7 +27,10 @@ HALF = "pairs left out that lack one side"
 
 
 class Record(NamedTuple):
-    """A form, and what the file said of it. A form that the file repeats has several records."""
+    """This is a form, and what the file said of it.
+
+    A form that the file repeats has several records.
+    """
 
     form: Form
     entry: Entry
@@ -52,7 +55,10 @@ def part_named(name: str, place: Place) -> str:
 
 
 class Draft:
-    """What the readers fill. It takes every language, so that `languages` changes no decision."""
+    """This is what the readers fill.
+
+    It takes every language, so that `languages` changes no decision.
+    """
 
     def __init__(self, path: Path, config: Config) -> None:
         self.path, self.config, self.decisions = path, config, Decisions()

@@ -1,4 +1,4 @@
-"""Spelling to phones, by the eSpeak NG program."""
+"""Turn spelling into phones with the eSpeak NG program."""
 
 import re
 import shutil

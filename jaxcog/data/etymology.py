@@ -1,4 +1,4 @@
-"""The paper's data pipeline: cognate sets from a graph of etymologies, then phones by eSpeak NG."""
+"""The paper's data pipeline takes cognate sets from a graph of etymologies, and phones from eSpeak."""
 
 import importlib.util
 import json
@@ -75,7 +75,7 @@ def build(
 def cognate_sets(
     graph: Graph, languages: Sequence[str], ancestor: str, via: Collection[str] = ()
 ) -> Sets:
-    """Single lower-case words with exactly one etymon, and the etyma themselves."""
+    """Return the single lower-case words that have exactly one etymon, and the etyma themselves."""
     candidates: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for word in graph:
         language, spelling, _ = word
@@ -148,7 +148,10 @@ def read_wordnet(codes: Sequence[str]) -> Graph:
 
 
 def _etyma(graph: Graph, word: Word, ancestor: str, via: Collection[str]) -> set[str]:
-    """Without length marks. Each word is visited once, since etymologies can run in circles."""
+    """Return etyma without length marks.
+
+    Each word is visited once, as etymologies can run in circles.
+    """
     found, seen, waiting = set(), {word}, [word]
     while waiting:
         for parent in set(graph.get(waiting.pop(), ())) - seen:

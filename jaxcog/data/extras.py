@@ -16,7 +16,7 @@ NO_EXTRAS: WordExtras = {}
 
 
 class Extra:
-    """One more input for each source word. A model lists its own in `Model.extras`.
+    """This is one more input for each source word. A model lists its own in `Model.extras`.
 
     A subclass needs only `__call__`, whose arrays must all have one shape:
 
@@ -68,7 +68,7 @@ def load_array(path: Path) -> np.ndarray:
 
 
 class Extras:
-    """The extra arrays of a corpus's forms. It is false if there are none."""
+    """These are the extra arrays of a corpus's forms. It is false if there are none."""
 
     def __init__(self, kinds: Mapping[str, type[Extra]], corpus: Corpus, config: Config) -> None:
         self.corpus = corpus

@@ -1,4 +1,4 @@
-"""What `jaxcog data inspect` tells about a corpus."""
+"""This is what `jaxcog data inspect` tells about a corpus."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ _LOOK_ALIKES = str.maketrans("g:꞉'’ǝәε?γ!|аеорсухϊφ", "ɡːːʼ
 
 
 def canonical(phone: str) -> str:
-    """The same for phones that look the same."""
+    """Return one spelling for all the phones that look the same."""
     return unicodedata.normalize("NFC", phone.translate(_LOOK_ALIKES))
 
 
@@ -64,7 +64,9 @@ def inspect(reading: Reading, config: Config) -> dict[str, Any]:
 
 
 def revealed(split: Split) -> dict[str, float] | None:
-    """The share of test pairs that training has either way round, and of targets that it has."""
+    """Return the share of test pairs that training has either way round, and of targets that it
+    has.
+    """
     forms = split.corpus.forms
     number: dict[tuple, int] = {}
     word = np.array([number.setdefault(form[:2], len(number)) for form in forms], np.int64)
@@ -92,7 +94,7 @@ def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, fl
 
 
 def _statistics(corpus: Corpus, direction: Direction) -> dict[str, float]:
-    """Over both sides of the pairs, or over the one side of a monolingual list."""
+    """Count over both sides of the pairs, or over the one side of a monolingual list."""
     forms = corpus.pairs(direction)[:, : 2 - direction.is_diagonal]
     return {
         "pairs": len(forms),

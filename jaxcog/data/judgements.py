@@ -1,4 +1,4 @@
-"""The one reading of cognate ids, loans and slices, whatever format they come from."""
+"""This is the one reading of cognate ids, loans and slices, whatever format they come from."""
 
 import re
 import unicodedata
@@ -85,7 +85,7 @@ def start_again(members: Iterable[tuple[str, str]]) -> bool:
 
 
 class Slicing(NamedTuple):
-    """What a data set's spans count, and from where."""
+    """This is what a data set's spans count, and from where."""
 
     unit: str = "morphemes"
     first: int = 1

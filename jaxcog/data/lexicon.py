@@ -1,4 +1,4 @@
-"""One seed's vocabularies, and the corpus as token arrays."""
+"""This module holds one seed's vocabularies, and the corpus as token arrays."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -14,7 +14,7 @@ from jaxcog.exceptions import JaxcogError
 
 
 def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:
-    """Room for any seed's vocabulary, so that no shape depends on which seeds run together."""
+    """Return room for any seed's vocabulary, so that no shape depends on which seeds run together."""
     inventories = [corpus.inventory(language) for language in corpus.languages]
     most = (
         len(set().union(*inventories)) + len(inventories)
@@ -75,11 +75,13 @@ class Lexicon:
         return [*self.vocabularies[language].encode(phones), END]
 
     def start(self, language: str) -> int:
-        """The decoder's first input. In a joint vocabulary it names the target language."""
+        """Return the decoder's first input. In a joint vocabulary it names the target language."""
         return self.vocabularies[language].ids.get(tag(language), START)
 
     def _allowed(self, language: str) -> Bool[np.ndarray, "vocabulary"]:
-        """The tokens that a decoder may write: never padding, nor a phone of another language."""
+        """Return the tokens that a decoder may write: never padding, nor a phone of another
+        language.
+        """
         allowed = np.zeros(self.size, bool)
         allowed[
             [END, *map(self.vocabularies[language].ids.__getitem__, self.inventories[language])]
@@ -87,7 +89,7 @@ class Lexicon:
         return allowed
 
     def tokens(self, corpus: Corpus) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "form+1"]]:
-        """Every form end to end, and where each starts."""
+        """Return every form end to end, and where each starts."""
         words = [self.encode(form.language, form.phones) for form in corpus.forms]
         tokens = np.fromiter((token for word in words for token in word), np.int32)
         return tokens, np.cumsum([0, *map(len, words)], dtype=np.int32)

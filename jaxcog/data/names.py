@@ -1,4 +1,4 @@
-"""Names as people type them: of languages, sheets and columns."""
+"""Match the names of languages, sheets and columns as people type them."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""From a form as it is written to its phones."""
+"""Turn a form as it is written into its phones."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ _VOWELS = set("aeiouyæøœɐɑɒɔəɘɛɜɞɤɨɪɯɵɶʉʊʌʏɿʅɚ")
 
 
 def clean(text: str) -> str:
-    """NFC, with single spaces."""
+    """Return text in NFC, with single spaces."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
@@ -35,7 +35,7 @@ def is_vowel(phone: str) -> bool:
 
 @lru_cache(2**16)
 def letters(token: str) -> int:
-    """The base letters in a token: neither diacritics, nor modifiers, nor tones."""
+    """Return the base letters in a token: neither diacritics, nor modifiers, nor tones."""
     return sum(
         unicodedata.category(c) in ("Ll", "Lu", "Lo")
         for c in token.rpartition("/")[2]
@@ -44,7 +44,7 @@ def letters(token: str) -> int:
 
 
 def segmented_votes(texts: Iterable[str]) -> int:
-    """Above 0 if more forms look like `n o tʃ e` than like `noche` or `a casa`."""
+    """Return a number above 0 if more forms look like `n o tʃ e` than like `noche` or `a casa`."""
     votes = 0
     for text in texts:
         sizes = [letters(token) for token in _DOT.sub(" ", text).split()] or [0]
@@ -56,7 +56,7 @@ def segmented_votes(texts: Iterable[str]) -> int:
 
 
 def split_segments(text: str) -> Phones:
-    """Phones between spaces, in LingPy's notation: `a.i` is two sounds, and `a/b` is `b`."""
+    """Return phones between spaces, in LingPy's notation: `a.i` is two sounds, and `a/b` is `b`."""
     if "." not in text and "/" not in text:
         return tuple(text.split())
     sounds = (sound.rpartition("/") for sound in _DOT.sub(" ", text).split())
@@ -64,7 +64,10 @@ def split_segments(text: str) -> Phones:
 
 
 def segment(text: str) -> Phones:
-    """Phones or letters of unsegmented text. Stress and syllable marks go; `+` and `_` stay."""
+    """Return phones or letters of unsegmented text.
+
+    Stress and syllable marks go; `+` and `_` stay.
+    """
     text = re.sub("[ˈˌ.]", "", text).strip("-= ")
     text = re.sub("[-=]", "+", re.sub(r" *([-=+_]) *", r"\1", text)).replace(" ", "_")
     phones: list[str] = []
@@ -75,7 +78,7 @@ def segment(text: str) -> Phones:
 
 
 def read_form(text: str, notation: str) -> Phones:
-    """One form, from cleaned text."""
+    """Return the phones of one form's cleaned text."""
     if enclosed := _ENCLOSED.fullmatch(text):
         text = (enclosed[1] or enclosed[2]).strip()
     text = text.removeprefix("*").strip()  # reconstructed
@@ -86,7 +89,7 @@ def read_form(text: str, notation: str) -> Phones:
 
 
 def read_input(text: str, notation: str, inventory: Collection[str]) -> Phones:
-    """A word to predict from. It is read as in training, but may be typed in either notation."""
+    """Return the phones of a word to predict from, which may be typed in either notation."""
     if notation == UNSEGMENTED:
         tokens = text.split()
         is_spaced = len(tokens) > 1 and all(segment(token) == (token,) for token in tokens)

@@ -1,4 +1,4 @@
-"""Phonological features from PanPhon: which phones are close, and what class a phone is in."""
+"""PanPhon's features tell which phones are close, and what class a phone is in."""
 
 import unicodedata
 from functools import cache
@@ -29,7 +29,7 @@ def _table() -> Any:
 
 @cache
 def segments(phone: str) -> list[dict[str, int]]:
-    """The features of a phone, or of each half of a diphthong. None for a tone or a mark."""
+    """Return the features of a phone, or of each half of a diphthong. None for a tone or a mark."""
     text = unicodedata.normalize("NFD", canonical(phone))  # PanPhon knows neither NFC nor ASCII g
     tied = _table().word_fts(f"{text[:1]}\u0361{text[1:]}")
     found = tied if len(tied) == 1 and tied[0]["delrel"] == 1 else _table().word_fts(text)
@@ -37,14 +37,16 @@ def segments(phone: str) -> list[dict[str, int]]:
 
 
 def traits(phone: str) -> list[str]:
-    """What a phone may share with others: its features' values, and the signs it is written in."""
+    """Return what a phone may share with others: its features' values, and the signs it is written
+    in.
+    """
     features = {f"{n}={v}" for segment in segments(phone) for n, v in segment.items() if v > 0}
     return [*sorted(features), *unicodedata.normalize("NFD", canonical(phone))]
 
 
 @cache
 def is_close(a: str, b: str) -> bool:
-    """Whether two phones differ in at most one feature, and are both vowels or both not."""
+    """Tell whether two phones differ in at most one feature, and are both vowels or both not."""
     if canonical(a) == canonical(b):
         return True
     ours, theirs = segments(a), segments(b)

@@ -1,4 +1,4 @@
-"""What every kind of system is asked, and what it answers."""
+"""This module defines what every kind of system is asked, and what it answers."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -8,7 +8,7 @@ from jaxcog.data.extras import NO_EXTRAS, Extra, WordExtras
 
 
 class Query(NamedTuple):
-    """A word to predict in `target`, from its cognates in one or more languages."""
+    """This is a word to predict in `target`, from its cognates in one or more languages."""
 
     cognates: dict[str, Phones]
     target: str
@@ -21,7 +21,7 @@ class Hypothesis(NamedTuple):
 
 
 class Predictor(Protocol):
-    """The trained systems of some seeds."""
+    """These are the trained systems of some seeds."""
 
     # For each seed, the directions that it learnt.
     directions: Sequence[Collection[Direction]]
@@ -29,11 +29,11 @@ class Predictor(Protocol):
     extras: Mapping[str, type[Extra]]
 
     def inventory(self, language: str) -> set[str]:
-        """The phones that the first seed can read."""
+        """Return the phones that the first seed can read."""
         ...
 
     def predict(
         self, queries: Sequence[Sequence[Query]], n_best: int
     ) -> list[list[list[Hypothesis]]]:
-        """For each seed and each of its queries, distinct hypotheses, best first."""
+        """Return distinct hypotheses, best first, for each seed and each of its queries."""
         ...

@@ -1,4 +1,4 @@
-"""From any path that `DATA` may be to a `Corpus`."""
+"""Read any path that `DATA` may be into a `Corpus`."""
 
 import contextlib
 import gc
@@ -109,7 +109,7 @@ def _cldf_metadata(path: Path) -> Path | None:
 
 
 def _sheets_in(folder: Path, config: Config) -> dict[Path, str]:
-    """The files to read, each with its part of a split."""
+    """Return the files to read, each with its part of a split."""
     files = [
         f for f in sorted(folder.iterdir()) if f.suffix.lower() in _SHEETS and f.name[0] not in ".~"
     ]

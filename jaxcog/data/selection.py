@@ -1,4 +1,6 @@
-"""What a config makes of a corpus: the languages, the directions and the metric."""
+"""This module decides what a config makes of a corpus: the languages, the directions and the
+metric.
+"""
 
 from collections import Counter
 
@@ -44,7 +46,7 @@ def completed(corpus: Corpus, config: Config) -> Config:
 
 
 def trained_corpus(corpus: Corpus, config: Config) -> Corpus:
-    """Without the ancestor, unless it is asked for by name or only one language would be left."""
+    """Drop the ancestor, unless it is asked for by name or only one language would be left."""
     if config.ancestor not in (*corpus.languages, "", Config.ancestor):
         raise unknown("ancestor", config.ancestor, corpus.languages)
     asked = {
@@ -72,7 +74,7 @@ def selecting_metric(corpus: Corpus, config: Config) -> str:
 
 
 def scored_directions(corpus: Corpus, config: Config) -> list[Direction]:
-    """Those asked for, or all that have a pair."""
+    """Return the directions that are asked for, or else all that have a pair."""
     check_pair_count(corpus)
     if asked := asked_directions(corpus, config):
         for direction in asked:

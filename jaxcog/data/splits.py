@@ -16,13 +16,13 @@ TRAIN, DEV, TEST = range(3)
 
 
 def rng_for(*identity: object) -> np.random.Generator:
-    """Random numbers that depend on what a thing is, and never on its place in a list."""
+    """Return random numbers that depend on what a thing is, and never on its place in a list."""
     digest = hashlib.sha256("\n".join(map(str, identity)).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest[:16], "little"))
 
 
 def components(size: int, links: Sequence[tuple[int, int]]) -> Int[np.ndarray, "size"]:
-    """A label for each node, shared by the nodes that links connect."""
+    """Return a label for each node, shared by the nodes that links connect."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and `predict` has no use for it
 
     ends = np.array(links, np.int32).reshape(-1, 2).T
@@ -31,7 +31,7 @@ def components(size: int, links: Sequence[tuple[int, int]]) -> Int[np.ndarray, "
 
 
 class Split:
-    """For each direction, the part that each of the corpus's pairs is in."""
+    """A split gives the part that each of a corpus's pairs is in, for each direction."""
 
     def __init__(self, corpus: Corpus, parts: dict[Direction, Int[np.ndarray, "pair"]]) -> None:
         self.corpus = corpus
@@ -41,7 +41,7 @@ class Split:
         return self.corpus.pairs(direction)[self.parts[direction] == PARTS.index(part), :2]
 
     def inputs(self, direction: Direction, part: str) -> dict[int, list[int]]:
-        """Each source form once, with all its right answers."""
+        """Return each source form once, with all its right answers."""
         golds: dict[int, list[int]] = defaultdict(list)
         for source, target in self.pairs(direction, part).tolist():
             if target not in golds[source]:
@@ -49,7 +49,7 @@ class Split:
         return dict(golds)
 
     def cognates(self, directions: Iterable[Direction], part: str) -> dict[int, dict[str, int]]:
-        """For each target form in a part, its first source in each other language."""
+        """Return each target form in a part, with its first source in each other language."""
         found: dict[int, dict[str, int]] = defaultdict(dict)
         for direction in directions:
             if not direction.is_diagonal:
@@ -65,7 +65,7 @@ class Split:
 
 
 class Splitter:
-    """Splits one corpus for any number of seeds."""
+    """It splits one corpus for any number of seeds."""
 
     def __init__(self, corpus: Corpus, config: Config) -> None:
         self.corpus = corpus
@@ -81,7 +81,7 @@ class Splitter:
         return Split(corpus, {d: of_form[corpus.pairs(d)[:, 0]] for d in corpus.directions})
 
     def _given(self, seed: int) -> dict[Direction, Int[np.ndarray, "pair"]]:
-        """The data's own split. If that has no dev part, some training sets become one."""
+        """Return the data's own split. If that has no dev part, some training sets become one."""
         pairs = {direction: self.corpus.pairs(direction) for direction in self.corpus.directions}
         parts = {d: np.maximum(rows[:, 2], TRAIN).astype(np.int8) for d, rows in pairs.items()}
         if not any((part == DEV).any() for part in parts.values()):
@@ -120,7 +120,7 @@ class Splitter:
 
     @cached_property
     def groups(self) -> Int[np.ndarray, "form"]:
-        """Each form's group: cognate sets that share a word pair stay together."""
+        """Return each form's group. Cognate sets that share a word pair stay together."""
         forms = self.corpus.forms
         number = {name: i for i, name in enumerate(dict.fromkeys(form.set for form in forms))}
         sets_of_word = defaultdict(set)

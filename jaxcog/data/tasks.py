@@ -1,4 +1,6 @@
-"""How a package teaches the core another kind of data than word lists, without being imported."""
+"""This module defines how a package teaches the core another kind of data than word lists, without
+being imported.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,6 @@
-"""SentencePiece vocabularies: one token for each phone, or pieces of the words of sentences."""
+"""This module holds SentencePiece vocabularies: one token for each phone, or pieces of the words of
+sentences.
+"""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -17,7 +19,10 @@ SPECIALS = 4
 
 
 def tag(language: str) -> str:
-    """The piece that stands for a language. No phone equals it, since phones hold no space."""
+    """Return the piece that stands for a language.
+
+    No phone equals it, since phones hold no space.
+    """
     return f"<to {language}>"
 
 
@@ -31,7 +36,7 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, words: Iterable[Phones], tagged: Sequence[str] = ()) -> "Vocabulary":
-        """A token for each phone of `words`, and for each language in `tagged`."""
+        """Make a token for each phone of `words`, and for each language in `tagged`."""
         phones = sorted({phone for word in words for phone in word})
         model = _train(
             # The trainer wants one character of its own to count; a space is never a phone.
@@ -51,7 +56,7 @@ class Vocabulary:
         return list(map(self.ids.get, phones, repeat(UNKNOWN)))
 
     def spell(self, tokens: Int[np.ndarray, "..."]) -> list:
-        """Nested lists of pieces, for a whole array at once."""
+        """Return nested lists of pieces, for a whole array at once."""
         return self._pieces.take(tokens, mode="clip").tolist()
 
     def join(self, rows: Iterable[tuple[str, ...]]) -> Iterable[Phones]:
@@ -60,7 +65,7 @@ class Vocabulary:
 
 
 class Subwords(Vocabulary):
-    """Byte-pair pieces of the words of sentences."""
+    """These are byte-pair pieces of the words of sentences."""
 
     @classmethod
     def learn(

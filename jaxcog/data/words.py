@@ -1,4 +1,4 @@
-"""Words as a file has them. A reader only finds their cells, and this one place reads those."""
+"""A reader only finds the cells of a file's words, and this one place reads those."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,7 +34,7 @@ class Word(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One variant of a word, or a part of that, in one set."""
+    """This is one variant of a word, or a part of that, in one set."""
 
     word: Word
     text: str
@@ -59,7 +59,7 @@ def styles_of(words: Sequence[Word]) -> dict[str, Style]:
 
 
 class Interpreter:
-    """Turns words into entries, by conventions that it first settles for the whole data set."""
+    """It turns words into entries, by conventions that it first settles for the whole data set."""
 
     def __init__(self, words: Sequence[Word], config: Config, decisions: Decisions) -> None:
         self.config, self.decisions, self.styles = config, decisions, styles_of(words)

@@ -1,1 +1,1 @@
-"""Banks, setups, the training step and its loop, beam search and devices."""
+"""This package holds banks, setups, the training step and its loop, beam search and devices."""

@@ -1,4 +1,7 @@
-"""Stacked parameters. Each slot is one flat vector, so a bank is `[slot, parameter]`."""
+"""This module holds stacked parameters.
+
+Each slot is one flat vector, so a bank is `[slot, parameter]`.
+"""
 
 import itertools
 import math
@@ -26,7 +29,7 @@ Named = dict[str, Float[Array, "..."]]  # one slot's arrays
 
 
 class Bound(NamedTuple):
-    """A model with one direction's parameters."""
+    """This is a model with one direction's parameters."""
 
     model: Model
     source_embedding: Float[Array, "vocabulary embedding"]
@@ -69,7 +72,7 @@ def select(banks: Banks, slots: Int[Staged, "role"]) -> Parts:
 
 
 class Network:
-    """Turns slots into a model to call, and into named arrays to store."""
+    """It turns slots into a model to call, and into named arrays to store."""
 
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
         self.architecture, self.config, self.extras = architecture, config, extras_of(architecture)
@@ -97,7 +100,7 @@ class Network:
         self.sizes = {bank: sum(map(math.prod, own.values())) for bank, own in self.shapes.items()}
 
     def _init(self, seed: UInt32[Array, ""]) -> dict[str, Float[Array, "_parameter"]]:
-        """A new encoder and decoder."""
+        """Return a new encoder and decoder."""
         leaves = jax.tree.leaves(nnx.state(self.create(jax.random.key(seed))))
         return {
             bank: jnp.concatenate(

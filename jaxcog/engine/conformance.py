@@ -1,4 +1,4 @@
-"""Whether an architecture keeps the promises that the engine relies on."""
+"""This module checks whether an architecture keeps the promises that the engine relies on."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -26,7 +26,7 @@ IS_REAL = np.arange(4) < np.array([[4], [3], [0]])  # the steps that training wo
 
 
 def check(architecture: type[Model], config: Config) -> Iterator[str]:
-    """Yields each promise once it is seen to hold, and raises at the first that does not."""
+    """Yield each promise once it is seen to hold, and raise at the first that does not."""
     config = _for_examples(architecture, config)
     network, rng = Network(architecture, config, VOCABULARY), np.random.default_rng(0)
     first = jax.device_get(network.init(np.uint32(0)))

@@ -1,4 +1,4 @@
-"""The one way to train: data and settings go in, and trained banks come out."""
+"""`fit` is the one way to train: data and settings go in, and trained banks come out."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from jaxcog.models.base import Model
 
 
 class Callback:
-    """Something that follows training, such as a progress bar or a writer of checkpoints."""
+    """This is something that follows training, such as a progress bar or a writer of checkpoints."""
 
     def on_start(self, trainer: Trainer) -> None:
         """Act before the first step. This is where a checkpoint may be restored."""

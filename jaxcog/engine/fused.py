@@ -1,4 +1,4 @@
-"""The one place that chooses the whole-model kernels over a model's own code.
+"""This is the one place that chooses the whole-model kernels over a model's own code.
 
 A kernel is taken only if that code traces to the very operations that the kernel stands for. Any
 change to a layer, a model or the loss therefore runs as it is written, on the single kernels.

@@ -30,7 +30,10 @@ CPU_BYTES = 2**30  # for the replicas of one program: more at once are no faster
 
 
 class Plan:
-    """What all the replicas of one program share. They may differ in `Hyperparameters` alone."""
+    """This is what all the replicas of one program share.
+
+    They may differ in `Hyperparameters` alone.
+    """
 
     def __init__(
         self, corpus: Corpus, config: Config, model: type[Model] | None = None, size: int = 0
@@ -53,7 +56,7 @@ class Plan:
         return Splitter(self.corpus, self.config)
 
     def replicas(self, jobs: Sequence[tuple[Config, int]]) -> list[Replica]:
-        """The members of each config and seed."""
+        """Return the members of each config and seed."""
         splits = {seed: self.splitter(seed) for seed in dict.fromkeys(seed for _, seed in jobs)}
         lexicons = {
             seed: Lexicon.fit(split, self.is_joint, self.size, self.config.pieces)

@@ -21,7 +21,7 @@ JOINT_VOCABULARY = ("shared_emb", "shared_all")
 
 
 class Route(NamedTuple):
-    """A direction's way through the banks: the name of its slot for each of ROLES."""
+    """This is a direction's way through the banks: the name of its slot for each of ROLES."""
 
     direction: Direction
     slots: tuple[str, ...]
@@ -40,7 +40,7 @@ def slot_names(setup: str, direction: Direction) -> tuple[str, ...]:
 
 
 def routes_for(setup: str, scored: Sequence[Direction]) -> list[Route]:
-    """The scored directions, and the monolingual ones that the setup trains beside them."""
+    """Return the scored directions, and the monolingual ones that the setup trains beside them."""
     routes = [Route(direction, slot_names(setup, direction)) for direction in scored]
     if setup == "bi-nmt+m":
         for direction, slots, _ in routes[:]:
@@ -56,7 +56,7 @@ def routes_for(setup: str, scored: Sequence[Direction]) -> list[Route]:
 
 
 class Wiring:
-    """Numbers the slots of some routes, and finds the models: the slots that routes join."""
+    """It numbers the slots of some routes, and finds the models: the slots that routes join."""
 
     def __init__(self, routes: Sequence[Route]) -> None:
         self.routes = list(routes)
@@ -90,7 +90,7 @@ class Wiring:
 
     @cached_property
     def models(self) -> list[list[int]]:
-        """The routes of each model."""
+        """Return the routes of each model."""
         count = self.model_of_route.max() + 1
         return [np.flatnonzero(self.model_of_route == model).tolist() for model in range(count)]
 

@@ -1,1 +1,1 @@
-"""`jaxcog fill`: predict the forms that a table or a wordlist lacks."""
+"""`jaxcog fill` predicts the forms that a table or a wordlist lacks."""

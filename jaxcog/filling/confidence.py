@@ -1,4 +1,4 @@
-"""From a model's probabilities to the chance of being right, as dev words show it."""
+"""Turn a model's probabilities into the chance of being right, as dev words show it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,9 @@ from jaxcog.data.predictions import Hypothesis
 
 
 class Calibration(NamedTuple):
-    """Platt's scaling, for a list: its candidates and "none of these" share a probability of 1."""
+    """This is Platt's scaling for a list: its candidates and "none of these" share a probability of
+    1.
+    """
 
     sharpness: float = 1.0
     doubt: float = 0.0  # in favour of "none of these"

@@ -1,4 +1,4 @@
-"""`fill` from end to end: read the gaps, learn, predict, and write the sheets."""
+"""`fill` reads the gaps, learns, predicts, and writes the sheets."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,6 @@
-"""What a file lacks: the `?` cells of a cognate table, or the concepts of a wordlist."""
+"""This module finds what a file lacks: the `?` cells of a cognate table, or the concepts of a
+wordlist.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +35,9 @@ class Table(NamedTuple):
 
     @property
     def is_sigtyp_test(self) -> bool:
-        """One `?` in each row, and ids that end in its column's number, such as 423-1."""
+        """Tell whether each row has one `?`, and an id that ends in its column's number, such as
+        423-1.
+        """
         rows = self.sheet.rows
         return (
             key(self.sheet.header.cells[0]) == "cogid"
@@ -42,7 +46,10 @@ class Table(NamedTuple):
         )
 
     def filled(self, forms: Sequence[str]) -> list[list[str]]:
-        """With a form in each gap, spaced as the others are. A SIGTYP result file has no others."""
+        """Return the rows with a form in each gap, spaced alike.
+
+        A SIGTYP result file has no other forms.
+        """
         if segmented_votes(form for gap in self.gaps for form in gap.cognates.values()) < 0:
             forms = [form.replace(" ", "").replace("_", " ") for form in forms]
         rows = [list(row.cells) for row in self.sheet.rows]
@@ -54,7 +61,10 @@ class Table(NamedTuple):
 
 
 def read_table(path: Path, config: Config) -> Table | None:
-    """None for a wordlist or a folder. A gap's cognates are those of its own row, and no other."""
+    """Return a table's gaps, each with the cognates of its own row.
+
+    A wordlist or a folder gives None.
+    """
     if path.is_dir() or path.suffix.lower() == ".json":
         return None
     sheet = read_sheet(path, config.sheet)
@@ -83,7 +93,7 @@ def read_table(path: Path, config: Config) -> Table | None:
 
 
 def missing_concepts(reading: Reading, path: Path) -> list[Gap]:
-    """A gap for each root of a concept that a variety has no word for.
+    """Return a gap for each root of a concept that a variety has no word for.
 
     A variety that has the root in another meaning needs no prediction.
     """

@@ -29,7 +29,7 @@ class Doubt(NamedTuple):
 
 
 def guess(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[list[Candidate]]:
-    """`is_read`: the cognates are a corpus's phones, and not yet-unread text."""
+    """Return each gap's candidates. With `is_read`, its cognates are already a corpus's phones."""
     predictor, queries = guesser.predictor, _queries(guesser, gaps, is_read)
     found = iter(predictor.predict([[query for query in queries if query]], guesser.config.beam)[0])
     lists = [next(found) if query else [] for query in queries]
@@ -42,7 +42,7 @@ def guess(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[list[Can
 
 
 def calibration(guesser: Guesser) -> Calibration:
-    """From the dev words, each predicted from all its cognates."""
+    """Fit the confidence to the dev words, each predicted from all its cognates."""
     predictor, split, forms = guesser.predictor, guesser.split, guesser.split.corpus.forms
     dev = list(split.cognates(predictor.directions[0], "dev").items())
     dev = dev[:: 1 + len(dev) // MOST_DEV_WORDS]
@@ -61,7 +61,7 @@ def calibration(guesser: Guesser) -> Calibration:
 
 
 def doubts(guesser: Guesser, corpus: Corpus) -> list[Doubt]:
-    """The forms that have cognates, from the least likely given those."""
+    """Return the forms that have cognates, from the least likely given those."""
     from jaxcog.engine.decode.predictor import NeuralPredictor
 
     predictor = guesser.predictor

@@ -1,4 +1,4 @@
-"""What `fill` writes for people to check."""
+"""This module defines what `fill` writes for people to check."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The callback that resumes training, saves it now and then, and saves it on a signal."""
+"""This callback resumes training, saves it now and then, and saves it on a signal."""
 
 import contextlib
 import signal

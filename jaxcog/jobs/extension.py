@@ -1,4 +1,4 @@
-"""More training data from a run's own translations: back-translation (Sennrich et al. 2016)."""
+"""Back-translation makes more training data from a run's own output (Sennrich et al. 2016)."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +29,8 @@ def extend(
 
 
 def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) -> Corpus:
-    """The run's data with its first seed's split, and training pairs from `target` to `source`.
+    """Return the run's data with its first seed's split, and training pairs from `target` to
+    `source`.
 
     Each has real text on its `source` side: one of `lines`, or by default a training word that has
     no cognate in `target`. The split is fixed so that the run has seen no test word of the result.

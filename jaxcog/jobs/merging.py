@@ -16,7 +16,7 @@ from jaxcog.runs.seeds import finish_run
 
 
 def merge(paths: Sequence[Path], out: Path) -> None:
-    """Runs, or sweeps over the same grid."""
+    """Join runs, or sweeps over the same grid, in a new folder."""
     if not is_empty(out):
         raise JaxcogError(f"{out} exists. Choose another --out.")
     check_writable(out.parent)

@@ -1,4 +1,6 @@
-"""The callbacks that show training: a bar in a terminal, lines in a log, and a profiler's trace."""
+"""These are the callbacks that show training: a bar in a terminal, lines in a log, and a profiler's
+trace.
+"""
 
 import contextlib
 import datetime

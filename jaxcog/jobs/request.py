@@ -1,4 +1,4 @@
-"""What the user asked to train, checked before JAX starts."""
+"""A request is what the user asked to train. It is checked before JAX starts."""
 
 import itertools
 import re
@@ -81,7 +81,7 @@ class Request:
             )
 
     def sibling(self, path: Path, **changes: Any) -> "Request":
-        """Another run on the same data. If it exists, it keeps the seeds that it has."""
+        """Return another run on the same data. If it exists, it keeps the seeds that it has."""
         folder, config = RunFolder(path), self.config.replace(**changes)
         if folder.exists():
             config = config.replace(seeds=config.seeds + folder.config().seeds)
@@ -111,7 +111,7 @@ def data_name(data: str | Path | None) -> str:
 
 
 def default_folder(name: str, resume: bool) -> Path:
-    """The first free one of `runs/NAME`, `runs/NAME-2`, ...; or, to resume, the last in use."""
+    """Return the first free one of `runs/NAME`, `runs/NAME-2`, ...; or, to resume, the last in use."""
     paths = (Path("runs", name + f"-{number}" * (number > 1)) for number in itertools.count(1))
     last = None
     for path in paths:

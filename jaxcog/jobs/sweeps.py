@@ -1,4 +1,4 @@
-"""A grid of settings. Each point is a run of its own, under the sweep's folder."""
+"""A sweep is a grid of settings. Each point is a run of its own, under the sweep's folder."""
 
 import contextlib
 import itertools
@@ -31,7 +31,7 @@ _FIXED = (*OF_THE_DATA, "seeds")
 
 
 class Point(NamedTuple):
-    """A sweep point. `dev` is its mean dev score over seeds, inside a 95% interval."""
+    """This is a sweep point. `dev` is its mean dev score over seeds, inside a 95% interval."""
 
     settings: dict[str, Any]
     path: Path

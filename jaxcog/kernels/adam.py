@@ -1,4 +1,7 @@
-"""AdamW on the slots that a step used. Each counts its own steps, and the others stand still."""
+"""Run AdamW on the slots that a step used.
+
+Each counts its own steps, and the others stand still.
+"""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +17,7 @@ ADAM = optax.scale_by_adam()
 
 
 class Slot(NamedTuple):
-    """One slot, or with a leading axis a whole bank."""
+    """This is one slot or, with a leading axis, a whole bank."""
 
     weights: Float[Any, "*slot parameter"]
     adam: optax.ScaleByAdamState
@@ -22,7 +25,10 @@ class Slot(NamedTuple):
 
 
 class Gradients(NamedTuple):
-    """A bank's gradients, where they lie among others. Those of one slot are summed in order."""
+    """These are a bank's gradients, where they lie among others.
+
+    Those of one slot are summed in order.
+    """
 
     table: Float[Array, "row column"]
     rows: Int[Any, "block"]  # where each block's gradients are

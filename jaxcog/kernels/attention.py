@@ -1,4 +1,4 @@
-"""Dot-product attention."""
+"""This is dot-product attention."""
 
 import jax
 import jax.numpy as jnp

@@ -1,4 +1,4 @@
-"""One step of beam search, from logits to each word's best continuations."""
+"""This is one step of beam search, from logits to each word's best continuations."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from jaxcog.kernels.loss import IMPOSSIBLE, log_probabilities
 
 
 class Frontier(NamedTuple):
-    """Each word's hypotheses, best first. Spare places are done, empty and IMPOSSIBLE."""
+    """These are each word's hypotheses, best first. Spare places are done, empty and IMPOSSIBLE."""
 
     tokens: Int[Array, "word beam length"]  # without the end mark
     logprob: Float[Array, "word beam"]

@@ -1,4 +1,4 @@
-"""The paper's model, its loss and its gradients, for whole blocks in one native call."""
+"""One native call gives the loss and the gradients of the paper's model, for whole blocks."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Dropout and tanh. The noise is a hash, since `jax.random` costs more than the layers it masks."""
+"""Dropout's noise is a hash here, since `jax.random` costs more than the layers that it masks."""
 
 import jax
 import jax.numpy as jnp

@@ -1,4 +1,4 @@
-"""Luong's input feeding as one native loop, which is twice as quick as a loop around kernels."""
+"""Luong's input feeding runs as one native loop, twice as quick as a loop around kernels."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ State = tuple[Float[Array, "hidden"], Float[Array, "hidden"]]  # the GRU's, and 
 
 
 class Feeding(NamedTuple):
-    """What every step of one word reads."""
+    """This is what every step of one word reads."""
 
     rate: Float[Array, ""]  # of dropout
     keys: Float[Array, "source hidden"]

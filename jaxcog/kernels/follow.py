@@ -1,4 +1,4 @@
-"""The forward pass of the pair HMM in `models/monotonic.py`, and its prior for attention."""
+"""This is the forward pass of the pair HMM in `models/layers/monotonic.py`, and its prior."""
 
 import jax
 import jax.numpy as jnp

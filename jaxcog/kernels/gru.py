@@ -1,4 +1,4 @@
-"""A GRU over a whole word, with PyTorch's equations."""
+"""This is a GRU over a whole word, with PyTorch's equations."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""The built C++ libraries: which one runs, and how it is called."""
+"""These are the built C++ libraries: which one runs, and how it is called."""
 
 import ctypes
 import hashlib

@@ -1,4 +1,4 @@
-"""A linear layer's product."""
+"""This is a linear layer's product."""
 
 import jax.numpy as jnp
 import numpy as np

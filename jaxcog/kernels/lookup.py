@@ -1,4 +1,4 @@
-"""Looking up tokens in a table, and slots in a bank."""
+"""Look up tokens in a table, and slots in a bank."""
 
 import itertools
 from collections.abc import Sequence

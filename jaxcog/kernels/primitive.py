@@ -1,4 +1,4 @@
-"""How a layer that is written for one word reaches a kernel that takes a block of them.
+"""Through a primitive, a layer written for one word reaches a kernel that takes a block of them.
 
 `vmap` folds its axis into the kernel's rows, and `grad` then calls the kernel's backward pass. With
 `jax.custom_vjp` the order would be the other way round, and each word would get a weight gradient
@@ -23,7 +23,7 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Kernel:
-    """An operation whose C++ functions are `name` and `name_backward`.
+    """This is an operation whose C++ functions are `name` and `name_backward`.
 
     The backward one gets the arguments, the `kept` outputs, the tape and the outputs' gradients. It
     gives a gradient for each argument that is a float.

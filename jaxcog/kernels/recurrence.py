@@ -1,4 +1,4 @@
-"""A GRU for accelerators, where each operation in a loop is a launch for each step.
+"""This GRU is for accelerators, where each operation in a loop is a launch for each step.
 
 Only a product with the recurrent weight has to wait for the step before. So both directions share
 one loop, the forward loop keeps nothing but the states, and the derivative loops over one product
@@ -24,7 +24,7 @@ Weight = Float[Array, "direction 3*hidden hidden"]
 
 
 class Recurrence(NamedTuple):
-    """One word. Every direction has its steps in the order in which it takes them."""
+    """This is one word. Every direction has its steps in the order in which it takes them."""
 
     first: Float[Array, "direction hidden"]
     projected: Float[Array, "time direction 3*hidden"]  # the inputs' part of the gates
@@ -34,7 +34,7 @@ class Recurrence(NamedTuple):
 
 
 class Loops(NamedTuple):
-    """The two loops over time."""
+    """These are the two loops over time."""
 
     forward: Callable[[Recurrence], States]
     # From each state's own gradient to its whole one, which has that of the later steps too.

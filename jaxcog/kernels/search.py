@@ -1,4 +1,4 @@
-"""Beam search with the paper's decoder, as one native call."""
+"""One native call runs beam search with the paper's decoder."""
 
 import jax
 import jax.numpy as jnp

@@ -1,4 +1,6 @@
-"""The arrays that the whole-model kernels expect in a slot, in the order of `cpu/slots.h`."""
+"""These are the arrays that the whole-model kernels expect in a slot, in the order of
+`cpu/slots.h`.
+"""
 
 from collections.abc import Mapping
 

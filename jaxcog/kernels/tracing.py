@@ -1,4 +1,6 @@
-"""Whether two functions do the same work, so that a fused kernel may stand in for a layer."""
+"""This module checks whether two functions do the same work, so that a fused kernel may stand in
+for a layer.
+"""
 
 from collections.abc import Callable
 from typing import Any

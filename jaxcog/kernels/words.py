@@ -1,4 +1,4 @@
-"""How near a word is to its references. Token 0 is padding, and an empty reference is none."""
+"""Measure how near a word is to its references. Token 0 is padding; an empty reference is none."""
 
 import jax
 import jax.numpy as jnp
@@ -26,7 +26,7 @@ def closest_distance(
 
 
 def _same_ngrams(a: Int[Array, "a"], b: Int[Array, "b"]) -> Bool[Array, "order a b"]:
-    """Whether the n-gram that starts at each place of `a` is the one at each place of `b`."""
+    """Tell whether the n-gram that starts at each place of `a` is the one at each place of `b`."""
     same = jnp.pad((a[:, None] == b[None]) & (a[:, None] != 0), ((0, ORDER), (0, ORDER)))
     runs = [same[: len(a), : len(b)]]
     for n in range(1, ORDER):

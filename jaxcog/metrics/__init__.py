@@ -1,1 +1,1 @@
-"""BLEU, edit distance and significance."""
+"""This package holds BLEU, edit distance and significance."""

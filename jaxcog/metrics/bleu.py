@@ -1,4 +1,4 @@
-"""Corpus BLEU on the device, equal to sacreBLEU's with `tokenize="none"`."""
+"""This is corpus BLEU on the device, equal to sacreBLEU's with `tokenize="none"`."""
 
 import jax.numpy as jnp
 from jaxtyping import Array, Float
@@ -7,7 +7,7 @@ from jaxcog.kernels.words import ORDER
 
 
 def bleu(statistics: Float[Array, "*corpus statistics"]) -> Float[Array, "*corpus"]:
-    """From 0 to 100, with sacreBLEU's default smoothing. It is 0 if no word has four phones."""
+    """Return BLEU from 0 to 100, smoothed as by sacreBLEU. It is 0 if no word has four phones."""
     statistics = jnp.asarray(statistics, jnp.float32)
     matches, ngrams = statistics[..., :ORDER], statistics[..., ORDER : 2 * ORDER]
     length, gold_length = statistics[..., -2], statistics[..., -1]

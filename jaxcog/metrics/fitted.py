@@ -1,4 +1,4 @@
-"""What comes of fitting any kind of system."""
+"""This module defines what comes of fitting any kind of system."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -13,7 +13,7 @@ System = TypeVar("System", bound=Predictor, covariant=True)
 
 @dataclass(frozen=True)
 class Fitted(Generic[System]):
-    """Some seeds after training. Each list has an item for each seed."""
+    """These are some seeds after training. Each list has an item for each seed."""
 
     predictor: System
     splits: list[Split]

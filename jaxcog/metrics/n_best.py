@@ -16,7 +16,7 @@ def shares(hypotheses: Sequence[Hypothesis]) -> Float[np.ndarray, "hypothesis"]:
 
 
 def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-    """Least expected edit distance first: minimum Bayes risk (Kumar and Byrne 2004)."""
+    """Put the least expected edit distance first: minimum Bayes risk (Kumar and Byrne 2004)."""
     if not hypotheses:
         return []
     words = [hypothesis.phones for hypothesis in hypotheses]
@@ -32,7 +32,7 @@ def distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
 
 
 def pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
-    """Several lists as one, by each word's mean probability."""
+    """Return several lists as one, by each word's mean probability."""
     totals: dict = {}
     for phones, logprob in (hypothesis for hypotheses in lists for hypothesis in hypotheses):
         totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob - np.log(len(lists)))

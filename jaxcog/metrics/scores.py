@@ -1,4 +1,4 @@
-"""The columns of `scores.tsv`, from predictions and gold forms as phones."""
+"""These are the columns of `scores.tsv`, from predictions and gold forms as phones."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -38,7 +38,10 @@ def power_of_two(size: int, least: int = 1) -> int:
 def word_statistics(
     hypotheses: Sequence[Phones], references: Sequence[Sequence[Phones]]
 ) -> Int[np.ndarray, "word statistics"]:
-    """BLEU's counts for each word. Phones are numbered here, so unseen ones count as any other."""
+    """Return BLEU's counts for each word.
+
+    Phones are numbered here, so unseen ones count as any other.
+    """
     number: dict[str, int] = defaultdict(lambda: len(number) + 1)
     by_shape, rounded = defaultdict(list), cache(power_of_two)
     for index, (hypothesis, golds) in enumerate(zip(hypotheses, references, strict=True)):
@@ -74,7 +77,7 @@ def corpus_bleu(statistics: Int[np.ndarray, "*corpus statistics"]) -> Float[np.n
 def score(
     n_best: Sequence[Sequence[Phones]], golds: Sequence[Sequence[Phones]], groups: Sequence[int]
 ) -> list[Scores]:
-    """Scores for consecutive groups of words, whose sizes `groups` gives."""
+    """Return scores for consecutive groups of words, whose sizes `groups` gives."""
     best = [words[0] if words else () for words in n_best]
     first = word_statistics(best, golds)
     # As CopperMT does: the gold form is the hypothesis, and the n-best list its references.

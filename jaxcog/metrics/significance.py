@@ -1,4 +1,4 @@
-"""Paired significance where the same cognate set is tested in many directions and seeds."""
+"""Test paired differences where the same cognate set is tested in many directions and seeds."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ def resampled_scores(
     directions: Int[np.ndarray, "word"],
     metric: Callable[[np.ndarray], np.ndarray],
 ) -> Float[np.ndarray, "system 1+resample direction"]:
-    """Each direction's mean score over seeds: as observed, and then under each resample.
+    """Return each direction's mean score over seeds: as observed, and then under each resample.
 
     A resample weighs whole cognate sets, alike in every seed, direction and system. The weights
     are the Bayesian bootstrap's, which never leave a small test set empty.
@@ -46,7 +46,8 @@ def resampled_scores(
 def paired_test(
     differences: Float[np.ndarray, "1+resample *test"], sets: Int[np.ndarray, "*test"]
 ) -> tuple[Float[np.ndarray, "*test"], Float[np.ndarray, "*test"]]:
-    """Two-sided p-values, and half the 95% intervals: a t test on the bootstrap's standard error.
+    """Return two-sided p-values, and half the 95% intervals: a t test on the bootstrap's standard
+    error.
 
     Counting resamples could not reach the small p-values that many directions call for.
     """
@@ -58,7 +59,7 @@ def paired_test(
 
 
 def holm(p: Float[np.ndarray, "test"]) -> Float[np.ndarray, "test"]:
-    """P-values corrected so that the chance of any false positive stays below them."""
+    """Return p-values corrected so that the chance of any false positive stays below them."""
     order = np.argsort(p)
     corrected = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(corrected, 1)[np.argsort(order)]

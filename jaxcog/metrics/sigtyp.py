@@ -1,4 +1,4 @@
-"""The scores of the SIGTYP 2022 task on reflex prediction (List et al. 2022)."""
+"""These are the scores of the SIGTYP 2022 task on reflex prediction (List et al. 2022)."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def score_file(path: Path, reference: Path) -> dict[str, float]:
 
 
 def score(languages: Sequence[Sequence[tuple[Phones, Phones]]]) -> dict[str, float]:
-    """The mean over languages, from each one's predictions and gold forms."""
+    """Return the mean over languages, from each one's predictions and gold forms."""
     return dict(zip(KEYS, map(fmean, zip(*map(_of_language, languages)))))
 
 
@@ -57,7 +57,7 @@ def _of_language(words: Sequence[tuple[Phones, Phones]]) -> tuple[float, ...]:
 
 
 def _bcubed(columns: list[tuple[str, str]], side: int) -> float:
-    """How often two columns that are alike on one side are alike on the other too."""
+    """Return how often two columns that are alike on one side are alike on the other too."""
     sizes = Counter(column[side] for column in columns)
     return sum(n * n / sizes[column[side]] for column, n in Counter(columns).items()) / len(columns)
 

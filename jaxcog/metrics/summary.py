@@ -1,4 +1,4 @@
-"""Means over directions and seeds."""
+"""This module holds means over directions and seeds."""
 
 import math
 import statistics
@@ -11,7 +11,7 @@ FEW_WORDS = 20  # a test set smaller than this gives a very noisy score
 
 
 def seed_means(scores: Iterable[Score], part: str, metric: str) -> dict[int, float]:
-    """Each seed's mean off the diagonal, or on it if there is nothing else."""
+    """Return each seed's mean off the diagonal, or on it if there is nothing else."""
     rows = [row for row in scores if row.split == part]
     by_seed = defaultdict(list)
     for row in [row for row in rows if row.source != row.target] or rows:
@@ -25,7 +25,10 @@ def mean_and_sd(values: Sequence[float], digits: int = 1) -> str:
 
 
 def interval(values: Sequence[float]) -> tuple[float, float, float]:
-    """The mean, and Student's 95% interval for it. NaN for what too few values cannot give."""
+    """Return the mean, and Student's 95% interval for it.
+
+    NaN for what too few values cannot give.
+    """
     from scipy.special import stdtrit
 
     mean = statistics.fmean(values) if values else math.nan

@@ -1,4 +1,4 @@
-"""The protocol between an architecture and the engine."""
+"""This is the protocol between an architecture and the engine."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -34,7 +34,7 @@ class Source(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """What an encoder makes of a word."""
+    """This is what an encoder makes of a word."""
 
     states: Float[Array, "source hidden"]
     is_phone: Bool[Array, "source"]
@@ -44,7 +44,7 @@ class Memory(NamedTuple):
 
 
 def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
-    """Several cognates' memories, end to end, as that of one long word."""
+    """Return several cognates' memories, end to end, as that of one long word."""
     states, is_phone, per_phone = jax.tree.map(
         lambda x: x.reshape(-1, *x.shape[2:]),
         (memories.states, memories.is_phone & is_read[:, None], memories.per_phone),
@@ -63,7 +63,7 @@ def with_mask(method: Callable) -> Callable:
 
 
 class Model(nnx.Module):
-    """An architecture, written for one word.
+    """This is an architecture, written for one word.
 
     Keep every parameter under `self.encoder` or `self.decoder`: the engine stacks those two for
     each language and seed, and pairs them up. It owns the embedding tables.
@@ -83,11 +83,14 @@ class Model(nnx.Module):
         raise NotImplementedError
 
     def prepare(self, memory: Memory) -> PyTree:
-        """Optional: what `step` gets as its memory, such as attention keys made once per word."""
+        """Return what `step` gets as its memory, such as attention keys.
+
+        Overriding this is optional.
+        """
         return memory
 
     def init_state(self, memory: Memory, length: int) -> PyTree:
-        """The decoder's state before the first of at most `length` steps."""
+        """Return the decoder's state before the first of at most `length` steps."""
         raise NotImplementedError
 
     def step(
@@ -99,13 +102,16 @@ class Model(nnx.Module):
     def attention(
         self, before: PyTree, after: PyTree, memory: PyTree
     ) -> Float[Array, "source"] | None:
-        """Optional: where the step between two states looked, for the report's pictures."""
+        """Return where the step between two states looked, for the report.
+
+        Overriding this is optional.
+        """
         return None
 
     def sequence(
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
     ) -> Float[Array, "target vocabulary"]:
-        """Optional: all the steps at once, for teacher forcing. It must agree with `step`.
+        """Run all the steps at once, for teacher forcing. An override must agree with `step`.
 
         Add an argument `is_real` to get a mask of the steps that are not padding, for `GRU`. The
         logits of the others are not used.
@@ -120,7 +126,7 @@ class Model(nnx.Module):
         return jax.lax.scan(advance, state, (jnp.arange(len(embedded)), embedded))[1]
 
     def encode_block(self, source: Source, dropout: Dropout) -> Memory:
-        """Optional: `encode` for many words at once."""
+        """Run `encode` for many words at once. Overriding this is optional."""
         return jax.vmap(self.encode)(source, dropout.rows(len(source.is_phone)))
 
     def block(
@@ -130,13 +136,16 @@ class Model(nnx.Module):
         dropout: Dropout,
         is_real: Bool[Array, "row target"] | None = None,
     ) -> Float[Array, "row target vocabulary"]:
-        """Optional: a training pass for many words at once."""
+        """Run a training pass for many words at once. Overriding this is optional."""
         memory, noise = self.encode_block(source, dropout.at(0)), dropout.at(1).rows(len(embedded))
         is_real = jnp.ones(embedded.shape[:2], bool) if is_real is None else is_real
         return jax.vmap(with_mask(self.sequence))(embedded, memory, noise, is_real)
 
     def side_loss(self, source: Source, memory: Memory) -> Float[Array, "row"] | None:
-        """Optional: a second task for the encoder, on a block. It adds to each row's loss."""
+        """Return what a second task for the encoder adds to each row's loss.
+
+        Overriding this is optional.
+        """
         return None
 
 

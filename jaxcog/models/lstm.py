@@ -1,4 +1,4 @@
-"""The recurrent model with LSTM layers."""
+"""This is the recurrent model with LSTM layers."""
 
 import jax.numpy as jnp
 from flax import nnx

@@ -1,5 +1,5 @@
-"""A recurrent model that starts out knowing two things about cognates: their sounds stand in much
-the same order, and many are the same sound.
+"""This recurrent model starts out knowing two things about cognates: their sounds stand in much the
+same order, and many are the same sound.
 
 Attention has a monotonic prior, and a share of the logits goes to the phones attended to, as in a
 pointer network (See et al. 2017).
@@ -38,7 +38,7 @@ class State(NamedTuple):
 
 
 def blotted(x: Float[Array, "*phone embedding"], dropout: Dropout) -> Float[Array, "*phone _"]:
-    """Without some whole phones, so that a GRU cannot know a training word by heart."""
+    """Hide some whole phones, so that a GRU cannot know a training word by heart."""
     if dropout.rate is None:
         return x
     return jnp.where(dropout.uniform(x.shape[:-1], 99)[..., None] < 0.6 * dropout.rate, 0, x)

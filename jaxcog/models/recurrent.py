@@ -1,4 +1,6 @@
-"""The paper's model: a bidirectional recurrent encoder, and a recurrent decoder that attends."""
+"""This is the paper's model: a bidirectional recurrent encoder, and a recurrent decoder that
+attends.
+"""
 
 from typing import Any, NamedTuple
 

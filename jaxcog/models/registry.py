@@ -1,4 +1,4 @@
-"""From the `architecture` setting to its class."""
+"""Find the class that the `architecture` setting names."""
 
 import hashlib
 import pkgutil
@@ -35,7 +35,9 @@ def architecture(name: str, copy: Path | None = None) -> type[Model]:
 
 
 def source_of(model: type[Model]) -> bytes | None:
-    """The file that a class was loaded from, as it was then, unless it is an installed module."""
+    """Return the file that a class was loaded from, as it was then, unless it is an installed
+    module.
+    """
     return getattr(sys.modules.get(model.__module__), "__source__", None)
 
 

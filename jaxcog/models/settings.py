@@ -41,7 +41,9 @@ class RecurrentSettings:
 
 
 class Architecture(NamedTuple):
-    """A class that is named without being imported, with the groups of settings that it reads."""
+    """This is a class that is named without being imported, with the groups of settings that it
+    reads.
+    """
 
     location: str
     settings: tuple[type, ...]

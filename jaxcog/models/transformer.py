@@ -1,4 +1,4 @@
-"""The Transformer (Vaswani et al. 2017), with each layer's norm before it."""
+"""This is the Transformer (Vaswani et al. 2017), with each layer's norm before it."""
 
 from typing import NamedTuple
 
@@ -17,13 +17,13 @@ Rows = Float[Array, "time hidden"]
 
 
 def norm(x: Rows) -> Rows:
-    """Without a gain of its own: a linear layer always follows."""
+    """Normalise each row, with no gain of its own: a linear layer always follows."""
     scale = jax.lax.rsqrt(jnp.mean(x.astype(jnp.float32) ** 2, -1, keepdims=True) + 1e-5)
     return x * scale.astype(x.dtype)
 
 
 def placed(x: Rows, first: Int[Array, ""] | int = 0) -> Rows:
-    """With a sinusoid of each row's position added."""
+    """Add a sinusoid of each row's position."""
     units = jnp.arange(x.shape[1])
     angles = jnp.outer(first + jnp.arange(len(x)), 1000.0 ** (-(units // 2 * 2) / len(units)))
     return x + jnp.sin(angles + (units % 2 * jnp.pi / 2)[None]).astype(x.dtype)

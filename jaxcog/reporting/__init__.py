@@ -1,1 +1,1 @@
-"""Tables, figures and the HTML page."""
+"""This package holds tables, figures and the HTML page."""

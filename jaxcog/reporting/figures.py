@@ -1,4 +1,4 @@
-"""The report's figures. Viridis and Okabe and Ito's colours suit colour-blind readers."""
+"""These are the report's figures. Viridis and Okabe and Ito's colours suit colour-blind readers."""
 
 from collections import defaultdict
 from collections.abc import Sequence

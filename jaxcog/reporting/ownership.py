@@ -1,4 +1,6 @@
-"""Which files a report may replace: those that an earlier one wrote and nobody has edited since."""
+"""This module decides which files a report may replace: those that an earlier one wrote and nobody
+has edited since.
+"""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else."""
+"""This is the report: one HTML file that needs nothing else."""
 
 import base64
 import io
@@ -131,7 +131,7 @@ def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
 
 
 def _examples(answers: Sequence[Answer]) -> list[Answer]:
-    """Four words of the first seed, drawn at random, right or wrong."""
+    """Return four words of the first seed, drawn at random, right or wrong."""
     short = [
         a
         for a in answers
@@ -143,7 +143,7 @@ def _examples(answers: Sequence[Answer]) -> list[Answer]:
 def _sample(
     names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
 ) -> tuple[list[list[str]], str]:
-    """The predictions to show, and a label that says which they are."""
+    """Return the predictions to show, and a label that says which they are."""
     rows = [
         [
             name,
@@ -208,7 +208,7 @@ def _render(
 
 
 def _font(text: str) -> str:
-    """The glyphs that the page uses, so that IPA looks right whatever fonts a reader has."""
+    """Return the glyphs that the page uses, so that IPA looks right whatever fonts a reader has."""
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     options = subset.Options(flavor="woff", name_IDs=["*"])  # the names hold the font's licence
     font = subset.load_font(

@@ -1,4 +1,4 @@
-"""Results as tables of text, for a terminal, the page or LaTeX."""
+"""These are results as tables of text, for a terminal, the page or LaTeX."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""Named NumPy arrays in an Orbax checkpoint. It holds no device layout, so any machine opens it.
+"""Store named NumPy arrays with Orbax. No device layout is kept, so any machine opens them.
 
 Orbax writes NumPy arrays on the first host alone, so a host's own part is an `.npz` file.
 """

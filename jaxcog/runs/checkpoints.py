@@ -1,4 +1,4 @@
-"""Checkpoints of a cohort: the seeds that train together. They go once its seeds are stored.
+"""A checkpoint holds the seeds that train together, and goes once they are stored.
 
 Each host writes its own replicas. Any part of a cohort can go on from the cohort's checkpoint.
 """

@@ -1,4 +1,7 @@
-"""The run folder. What is written appears whole or not at all, so a job may die at any time."""
+"""This is the run folder.
+
+What is written appears whole or not at all, so a job may die at any time.
+"""
 
 import contextlib
 import json
@@ -63,7 +66,7 @@ def read_json(path: Path, *keys: str) -> Any:
 
 
 def is_empty(path: Path) -> bool:
-    """Whether nothing is there but what a job leaves that died before it stored anything."""
+    """Tell whether nothing is there but what a job leaves that died before it stored anything."""
     return not path.exists() or (
         path.is_dir() and all(p.name == LOCK or p.suffix == ".partial" for p in path.iterdir())
     )
@@ -136,5 +139,5 @@ class RunFolder:
             write_text(self.path / "corpus.json", corpus.to_json())
 
     def seed(self, seed: int) -> Path:
-        """Where a seed lies once it is trained and scored."""
+        """Return where a seed lies once it is trained and scored."""
         return self.path / "seeds" / str(seed)

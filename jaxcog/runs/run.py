@@ -1,4 +1,4 @@
-"""A trained run, as users hold it."""
+"""This is a trained run, as users hold it."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -39,7 +39,7 @@ class Prediction(NamedTuple):
 
 
 class Run:
-    """A run folder. Get one from `jaxcog.train` or `jaxcog.load`."""
+    """This is a run folder. Get one from `jaxcog.train` or `jaxcog.load`."""
 
     def __init__(self, path: str | Path, *, trust: bool = False, **decoding: Any) -> None:
         self.path, self._is_trusted = Path(path), trust
@@ -63,7 +63,7 @@ class Run:
 
     @cached_property
     def scores(self) -> list[Score]:
-        """A row for each seed, direction and held-out part."""
+        """Return a row for each seed, direction and held-out part."""
         return [
             row
             for seed in self.config.seeds

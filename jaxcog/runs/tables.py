@@ -1,4 +1,4 @@
-"""The result tables: tab-separated and unquoted, with a header."""
+"""These are the result tables: tab-separated and unquoted, with a header."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +12,7 @@ Record = TypeVar("Record", bound=tuple)
 
 
 class HeldOut(NamedTuple):
-    """A row of a seed's `split.tsv`. Forms are numbered as in the trained corpus."""
+    """This is a row of a seed's `split.tsv`. Forms are numbered as in the trained corpus."""
 
     split: str
     source: str
@@ -39,7 +39,7 @@ def write_table(path: Path, kind: Any, rows: Iterable[tuple]) -> None:
 
 
 def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator[Record]:
-    """By column name, as tables may gain columns. Lines not `containing` a text are skipped."""
+    """Read rows by column name, as tables may gain columns. Skip lines not `containing` a text."""
     with reading(path), path.open(encoding="utf-8", newline="\n") as file:
         header = file.readline().rstrip("\r\n").split("\t")
         columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]

@@ -1,4 +1,7 @@
-"""Image features in `.npy` files, one row for each line of text. They stay on disk until used."""
+"""These are image features in `.npy` files, one row for each line of text.
+
+They stay on disk until used.
+"""
 
 import re
 from pathlib import Path
@@ -25,7 +28,7 @@ def read_features(path: Path, lines: int | None = None) -> Float[np.ndarray, "li
 
 
 class Images(Extra):
-    """Each sentence's picture, as `[region, feature]`. A pooled vector is one region.
+    """This is each sentence's picture, as `[region, feature]`. A pooled vector is one region.
 
     For the text `train`, the file is `train.npy` or such as `train-resnet50-avgpool.npy`.
     """
@@ -60,7 +63,7 @@ class Images(Extra):
 
 
 class TrainingImages(Images):
-    """Pictures for a model that learns from them, and translates without."""
+    """These are pictures for a model that learns from them, and translates without."""
 
     is_needed_to_predict = False
 

@@ -1,4 +1,4 @@
-"""Moses's preprocessing, as WMT18 applied it: lower case, plain punctuation, and tokens."""
+"""Preprocess text as WMT18 did with Moses: lower case, plain punctuation, and tokens."""
 
 import html
 import importlib
@@ -10,7 +10,7 @@ from jaxcog.exceptions import JaxcogError
 
 
 def extra(name: str) -> ModuleType:
-    """A module of the `sentences` extra."""
+    """Return a module of the `sentences` extra."""
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError:

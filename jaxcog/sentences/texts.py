@@ -1,4 +1,4 @@
-"""Multi30K's folders: `train.en` and `train.de` are line-aligned, and so are `val` and `test`."""
+"""In Multi30K's folders, `train.en` and `train.de` are line-aligned, as are `val` and `test`."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ Files = dict[str, dict[str, Path]]  # by text and language
 
 
 def find(folder: Path) -> Files:
-    """Of a raw file and a tokenised one, the tokenised."""
+    """Return a folder's files by text and language. A tokenised file goes before a raw one."""
     found: Files = defaultdict(dict)
     for path in sorted(folder.iterdir(), key=lambda path: (_is_tokenised(path), path.name)):
         if match := _NAME.fullmatch(path.name):
@@ -32,7 +32,7 @@ def find(folder: Path) -> Files:
 
 
 def place_of(name: str) -> tuple[str, int]:
-    """The text and the 0-based line of a set of sentences."""
+    """Return the text and the 0-based line of a set of sentences."""
     text, _, line = name.rpartition(":")
     return text, int(line) - 1
 

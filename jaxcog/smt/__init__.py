@@ -1,1 +1,4 @@
-"""The phrase-based baseline. Inside it a word is a string with one character for each phone."""
+"""This is the phrase-based baseline.
+
+Inside it a word is a string with a character for each phone.
+"""

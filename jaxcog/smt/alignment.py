@@ -1,4 +1,4 @@
-"""Phone alignment: EM in both directions, joined by grow-diag-final-and (Koehn et al. 2003)."""
+"""Align phones by EM in both directions, joined by grow-diag-final-and (Koehn et al. 2003)."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def align(pairs: Sequence[tuple[str, str]]) -> list[Links]:
 
 
 def align_one_way(pairs: Sequence[tuple[str, str]]) -> list[Links]:
-    """IBM Model 2 with a diagonal prior: each target phone's likeliest source phone, if any."""
+    """Return each target phone's likeliest source phone, by IBM Model 2 with a diagonal prior."""
     sources, targets = ("".join(side) for side in zip(*pairs))
     source_lengths, target_lengths = np.array([(len(s), len(t)) for s, t in pairs]).T
     # A cell is one target phone with one candidate: a source place, or -1 for NULL.

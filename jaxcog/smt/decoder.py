@@ -1,4 +1,4 @@
-"""A monotone stack decoder. Phones change places inside phrases, never between them."""
+"""This is a monotone stack decoder. Phones change places inside phrases, never between them."""
 
 import heapq
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class PhraseDecoder:
         self._options: dict[str, list[tuple[float, str, list[float]]]] = {}
 
     def options(self, phrase: str) -> list[tuple[float, str, list[float]]]:
-        """Best first, by all but the language model."""
+        """Return the phrases on offer, best first by all but the language model."""
         if phrase not in self._options:
             entries = self.table.get(phrase) or [(phrase, COPIED)] * (len(phrase) == 1)
             scored = (
@@ -35,7 +35,7 @@ class PhraseDecoder:
         return self._options[phrase]
 
     def __call__(self, word: str, beam: int) -> list[Candidate]:
-        """Distinct words, best first, each by its best derivation."""
+        """Return distinct words, best first, each by its best derivation."""
         # For each count of source phones read: score, output, and a linked list of phrases.
         stacks: list[list[tuple[float, str, Any]]] = [[(0.0, START, None)]]
         for end in range(1, len(word) + 1):

@@ -1,4 +1,4 @@
-"""An interpolated Kneser-Ney 3-gram model of phones."""
+"""This is an interpolated Kneser-Ney 3-gram model of phones."""
 
 import math
 from collections import Counter, defaultdict
@@ -38,7 +38,7 @@ class LanguageModel:
         return (max(after[phone] - DISCOUNT, 0) + DISCOUNT * len(after) * lower) / after.total()
 
     def _extend(self, context: str, phones: str) -> float:
-        """The log-probability of `phones` after two phones of context."""
+        """Return the log-probability of `phones` after two phones of context."""
         text = context + phones
         return sum(
             math.log(self.probability(text[i : i + 2], text[i + 2])) for i in range(len(phones))

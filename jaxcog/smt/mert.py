@@ -1,4 +1,4 @@
-"""Minimum error rate training (Och 2003): the weights that maximise dev BLEU over n-best lists."""
+"""Minimum error rate training (Och 2003) finds the weights that maximise dev BLEU."""
 
 from collections.abc import Callable, Sequence
 
@@ -25,13 +25,13 @@ def statistics(word: str, golds: Sequence[str]) -> list[int]:
 
 
 def smooth_bleu(sums: Float[np.ndarray, "*corpus statistics"]) -> Float[np.ndarray, "*corpus"]:
-    """With 1 added to each count, so that words too short for 4-grams still tune."""
+    """Return BLEU with 1 added to each count, so that words too short for 4-grams still tune."""
     precision = np.log((sums[..., :4] + 1) / (sums[..., 4:8] + 1)).mean(-1)
     return 100 * np.exp(precision + np.minimum(0, 1 - sums[..., 9] / sums[..., 8]))
 
 
 def envelope(heights: Sequence[float], slopes: Sequence[float]) -> list[tuple[float, int]]:
-    """Which line is highest from where on, from left to right."""
+    """Return which line is highest from where on, from left to right."""
     hull: list[tuple[float, int]] = []
     for line in sorted(range(len(slopes)), key=lambda k: (slopes[k], heights[k])):
         start = -np.inf
@@ -50,7 +50,10 @@ def envelope(heights: Sequence[float], slopes: Sequence[float]) -> list[tuple[fl
 def line_search(
     pools: Sequence[Pool], weights: Float[np.ndarray, "feature"], axis: int
 ) -> tuple[float, float]:
-    """The best step along one feature, and the BLEU there. It is exact: BLEU is a step function."""
+    """Return the best step along one feature, and the BLEU there.
+
+    It is exact: BLEU is a step function.
+    """
     places: list[float] = []
     changes = []
     for features, counts in pools:

@@ -1,4 +1,4 @@
-"""The phrase table: every pair of phone strings that is consistent with an alignment."""
+"""This is the phrase table: every pair of phone strings that is consistent with an alignment."""
 
 import math
 from collections import Counter, defaultdict
@@ -25,7 +25,7 @@ PhraseTable = dict[str, list[tuple[str, list[float]]]]
 def spans(
     source_length: int, target_length: int, links: Links
 ) -> Iterator[tuple[int, int, int, int]]:
-    """Source start and end, target start and end: with a link inside, and none that leaves."""
+    """Return source start and end, target start and end: with a link inside, and none that leaves."""
     of_source = [[j for i, j in links if i == place] for place in range(source_length)]
     of_target = [[i for i, j in links if j == place] for place in range(target_length)]
     for start in range(source_length):
@@ -49,7 +49,7 @@ def spans(
 def lexical_scores(
     pairs: Sequence[tuple[str, str]], alignments: Sequence[Links]
 ) -> list[list[float]]:
-    """For each target phone: the log of its mean probability given the phones it is linked to."""
+    """Return the log of each target phone's mean probability, given the phones it is linked to."""
     linked = [
         [
             ([source[i] for i, j in sorted(links) if j == place] or [""], phone)

@@ -1,4 +1,4 @@
-"""The `smt` setup: its systems, one for each direction, predict on all cores."""
+"""The `smt` setup has a system for each direction, and they predict on all cores."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence

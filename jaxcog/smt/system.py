@@ -1,4 +1,4 @@
-"""One direction's system, from training pairs to stored bytes and from those to predictions."""
+"""Train one direction's system into bytes to store, and predict from those."""
 
 import gzip
 import json
@@ -20,7 +20,7 @@ _FIRST_CODE = 0x4E00
 
 
 class Alphabet:
-    """A character for each phone. A new phone gets a new one."""
+    """It gives a character to each phone, and a new one to a new phone."""
 
     def __init__(self, phones: Sequence[str] = ()) -> None:
         self.codes = {phone: chr(_FIRST_CODE + index) for index, phone in enumerate(phones)}

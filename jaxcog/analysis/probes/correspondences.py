@@ -19,7 +19,7 @@ N_BEST = 5
 
 
 def spelt(phones: Phones) -> str:
-    """Alike however a word is segmented, and however its look-alikes are typed."""
+    """Spell a word alike however it is segmented, and however its look-alikes are typed."""
     return canonical("".join(phones))
 
 

@@ -1,4 +1,4 @@
-"""A run's encoders, and new decoders trained on top of them by the one training engine."""
+"""Take a run's encoders, and fit new decoders on top of them."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -39,7 +39,7 @@ def predictor_of(run: Run) -> NeuralPredictor:
 
 
 def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
-    """For each seed that learnt, each language's encoder in its first member.
+    """Return each language's encoder in the first member of each seed that learnt.
 
     A bilingual setup has several. That of the largest direction stands for the language, and in
     `bi-nmt+m` the monolingual one that trained beside it.
@@ -78,7 +78,7 @@ def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.nda
 
 
 def probe_config(run: Run, sources: Sequence[str], target: str, **settings: object) -> Config:
-    """The run's model with the default training, and a model of its own for each language."""
+    """Return the run's model with the default training, and a model of its own for each language."""
     shape = (
         "architecture",
         "embedding",

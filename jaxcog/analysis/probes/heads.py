@@ -1,4 +1,4 @@
-"""Any architecture's encoder under a probe's small decoder."""
+"""This module holds any architecture's encoder under a probe's small decoder."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ SMALL = Config(embedding=10, hidden=20)  # the paper's proto-form decoder
 
 
 class Classifier(Model):
-    """An MLP on the encoder's summary. It writes a label, as a word of one phone."""
+    """This is an MLP on the encoder's summary. It writes a label, as a word of one phone."""
 
     def add_head(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.decoder = nnx.Sequential(
@@ -44,7 +44,9 @@ class Classifier(Model):
 
 
 class SmallDecoder(Model):
-    """A GRU decoder with Luong's dot attention, on the encoder's states brought to its width."""
+    """This is a GRU decoder with Luong's dot attention, on the encoder's states brought to its
+    width.
+    """
 
     def add_head(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.decoder = nnx.Dict(
@@ -88,7 +90,7 @@ class SmallDecoder(Model):
 
 
 def with_head(architecture: Any, head: Any) -> type[Model]:
-    """A model that encodes as `architecture` does, and does all else as `head` does."""
+    """Return a model that encodes as `architecture` does, and does all else as `head` does."""
 
     class Probe(head, architecture):
         encode = architecture.encode

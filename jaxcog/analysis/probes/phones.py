@@ -1,4 +1,4 @@
-"""How an encoder arranges single phones: by language, vowel pole, manner or place?"""
+"""Does an encoder arrange single phones by language, vowel pole, manner or place?"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +28,8 @@ FEWEST_USES = 3  # a rarer phone has barely been trained
 def agreement(
     points: Float[np.ndarray, "point hidden"], labels: Sequence[str | None], phones: Sequence[str]
 ) -> tuple[float, float] | None:
-    """How often a point's nearest neighbour has its label, and how often any other point has.
+    """Return how often a point's nearest neighbour has its label, and how often any other point
+    has.
 
     The same letter in another language or length is no neighbour: it would agree for free.
     """

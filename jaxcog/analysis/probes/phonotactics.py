@@ -27,7 +27,7 @@ UPDATES = 400
 
 
 def swapped_pairs(words: Sequence[Phones], language: str) -> list[tuple[Phones, Phones]]:
-    """Words with a swapped copy each, which is no real word and no other word's copy."""
+    """Return words with a swapped copy each, which is no real word and no other word's copy."""
     rng, taken, pairs = rng_for("swaps", language), set(words), []
     distinct = sorted(taken)
     for word in (distinct[index] for index in rng.permutation(len(distinct))):
@@ -54,7 +54,7 @@ def labelled(pairs: dict[str, list[tuple[Phones, Phones]]], is_shuffled: bool) -
 
 
 def split_of(corpus: Corpus, seed: int) -> Split:
-    """70/10/20, with a word and its copy on the same side."""
+    """Split words 70/10/20, with a word and its copy on the same side."""
     parts = {}
     for language in corpus.languages[:-1]:
         count = len(corpus.sets[language])
@@ -66,7 +66,7 @@ def split_of(corpus: Corpus, seed: int) -> Split:
 
 
 def bigram_accuracy(split: Split, direction: Direction) -> float:
-    """Logistic regression on which pairs of phones a word has: how easy the task is."""
+    """Measure how easy the task is, by logistic regression on which pairs of phones a word has."""
     train, test = split.pairs(direction, "train"), split.pairs(direction, "test")
     words = ([split.corpus.forms[form].phones for form in rows[:, 0]] for rows in (train, test))
     seen, unseen = (

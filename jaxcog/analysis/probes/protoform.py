@@ -22,7 +22,10 @@ EPOCHS = 20
 
 
 def etyma_corpus(corpus: Corpus, languages: Sequence[str], ancestor: str) -> Corpus:
-    """Words with their etyma. A set is one etymon with all its reflexes, so none is split."""
+    """Return words with their etyma.
+
+    A set is one etymon with all its reflexes, so none is split.
+    """
     number: dict[tuple, int] = {}
     listed = [
         Pair(

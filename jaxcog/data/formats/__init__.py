@@ -1,1 +1,1 @@
-"""One module for each file format: a reader that fills a `Draft`, and a writer."""
+"""Each file format has a module, with a reader that fills a `Draft`, and a writer."""

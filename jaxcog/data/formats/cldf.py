@@ -1,4 +1,4 @@
-"""CLDF Wordlists, through pycldf: the metadata says what each file and column is called."""
+"""Read and write CLDF Wordlists through pycldf. The metadata names each file and column."""
 
 import re
 import warnings
@@ -59,7 +59,7 @@ class Table(NamedTuple):
 
 
 def find(folder: Path) -> Path | None:
-    """The metadata file of a data set in this folder, or its bare `forms.csv`."""
+    """Return the metadata file of a data set in this folder, or its bare `forms.csv`."""
     for pattern in ("*metadata.json", "forms.csv"):
         for path in (*sorted(folder.glob(f"cldf/{pattern}")), *sorted(folder.glob(pattern))):
             if path.suffix == ".csv" or b"cldf.clld.org" in path.read_bytes():

@@ -1,4 +1,7 @@
-"""What each column of a table or a wordlist holds. The user's word comes before any guess."""
+"""This module decides what each column of a table or a wordlist holds.
+
+The user's word comes before any guess.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""CopperMT's folders: `es_it.es` and `es_it.it` are line-aligned, and `es_es.es` is monolingual."""
+"""In CopperMT's folders, `es_it.es` and `es_it.it` are line-aligned; `es_es.es` is monolingual."""
 
 import re
 from collections import defaultdict
@@ -28,7 +28,10 @@ class PairFiles(NamedTuple):
 
 
 def find(folder: Path, spelling: bool = False) -> list[PairFiles]:
-    """The files of phones, or the `orig.` files of spelling. A ready-made split comes first."""
+    """Return the files of phones, or the `orig.` files of spelling.
+
+    A ready-made split comes first.
+    """
     found: dict[tuple[bool, bool], dict[PairFiles, None]] = defaultdict(dict)
     for path in sorted(folder.iterdir()):
         own = re.escape(path.suffix[1:])

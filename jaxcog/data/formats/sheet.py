@@ -1,4 +1,4 @@
-"""TSV, CSV and xlsx files as a header and rows of text, however they were saved."""
+"""Read TSV, CSV and xlsx files as a header and rows of text, however they were saved."""
 
 import csv
 import io
@@ -43,7 +43,7 @@ class Sheet(NamedTuple):
         return [row.cells[index] for row in self.rows]
 
     def find(self, *names: str) -> int | None:
-        """The column with the first of these names that the header has."""
+        """Return the column with the first of these names that the header has."""
         header = [key(name) for name in self.header.cells]
         return next((header.index(name) for name in names if name in header), None)
 
@@ -123,7 +123,7 @@ def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
 
 
 def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
-    """Without empty rows, comments, and LingPy's `@key: value` lines and `<msa>` blocks."""
+    """Drop empty rows, comments, and LingPy's `@key: value` lines and `<msa>` blocks."""
     block = None
     for line, texts in raw:
         cells = [_cleaned(cell) if cell else "" for cell in texts]
@@ -192,7 +192,7 @@ def _unquote(cell: str) -> str:
 
 
 def _delimiter(text: str) -> str:
-    """The one that gives the most lines the same number of cells."""
+    """Return the delimiter that gives the most lines the same number of cells."""
     lines = [line for line in text.split("\n", 500)[:500] if not line.startswith(("# ", "@"))]
     if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+', lines[0]):  # as R writes by default
         return " "

@@ -1,4 +1,4 @@
-"""Cognate tables: a row for each set, and a column for each language."""
+"""A cognate table has a row for each set, and a column for each language."""
 
 import re
 from collections import Counter, defaultdict

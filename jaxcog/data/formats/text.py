@@ -1,4 +1,4 @@
-"""Text files."""
+"""Read text files."""
 
 import gzip
 import re

@@ -1,4 +1,4 @@
-"""LingPy and EDICTOR wordlists: a row for each word."""
+"""A LingPy or EDICTOR wordlist has a row for each word."""
 
 import itertools
 import re

@@ -1,4 +1,4 @@
-"""The cells of an xlsx workbook, as text."""
+"""Read the cells of an xlsx workbook as text."""
 
 import re
 import warnings

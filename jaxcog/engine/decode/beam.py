@@ -1,4 +1,4 @@
-"""Beam search of fixed shape, over any step function."""
+"""This is beam search of fixed shape, over any step function."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -18,7 +18,7 @@ StepFunction = Callable[
 
 
 class Beams(NamedTuple):
-    """Best first. Where a word has fewer hypotheses than the beam, the rest are IMPOSSIBLE."""
+    """Hypotheses come best first. Where a word has fewer than the beam, the rest are IMPOSSIBLE."""
 
     tokens: Int[Staged, "word beam length"]  # without the end mark
     logprob: Float[Staged, "word beam"]

@@ -1,4 +1,4 @@
-"""N-best lists for many words and many seeds, from one compiled beam search."""
+"""One compiled beam search gives n-best lists for many words and many seeds."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -50,7 +50,7 @@ class Decoder:
     def __call__(
         self, queries: Sequence[Sequence[Encoded]], beam: int
     ) -> list[list[list[Hypothesis]]]:
-        """For each seed and each of its queries, the beam's hypotheses, best first."""
+        """Return the beam's hypotheses, best first, for each seed and each of its queries."""
 
         def read(seed: int, item: Packed, beams: Beams) -> list[list[Hypothesis]]:
             target = queries[seed][item.queries[0]].target
@@ -59,7 +59,7 @@ class Decoder:
         return self._run(queries, beam, read)
 
     def logprobs(self, queries: Sequence[Sequence[Encoded]]) -> list[list[float]]:
-        """That of each query's own answer."""
+        """Return the log-probability of each query's given answer."""
         return self._run(
             queries, FORCED, lambda _seed, _item, found: found.clip(UNSEEN).sum(-1).tolist()
         )

@@ -53,7 +53,7 @@ class NeuralPredictor:
         return [[order(hypotheses)[:n_best] for hypotheses in own] for own in found]
 
     def logprobs(self, asked: Sequence[Sequence[tuple[Query, Phones]]]) -> list[list[float]]:
-        """For each seed, how likely it finds each of these answers to its queries."""
+        """Return how likely each seed finds each of the given answers to its queries."""
         return self.decoder.logprobs(
             [[self.encode(model, *item) for item in own] for model, own in zip(self.models, asked)]
         )

@@ -1,4 +1,4 @@
-"""From words to predict to blocks of fixed shape."""
+"""Pack the words to predict into blocks of fixed shape."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from jaxcog.metrics.scores import power_of_two
 
 
 class Encoded(NamedTuple):
-    """One word to predict: from each known cognate's language and slots to its tokens."""
+    """This is one word to predict. `cognates` maps each one's language and slots to its tokens."""
 
     target: str
     cognates: dict[tuple[str, tuple[int, ...]], list[int]]
@@ -36,7 +36,7 @@ class Packed(NamedTuple):
 def pack(
     queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
 ) -> dict[tuple[int, int], list[Packed]]:
-    """Blocks by count of cognates and padded length, so that a long word slows only its own."""
+    """Return blocks by count of cognates and padded length, so that a long word slows only its own."""
     lengths = lengths or [query.length for query in queries]
     groups = defaultdict(list)
     padded_length = {length: power_of_two(length, 16) for length in set(lengths)}
@@ -74,7 +74,9 @@ def padded(words: Sequence[Sequence[int]], rows: int, length: int) -> Int[np.nda
 
 
 def stack_blocks(replicas: Sequence[Sequence[PyTree]], count: int) -> PyTree:
-    """Arrays `[replica, block, ...]`, with blocks of zeros, which hold no word, up to `count`."""
+    """Return arrays `[replica, block, ...]`, with blocks of zeros, which hold no word, up to
+    `count`.
+    """
     example = next(block for blocks in replicas for block in blocks)
     stacked = jax.tree.map(lambda x: np.zeros((len(replicas), count, *x.shape), x.dtype), example)
     fields: list[Int[np.ndarray, "replica block ..."]] = jax.tree.leaves(stacked)

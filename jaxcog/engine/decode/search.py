@@ -1,4 +1,4 @@
-"""Decoding for a block of words, through the decoder step that training uses."""
+"""Decode a block of words, through the decoder step that training uses."""
 
 from functools import partial
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from jaxcog.models.layers.dropout import Dropout
 
 
 class QueryBlock(NamedTuple):
-    """Words to predict in one language, each from its cognates in one or more others."""
+    """These are words to predict in one language, each from its cognates in one or more others."""
 
     slots: Int[Staged, "cognate role"]
     source: Int[Staged, "cognate word source"]  # all padding where a word lacks that cognate
@@ -49,7 +49,7 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
 
 
 def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "word time"]:
-    """The log-probability of each token of the block's targets; 0 for padding."""
+    """Return the log-probability of each token of the block's targets; 0 for padding."""
     target = block.target
     assert target is not None
     step, state = ensemble_step(network, members, block, target.shape[1])

@@ -1,4 +1,4 @@
-"""Replicas over devices and hosts. Replicas never talk, so sharding them needs no collective.
+"""Spread replicas over devices and hosts. They never talk, so sharding needs no collective.
 
 On a CPU a device is a thread. Where there are more cores than replicas, a replica gets several
 workers, which share out its blocks and each keep a copy of its state.
@@ -22,7 +22,7 @@ BLOCKS_AT_ONCE = 32  # in decoding on an accelerator: more would need more memor
 
 
 def is_first_host() -> bool:
-    """The one that writes and prints."""
+    """Tell whether this is the host that writes and prints."""
     return jax.process_index() == 0
 
 
@@ -31,14 +31,14 @@ def wait_for_hosts() -> None:
 
 
 def any_host(flag: bool) -> bool:
-    """Whether the flag is up on some host. Every host must ask at the same point."""
+    """Tell whether the flag is up on some host. Every host must ask at the same point."""
     if jax.process_count() == 1:
         return flag
     return bool(multihost_utils.process_allgather(np.array(flag)).any())
 
 
 class Placement:
-    """A count of replicas, padded with idle ones to fill the devices."""
+    """This is a count of replicas, padded with idle ones to fill the devices."""
 
     def __init__(self, count: int, config: Config, most_workers: int = 1) -> None:
         self.count, self.config, self.is_looped = count, config, is_looped(config.batching)
@@ -62,7 +62,7 @@ class Placement:
         return self._put(tree, P())
 
     def get(self, stacked: PyTree) -> PyTree:
-        """The real replicas of a sharded pytree, as NumPy arrays on every host."""
+        """Return the real replicas of a sharded pytree, as NumPy arrays on every host."""
         if jax.process_count() > 1:
             stacked = multihost_utils.process_allgather(stacked, tiled=True)
         return jax.tree.map(lambda x: x[: self.count], jax.device_get(stacked))
@@ -89,7 +89,10 @@ class Placement:
     def over_first(
         self, count: Int[Array, ""] | int, function: Callable, stacked: PyTree
     ) -> PyTree:
-        """As `over`, where only the first `count` results are wanted. A loop stops there."""
+        """Map as `over` does, where only the first `count` results are wanted.
+
+        A loop stops there.
+        """
         if not self.is_looped:
             return _in_batches(function, stacked)
         function = jax.jit(function)  # so that it is traced once

@@ -1,4 +1,6 @@
-"""Whether a program fits in an accelerator's memory, by the compiler's own figures."""
+"""This module checks whether a program fits in an accelerator's memory, by the compiler's own
+figures.
+"""
 
 import contextlib
 from collections.abc import Iterator

@@ -1,4 +1,6 @@
-"""What the work runs on, and what follows from that: its kernels, its options and guarantees."""
+"""This module decides what the work runs on, and what follows from that: its kernels, its options
+and guarantees.
+"""
 
 import os
 from pathlib import Path
@@ -36,7 +38,9 @@ def device() -> str:
 
 
 def is_looped(batching: str) -> bool:
-    """Whether blocks and replicas run one after another (a CPU) or all at once (an accelerator)."""
+    """Tell whether blocks and replicas run one after another (a CPU) or all at once (an
+    accelerator).
+    """
     return platform() == "cpu" if batching == "auto" else batching == "loop"
 
 

@@ -1,4 +1,4 @@
-"""A function of the replicas on one device, compiled to run on every device."""
+"""This is a function of the replicas on one device, compiled to run on every device."""
 
 import contextlib
 import time

@@ -1,4 +1,6 @@
-"""What a training step is given: resident data, and blocks of rows that point into it."""
+"""This module holds what a training step is given: resident data, and blocks of rows that point
+into it.
+"""
 
 from typing import NamedTuple
 
@@ -17,7 +19,7 @@ NO_FORM = -1
 
 
 class Block(NamedTuple):
-    """Rows that share their slots."""
+    """These are rows that share their slots."""
 
     bucket: Int[Staged, ""]  # which padded length, from 1; 0 is an empty block
     model: Int[Staged, ""]
@@ -33,7 +35,7 @@ class Block(NamedTuple):
 
 
 class Hyperparameters(NamedTuple):
-    """One replica's values of `config.HYPERPARAMETERS`."""
+    """These are one replica's values of `settings.HYPERPARAMETERS`."""
 
     learning_rate: Float[Staged, ""]
     dropout: Float[Staged, ""]
@@ -48,7 +50,7 @@ class Hyperparameters(NamedTuple):
 
 
 class Resident(NamedTuple):
-    """One replica's corpus. It goes to the device once."""
+    """This is one replica's corpus. It goes to the device once."""
 
     tokens: Int[Staged, "token"]
     offsets: Int[Staged, "form+1"]

@@ -1,4 +1,4 @@
-"""Training in which a model meets its own output: scheduled sampling, and self-criticism."""
+"""A model meets its own output in scheduled sampling, and in self-critical training."""
 
 from functools import partial
 
@@ -24,7 +24,7 @@ OVERSHOOT = 3  # tokens: a sample that fails to end must be able to cost somethi
 def objective(
     bound: Bound, data: Resident, hyperparameters: Hyperparameters, block: Block, length: int
 ) -> Cost:
-    """Teacher forcing, unless the config asks for more."""
+    """Return a block's cost under teacher forcing, unless the config asks for more."""
     config, batch = bound.config, Batch(bound, data, hyperparameters, block, length)
     written = batch.target
     if config.scheduled_sampling:
@@ -50,14 +50,14 @@ _anywhere.def_vmap(lambda _size, _is_batched, flags: (_anywhere(flags.any()), Fa
 
 
 def with_guesses(batch: Batch, share: Float[Array, ""]) -> Int[Array, "row time"]:
-    """Scheduled sampling (Bengio et al. 2015), in two passes, so that each is whole-sequence."""
+    """Mix in the model's guesses (Bengio et al. 2015), in two passes that each take whole words."""
     logprobs = jax.lax.stop_gradient(batch.logprobs(batch.target))
     guesses = (logprobs + _gumbel(batch.dropout, logprobs.shape)).argmax(-1)
     return jnp.where(batch.dropout.uniform(guesses.shape, 1) < share, guesses, batch.target)
 
 
 def self_critical(batch: Batch) -> Float[Array, ""]:
-    """REINFORCE on a sample, with the greedy output's reward as baseline (Rennie et al. 2017)."""
+    """Return REINFORCE's loss on a sample, with greedy output as baseline (Rennie et al. 2017)."""
     sample, greedy = jax.vmap(partial(roll_out, batch))(jnp.array([True, False]))
     rewards = jax.vmap(partial(reward, is_sentence=batch.bound.config.pieces > 0))
     gain = rewards(sample, batch.target) - rewards(greedy, batch.target)

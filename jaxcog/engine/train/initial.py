@@ -1,4 +1,7 @@
-"""First weights. They come from names, so a slot starts the same whatever else is in the bank."""
+"""This module holds first weights.
+
+They come from names, so a slot starts the same whatever else is in the bank.
+"""
 
 from functools import cache
 

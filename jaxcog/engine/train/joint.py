@@ -1,4 +1,5 @@
-"""A joint model's blocks. They hold whole cognate sets, and each form is predicted from the rest.
+"""This module holds a joint model's blocks. They hold whole cognate sets, and each form is
+predicted from the rest.
 
 An epoch so costs as much as there are forms, however many pairs they make.
 """
@@ -43,7 +44,10 @@ class JointSchedule(Schedule):
         return np.array([-(-(len(self.forms) + self.copied) // self.config.block_size)])
 
     def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
-        """Sets of like length, end to end. Where a block's end cuts one, that is more masking."""
+        """Lay sets of like length end to end.
+
+        Where a block's end cuts one, that is more masking.
+        """
         rng, count = rng_for("order", *self.identity, epoch), self.quotas[0].sum()
         copied = rng.choice(self.lone, self.copied, replace=False)
         forms = rng.permutation(np.concatenate([self.forms, copied]))

@@ -1,4 +1,7 @@
-"""What a block costs. The trainer's loss, `exposure.objective`, is made of these parts."""
+"""This module defines what a block costs.
+
+The trainer's loss, `exposure.objective`, is made of these parts.
+"""
 
 from collections.abc import Callable
 
@@ -20,7 +23,7 @@ Loss = Callable[
 
 
 class Batch:
-    """A block's words, ready for a model."""
+    """These are a block's words, ready for a model."""
 
     def __init__(
         self,
@@ -42,7 +45,10 @@ class Batch:
         self.smoothing = hyperparameters.label_smoothing
 
     def each_row(self, function: Callable, memories: Memory, *rows: PyTree) -> PyTree:
-        """`function(memory, ...)` for each row. A joint model's memory is that of its cognates."""
+        """Call `function(memory, ...)` for each row.
+
+        A joint model's memory is that of its cognates.
+        """
         if self.reads is None:
             return jax.vmap(function)(memories, *rows)
         return jax.vmap(lambda is_read, *own: function(join(memories, is_read), *own))(
@@ -75,7 +81,7 @@ class Batch:
         return log_probabilities(logits, self.allowed[..., None, :])
 
     def cross_entropy(self, written: Int[Array, "row time"]) -> Cost:
-        """With label smoothing over the target language's phones."""
+        """Return the cost, with label smoothing over the target language's phones."""
         logits, side = self.read(written, self.target != PAD)
         axes = 0, 0, 0 if self.allowed.ndim == 2 else None, None
         losses = jax.vmap(cross_entropy, axes)(logits, self.target, self.allowed, self.smoothing)

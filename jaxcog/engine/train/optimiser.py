@@ -1,4 +1,4 @@
-"""The optimiser's first state and its schedule. Its step is `kernels.adam`."""
+"""This module holds the optimiser's first state and its schedule. Its step is `kernels.adam`."""
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +10,7 @@ from jaxcog.kernels.adam import ADAM, Slot
 
 
 def rate(config: Config, progress: Float[Array, "*block"]) -> Float[Array, "*block"]:
-    """The schedule's share of the learning rate."""
+    """Return the schedule's share of the learning rate."""
     rising = jnp.minimum(1, progress / max(config.warmup, 1e-9))
     return rising * (0.5 + 0.5 * jnp.cos(jnp.pi * progress) if config.schedule == "cosine" else 1)
 

@@ -1,4 +1,7 @@
-"""Which rows each step trains on. Sampling rules and length buckets are only different lists."""
+"""This module decides which rows each step trains on.
+
+Sampling rules and length buckets are only different lists.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -26,7 +29,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class Shape(NamedTuple):
-    """What the compiled step is specialised to."""
+    """This is what the compiled step is specialised to."""
 
     width: int  # most blocks in one model's update
     lanes: int  # updates of different models in one step
@@ -68,7 +71,7 @@ def longest_in_set(corpus: Corpus, lengths: Int[np.ndarray, "form"]) -> Int[np.n
 
 
 def _epochs(config: Config, updates: Any) -> Any:
-    """From the updates in one. A small data set needs more passes to learn anything."""
+    """Return how many epochs of `updates` each give about `config.updates` updates."""
     wanted = np.round(config.updates / np.maximum(updates, 1))
     return wanted.clip(FEWEST_EPOCHS, MOST_EPOCHS).astype(int)
 
@@ -76,7 +79,7 @@ def _epochs(config: Config, updates: Any) -> Any:
 def choose_buckets(
     counts: Int[np.ndarray, "length"], most: int, price: int = BUCKET_PRICE
 ) -> tuple[int, ...]:
-    """The padded lengths with the least work, given how many rows have each length."""
+    """Return the padded lengths with the least work, given how many rows have each length."""
     lengths = np.flatnonzero(counts).tolist()
     below = np.cumsum(counts).tolist()
     # For each length, the cheapest buckets that end at it. Each round allows one bucket more.
@@ -105,7 +108,10 @@ def _width(config: Config, routes: Sequence[int]) -> int:
 
 
 class Schedule:
-    """One replica's blocks, epoch by epoch. A model draws its own, whatever trains beside it."""
+    """It draws one replica's blocks for each epoch.
+
+    A model's do not depend on what trains beside it.
+    """
 
     def __init__(
         self,
@@ -145,7 +151,7 @@ class Schedule:
         return int(max(updates.max(), -(-updates.sum() // self.shape.lanes), 1))
 
     def epoch(self, epoch: int, steps: int) -> Block:
-        """Blocks as `[step, block]`, with empty steps up to `steps`."""
+        """Return blocks as `[step, block]`, with empty steps up to `steps`."""
         table = self._empty((steps, self.shape.lanes, self.shape.width))
         # Models fill one lane after another. None has more updates than a lane has steps, so
         # none is in two lanes at once.
@@ -161,7 +167,9 @@ class Schedule:
         return jax.tree.map(lambda x: x.reshape(steps, -1, *x.shape[3:]), table)
 
     def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
-        """Blocks per epoch: one pass over the largest direction, and the others by their size."""
+        """Count an epoch's blocks: one pass over the largest direction, and the others by their
+        size.
+        """
         power = {"proportional": 1, "round_robin": 0}.get(
             self.config.sampling, self.config.temperature
         )
@@ -170,7 +178,9 @@ class Schedule:
         return np.where(sizes > 0, np.round(largest * (sizes / largest) ** power), 0).astype(int)
 
     def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
-        """A model's blocks for an epoch, with the update that each is in and its place there."""
+        """Return a model's blocks for an epoch, with the update that each is in and its place
+        there.
+        """
         routes, quotas = self.wiring.models[model], self.quotas[model]
         rng = rng_for("order", *self.identity, epoch, self.wiring.routes[routes[0]].direction)
         rows = np.concatenate(
@@ -228,7 +238,7 @@ class Schedule:
     def _cut(
         self, route: int, quota: int, rng: np.random.Generator
     ) -> Int[np.ndarray, "block row 2"]:
-        """Blocks of rows of like length, from as many passes over a direction as it takes."""
+        """Return blocks of rows of like length, from as many passes over a direction as it takes."""
         pairs, size = self.pairs[route], self.config.block_size
         per_pass = -(-len(pairs) // size)
         passes = -(-quota // per_pass)

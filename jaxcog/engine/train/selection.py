@@ -1,4 +1,4 @@
-"""After each epoch: score the dev words, keep each model's best weights, and stop on patience."""
+"""After each epoch, score the dev words, keep each model's best weights, and stop on patience."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Best(NamedTuple):
 
 
 class EpochRecord(NamedTuple):
-    """NaN for a model that did not train in the epoch, or has no dev words."""
+    """A figure is NaN for a model that did not train in the epoch, or has no dev words."""
 
     loss: Float[Array, "model"]
     dev_bleu: Float[Array, "model"]
@@ -89,7 +89,7 @@ def dev_blocks(
 
 
 def stack_dev(replicas: Sequence[dict[tuple[int, int], list[DevBlock]]]) -> list[DevBlock]:
-    """One stack `[replica, block]` for each shape of block."""
+    """Return one stack `[replica, block]` for each shape of block."""
     stacks = []
     for shape in sorted(set().union(*replicas)):
         blocks = [own.get(shape, []) for own in replicas]
@@ -141,7 +141,7 @@ class Selection:
     def _dev_scores(
         self, weights: Banks, is_wanted: Bool[Array, "model"], dev: list[DevBlock]
     ) -> tuple[Float[Array, "model"], Float[Array, "model"]]:
-        """Greedy BLEU and edit distance, each a mean over the model's directions."""
+        """Return greedy BLEU and edit distance, each a mean over the model's directions."""
         model_of_route = jnp.asarray(self.wiring.model_of_route)
         members = jax.tree.map(lambda x: x[None], weights)
 

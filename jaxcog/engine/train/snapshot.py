@@ -1,4 +1,7 @@
-"""A trainer's state as named NumPy arrays. It can be divided, and joined again, by replica."""
+"""This module holds a trainer's state as named NumPy arrays.
+
+It can be divided, and joined again, by replica.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""One replica's training step: the gradients of some blocks, then Adam on the slots they used."""
+"""A training step takes the gradients of some blocks, and then runs Adam on the slots they used."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -23,7 +23,7 @@ from jaxcog.kernels.adam import Gradients, Slot, adam, squared_norms
 
 
 class TrainState(NamedTuple):
-    """All that a step changes."""
+    """This is all that a step changes."""
 
     banks: dict[str, Slot]
     is_active: Bool[Staged, "model"]
@@ -39,7 +39,7 @@ class TrainState(NamedTuple):
 
     @property
     def averages(self) -> Banks:
-        """What is scored and kept: the moving average, where there is one."""
+        """Return what is scored and kept: the moving average, where there is one."""
         return {
             name: b.weights if b.average is None else b.average for name, b in self.banks.items()
         }
@@ -56,7 +56,7 @@ class Step:
     frozen: tuple[str, ...] = ()  # roles that do not learn
 
     def init(self, weights: Banks) -> TrainState:
-        """The state before the first step, on the host."""
+        """Return the state before the first step, on the host."""
         zeros = np.zeros(len(self.wiring.models), np.float32)
         return TrainState(
             banks={
@@ -236,5 +236,5 @@ def _live(state: TrainState, blocks: Block) -> Block:
 def _sum_by(
     values: Float[Array, "item"], groups: Int[Array, "item"], count: int
 ) -> Float[Array, "group"]:
-    """As `segment_sum`, but with no scatter, which on a GPU takes two launches and fuses badly."""
+    """Sum as `segment_sum` does, but with no scatter, which on a GPU takes two launches."""
     return jnp.where(groups[None] == jnp.arange(count)[:, None], values[None], 0).sum(1)

@@ -1,4 +1,4 @@
-"""The loop: many replicas, a compiled chunk of steps at a time."""
+"""The training loop runs many replicas, a compiled chunk of steps at a time."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -41,7 +41,10 @@ EXTRAS_IN_A_CHUNK = 2**26  # numbers in extra arrays, which go to the device a c
 
 
 class Replica(NamedTuple):
-    """A seed, an ensemble member and a sweep point. Its randomness comes from the first two."""
+    """This is a seed, an ensemble member and a sweep point.
+
+    Its randomness comes from the first two.
+    """
 
     config: Config
     seed: int
@@ -52,7 +55,7 @@ class Replica(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What training leaves of one replica, as NumPy arrays."""
+    """This is what training leaves of one replica, as NumPy arrays."""
 
     weights: Banks
     best_epoch: Int[np.ndarray, "model"]
@@ -163,7 +166,7 @@ class Trainer:
             yield
 
     def blocks(self, epoch: int) -> Block:
-        """An epoch as `[replica, step, block]`, with a chunk of empty steps to spare."""
+        """Return an epoch as `[replica, step, block]`, with a chunk of empty steps to spare."""
         epochs = [
             schedule.epoch(epoch, self.steps[epoch] + self.chunk) for schedule in self.schedules
         ]
@@ -259,7 +262,7 @@ class Trainer:
         self.steps: list[int] = np.repeat(steps, np.diff([0, *lasts])).tolist()  # in each epoch
 
     def run(self, state: TrainState, epoch: Block, first: int, count: int) -> TrainState:
-        """At most a chunk of an epoch's steps, in one call to the device."""
+        """Run at most a chunk of an epoch's steps, in one call to the device."""
         blocks = jax.tree.map(lambda x: x[:, first : first + self.chunk], epoch)
         if self.extras:
             blocks = blocks._replace(extras=self.extras.to_train(blocks.source))

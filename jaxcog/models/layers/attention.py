@@ -1,4 +1,4 @@
-"""Attention over the source phones: Luong et al. 2015, Bahdanau et al. 2015, and in heads."""
+"""These layers attend to the source phones (Luong et al. 2015, Bahdanau et al. 2015)."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from jaxcog.models.settings import ATTENTION_KINDS
 
 
 class Attention(nnx.Module):
-    """Attention for one word, of one of `ATTENTION_KINDS`. `dot` and `general` are native.
+    """It attends for one word, by one of `ATTENTION_KINDS`. `dot` and `general` are native.
 
     >>> attention, states = Attention("general", 4, 6, nnx.Rngs(0)), jnp.ones((3, 6))
     >>> is_phone = jnp.array([True, True, False])
@@ -67,7 +67,7 @@ class Keys(NamedTuple):
 
 
 class MultiHead(nnx.Module):
-    """Scaled dot products in several heads (Vaswani et al. 2017), for one word.
+    """It attends for one word, by scaled dot products in several heads (Vaswani et al. 2017).
 
     >>> attention, x = MultiHead(6, 2, nnx.Rngs(0)), jnp.ones((4, 6))
     >>> context, weights = attention(x, attention.keys(x), jnp.tri(4, dtype=bool))

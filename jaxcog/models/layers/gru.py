@@ -1,4 +1,7 @@
-"""A GRU layer with PyTorch's equations. `nnx.GRUCell` lacks the candidate's recurrent bias."""
+"""This is a GRU layer with PyTorch's equations.
+
+`nnx.GRUCell` lacks the candidate's recurrent bias.
+"""
 
 import jax
 import jax.numpy as jnp
@@ -12,12 +15,12 @@ Hidden = Float[Array, "hidden"]
 
 
 def uniform(key: Array, shape: tuple[int, ...], dtype: jnp.dtype = jnp.float32) -> Array:
-    """CopperMT's initial recurrent weights."""
+    """Draw recurrent weights as CopperMT starts them."""
     return jax.random.uniform(key, shape, dtype, -0.1, 0.1)
 
 
 class GRU(nnx.Module):
-    """A GRU, written for one word. On a CPU, `vmap` over words becomes one native call.
+    """This is a GRU, written for one word. On a CPU, `vmap` over words becomes one native call.
 
     >>> layer = GRU(3, 5, nnx.Rngs(0))
     >>> states, last = layer(jnp.ones((4, 3)))

@@ -1,4 +1,4 @@
-"""Where in each cognate a decoder has got to: the forward pass of a pair HMM.
+"""The forward pass of a pair HMM tells where in each cognate a decoder has got to.
 
 Sounds mostly keep their order, so each written phone moves a place on, and most likely past a phone
 that sounds like it. Attention takes this as a prior, and so has no alignment to learn from nothing.
@@ -47,7 +47,7 @@ class Follower(nnx.Module):
         sounds: Float[Array, "embedding position*cognate"],
         is_phone: Bool[Array, "position cognate"],
     ) -> tuple[Place, Float[Array, "time head position*cognate"]]:
-        """The place after some more phones, and the log prior for attention after each."""
+        """Return the place after some more phones, and the log prior for attention after each."""
         positions, times = len(is_phone), place.time + jnp.arange(len(written))
         scores = (written @ sounds).reshape(-1, *is_phone.shape)
         offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH

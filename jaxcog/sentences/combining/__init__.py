@@ -1,1 +1,1 @@
-"""`jaxcog combine` and `retrieve`: systems that choose among sentences which exist already."""
+"""`jaxcog combine` and `retrieve` choose among sentences that exist already."""

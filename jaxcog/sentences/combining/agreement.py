@@ -1,4 +1,4 @@
-"""Choosing a candidate by how the others agree with it."""
+"""Choose a candidate by how the others agree with it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ ORDER = 4
 
 
 def overlaps(texts: Sequence[str], others: Sequence[str]) -> Float[np.ndarray, "text other"]:
-    """The F-score of shared 1- to 4-grams: as BLEU, but symmetric and sound on one sentence."""
+    """Return the F-score of shared 1- to 4-grams: as BLEU, but symmetric and sound on one sentence."""
 
     def ngrams(text: str) -> Counter:
         words = text.split()

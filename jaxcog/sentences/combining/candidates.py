@@ -1,4 +1,4 @@
-"""Systems' outputs, as the candidates for each sentence."""
+"""These are systems' outputs, as the candidates for each sentence."""
 
 import json
 from collections.abc import Sequence
@@ -14,7 +14,9 @@ from jaxcog.exceptions import JaxcogError
 
 
 class Pool(NamedTuple):
-    """One sentence's distinct candidates, and the probability that each system gives each."""
+    """These are one sentence's distinct candidates, and the probability that each system gives
+    each.
+    """
 
     texts: list[str]
     shares: Float[np.ndarray, "system candidate"]

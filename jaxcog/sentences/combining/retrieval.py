@@ -1,4 +1,4 @@
-"""The caption of the nearest training image, as AFRL and Ohio State retrieved it."""
+"""Retrieve the caption of the nearest training image, as AFRL and Ohio State did."""
 
 from pathlib import Path
 

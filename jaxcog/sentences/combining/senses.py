@@ -1,4 +1,4 @@
-"""SHEF's re-ranking: prefer the candidate that translates ambiguous words in the likely sense."""
+"""SHEF's re-ranking prefers the candidate that translates ambiguous words in the likely sense."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -52,7 +52,7 @@ class Senses:
 
 
 def _translations(sources: list[Phones], targets: list[Phones]) -> list[dict[int, str]]:
-    """For each place in a source, the word that both directions' alignments give it."""
+    """Return the word that both directions' alignments give each place in a source."""
     letter: dict[str, str] = defaultdict(lambda: chr(0x10000 + len(letter)))
     a, b = (["".join(map(letter.__getitem__, own)) for own in side] for side in (sources, targets))
     forward, backward = align_one_way(list(zip(a, b))), align_one_way(list(zip(b, a)))

@@ -1,4 +1,4 @@
-"""An LSTM that labels each ambiguous word with its sense, trained by the one engine."""
+"""This is an LSTM that labels each ambiguous word with its sense, trained by the one engine."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ def tag(
     sentences: Sequence[Phones],
     extras: Sequence[WordExtras],
 ) -> list[list[str]]:
-    """The senses of each sentence's ambiguous words."""
+    """Return the senses of each sentence's ambiguous words."""
     sources = [corpus.forms[source] for source, *_ in senses.pairs]
     counts = Counter(word for form in sources for word in form.phones)
     known = {word for word, _ in counts.most_common(MOST_WORDS)} | senses.of.keys()

@@ -1,4 +1,7 @@
-"""WMT18's automatic scores. Each is a function of counts that are summed over sentences."""
+"""These are WMT18's automatic scores.
+
+Each is a function of counts that are summed over sentences.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -25,7 +28,7 @@ class Metric(NamedTuple):
     sign: int = 1  # -1 where less is better
 
     def p_value(self, a: Counts, b: Counts) -> float:
-        """By approximate randomisation: how often swapping outputs at random gives such a gap."""
+        """Return how often swapping outputs at random gives such a gap: approximate randomisation."""
         swaps = (rng_for("randomisation").random((TRIALS, len(a))) < 0.5) @ (b - a)
         a, b = a.sum(0), b.sum(0)
         seen = abs(self.score(a) - self.score(b))
@@ -34,7 +37,7 @@ class Metric(NamedTuple):
 
 
 def from_sacrebleu(name: str, references: Sequence[str]) -> Metric:
-    """On the tokens as they are."""
+    """Return one of sacreBLEU's metrics, on the tokens as they are."""
     bleu = partial(BLEU, tokenize="none", force=True)
     kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": TER}
     own = kinds[name](references=[references])
@@ -56,7 +59,7 @@ def meteor_exact_stem(references: Sequence[str], language: str) -> Metric:
 
 
 def lexical_accuracy(path: Path, sentences: int) -> Metric:
-    """The share of ambiguous words for which the output holds an accepted translation."""
+    """Return the share of ambiguous words for which the output holds an accepted translation."""
     accepted = []
     for number, line in enumerate(read_lines(path), 1):
         if words := line.split():

@@ -1,4 +1,4 @@
-"""Systems' output files, scored and compared as WMT18 does."""
+"""Score and compare systems' output files as WMT18 does."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -27,8 +27,10 @@ class Scorer:
     def rank(
         self, paths: Sequence[Path], names: Sequence[str], baseline: Path | None
     ) -> list[dict]:
-        """A row for each file. By the first metric, each has a `rank`, and
-        `is_winner` marks the best and those that tie with it.
+        """Return a row for each file.
+
+        By the first metric, each has a `rank`, and `is_winner` marks the best and those that tie
+        with it.
         """
         outputs = {path: self._output(path) for path in (*paths, *([baseline] if baseline else []))}
         rows: list[dict[str, Any]] = [{"file": str(path)} for path in paths]

@@ -1,4 +1,4 @@
-"""Direct assessment: people's ratings as z-scores, and the clusters of systems that they tie."""
+"""Direct assessment turns people's ratings into z-scores, and clusters the systems that tie."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -52,7 +52,7 @@ def read_ratings(path: Path) -> list[Rating]:
 
 
 def standings(ratings: list[Rating]) -> list[Standing]:
-    """Best first. A cluster ends where each system so far beats each of the rest at p ≤ 0.05."""
+    """Rank systems. A cluster ends where each system so far beats each of the rest at p ≤ 0.05."""
     by_rater = defaultdict(list)
     for rating in ratings:
         by_rater[rating.rater].append(rating.score)

@@ -1,4 +1,4 @@
-"""How the WMT18 systems bring an image in (Barrault et al. 2018). Each changes a text model."""
+"""The WMT18 systems each change a text model to bring an image in (Barrault et al. 2018)."""
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +17,7 @@ from jaxcog.sentences.models.conditional import Conditional, Prepared, State
 
 
 def pooled(image: Float[Array, "*row region feature"] | None) -> Float[Array, "*row feature"]:
-    """The mean of the regions, L2-normalised and scaled so that a feature is about 1."""
+    """Return the mean of the regions, L2-normalised and scaled so that a feature is about 1."""
     assert image is not None
     return norm(image.mean(-2))
 
@@ -28,7 +28,7 @@ def gated_tanh(x: Float[Array, "2*width"]) -> Float[Array, "width"]:
 
 
 class ImageInitialised(Conditional):
-    """OSU-Baidu: the image gives the decoder its first state."""
+    """In OSU-Baidu's model, the image gives the decoder its first state."""
 
     needs_image = "always"
 
@@ -42,7 +42,9 @@ class ImageInitialised(Conditional):
 
 
 class FilteredAttention(Conditional):
-    """LIUMCVC: the sentence filters the image's regions, and the decoder then attends to both."""
+    """In LIUMCVC's model, the sentence filters the image's regions, and the decoder attends to
+    both.
+    """
 
     needs_image = "always"
 
@@ -68,7 +70,7 @@ class FilteredAttention(Conditional):
 
 
 class DeepGRU(Conditional):
-    """UMONS: a third GRU reads the image. Text and image each give logits, which are added."""
+    """In UMONS's model, a third GRU reads the image. The logits of text and image are added."""
 
     needs_image = "always"
 
@@ -95,7 +97,7 @@ class DeepGRU(Conditional):
 
 
 class ImageToken(Transformer):
-    """MeMAD: the image is one more input token."""
+    """In MeMAD's model, the image is one more input token."""
 
     needs_image = "always"
 
@@ -110,8 +112,8 @@ class ImageToken(Transformer):
 
 
 class Imagination(Transformer):
-    """CUNI: the encoder also learns to tell its image from the block's others (Elliott and Kádár
-    2017), and so needs none to translate.
+    """In CUNI's model, the encoder also learns to tell its image from the block's others (Elliott
+    and Kádár 2017), and so needs none to translate.
     """
 
     needs_image = "in training"
