@@ -19,24 +19,24 @@ def atomic_write(path: Path) -> Iterator[Path]:
     Where `path` is a folder that holds something, only the files of the same names are replaced.
     """
     path = path.resolve()
-    partial, created = partial_of(path), [own for own in path.parents if not own.exists()]
+    partial, created = partial_of(path), [folder for folder in path.parents if not folder.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove(partial)
     try:
         yield partial
-        for own in (*(partial.rglob("*") if partial.is_dir() else ()), partial):
-            sync(own)
+        for written in (*(partial.rglob("*") if partial.is_dir() else ()), partial):
+            sync(written)
         if partial.is_dir() and path.is_dir() and any(path.iterdir()):
             _check_nothing_stale(path, partial)
-            for own in list(partial.iterdir()):
-                own.replace(path / own.name)
+            for written in list(partial.iterdir()):
+                written.replace(path / written.name)
             sync(path)
         else:
             if path.exists():
                 shutil.copymode(path, partial)
             partial.replace(path)
-        for own in (path, *created):
-            sync(own.parent)
+        for written in (path, *created):
+            sync(written.parent)
     finally:
         _remove(partial)
 
@@ -63,7 +63,7 @@ def write_text(path: Path, text: str) -> None:
 
 def check_writable(folder: Path) -> None:
     """Raise now, and not after long work, if nothing can be written in a folder. Create nothing."""
-    existing = next(own for own in (folder, *folder.resolve().parents) if own.exists())
+    existing = next(place for place in (folder, *folder.resolve().parents) if place.exists())
     try:
         with tempfile.TemporaryFile(dir=existing) as file:
             file.write(b"\0")
@@ -85,8 +85,8 @@ def check_output(path: Path, force: bool, is_folder: bool = False) -> None:
 
 
 def _check_nothing_stale(folder: Path, new: Path) -> None:
-    files = [own for own in folder.iterdir() if own.is_file() and own.suffix not in _NO_DATA]
-    if stale := sorted(own.name for own in files if not (new / own.name).exists()):
+    files = [file for file in folder.iterdir() if file.is_file() and file.suffix not in _NO_DATA]
+    if stale := sorted(file.name for file in files if not (new / file.name).exists()):
         raise JaxcogError(
             f"{folder} holds files that could be read along with the new ones: {some(stale)}. "
             "Remove them, or choose another name."

@@ -75,7 +75,9 @@ def compare(runs: Sequence[Run]) -> Comparison:
         if (answers := _paired(runs, seed))[0]:
             keys += [(answer.set, seed, answer.direction) for answer in answers[0]]
             copied = [answer._replace(prediction=answer.input) for answer in answers[0]]
-            statistics.append(np.stack([_statistics(own, metric) for own in (*answers, copied)]))
+            statistics.append(
+                np.stack([_statistics(system, metric) for system in (*answers, copied)])
+            )
     if not keys:
         raise JaxcogError(
             "These runs have no test words in a shared direction between two languages."
@@ -121,10 +123,12 @@ def compare_statistics(
 def _paired(runs: Sequence[Run], seed: int) -> list[list[Answer]]:
     """Return each run's answers, word for word."""
     answers = [read_answers(run, seed) for run in runs]
-    shared = set.intersection(*({answer.direction for answer in own} for own in answers))
-    answers = [sorted(answer for answer in own if answer.direction in shared) for own in answers]
-    for run, own in zip(runs, answers):
-        if [answer[:-1] for answer in own] != [answer[:-1] for answer in answers[0]]:
+    shared = set.intersection(*({answer.direction for answer in of_run} for of_run in answers))
+    answers = [
+        sorted(answer for answer in of_run if answer.direction in shared) for of_run in answers
+    ]
+    for run, of_run in zip(runs, answers):
+        if [answer[:-1] for answer in of_run] != [answer[:-1] for answer in answers[0]]:
             raise JaxcogError(
                 f"{run.path} and {runs[0].path} have different test words for seed {seed}. "
                 "Compare runs "

@@ -74,21 +74,25 @@ def analyse(answers: Iterable[Answer]) -> Mistakes:
             seen[answer.direction, ngram].append(answer._replace(golds=(gold,)))
 
     found = Mistakes(defaultdict(Counter), defaultdict(Counter), [])
-    for (direction, ngram), own in seen.items():
-        if len({answer.input for answer in own}) < 2:
+    for (direction, ngram), sightings in seen.items():
+        if len({answer.input for answer in sightings}) < 2:
             continue
         kinds = [kind_of(column) for column in ngram]
         if len(ngram) == 1:
-            found.unigrams[direction][kinds[0]] += len(own)
+            found.unigrams[direction][kinds[0]] += len(sightings)
             if kinds[0] != "correct":
-                example = min(own, key=lambda a: Levenshtein.distance(a.golds[0], a.prediction))
+                example = min(
+                    sightings, key=lambda a: Levenshtein.distance(a.golds[0], a.prediction)
+                )
                 found.confusions.append(
-                    Confusion(direction, *ngram[0], kinds[0], len(own), example)
+                    Confusion(direction, *ngram[0], kinds[0], len(sightings), example)
                 )
             continue
         wrong = kinds.count("wrong")
-        found.bigrams[direction][BIGRAMS[1 + wrong if wrong else "close" in kinds]] += len(own)
+        found.bigrams[direction][BIGRAMS[1 + wrong if wrong else "close" in kinds]] += len(
+            sightings
+        )
         if wrong == 2 and is_close(ngram[0][0], ngram[1][1]) and is_close(ngram[1][0], ngram[0][1]):
-            found.bigrams[direction]["metathesis"] += len(own)
+            found.bigrams[direction]["metathesis"] += len(sightings)
     found.confusions.sort(key=lambda confusion: -confusion.times)
     return found

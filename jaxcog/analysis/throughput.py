@@ -45,8 +45,8 @@ class Workbench:
     def flops(self, blocks: Block) -> float:
         """Count the work in blocks that have a leading axis of replicas."""
         return sum(
-            training_flops(self.plan.network, own, jax.tree.map(lambda x, i=i: x[i], blocks))
-            for i, own in enumerate(self.replicas)
+            training_flops(self.plan.network, replica, jax.tree.map(lambda x, i=i: x[i], blocks))
+            for i, replica in enumerate(self.replicas)
         )
 
     def predictor(self) -> NeuralPredictor:
@@ -59,7 +59,7 @@ class Workbench:
     def words_per_s(self) -> float:
         """Decode held-out words with the present weights, once to compile and once timed."""
         predictor, seeds = self.predictor(), self.replicas[:: self.config.members]
-        held_out_by_seed = [self._held_out(own.split) for own in seeds]
+        held_out_by_seed = [self._held_out(replica.split) for replica in seeds]
         given = predictor, self.seeds, held_out_by_seed, self.config, self.plan.extras
         words = sum(len(results.answers) for results in decode_held_out(*given))
         return words / timed(lambda: decode_held_out(*given))

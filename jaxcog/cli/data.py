@@ -57,7 +57,7 @@ def inspect(
         aligned([["language", "words", "distinct phones", "written", "example"], *languages_table]),
         end="\n\n",
     )
-    rows = [[name, *map(str, own.values())] for name, own in found["directions"].items()]
+    rows = [[name, *map(str, counts.values())] for name, counts in found["directions"].items()]
     print(
         aligned(
             [["direction", "pairs", "words", "phones", "distinct phones", "mean length"], *rows]

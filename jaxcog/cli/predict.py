@@ -53,15 +53,15 @@ def predict(
     if as_json:
         rows = [
             row._asdict() | ({"line": line} if file else {})
-            for line, own in enumerate(found, 1)
-            for row in own
+            for line, predictions in enumerate(found, 1)
+            for row in predictions
         ]
         o.print_json(rows)
         return
-    for word, own in zip(words, found):
+    for word, predictions in zip(words, found):
         lines = [
             row.prediction if target and n_best == 1
             else f"{clean(word)}\t{row.target}\t{row.rank}\t{row.prediction}\t{row.logprob:.3f}"
-            for row in own
+            for row in predictions
         ]  # fmt: skip
         sys.stdout.write("\n".join(lines) + "\n")

@@ -94,7 +94,7 @@ def _variants(cell: str, is_segmented: bool, changes: set[str], depth: int = 0) 
         parts += [[("", other)] for other in others]
     found: list[str] = []
     for pieces in parts:
-        inside = sorted((own for own in pieces if own[0]), key=lambda own: own[0] != "[")
+        inside = sorted((piece for piece in pieces if piece[0]), key=lambda piece: piece[0] != "[")
         if not inside or any(letters(text) for bracket, text in pieces if not bracket):
             found.append(_without_notes(pieces, is_segmented, changes))
         elif depth < 3 and _is_a_word(pieces, inside[0], found):
@@ -110,7 +110,7 @@ def _is_a_word(pieces: list[tuple[str, str]], first: tuple[str, str], before: li
     bracket, text = first
     if bracket in "{‘“" or _NO_WORD.fullmatch(text):
         return False
-    if any(own.strip() and own.endswith(" ") for mark, own in pieces if not mark):
+    if any(piece.strip() and piece.endswith(" ") for mark, piece in pieces if not mark):
         return False  # as in `--- (never heard)`
     last = before[-1].replace(" ", "") if before and bracket != "[" else ""
     return not last or Indel.normalized_similarity(last, text.replace(" ", "")) >= 0.4
@@ -148,7 +148,7 @@ def _without_notes(pieces: list[tuple[str, str]], is_segmented: bool, changes: s
             continue
         is_attached = bool(form[-1:].strip() or letters(outside.get(index + 1, "")[:1]))
         if is_spaced:  # everything is set off here, so only a bracket at the end looks like a note
-            is_phones = all(letters(own) <= 2 - own.isascii() for own in text.split())
+            is_phones = all(letters(token) <= 2 - token.isascii() for token in text.split())
             is_sounds = is_phones and (is_attached or index < last or _is_one_spaced(text))
         else:
             is_sounds = is_attached and " " not in text

@@ -128,7 +128,7 @@ class Corpus:
             self,
             languages=tuple(new.values()),
             forms=tuple(form._replace(language=new[form.language]) for form in self.forms),
-            notation={new[name]: own for name, own in self.notation.items()},
+            notation={new[name]: written for name, written in self.notation.items()},
         )
 
     def to_json(self) -> str:

@@ -32,7 +32,9 @@ class Decisions:
     def warn_of(self, kind: str, advice: str = "") -> None:
         """Warn of a kind of change, if there was any."""
         if places := self.changes.get(kind):
-            lines = some(dict.fromkeys(own.line for own in places if own.file == places[0].file), 3)
+            lines = some(
+                dict.fromkeys(place.line for place in places if place.file == places[0].file), 3
+            )
             warn(f"{places[0].file}, line {lines}: {len(places)} {kind}. {advice}".strip())
 
     def to_json(self) -> dict[str, Any]:

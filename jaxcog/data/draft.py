@@ -143,22 +143,22 @@ class Draft:
                 raise _too_long(word, text)
             texts[word.language][text, word.is_segmented] = None
         phones = {
-            name: dict(zip(own, self._phones(name, list(own), notation[name])))
-            for name, own in texts.items()
+            name: dict(zip(its_texts, self._phones(name, list(its_texts), notation[name])))
+            for name, its_texts in texts.items()
         }
         records = []
         for entry in entries:
             word = entry.word
-            own = phones[word.language][entry.text, word.is_segmented]
-            if len(own) > limits.PHONES:
+            segments = phones[word.language][entry.text, word.is_segmented]
+            if len(segments) > limits.PHONES:
                 raise _too_long(word, entry.text)
-            if not own:
+            if not segments:
                 self.decisions.note(SILENT, word.place)
             records.append(
-                Record(Form(word.language, own, entry.set, word.gloss, word.part), entry)
+                Record(Form(word.language, segments, entry.set, word.gloss, word.part), entry)
             )
         if lost := [entry for form, entry in records if not form.phones]:
-            places = some((f"{own.text!r} (line {own.word.place.line})" for own in lost), 3)
+            places = some((f"{empty.text!r} (line {empty.word.place.line})" for empty in lost), 3)
             warn(f"{self.path}: left out {len(lost)} forms that gave no phones: {places}.")
         return records
 
@@ -191,7 +191,7 @@ class Draft:
         """Turn links between words into pairs between their variants."""
         pairs = []
         for source, target, part in links:
-            sources, targets = (range(ends[own], ends[own + 1]) for own in (source, target))
+            sources, targets = (range(ends[side], ends[side + 1]) for side in (source, target))
             if bool(sources) != bool(targets):
                 self.decisions.note(HALF, self.words[source].place)
             is_itself = self.words[source].language == self.words[target].language

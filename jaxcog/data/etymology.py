@@ -89,7 +89,12 @@ def cognate_sets(
         for language, words in members.items():
             rest = [
                 etymon,
-                *(word for other, own in members.items() if other != language for word in own),
+                *(
+                    word
+                    for other, its_words in members.items()
+                    if other != language
+                    for word in its_words
+                ),
             ]
             distance = {
                 word: sum(Levenshtein.normalized_distance(word, to) for to in sorted(rest))

@@ -87,7 +87,7 @@ class Extras:
         readers = self.readers.items()
         return {name: reader(form) for name, reader in readers if reader.is_needed_to_predict}
 
-    def to_train(self, forms: Int[np.ndarray, "*row"]) -> dict[str, Shaped[np.ndarray, "*row ..."]]:
+    def to_train(self, forms: Int[np.ndarray, "*row"]) -> dict[str, Shaped[np.ndarray, "..."]]:
         """Return the arrays of forms that are given by number. A negative number gets zeros."""
         stacked = {}
         for name, reader in self.readers.items():

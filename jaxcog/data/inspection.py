@@ -27,34 +27,38 @@ def inspect(reading: Reading, config: Config) -> dict[str, Any]:
     check_pair_count(corpus)
     words = {language: corpus.words(language) for language in corpus.languages}
     counts = {
-        language: Counter(phone for word in own for phone in word)
-        for language, own in words.items()
+        language: Counter(phone for word in its_words for phone in word)
+        for language, its_words in words.items()
     }
     directions = [direction for direction in corpus.directions if len(corpus.pairs(direction))]
     alike = defaultdict(list)
     for phone in sorted(set().union(*counts.values())):
         alike[canonical(phone)].append(phone)
     length_marks = [
-        m for m in (":", "ː") if any(m in phone for own in counts.values() for phone in own)
+        m for m in (":", "ː") if any(m in phone for uses in counts.values() for phone in uses)
     ]
     groups = [group for group in alike.values() if len(group) > 1]
     return {
-        "words": {language: len(own) for language, own in words.items()},
+        "words": {language: len(its_words) for language, its_words in words.items()},
         "pairs": {str(direction): len(corpus.pairs(direction)) for direction in corpus.directions},
-        "phones": {language: sorted(own) for language, own in counts.items()},
+        "phones": {language: sorted(uses) for language, uses in counts.items()},
         "notation": corpus.notation,
         "examples": {
-            language: " ".join(own[len(own) // 2][:12]) for language, own in words.items()
+            language: " ".join(its_words[len(its_words) // 2][:12])
+            for language, its_words in words.items()
         },
         "directions": {str(direction): _statistics(corpus, direction) for direction in directions},
         "duplicates": _filled(
-            {n: [" ".join(w) for w, k in Counter(own).items() if k > 1] for n, own in words.items()}
+            {
+                n: [" ".join(w) for w, k in Counter(its_words).items() if k > 1]
+                for n, its_words in words.items()
+            }
         ),
         "duplicate_pairs": _filled(
             {str(d): _repeated(corpus, d) for d in directions if not d.is_diagonal}
         ),
         "rare_phones": _filled(
-            {n: sorted(p for p, k in own.items() if k < RARE) for n, own in counts.items()}
+            {n: sorted(p for p, k in uses.items() if k < RARE) for n, uses in counts.items()}
         ),
         "look_alikes": groups
         + [length_marks] * (len(length_marks) > 1 and length_marks not in groups),
@@ -89,7 +93,10 @@ def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, fl
         else {n: config.replace(split=n) for n in ("sets", "pairs")}
     )
     return _filled(
-        {name: revealed(Splitter(corpus, own)(config.seeds[0])) for name, own in configs.items()}
+        {
+            name: revealed(Splitter(corpus, variant)(config.seeds[0]))
+            for name, variant in configs.items()
+        }
     )
 
 

@@ -49,13 +49,13 @@ def of_word(cell: str) -> tuple[Judgement, ...]:
 
 def of_morphemes(cell: str) -> tuple[Judgement, ...]:
     """Read a cell that has an id for each morpheme, in order."""
-    names = [ids_in(own) for own in cell.split() if own != "+"]
+    names = [ids_in(token) for token in cell.split() if token != "+"]
     if len(names) == 1 and not any(names[0]):
         return ()
     return tuple(
         _of_id(name, str(place), True, len(names))
-        for place, own in enumerate(names, 1)
-        for name in own
+        for place, ids in enumerate(names, 1)
+        for name in ids
     )
 
 
@@ -66,7 +66,7 @@ def is_loan(cell: str) -> bool:
 
 def has_an_id_for_each_morpheme(forms: Iterable[str], cells: Iterable[str]) -> bool:
     """Tell whether a column's cells of several spaced ids follow the morphemes of their forms."""
-    spaced = (own for own in zip(forms, cells) if re.fullmatch(r"\d+( \d+)+", own[1]))
+    spaced = (pair for pair in zip(forms, cells) if re.fullmatch(r"\d+( \d+)+", pair[1]))
     fits = [len(morphemes(form)) == len(cell.split()) for form, cell in spaced]
     return 2 * sum(fits) > len(fits)
 
@@ -78,7 +78,7 @@ def start_again(members: Iterable[tuple[str, str]]) -> bool:
     and words of one concept share theirs. In a dictionary, each reflex has a gloss of its own.
     """
     words = Counter(pair for pair in members if pair[0])
-    sets, concepts = Counter(own for own, _ in words), Counter(name for _, name in words)
+    sets, concepts = Counter(concept for concept, _ in words), Counter(name for _, name in words)
     if max(concepts.values(), default=0) < max(3, len(sets) / 5) or max(words.values()) < 2:
         return False
     return len(concepts) <= 1.5 * max(sets.values()) or len(words) >= 2.5 * len(concepts)
@@ -94,7 +94,7 @@ class Slicing(NamedTuple):
         """Return the part of a form that is judged, or None if the judgement does not fit it."""
         if judgement.morphemes:
             cuts = morphemes(form), morphemes(form, "+_=-")
-            fitting = [own for own in cuts if len(own) == judgement.morphemes]
+            fitting = [pieces for pieces in cuts if len(pieces) == judgement.morphemes]
             return fitting[0][int(judgement.spans) - 1] if fitting else None
         is_by_morpheme = judgement.is_by_morpheme or self.unit == "morphemes"
         units = morphemes(form) if is_by_morpheme else segments
@@ -113,7 +113,7 @@ def slicing_of(sliced: Sequence[tuple[str, Sequence[str], Judgement]], first: st
     has_zero = any(0 in _indices(judgement.spans) for *_, judgement in sliced)
     start = int(not has_zero) if first == "auto" else int(first)
     by_morpheme, by_segment = Slicing("morphemes", start), Slicing("segments", start)
-    must = sum(by_morpheme.cut(*own) is None and bool(by_segment.cut(*own)) for own in sliced)
+    must = sum(by_morpheme.cut(*item) is None and bool(by_segment.cut(*item)) for item in sliced)
     return by_segment if must > SHARE_OF_SLIPS * len(sliced) else by_morpheme
 
 
@@ -126,4 +126,4 @@ def _indices(spans: str) -> list[int]:
     found = [re.fullmatch(r"(\d{1,3})(?:[:-](\d{1,3}))?", s) for s in re.split("[ ,;]+", spans)]
     if not all(found):
         return []
-    return [i for own in found if own for i in range(int(own[1]), int(own[2] or own[1]) + 1)]
+    return [i for span in found if span for i in range(int(span[1]), int(span[2] or span[1]) + 1)]

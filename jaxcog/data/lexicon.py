@@ -50,25 +50,32 @@ class Lexicon:
         if pieces:
             return cls._of_pieces(words, is_joint, size, pieces)
         inventories = {
-            name: sorted({p for word in own for p in word}) for name, own in words.items()
+            name: sorted({p for word in its_words for p in word})
+            for name, its_words in words.items()
         }
         if is_joint:
             joint = Vocabulary.fit(
-                (word for own in words.values() for word in own), corpus.languages
+                (word for its_words in words.values() for word in its_words), corpus.languages
             )
             return cls(dict.fromkeys(words, joint), inventories, size)
-        return cls({name: Vocabulary.fit(own) for name, own in words.items()}, inventories, size)
+        return cls(
+            {name: Vocabulary.fit(its_words) for name, its_words in words.items()},
+            inventories,
+            size,
+        )
 
     @classmethod
     def _of_pieces(
         cls, sentences: dict[str, list[Phones]], is_joint: bool, size: int, pieces: int
     ) -> "Lexicon":
         if is_joint:
-            every = [sentence for own in sentences.values() for sentence in own]
+            every = [sentence for text in sentences.values() for sentence in text]
             learnt = dict.fromkeys(sentences, Subwords.learn(every, pieces, list(sentences)))
         else:
-            learnt = {name: Subwords.learn(own, pieces) for name, own in sentences.items()}
-        inventories = {n: [p for p in own.pieces if " " not in p] for n, own in learnt.items()}
+            learnt = {name: Subwords.learn(text, pieces) for name, text in sentences.items()}
+        inventories = {
+            n: [p for p in subwords.pieces if " " not in p] for n, subwords in learnt.items()
+        }
         return cls(learnt, inventories, size)
 
     def encode(self, language: str, phones: Phones) -> list[int]:

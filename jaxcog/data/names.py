@@ -21,7 +21,7 @@ def spelt_as_in(known: Collection[str], name: str) -> str:
     """Return the one known name that `name` stands for, or else `name` itself."""
     if name in known:
         return name
-    alike = [own for own in known if folded(own) == folded(name)]
+    alike = [candidate for candidate in known if folded(candidate) == folded(name)]
     return alike[0] if len(alike) == 1 else name
 
 

@@ -56,7 +56,7 @@ def is_close(a: str, b: str) -> bool:
         {name for name in x if x[name] * y[name] < 0} - _IGNORED for x, y in zip(ours, theirs)
     ]
     return (
-        not any("syl" in own for own in changed)
+        not any("syl" in features for features in changed)
         and sum(map(len, changed)) + abs(len(ours) - len(theirs)) <= 1
     )
 

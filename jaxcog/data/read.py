@@ -82,7 +82,7 @@ def _draft(path: Path, config: Config) -> Draft:
 def _with_detected_sets(reading: Reading) -> Reading:
     loans = {form.set for form, entry in reading.records if entry.loan is not None}
     corpus = cognacy.detect(reading.corpus, loans)
-    new = {old[:3]: own for old, own in zip(reading.corpus.forms, corpus.forms)}
+    new = {old[:3]: detected for old, detected in zip(reading.corpus.forms, corpus.forms)}
     records = [
         Record(
             form._replace(set=new[form[:3]].set, gloss=form.gloss or form.set),
@@ -123,7 +123,7 @@ def _sheets_in(folder: Path, config: Config) -> dict[Path, str]:
     if (name := "spelling.tsv" if config.phonetize else "cognates.tsv") in names:
         return {names[name]: ""}
     words = {file: PART_NAMES.keys() & re.split(r"[\W_]+", file.stem.lower()) for file in files}
-    parts = {file: PART_NAMES[min(own)] for file, own in words.items() if len(own) == 1}
+    parts = {file: PART_NAMES[min(named)] for file, named in words.items() if len(named) == 1}
     if "train" in parts.values() and len(parts) > 1:
         return parts
     if len(files) == 1:

@@ -30,7 +30,7 @@ def with_names_of(corpus: Corpus, config: Config) -> Config:
     def spelt(name: str) -> str:
         return spelt_as_in(corpus.languages, name)
 
-    directions = [">".join(map(spelt, own.split(">"))) for own in config.directions]
+    directions = [">".join(map(spelt, text.split(">"))) for text in config.directions]
     languages = list(map(spelt, config.languages))
     return config.replace(
         languages=languages, directions=directions, ancestor=spelt(config.ancestor)

@@ -49,10 +49,10 @@ def styles_of(words: Sequence[Word]) -> dict[str, Style]:
     for word in words:
         cells[word.language].append(word)
     styles = {}
-    for language, own in cells.items():
-        styles[language] = style_of([word.cell for word in own])
+    for language, its_words in cells.items():
+        styles[language] = style_of([word.cell for word in its_words])
         if known[language]:
-            votes = style_of([word.cell for word in own if not word.is_segmented]).votes
+            votes = style_of([word.cell for word in its_words if not word.is_segmented]).votes
             styles[language] = styles[language]._replace(votes=known[language] + votes)
     total = sum(style.votes for style in styles.values())
     return {name: style._replace(votes=style.votes or total) for name, style in styles.items()}
@@ -66,12 +66,12 @@ class Interpreter:
         if config.question_mark != "auto":
             is_letter = config.question_mark == "letter"
             self.styles = {
-                name: own._replace(has_glottal_question=is_letter)
-                for name, own in self.styles.items()
+                name: style._replace(has_glottal_question=is_letter)
+                for name, style in self.styles.items()
             }
-        judged = [(word, own) for word in words for own in word.judgements or ()]
+        judged = [(word, judgement) for word in words for judgement in word.judgements or ()]
         # In a column of numbers, ABVD's `x` marks a word that is left out.
-        names = {own.set for _, own in judged}
+        names = {judgement.set for _, judgement in judged}
         is_numbered = all(name.lstrip("-").isdecimal() for name in names - {"", "x", "X"})
         self.unassigned = {"", "x", "X"} if is_numbered and names - {"x", "X"} else {""}
         judged = [pair for pair in judged if pair[1].set not in self.unassigned]
@@ -96,21 +96,21 @@ class Interpreter:
         prefix = f"{word.gloss}-" * self.is_by_concept + word.scope
         alone = f"alone-{word.row}" + f"-{word.language}" * word.shares_its_row
         judgements = word.judgements or (Judgement(""),)
-        parts = [self._cut(word, form, own) if own.spans else form for own in judgements]
+        parts = [self._cut(word, form, each) if each.spans else form for each in judgements]
         if None in parts:
             changes.add(MISFIT)
         if not any(parts):
             yield Entry(word, form, prefix + alone, True)
         for index, (judgement, part) in enumerate(zip(judgements, parts)):
-            own = prefix + alone + f".{index}" * bool(index)
+            set_name = prefix + alone + f".{index}" * bool(index)
             if not part:
                 continue
             if word.is_loan or judgement.is_loan:
                 changes.add(LOAN)
-                yield Entry(word, part, own, True, judgement.set)
+                yield Entry(word, part, set_name, True, judgement.set)
             elif judgement.set in self.unassigned:
                 changes |= {UNASSIGNED} if self.config.cognates == "given" else set()
-                yield Entry(word, part, own, True)
+                yield Entry(word, part, set_name, True)
             else:
                 yield Entry(word, part, prefix + judgement.set)
 

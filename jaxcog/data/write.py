@@ -91,7 +91,7 @@ def _lost_forms(reading: Reading, again: Reading) -> Iterator[str]:
     words, kept = (Counter(form[:2] for form in corpus.forms) for corpus in (before, after))
     if changed := [" ".join(phones) for _, phones in words.keys() - kept.keys()]:
         yield f"cannot hold {len(changed)} forms as they are: {some(sorted(changed), 3)}"
-    counts = [sum(len(own.pairs(d)) for d in own.directions) for own in (before, after)]
+    counts = [sum(len(corpus.pairs(d)) for d in corpus.directions) for corpus in (before, after)]
     if (before.listed is None) != (after.listed is None) or changed or counts[0] != counts[1]:
         old, new = _pairs(before), _pairs(after)
         if old != new:
@@ -107,12 +107,13 @@ def _lost_forms(reading: Reading, again: Reading) -> Iterator[str]:
 
 
 def _lost_columns(reading: Reading, again: Reading) -> Iterator[str]:
-    extras, written = (wordlist.extra_columns(own.records) for own in (reading, again))
+    extras, written = (wordlist.extra_columns(version.records) for version in (reading, again))
     held = {key(name) for name in written}
     lost = [
         name
-        for name, own in extras.items()
-        if any(own) and held.isdisjoint(prefix + key(name) for prefix in ("", "note", "original"))
+        for name, values in extras.items()
+        if any(values)
+        and held.isdisjoint(prefix + key(name) for prefix in ("", "note", "original"))
     ]
     lost += reading.decisions.unread
     if lost:

@@ -97,7 +97,9 @@ class Network:
                 )
             self.shapes[bank][name] = variable.shape
             self.leaves.append((bank, name))
-        self.sizes = {bank: sum(map(math.prod, own.values())) for bank, own in self.shapes.items()}
+        self.sizes = {
+            bank: sum(map(math.prod, shapes.values())) for bank, shapes in self.shapes.items()
+        }
 
     def _init(self, seed: UInt32[Array, ""]) -> dict[str, Float[Array, "_parameter"]]:
         """Return a new encoder and decoder."""

@@ -79,7 +79,7 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
 
     def has_gradients() -> bool:
         noise = Dropout(jnp.uint32(1), jnp.float32(0.1))
-        found = jax.jit(jax.grad(lambda own: (_block(network, own, noise) ** 2).mean()))(parts)
+        found = jax.jit(jax.grad(lambda moved: (_block(network, moved, noise) ** 2).mean()))(parts)
         return all(np.isfinite(x).all() and np.any(x) for x in found.values())
 
     yield promise(

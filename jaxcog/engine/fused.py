@@ -112,7 +112,7 @@ def _fit_the_kernel(summary: Any, states: Any, is_phone: Any, hidden: int) -> bo
 def _examples(data: Resident, block: Block, length: int) -> block_kernel.Example:
     def seeds(side: int, site: int) -> Array:
         rows = Dropout(block.noise).at(side).rows(len(block.source))
-        return jax.vmap(lambda own: own.seed_of(site))(rows)
+        return jax.vmap(lambda noise: noise.seed_of(site))(rows)
 
     source, target = data.words(block.source, length), data.words(block.target, length)
     previous = shifted(target, data.start[block.language])

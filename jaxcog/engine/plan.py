@@ -112,8 +112,8 @@ class Plan:
         """Return a predictor for unfinished weights, with leading axes of seeds and members."""
         has_learnt = [True] * len(self.wiring.models)
         models = [
-            self._seed_model(own, {bank: x[i] for bank, x in weights.items()}, has_learnt)
-            for i, own in enumerate(seeds)
+            self._seed_model(replica, {bank: x[i] for bank, x in weights.items()}, has_learnt)
+            for i, replica in enumerate(seeds)
         ]
         return NeuralPredictor(self.config, self.network, models)
 

@@ -45,9 +45,9 @@ def routes_for(setup: str, scored: Sequence[Direction]) -> list[Route]:
     if setup == "bi-nmt+m":
         for direction, slots, _ in routes[:]:
             if not direction.is_diagonal:
-                own = f"{direction} monolingual"
+                name = f"{direction} monolingual"
                 diagonal = Direction(direction.target, direction.target)
-                routes.append(Route(diagonal, (f"from {own}", own, *slots[2:]), is_scored=False))
+                routes.append(Route(diagonal, (f"from {name}", name, *slots[2:]), is_scored=False))
     elif setup not in ("bi-nmt", "m-nmt"):
         for language in dict.fromkeys(language for direction in scored for language in direction):
             if (diagonal := Direction(language, language)) not in scored:

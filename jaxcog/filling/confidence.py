@@ -31,7 +31,7 @@ class Calibration(NamedTuple):
 
         def loss(x: Float[np.ndarray, "2"]) -> float:
             scaled = map(cls(np.exp(x[0]), x[1])._scaled, outcomes)
-            return x @ x - sum(own[place] for own, place in zip(scaled, right))
+            return x @ x - sum(logprobs[place] for logprobs, place in zip(scaled, right))
 
         best = optimize.minimize(loss, np.zeros(2)).x
         return cls(float(np.exp(best[0])), float(best[1]))

@@ -33,11 +33,14 @@ def guess(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[list[Can
     predictor, queries = guesser.predictor, _queries(guesser, gaps, is_read)
     found = iter(predictor.predict([[query for query in queries if query]], guesser.config.beam)[0])
     lists = [next(found) if query else [] for query in queries]
-    if left := [f"{gap.language} in {gap.set}" for gap, own in zip(gaps, lists) if not own]:
+    if left := [
+        f"{gap.language} in {gap.set}" for gap, hypotheses in zip(gaps, lists) if not hypotheses
+    ]:
         warn(f"No prediction, for lack of a cognate that the model can read: {some(left)}.")
     confidence = calibration(guesser)
     return [
-        [Candidate(" ".join(h.phones), p) for h, p in zip(own, confidence(own))] for own in lists
+        [Candidate(" ".join(h.phones), p) for h, p in zip(hypotheses, confidence(hypotheses))]
+        for hypotheses in lists
     ]
 
 
@@ -49,13 +52,15 @@ def calibration(guesser: Guesser) -> Calibration:
     if len(dev) < FEW_DEV_WORDS:
         warn(f"There are only {len(dev)} dev words, so the confidences are rough.")
     queries = [
-        Query({language: forms[i].phones for language, i in own.items()}, forms[target].language)
-        for target, own in dev
+        Query(
+            {language: forms[i].phones for language, i in sources.items()}, forms[target].language
+        )
+        for target, sources in dev
     ]
     lists = predictor.predict([queries], guesser.config.beam)[0]
     right = [
-        next((i for i, h in enumerate(own) if h.phones == forms[target].phones), -1)
-        for (target, _), own in zip(dev, lists)
+        next((i for i, h in enumerate(hypotheses) if h.phones == forms[target].phones), -1)
+        for (target, _), hypotheses in zip(dev, lists)
     ]
     return Calibration.fit(lists, right)
 
@@ -72,9 +77,9 @@ def doubts(guesser: Guesser, corpus: Corpus) -> list[Doubt]:
         Gap(f.set, f.gloss, f.language, {n: w for n, w in sets[f.set].items() if n != f.language})
         for f in corpus.forms
     ]
-    asked = [own for own in zip(corpus.forms, gaps, _queries(guesser, gaps, True)) if own[2]]
+    asked = [item for item in zip(corpus.forms, gaps, _queries(guesser, gaps, True)) if item[2]]
     queries = [query for *_, query in asked if query]
-    logprobs = predictor.logprobs([[(q, own[0].phones) for q, own in zip(queries, asked)]])[0]
+    logprobs = predictor.logprobs([[(q, item[0].phones) for q, item in zip(queries, asked)]])[0]
     found = [
         Doubt(form, -logprob / (len(form.phones) + 1), gap, " ".join(best[0].phones))
         for (form, gap, _), logprob, best in zip(
@@ -124,4 +129,6 @@ def _queries(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[Query
         }
         for gap in gaps
     )
-    return [Query(own, gap.language) if own else None for gap, own in zip(gaps, cognates)]
+    return [
+        Query(sources, gap.language) if sources else None for gap, sources in zip(gaps, cognates)
+    ]

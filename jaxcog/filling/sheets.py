@@ -13,11 +13,11 @@ def candidates(
 ) -> Iterator[list[str]]:
     header = ["gloss", "variety", "set", "prediction", "confidence", "alternatives", "source_forms"]
     yield [*header, "status"]
-    for gap, own in zip(gaps, found):
-        if own:
-            rest = sorted(own[1:], key=lambda candidate: -candidate.confidence)[: n_best - 1]
+    for gap, guesses in zip(gaps, found):
+        if guesses:
+            rest = sorted(guesses[1:], key=lambda candidate: -candidate.confidence)[: n_best - 1]
             others = "; ".join(f"{form} ({chance:.2f})" for form, chance in rest)
-            best = own[0].form, f"{own[0].confidence:.2f}"
+            best = guesses[0].form, f"{guesses[0].confidence:.2f}"
             yield [gap.gloss, gap.language, gap.set, *best, others, _sources(gap), UNATTESTED]
 
 

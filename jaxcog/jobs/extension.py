@@ -40,7 +40,9 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
     predictor = run.predictor(run.config.seeds[:1])
     if (direction := Direction(source, target)) not in predictor.directions[0]:
         raise unknown("direction", str(direction), predictor.directions[0])
-    held_out = np.concatenate([split.pairs(own, part) for own in split.parts for part in PARTS[1:]])
+    held_out = np.concatenate(
+        [split.pairs(route, part) for route in split.parts for part in PARTS[1:]]
+    )
     if lines is None:
         is_spare = split.is_trained()
         is_spare[held_out] = False
@@ -63,7 +65,10 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
         for language, phones in zip((target, source), pair)
     ]
     listed = [
-        Pair(s, t, part) for own in split.parts for part in PARTS for s, t in split.pairs(own, part)
+        Pair(s, t, part)
+        for route in split.parts
+        for part in PARTS
+        for s, t in split.pairs(route, part)
     ]
     listed += [
         Pair(i, i + 1, "train") for i in range(len(corpus.forms), len(corpus.forms) + len(added), 2)

@@ -44,7 +44,7 @@ class Request:
         if data["name"] != self.name or data["fingerprint"] == self.corpus.fingerprint:
             return request
         stored = self.folder.corpus()
-        words = [{form[:2] for form in own.forms} for own in (stored, self.corpus)]
+        words = [{form[:2] for form in corpus.forms} for corpus in (stored, self.corpus)]
         is_explained = self.was_mended or stored.languages != self.corpus.languages or eq(*words)
         if not (is_explained and _is_mostly_within(self.corpus, stored)):
             return request

@@ -73,8 +73,8 @@ def adam(
 
 def _sums(gradients: Gradients) -> Float[Array, "used parameter"]:
     table, rows, columns, size, into, slots = gradients
-    own = jnp.concatenate([table[:, first : first + size][rows] for first in columns])
-    return jax.ops.segment_sum(own, into, len(slots))
+    of_uses = jnp.concatenate([table[:, first : first + size][rows] for first in columns])
+    return jax.ops.segment_sum(of_uses, into, len(slots))
 
 
 def _reference(

@@ -35,16 +35,16 @@ def gru(
     """
     if library.is_on_accelerator() and len(x) > 1:
         return _on_an_accelerator(first, x, is_real, weights)
-    states, last = _KERNEL(first, x, is_real, *(array for own in weights for array in own))
+    states, last = _KERNEL(first, x, is_real, *(array for layer in weights for array in layer))
     return states, last
 
 
 def _on_an_accelerator(
     first: Array, x: Array, is_real: Array, weights: Sequence[Weights]
 ) -> tuple[Array, Array]:
-    def in_order(own: Sequence[Array]) -> Array:
+    def in_order(directions: Sequence[Array]) -> Array:
         """Stack the directions, with the second reversed in time."""
-        return jnp.stack([own[0], *(jnp.flip(x, 0) for x in own[1 : len(first)])], 1)
+        return jnp.stack([directions[0], *(jnp.flip(x, 0) for x in directions[1 : len(first)])], 1)
 
     layers = Weights(*map(jnp.stack, zip(*weights)))
     projected = recurrence.each_direction(*with_bias_column(in_order([x, x]), *layers[:2]))

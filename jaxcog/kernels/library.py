@@ -93,7 +93,7 @@ def _target(name: str, build: str) -> str:
 def _open(name: str) -> ctypes.CDLL:
     """An editable install keeps what it built apart from the sources, in a second `__path__`."""
     given = os.environ.get("JAXCOG_KERNELS_DIR")
-    for folder in [Path(given)] if given else [Path(own, "built") for own in kernels.__path__]:
+    for folder in [Path(given)] if given else [Path(root, "built") for root in kernels.__path__]:
         if (path := folder / f"lib{name}.so").is_file():
             return ctypes.CDLL(str(path))
     raise FileNotFoundError(name)

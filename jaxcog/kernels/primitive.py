@@ -60,9 +60,9 @@ class Kernel:
 
     def on_rows(self, *arguments: Array) -> list[Array]:
         """Apply the reference to arguments that have an axis of rows."""
-        own, weights = arguments[: self.row_arguments], arguments[self.row_arguments :]
-        own = tuple(jnp.repeat(x, len(own[0]) // len(x), 0) for x in own)
-        return list(jax.vmap(lambda *row: self.reference(*row, *weights))(*own))
+        of_rows, weights = arguments[: self.row_arguments], arguments[self.row_arguments :]
+        of_rows = tuple(jnp.repeat(x, len(of_rows[0]) // len(x), 0) for x in of_rows)
+        return list(jax.vmap(lambda *row: self.reference(*row, *weights))(*of_rows))
 
 
 def _is_float(x: Any) -> bool:

@@ -28,7 +28,10 @@ def held_out_words(
     forms = split.corpus.forms
     cognates = {part: split.cognates(directions, part) for part in parts}
     words = {
-        part: {target: {n: forms[i].phones for n, i in own.items()} for target, own in all.items()}
+        part: {
+            target: {n: forms[i].phones for n, i in sources.items()}
+            for target, sources in all.items()
+        }
         for part, all in cognates.items()
     }
     return {
@@ -52,8 +55,8 @@ class Results(NamedTuple):
         n_best = [[hypothesis.phones for hypothesis in answer] for answer in self.answers]
         figures = score(n_best, golds, [len(items) for items in self.held_out.values()])
         return [
-            Score(setup, self.seed, d.source, d.target, part, *own)
-            for (d, part), own in zip(self.held_out, figures)
+            Score(setup, self.seed, d.source, d.target, part, *values)
+            for (d, part), values in zip(self.held_out, figures)
         ]
 
     def predictions(self) -> Iterator[Predicted]:
@@ -75,8 +78,8 @@ def decode_held_out(
 ) -> list[Results]:
     """Return each seed's answers, but for the directions that it could not learn."""
     held_out_by_seed = [
-        {key: items for key, items in held_out.items() if key[0] in own}
-        for held_out, own in zip(held_out_by_seed, predictor.directions)
+        {key: items for key, items in held_out.items() if key[0] in known_directions}
+        for held_out, known_directions in zip(held_out_by_seed, predictor.directions)
     ]
 
     def question(item: Item, direction: Direction, learnt: Collection[Direction]) -> tuple:
@@ -91,17 +94,17 @@ def decode_held_out(
         [question(item, d, learnt) for (d, _), items in held_out.items() for item in items]
         for held_out, learnt in zip(held_out_by_seed, predictor.directions)
     ]
-    distinct = [list(dict.fromkeys(own)) for own in asked]
+    distinct = [list(dict.fromkeys(questions)) for questions in asked]
     queries = [
         [
             Query(dict(known), target, extras.to_predict(form) if extras else NO_EXTRAS)
-            for target, form, *known in own
+            for target, form, *known in questions
         ]
-        for own in distinct
+        for questions in distinct
     ]
     found = predictor.predict(queries, min(config.n_best, config.beam))
     answers = [
-        list(map(dict(zip(keys, lists)).__getitem__, own))
-        for own, keys, lists in zip(asked, distinct, found)
+        list(map(dict(zip(keys, lists)).__getitem__, questions))
+        for questions, keys, lists in zip(asked, distinct, found)
     ]
-    return [Results(*own) for own in zip(seeds, held_out_by_seed, answers)]
+    return [Results(*fields) for fields in zip(seeds, held_out_by_seed, answers)]

@@ -21,7 +21,9 @@ def score_file(path: Path, reference: Path) -> dict[str, float]:
     """Every form of the reference is asked for. Other cells of `path` are not looked at."""
     golds = _cells(reference)
     languages = {language for _, language in golds}
-    given = {(name, spelt_as_in(languages, own)): f for (name, own), f in _cells(path).items()}
+    given = {
+        (name, spelt_as_in(languages, spelling)): f for (name, spelling), f in _cells(path).items()
+    }
     if not golds.keys() & given.keys():
         raise JaxcogError(f"{path} has none of the cells of {reference}. Compare their ids.")
     if missing := [f"{language} in {name}" for name, language in golds.keys() - given.keys()]:

@@ -33,7 +33,7 @@ class LSTM(nnx.Module):
             recur(layer._advance, start, layer.input(x), is_real, reverse=layer is not self)
             for layer in ([self] if backward is None else [self, backward])
         ]
-        outputs = jnp.concatenate([own for _, own in found], -1)
+        outputs = jnp.concatenate([states for _, states in found], -1)
         return outputs, jnp.concatenate([last for (_, last), _ in found])
 
     def start(self, hidden: Hidden) -> State:

@@ -135,7 +135,7 @@ class Decoder(nnx.Module):
                 lambda: step(step(self.init_state(first), x, dropout)[0], x, dropout)[1],
                 lambda: fused.second_output(first, dropout(x, 0), dropout.seed_of(1)),
             ):
-                x, seeds = jax.vmap(lambda own, x: (own(x, 0), own.seed_of(1)))(noise, embedded)
+                x, seeds = jax.vmap(lambda drop, x: (drop(x, 0), drop.seed_of(1)))(noise, embedded)
                 return fused.sequence(first, x, is_real, seeds)
         return jax.lax.scan(
             lambda state, given: step(state, *given),

@@ -90,7 +90,7 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
         if models:
             longest = max(map(len, models.values()))
             curves = np.ma.masked_invalid(
-                [own + own[-1:] * (longest - len(own)) for own in models.values()]
+                [curve + curve[-1:] * (longest - len(curve)) for curve in models.values()]
             ).mean(0)
             for axis, curve in zip(axes, curves.T):
                 style = {
@@ -131,14 +131,14 @@ def phone_space(points: Sequence[dict[str, Any]], name: str, by: str) -> Plot:
         solid.set(xticklabels=[], yticklabels=[], zticklabels=[])
         labels = sorted({point[colouring] for point in points} - {None})
         for index, label in enumerate(labels):
-            own = [point for point in points if point[colouring] == label]
+            group = [point for point in points if point[colouring] == label]
             style: dict[str, Any] = {
                 "color": COLOURS[index % len(COLOURS)],
                 "marker": MARKERS[index % len(MARKERS)],
                 "s": 16,
             }
-            solid.scatter(*zip(*(point["pca"] for point in own)), **style)
-            flat.scatter(*zip(*(point["tsne"] for point in own)), label=label, **style)
+            solid.scatter(*zip(*(point["pca"] for point in group)), **style)
+            flat.scatter(*zip(*(point["tsne"] for point in group)), label=label, **style)
         # One label for each phone, at its middle language: all of them would hide the points.
         for phone in {point["phone"] for point in points if point[colouring] is not None}:
             places = sorted(point["tsne"] for point in points if point["phone"] == phone)

@@ -107,12 +107,12 @@ def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
     )
     errors, attention = Section("Errors", [rule], []), Section("Attention", [], [])
     probes = {probe: Section(f"Probe: {probe}", [], []) for probe in PROBES}
-    for number, (name, run, own) in enumerate(zip(names, runs, answers), 1):
-        by, analysed = f"{number}-{run.config.setup}", mistakes.analyse(own)
+    for number, (name, run, of_run) in enumerate(zip(names, runs, answers), 1):
+        by, analysed = f"{number}-{run.config.setup}", mistakes.analyse(of_run)
         errors.items.extend(
             [tables.error_shares(name, analysed, by), tables.confusions(name, analysed, by)]
         )
-        if drawn := pictures(run, _examples(own)):
+        if drawn := pictures(run, _examples(of_run)):
             attention.items.append(figures.attention(drawn, name, by))
         for probe, result in stored_results(run).items():
             probes[probe].items.append(
@@ -154,8 +154,8 @@ def _sample(
             " ".join(a.prediction),
             "right" if a.prediction in a.golds else "wrong",
         ]
-        for name, own in zip(names, answers)
-        for a in own
+        for name, of_run in zip(names, answers)
+        for a in of_run
     ]
     total = sum(
         s.n for run in runs for s in run.scores if s.split == "test" and s.source != s.target

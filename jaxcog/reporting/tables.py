@@ -73,8 +73,8 @@ def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
     for name, run in zip(names, runs):
         means = [list(seed_means(run.scores, "test", metric).values()) for metric in metrics]
         cells = [
-            mean_and_sd(own, digits) if own else "n/a"
-            for own, digits in zip(means, metrics.values())
+            mean_and_sd(values, digits) if values else "n/a"
+            for values, digits in zip(means, metrics.values())
         ]
         rows.append(
             [

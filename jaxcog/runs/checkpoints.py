@@ -32,8 +32,8 @@ class Checkpoints:
     def latest_in(cls, root: Path) -> dict[str, "Checkpoints"]:
         """Return each begun job's checkpoint. A part of a cohort was saved after the whole was."""
         found = [cls(root, read_json(path)) for path in sorted(root.glob("*/cohort.json"))]
-        found.sort(key=lambda own: -len(own.members))
-        return {name: own for own in found if own._saved() for name in own.members}
+        found.sort(key=lambda saved: -len(saved.members))
+        return {name: saved for saved in found if saved._saved() for name in saved.members}
 
     @classmethod
     def drop_damaged(cls, root: Path, members: Mapping[str, int]) -> None:
@@ -43,9 +43,9 @@ class Checkpoints:
         """
         for path in sorted(root.glob("*/cohort.json")):
             try:
-                own = cls(root, read_json(path))
-                if own._saved() and (known := members.keys() & own.members):
-                    own._load(own.members, members[min(known)])
+                saved = cls(root, read_json(path))
+                if saved._saved() and (known := members.keys() & saved.members):
+                    saved._load(saved.members, members[min(known)])
             except Damaged as error:
                 warn(f"{error.fault} Its seeds are trained from the start.")
                 shutil.rmtree(path.parent)
@@ -81,7 +81,9 @@ class Checkpoints:
         jobs = map(self.members.index, names)
         if count_replicas(parts) != len(self.members) * members:
             raise Damaged(folder, "a host's part is not there")
-        return of_replicas(parts, [job * members + own for job in jobs for own in range(members)])
+        return of_replicas(
+            parts, [job * members + member for job in jobs for member in range(members)]
+        )
 
     def save(self, steps: int, arrays: Snapshot) -> None:
         older, path = self._saved(), self.path / f"step-{steps:012}"

@@ -32,7 +32,9 @@ class Damaged(JaxcogError):
         self.path, self.fault = path, f"{path} is missing or damaged ({cause})."
 
     def __str__(self) -> str:
-        run = next((own for own in self.path.parents if (own / "run.json").is_file()), None)
+        run = next(
+            (folder for folder in self.path.parents if (folder / "run.json").is_file()), None
+        )
         if self.path.parent.name == "probes":
             return f"{self.fault} Remove it, or run that probe again."
         if run is None or self.path.name == "run.json":

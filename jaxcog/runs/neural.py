@@ -44,7 +44,8 @@ def save_neural(predictor: NeuralPredictor, index: int, folder: Path) -> None:
     weights, slots, lexicon, directions = predictor.models[index]
     named = {bank: predictor.network.unflatten(bank, flat) for bank, flat in weights.items()}
     save_arrays(
-        folder / "weights", {f"{b}-{n}": x for b, own in named.items() for n, x in own.items()}
+        folder / "weights",
+        {f"{b}-{n}": x for b, arrays in named.items() for n, x in arrays.items()},
     )
     files: dict[Vocabulary, str] = {}
     for vocabulary in lexicon.vocabularies.values():
@@ -52,7 +53,7 @@ def save_neural(predictor: NeuralPredictor, index: int, folder: Path) -> None:
         (folder / name).write_bytes(vocabulary.model)
     description = {
         "vocabulary_size": lexicon.size,
-        "vocabularies": {language: files[own] for language, own in lexicon.vocabularies.items()},
+        "vocabularies": {language: files[kept] for language, kept in lexicon.vocabularies.items()},
         "inventories": lexicon.inventories,
         "slots": slots,
         "directions": directions,

@@ -60,7 +60,7 @@ def store_seed(
             "matmul_precision": matmul_precision(job.config),
             "versions": _versions(job.config),
             "table_lines": {
-                own.name: own.read_bytes().count(b"\n") for own in folder.glob("*.tsv")
+                table.name: table.read_bytes().count(b"\n") for table in folder.glob("*.tsv")
             },
         }
         write_json(folder / "seed.json", record)

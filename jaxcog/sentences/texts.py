@@ -70,7 +70,7 @@ def write(corpus: Corpus, folder: Path) -> None:
         text, line = place_of(form.set)
         texts[text][line][form.language] = " ".join(form.phones)
     for text, lines in texts.items():
-        for language in {language for own in lines.values() for language in own}:
+        for language in {language for by_language in lines.values() for language in by_language}:
             content = "".join(lines[i].get(language, "") + "\n" for i in range(max(lines) + 1))
             (folder / f"{text}.lc.norm.tok.{language}").write_text(content, encoding="utf-8")
 
@@ -82,15 +82,15 @@ def _is_tokenised(path: Path) -> bool:
 def _aligned(files: dict[str, Path], so_far: int) -> dict[str, list[tuple[str, ...]]]:
     lines = {language: [clean(line) for line in read_lines(files[language])] for language in files}
     shortest = min(lines, key=lambda language: len(lines[language]), default="")
-    for language, own in lines.items():
-        if any(own[len(lines[shortest]) :]):
+    for language, its_lines in lines.items():
+        if any(its_lines[len(lines[shortest]) :]):
             raise JaxcogError(
-                f"{files[language]} has {len(own)} lines, but {files[shortest].name} has "
+                f"{files[language]} has {len(its_lines)} lines, but {files[shortest].name} has "
                 f"{len(lines[shortest])}. Each line of one must translate that line of the other."
             )
-        if (so_far := so_far + len(own)) > limits.FORMS:
+        if (so_far := so_far + len(its_lines)) > limits.FORMS:
             raise JaxcogError(f"{files[language]}: past the limit of {limits.FORMS:,} sentences.")
-        for number, line in enumerate(own, 1):
+        for number, line in enumerate(its_lines, 1):
             if len(line) > limits.CHARACTERS or line.count(" ") >= limits.PHONES:
                 raise JaxcogError(
                     f"{files[language]}, line {number}: past the limit of {limits.PHONES} words."
@@ -98,7 +98,11 @@ def _aligned(files: dict[str, Path], so_far: int) -> dict[str, list[tuple[str, .
     return {
         language: [
             tuple(line.lower().split())
-            for line in (own if _is_tokenised(files[language]) else moses.preprocess(own, language))
+            for line in (
+                its_lines
+                if _is_tokenised(files[language])
+                else moses.preprocess(its_lines, language)
+            )
         ]
-        for language, own in lines.items()
+        for language, its_lines in lines.items()
     }

@@ -29,7 +29,8 @@ class PhraseDecoder:
         if phrase not in self._options:
             entries = self.table.get(phrase) or [(phrase, COPIED)] * (len(phrase) == 1)
             scored = (
-                (sum(w * f for w, f in zip(self.weights, own)), text, own) for text, own in entries
+                (sum(w * f for w, f in zip(self.weights, features)), text, features)
+                for text, features in entries
             )
             self._options[phrase] = sorted(scored, reverse=True)
         return self._options[phrase]

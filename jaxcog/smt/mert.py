@@ -80,12 +80,14 @@ def tune(
     weights, tried = np.array(first, float), []
     for round in range(ROUNDS + 1):
         tops = []
-        for candidates, answers, own in zip(decode(weights.tolist()), golds, seen):
+        for candidates, answers, pool in zip(decode(weights.tolist()), golds, seen):
             keys: list[tuple] = [(candidate.word, *candidate.features) for candidate in candidates]
-            own.update((key, statistics(key[0], answers)) for key in keys if key not in own)
-            tops.append(own[keys[0]])
+            pool.update((key, statistics(key[0], answers)) for key in keys if key not in pool)
+            tops.append(pool[keys[0]])
         tried.append((float(smooth_bleu(np.sum(tops, 0))), -round, weights.tolist()))
-        pools = [(np.array([key[1:] for key in own]), np.array(list(own.values()))) for own in seen]
+        pools = [
+            (np.array([key[1:] for key in pool]), np.array(list(pool.values()))) for pool in seen
+        ]
         for axis in list(range(len(weights))) * PASSES * (round < ROUNDS):
             weights[axis] += line_search(pools, weights, axis)[0]
         if weights.tolist() == tried[-1][2]:

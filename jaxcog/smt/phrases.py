@@ -35,7 +35,7 @@ def spans(
             if not reached:
                 continue
             low, high = min(reached), max(reached) + 1
-            if not all(start <= i < end for own in of_target[low:high] for i in own):
+            if not all(start <= i < end for linked in of_target[low:high] for i in linked):
                 continue
             # Unaligned phones at either edge may come along.
             firsts, lasts = [low], [high]
@@ -73,7 +73,7 @@ def lexical_scores(
 def phrase_table(pairs: Sequence[tuple[str, str]], alignments: Sequence[Links]) -> PhraseTable:
     forward = lexical_scores(pairs, alignments)
     backward = lexical_scores(
-        [pair[::-1] for pair in pairs], [{(j, i) for i, j in own} for own in alignments]
+        [pair[::-1] for pair in pairs], [{(j, i) for i, j in alignment} for alignment in alignments]
     )
     found: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
     for (source, target), links, ahead, behind in zip(pairs, alignments, forward, backward):
@@ -97,6 +97,6 @@ def phrase_table(pairs: Sequence[tuple[str, str]], alignments: Sequence[Links]) 
         )
         table[source].append((target, [*(round(value, 3) for value in features), 1, len(target)]))
     return {
-        source: sorted(own, key=lambda o: -o[1][0] - o[1][2])[:OPTIONS]
-        for source, own in table.items()
+        source: sorted(choices, key=lambda o: -o[1][0] - o[1][2])[:OPTIONS]
+        for source, choices in table.items()
     }

@@ -39,22 +39,22 @@ class PhrasePredictor:
         self, queries: Sequence[Sequence[Query]], n_best: int
     ) -> list[list[list[Hypothesis]]]:
         asked = defaultdict(list)
-        for seed, own in enumerate(queries):
-            for index, query in enumerate(own):
+        for seed, seed_queries in enumerate(queries):
+            for index, query in enumerate(seed_queries):
                 for source, phones in query.cognates.items():
                     asked[seed, Direction(source, query.target)].append((index, phones))
         calls = [
-            (self.systems[seed][d], [word for _, word in own], max(n_best, self.config.beam))
-            for (seed, d), own in asked.items()
+            (self.systems[seed][d], [word for _, word in inputs], max(n_best, self.config.beam))
+            for (seed, d), inputs in asked.items()
         ]
-        answers: list[list[list]] = [[[] for _ in own] for own in queries]
+        answers: list[list[list]] = [[[] for _ in of_seed] for of_seed in queries]
         for ((seed, _), words), found in zip(
             asked.items(), in_parallel(_predict, calls, sum(map(len, queries)))
         ):
             for (index, _), hypotheses in zip(words, found):
                 answers[seed][index].append(hypotheses)
         order = by_consensus if self.config.consensus else list
-        return [[order(pooled(lists))[:n_best] for lists in own] for own in answers]
+        return [[order(pooled(lists))[:n_best] for lists in of_seed] for of_seed in answers]
 
 
 def _predict(content: Callable[[], bytes], words: list, n_best: int) -> list[list[Hypothesis]]:

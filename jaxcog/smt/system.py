@@ -70,11 +70,13 @@ def predict(system: bytes, words: Sequence[Phones], n_best: int) -> list[list[Hy
     )
     lists = [decoder(alphabet.encode(word), max(BEAM, n_best)) for word in words]
     phone = {code: phone for phone, code in alphabet.codes.items()}
-    totals = [float(np.logaddexp.reduce([candidate.score for candidate in own])) for own in lists]
+    totals = [
+        float(np.logaddexp.reduce([candidate.score for candidate in stack])) for stack in lists
+    ]
     return [
         [
             Hypothesis(tuple(map(phone.__getitem__, word)), score - total)
-            for word, score, _ in own[:n_best]
+            for word, score, _ in stack[:n_best]
         ]
-        for own, total in zip(lists, totals)
+        for stack, total in zip(lists, totals)
     ]

@@ -29,7 +29,7 @@ def probe(run: Run, sets: Path | None = None) -> Result:
     directions = [
         direction
         for direction in table.directions
-        if not direction.is_diagonal and any(direction in own for own in predictor.directions)
+        if not direction.is_diagonal and any(direction in learnt for learnt in predictor.directions)
     ]
     items = []  # a direction, the source form, its right answers, and those of another set
     for source, target in directions:
@@ -51,13 +51,17 @@ def probe(run: Run, sets: Path | None = None) -> Result:
             f"The minimal sets are in {', '.join(table.languages)}, and {run.path} has no "
             "direction between those. Give your own as a cognate table, with --sets FILE."
         )
-    asked = [[item for item in items if item[0] in own] for own in predictor.directions]
+    asked = [[item for item in items if item[0] in learnt] for learnt in predictor.directions]
     answers = predictor.predict(
-        [[Query({d.source: phones}, d.target) for d, phones, *_ in own] for own in asked], N_BEST
+        [
+            [Query({d.source: phones}, d.target) for d, phones, *_ in seed_items]
+            for seed_items in asked
+        ],
+        N_BEST,
     )
     values = defaultdict(list)
-    for seed, own, found in zip(run.config.seeds, asked, answers):
-        for ((source, _), phones, right, other), hypotheses in zip(own, found):
+    for seed, seed_items, found in zip(run.config.seeds, asked, answers):
+        for ((source, _), phones, right, other), hypotheses in zip(seed_items, found):
             words = [spelt(hypothesis.phones) for hypothesis in hypotheses]
             ranks = [rank for rank, word in enumerate(words, 1) if word in right]
             values["5-best accuracy", source, seed].append(100 * bool(ranks))
@@ -69,5 +73,5 @@ def probe(run: Run, sets: Path | None = None) -> Result:
     origin = f"the sets in {sets.name}" if sets else "model-labelled Romance minimal sets"
     return Result(
         f"Sound correspondences by source language, on {origin}.",
-        [Measure(*key, fmean(own)) for key, own in values.items() if own],
+        [Measure(*key, fmean(hits)) for key, hits in values.items() if hits],
     )

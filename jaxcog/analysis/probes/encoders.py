@@ -110,24 +110,28 @@ def train_on(
 
     Without `encoders` they start untrained.
     """
-    given = [encoder for own in (encoders or {}).values() for encoder in own.values()]
+    given = [
+        encoder for by_language in (encoders or {}).values() for encoder in by_language.values()
+    ]
     size = max(
         [vocabulary_size(corpus, False), *(len(e.embedding) // config.embedding for e in given)]
     )
     plan = Plan(corpus, config, architecture, size)
     replicas, weights = [], []
     for seed, split in splits.items():
-        own, lexicon = (encoders or {}).get(seed, {}), Lexicon.fit(split, False, size)
+        trained, lexicon = (encoders or {}).get(seed, {}), Lexicon.fit(split, False, size)
         vocabularies = {
-            n: own[n].vocabulary if n in own else v for n, v in lexicon.vocabularies.items()
+            n: trained[n].vocabulary if n in trained else v for n, v in lexicon.vocabularies.items()
         }
-        inventories = {n: [] if n in own else phones for n, phones in lexicon.inventories.items()}
+        inventories = {
+            n: [] if n in trained else phones for n, phones in lexicon.inventories.items()
+        }
         replicas.append(Replica(config, seed, 0, split, Lexicon(vocabularies, inventories, size)))
         weights.append(
             initial_weights(plan.network, plan.wiring, config, replicas[-1].lexicon, (seed, 0))
         )
         for route in plan.wiring.routes:
-            if encoder := own.get(route.direction.source):
+            if encoder := trained.get(route.direction.source):
                 embedding, slot, *_ = plan.wiring.indices(route.slots)
                 weights[-1]["embedding"][embedding, : len(encoder.embedding)] = encoder.embedding
                 weights[-1]["encoder"][slot] = encoder.weights

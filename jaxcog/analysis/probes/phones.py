@@ -34,13 +34,13 @@ def agreement(
     The same letter in another language or length is no neighbour: it would agree for free.
     """
     kept = np.flatnonzero([label is not None for label in labels])
-    own, letters = np.array(labels)[kept], np.array([phone[0] for phone in phones])[kept]
-    if len(set(own)) < 2 or len(set(letters)) < 2:
+    classes, letters = np.array(labels)[kept], np.array([phone[0] for phone in phones])[kept]
+    if len(set(classes)) < 2 or len(set(letters)) < 2:
         return None
-    is_other, is_alike = letters[:, None] != letters[None], own[:, None] == own[None]
+    is_other, is_alike = letters[:, None] != letters[None], classes[:, None] == classes[None]
     nearest = np.where(is_other, pairwise_distances(points[kept]), np.inf).argmin(1)
     chance = ((is_alike & is_other).sum(1) / is_other.sum(1)).mean()
-    return 100 * float((own[nearest] == own).mean()), 100 * float(chance)
+    return 100 * float((classes[nearest] == classes).mean()), 100 * float(chance)
 
 
 def probe(run: Run) -> Result:
@@ -62,17 +62,17 @@ def probe(run: Run) -> Result:
     encode_all = jax.jit(jax.vmap(lambda table, weights: of_language(table, weights, tokens)))
     measures: list[Measure] = []
     plotted: list[dict] = []
-    for seed, own in encoders.items():
-        languages = list(own)
+    for seed, encoder_of in encoders.items():
+        languages = list(encoder_of)
         uses = {
             name: Counter(phone for word in run.corpus.words(name) for phone in word)
-            for name in own
+            for name in encoder_of
         }
         index = [
-            (row, own[name].vocabulary.ids[phone], name, phone)
+            (row, encoder_of[name].vocabulary.ids[phone], name, phone)
             for row, name in enumerate(languages)
             for phone, count in sorted(uses[name].items())
-            if count >= FEWEST_USES and phone in own[name].vocabulary.ids
+            if count >= FEWEST_USES and phone in encoder_of[name].vocabulary.ids
         ]
         if len(index) < 5:
             raise JaxcogError(
@@ -83,13 +83,13 @@ def probe(run: Run) -> Result:
             key: list(map(classify, phones)) for key, classify in CLASSES.items()
         }
         trained = [
-            np.stack([getattr(own[name], part) for name in own])
+            np.stack([getattr(encoder_of[name], part) for name in encoder_of])
             for part in ("embedding", "weights")
         ]
         rng = rng_for("untrained", seed)
         # As the run began: with an encoder for each language, or with one for all.
-        numbers = rng.integers(2**32, size=len(own) if run.config.start == "apart" else 1)
-        fresh = [network.init(np.uint32(n))["encoder"] for n in np.resize(numbers, len(own))]
+        numbers = rng.integers(2**32, size=len(encoder_of) if run.config.start == "apart" else 1)
+        fresh = [network.init(np.uint32(n))["encoder"] for n in np.resize(numbers, len(encoder_of))]
         untrained = [rng.normal(size=trained[0].shape).astype(np.float32), np.stack(fresh)]
         points, random = (
             np.asarray(encode_all(*weights))[rows, columns] for weights in (trained, untrained)
@@ -122,6 +122,6 @@ def _projected(
     )
     return [
         {"phone": phone, "pca": pca[i], "tsne": tsne[i]}
-        | {key: own[i] for key, own in labels.items()}
+        | {key: values[i] for key, values in labels.items()}
         for i, phone in enumerate(phones)
     ]

@@ -43,12 +43,14 @@ def swapped_pairs(words: Sequence[Phones], language: str) -> list[tuple[Phones, 
 
 def labelled(pairs: dict[str, list[tuple[Phones, Phones]]], is_shuffled: bool) -> Corpus:
     forms, listed = [Form(LABEL, ("real",), ""), Form(LABEL, ("swapped",), "")], []
-    for language, own in pairs.items():
-        labels = np.tile([0, 1], len(own))
+    for language, its_pairs in pairs.items():
+        labels = np.tile([0, 1], len(its_pairs))
         labels = rng_for("labels", language).permutation(labels) if is_shuffled else labels
         listed += [Pair(len(forms) + index, label) for index, label in enumerate(labels.tolist())]
         forms += [
-            Form(language, word, str(index)) for index, pair in enumerate(own) for word in pair
+            Form(language, word, str(index))
+            for index, pair in enumerate(its_pairs)
+            for word in pair
         ]
     return Corpus((*pairs, LABEL), tuple(forms), tuple(listed))
 
@@ -70,8 +72,8 @@ def bigram_accuracy(split: Split, direction: Direction) -> float:
     train, test = split.pairs(direction, "train"), split.pairs(direction, "test")
     words = ([split.corpus.forms[form].phones for form in rows[:, 0]] for rows in (train, test))
     seen, unseen = (
-        [dict.fromkeys(map(" ".join, itertools.pairwise(("#", *w, "#"))), 1) for w in own]
-        for own in words
+        [dict.fromkeys(map(" ".join, itertools.pairwise(("#", *w, "#"))), 1) for w in part]
+        for part in words
     )
     vectorizer = DictVectorizer().fit(seen)
     model = LogisticRegression(max_iter=1000).fit(vectorizer.transform(seen), train[:, 1])
@@ -84,7 +86,11 @@ def probe(run: Run) -> Result:
         language: swapped_pairs(run.corpus.words(language), language)
         for language in next(iter(encoders.values()))
     }
-    pairs = {language: own for language, own in pairs.items() if len(own) >= FEWEST_WORDS}
+    pairs = {
+        language: its_pairs
+        for language, its_pairs in pairs.items()
+        if len(its_pairs) >= FEWEST_WORDS
+    }
     if not pairs:
         raise JaxcogError(
             f"The phonotactics probe needs a language with {FEWEST_WORDS} words or more."
@@ -107,10 +113,10 @@ def probe(run: Run) -> Result:
         "shuffled labels": (encoders, FROZEN, True),
     }
     measures = []
-    for name, (own, frozen, is_shuffled) in conditions.items():
+    for name, (given, frozen, is_shuffled) in conditions.items():
         corpus = labelled(pairs, is_shuffled)
         splits = {seed: split_of(corpus, seed) for seed in encoders}
-        for results in train_on(own, model, config, corpus, splits, frozen):
+        for results in train_on(given, model, config, corpus, splits, frozen):
             measures += [Measure(name, s.source, s.seed, s.accuracy) for s in results.scores(name)]
     corpus = labelled(pairs, is_shuffled=False)
     for seed in encoders:

@@ -59,7 +59,7 @@ def probe(*runs: Run, ancestor: str | None = None) -> Result:
         language
         for language in first.corpus.languages
         if len(stored.pairs(Direction(language, ancestor)))
-        and all(language in own[s] for own in encoders for s in seeds)
+        and all(language in by_seed[s] for by_seed in encoders for s in seeds)
     ]
     if not seeds or not languages:
         raise JaxcogError(
@@ -74,16 +74,21 @@ def probe(*runs: Run, ancestor: str | None = None) -> Result:
     conditions = [
         ("bi-nmt trained on it", first, None, ()),
         *(
-            (f"frozen {name}", run, own, FROZEN)
-            for name, run, own in zip(names_of(runs), runs, encoders)
+            (f"frozen {name}", run, by_seed, FROZEN)
+            for name, run, by_seed in zip(names_of(runs), runs, encoders)
         ),
         ("frozen untrained", first, None, FROZEN),
     ]
-    for name, run, own, frozen in conditions:
+    for name, run, by_seed, frozen in conditions:
         model = predictor_of(run).network.architecture
         config = probe_config(run, languages, ancestor, epochs=EPOCHS, n_best=1)
         for results in train_on(
-            own, with_head(model, SmallDecoder) if frozen else model, config, corpus, splits, frozen
+            by_seed,
+            with_head(model, SmallDecoder) if frozen else model,
+            config,
+            corpus,
+            splits,
+            frozen,
         ):
             measures += [
                 Measure(name, s.source, s.seed, getattr(s, metric)) for s in results.scores(name)

@@ -42,7 +42,9 @@ def stored_results(run: Run) -> dict[str, Result]:
     }
     return {
         name: Result(
-            own["caption"], [Measure(**measure) for measure in own["measures"]], own["points"]
+            content["caption"],
+            [Measure(**measure) for measure in content["measures"]],
+            content["points"],
         )
-        for name, own in contents.items()
+        for name, content in contents.items()
     }

@@ -92,14 +92,14 @@ def read(path: Path, draft: Draft) -> None:
         raise JaxcogError(
             f"{path}: this data set has no cognate judgements. {wordlist.NO_COGNATES}"
         )
-    id_of = {row.line: own for row, own in zip(sheet.rows, forms.values("id"))}
+    id_of = {row.line: form_id for row, form_id in zip(sheet.rows, forms.values("id"))}
     for word in words:
-        own = id_of[word.place.line]
+        form_id = id_of[word.place.line]
         draft.add(
             word._replace(
                 row=str(word.place.line),
-                judgements=tuple(judged.get(own, word.judgements or ())),
-                is_loan=word.is_loan or own in loans,
+                judgements=tuple(judged.get(form_id, word.judgements or ())),
+                is_loan=word.is_loan or form_id in loans,
             )
         )
 
@@ -117,13 +117,13 @@ def write(corpus: Corpus, folder: Path, records: Sequence[Record]) -> None:
         "ID": _distinct(extras[given["id"]] if "id" in given else [""] * len(forms)),
         "Language_ID": [codes[form.language] for form in forms],
         "Parameter_ID": [concepts[form.gloss] for form in forms],
-        "Form": [own or "".join(form.phones) for own, form in zip(spelt, forms)],
+        "Form": [spelling or "".join(form.phones) for spelling, form in zip(spelt, forms)],
         "Segments": [list(form.phones) for form in forms],
     }
     if corpus.has_split:
         columns["Split"] = [form.part for form in forms]
     columns = dict(wordlist.beside(columns, records, extras))
-    columns = {"Loan" if name == "LOAN" else name: own for name, own in columns.items()}
+    columns = {"Loan" if name == "LOAN" else name: values for name, values in columns.items()}
 
     dataset = pycldf.Wordlist.in_dir(folder)
     for component in ("LanguageTable", "ParameterTable", "CognateTable"):
@@ -164,8 +164,8 @@ def _judgements(cognates: Table, forms: Table) -> Judged:
     is_zero_a_set = len({concepts.get(form) for form, name, *_ in rows if name == "0"}) == 1
     judged = defaultdict(list)
     for form, name, spans, index in rows:
-        own = [Judgement(name)] if name == "0" and is_zero_a_set else judgements.of_word(name)
-        for judgement in own:
+        of_cell = [Judgement(name)] if name == "0" and is_zero_a_set else judgements.of_word(name)
+        for judgement in of_cell:
             judged[form].append(judgement._replace(spans=spans or index, is_by_morpheme=not spans))
     return dict(judged)
 
@@ -193,8 +193,8 @@ def _with_names(tables: Mapping[str, Table], roles: Mapping[int, str]) -> Sheet:
     renamed = {"doculect": languages, "gloss": glosses}
     for index, role in roles.items():
         for _, cells in tables["Form"].sheet.rows if role in renamed else ():
-            own = cells[index].split("\n")[0]  # of several concepts, the first
-            cells[index] = renamed[role].get(own, own)
+            cell = cells[index].split("\n")[0]  # of several concepts, the first
+            cells[index] = renamed[role].get(cell, cell)
     return tables["Form"].sheet
 
 
@@ -205,8 +205,8 @@ def _record(tables: Mapping[str, Table], columns: Columns, draft: Draft) -> None
     for component, table in tables.items():
         if component != "Form":
             sheet, roles = table.sheet, {table.column_of(term): role for term, role in read.items()}
-            own = {name: roles.get(i, "ignore") for i, name in enumerate(sheet.header.cells)}
-            draft.decisions.columns[sheet.path.name] = own
+            role_of = {name: roles.get(i, "ignore") for i, name in enumerate(sheet.header.cells)}
+            draft.decisions.columns[sheet.path.name] = role_of
             if component in ("Language", "Parameter") and table.values("id") != table.values(
                 "name"
             ):
@@ -260,9 +260,9 @@ def _described(metadata: Path, table: Any) -> Table:
     rows, described = list(table), {column.name: column for column in table.tableSchema.columns}
     names = list(dict.fromkeys([*described, *(rows[0] if rows else ())]))
     terms = {
-        own.propertyUrl.uri.removeprefix(TERMS): index
-        for index, own in enumerate(described.values())
-        if own.propertyUrl
+        column.propertyUrl.uri.removeprefix(TERMS): index
+        for index, column in enumerate(described.values())
+        if column.propertyUrl
     }
     joints = [getattr(described.get(name), "separator", None) or " " for name in names]
     for term, index in terms.items():
@@ -271,7 +271,9 @@ def _described(metadata: Path, table: Any) -> Table:
         elif term == "parameterReference":
             joints[index] = "\n"
     cells = [[_text(row.get(name), joint) for name, joint in zip(names, joints)] for row in rows]
-    return Table(Sheet(file, Row(1, names), [Row(*own) for own in enumerate(cells, 2)]), terms)
+    return Table(
+        Sheet(file, Row(1, names), [Row(*numbered) for numbered in enumerate(cells, 2)]), terms
+    )
 
 
 def _text(value: Any, joint: str) -> str:

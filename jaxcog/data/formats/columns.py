@@ -54,7 +54,7 @@ class Columns(NamedTuple):
     about: dict[tuple[str, int], int]
 
     def find(self, role: str) -> int | None:
-        return next((index for index, own in self.roles.items() if own == role), None)
+        return next((index for index, its_role in self.roles.items() if its_role == role), None)
 
     @property
     def is_wordlist(self) -> bool:
@@ -98,7 +98,7 @@ def given_roles(
     """Return the roles that the `columns` setting gives, to columns by name or by number."""
     roles = {}
     for text in config.columns:
-        name, _, role = (own.strip() for own in text.rpartition("="))
+        name, _, role = (piece.strip() for piece in text.rpartition("="))
         if not name or role.lower() not in ROLES:
             raise JaxcogError(f"--column takes NAME=ROLE. {unknown('role', role, ROLES)}")
         if (name := spelt_as_in(names, name)) in names:
@@ -129,7 +129,9 @@ def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> d
     if needs_ids and {"cognates", "partial-cognates"}.isdisjoint(roles.values()):
         kinds = {i: role for role in ("cognates", "partial-cognates") for i in _named(sheet, role)}
         free = [index for index in kinds if index not in roles]
-        forms = [i for role in ("tokens", "form") for i, own in roles.items() if own == role]
+        forms = [
+            i for role in ("tokens", "form") for i, its_role in roles.items() if its_role == role
+        ]
         for index in sorted(free, key=lambda index: not _has_ids(sheet, index))[:1]:
             roles[index] = kinds[index]
             if forms and has_an_id_for_each_morpheme(sheet.column(forms[0]), sheet.column(index)):

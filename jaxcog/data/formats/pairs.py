@@ -34,9 +34,9 @@ def find(folder: Path, spelling: bool = False) -> list[PairFiles]:
     """
     found: dict[tuple[bool, bool], dict[PairFiles, None]] = defaultdict(dict)
     for path in sorted(folder.iterdir()):
-        own = re.escape(path.suffix[1:])
-        match = re.fullmatch(rf"{_PREFIX}(?:{own}[_-](.+)|(.+)[_-]{own})", path.stem)
-        if match and own and own not in _NOT_LANGUAGES and not path.name.startswith("."):
+        suffix = re.escape(path.suffix[1:])
+        match = re.fullmatch(rf"{_PREFIX}(?:{suffix}[_-](.+)|(.+)[_-]{suffix})", path.stem)
+        if match and suffix and suffix not in _NOT_LANGUAGES and not path.name.startswith("."):
             direction = Direction(match[4] or path.suffix[1:], match[3] or path.suffix[1:])
             files = PairFiles(direction, path.with_suffix(""), PART_NAMES.get(match[2], ""))
             found[bool(match[1]) == spelling, bool(files.part)][files] = None

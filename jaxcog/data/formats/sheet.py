@@ -153,7 +153,7 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
     filled = [cell for cell in row.cells if cell]
     if len(filled) < 2 or (len(filled) == 2 and filled[0].endswith(":") and len(filled[0]) > 4):
         return False
-    names = [_SURE_HEADERS.intersection(map(key, own.cells)) for own in (row, *below[:1])]
+    names = [_SURE_HEADERS.intersection(map(key, line.cells)) for line in (row, *below[:1])]
     if names[-1] and not names[0] and len(filled) < len(below[0].cells):
         return False  # labels over groups of columns
     wider = sum(len(other.cells) > len(row.cells) for other in below)

@@ -40,19 +40,22 @@ def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
         gloss = "" if gloss == "NA" else clean(gloss)
         others = {name: cells[index] for name, index in extras.items()}
         # A row is a set even with a negative id, as SIGTYP's rows of shared loans have.
-        of_row = tuple(Judgement(own.set) for own in judgements.of_word(ids)) or None
+        of_row = tuple(Judgement(judgement.set) for judgement in judgements.of_word(ids)) or None
         for language, index in wanted.items():
             if not cells[index]:
                 continue
-            own, is_loan = of_row, has_loans and is_borrowed(cells, language, languages, columns)
+            of_cell, is_loan = (
+                of_row,
+                has_loans and is_borrowed(cells, language, languages, columns),
+            )
             if (at := columns.about.get(("cognates", index))) is not None:
                 # Starling counts its ids from 1 for each concept.
                 concept = f"{number or gloss or row}-" * sheet.header.cells[at].endswith("#")
-                own = tuple(
+                of_cell = tuple(
                     j if j.is_loan else Judgement(concept + j.set)
                     for j in judgements.of_word(cells[at])
                 )
-            given = language, cells[index], place, row, gloss, own_part, own, is_loan
+            given = language, cells[index], place, row, gloss, own_part, of_cell, is_loan
             draft.add(Word(*given, shares_its_row=True, scope=scope, extras=others))
 
 
@@ -64,14 +67,16 @@ def is_borrowed(
     A row's own cell of loans names languages, or else speaks of all its words.
     """
     ids, marks = (columns.about.get((role, languages[language])) for role in ("cognates", "loan"))
-    if ids is not None and any(own.is_loan for own in judgements.of_word(cells[ids])):
+    if ids is not None and any(judgement.is_loan for judgement in judgements.of_word(cells[ids])):
         return True
     if marks is not None and judgements.is_loan(cells[marks]):
         return True
     if (index := columns.find("loan")) is None or not judgements.is_loan(cells[index]):
         return False
     said = folded(cells[index])
-    named = [own for own in languages if re.search(rf"(?<!\w){re.escape(folded(own))}(?!\w)", said)]
+    named = [
+        name for name in languages if re.search(rf"(?<!\w){re.escape(folded(name))}(?!\w)", said)
+    ]
     return language in named or not named
 
 
@@ -130,7 +135,10 @@ def _row_names(sheet: Sheet, columns: Columns) -> Iterator[str]:
     index = columns.find("id")
     ids = [""] * len(sheet.rows) if index is None else list(map(clean, sheet.column(index)))
     goes_on = [name in sheet.merged.get(row.line, ()) for row, name in zip(sheet.rows, ids)]
-    counts, last = Counter(name for name, own in zip(ids, goes_on) if not own), "row-1"
+    counts, last = (
+        Counter(name for name, is_continued in zip(ids, goes_on) if not is_continued),
+        "row-1",
+    )
     for number, (name, is_merged) in enumerate(zip(ids, goes_on), 1):
         if not is_merged:
             last = name if counts[name] == 1 and not is_gap(name) else f"row-{number}"
@@ -139,11 +147,15 @@ def _row_names(sheet: Sheet, columns: Columns) -> Iterator[str]:
 
 def _of_whole_sets(sets: list[list[Record]]) -> list[str]:
     """Return the extra columns that a table can hold: those alike for all words of a row."""
-    names = dict.fromkeys(name for own in sets for _, entry in own for name in entry.word.extras)
+    names = dict.fromkeys(
+        name for members in sets for _, entry in members for name in entry.word.extras
+    )
     return [
         name
         for name in names
-        if all(len({entry.word.extras.get(name, "") for _, entry in own}) == 1 for own in sets)
+        if all(
+            len({entry.word.extras.get(name, "") for _, entry in members}) == 1 for members in sets
+        )
     ]
 
 

@@ -41,7 +41,11 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
             f"{Place(sheet.path, sheet.header.line)}: a wordlist needs a DOCULECT column, and a "
             "TOKENS or an IPA column. Name yours with --column NAME=doculect or --column NAME=form."
         )
-    rows = [own for own in enumerate(sheet.rows, 1) if not own[1].cells[0].startswith("#")]
+    rows = [
+        numbered
+        for numbered in enumerate(sheet.rows, 1)
+        if not numbered[1].cells[0].startswith("#")
+    ]
     spellings = usual_spellings([clean(row.cells[roles[0]]) for _, row in rows], sheet.path)
     spellings = {typed: draft.spelt(usual) for typed, usual in spellings.items()}
     extras = columns.extras(sheet, "id", "loan", *["form"] * (roles[1] is not None))
@@ -86,14 +90,14 @@ def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
         "IPA": extras.pop(given["ipa"]) if "ipa" in given else ["".join(f.phones) for f in forms],
         "TOKENS": [" ".join(form.phones) for form in forms],
         "COGID": [
-            own.loan if re.fullmatch(r"-?\d+", own.loan or "") else sets.get(form.set, "0")
-            for form, own in records
+            entry.loan if re.fullmatch(r"-?\d+", entry.loan or "") else sets.get(form.set, "0")
+            for form, entry in records
         ],
     }
     if corpus.has_split:
         columns["SPLIT"] = [form.part for form in forms]
     write_sheet(
-        path, zip(*([name, *own] for name, own in beside(columns, records, extras))), ".tsv"
+        path, zip(*([name, *values] for name, values in beside(columns, records, extras))), ".tsv"
     )
 
 
@@ -109,15 +113,15 @@ def beside(
 ) -> list[tuple[str, list]]:
     """Return a format's own columns, one of loans if any is needed, and then the extra ones."""
     loans = [entry.loan is not None for _, entry in records]
-    marked = [own for name, own in extras.items() if key(name) in NAMES["loan"]]
-    if any(loans) and [list(map(judgements.is_loan, own)) for own in marked] != [loans]:
+    marked = [values for name, values in extras.items() if key(name) in NAMES["loan"]]
+    if any(loans) and [list(map(judgements.is_loan, values)) for values in marked] != [loans]:
         columns = columns | {"LOAN": [str(is_loan).lower() for is_loan in loans]}
-    found = {key(name): (name, own) for name, own in columns.items()}
-    for name, own in extras.items():
-        if found.get(key(name), (name, None))[1] != own:
+    found = {key(name): (name, values) for name, values in columns.items()}
+    for name, values in extras.items():
+        if found.get(key(name), (name, None))[1] != values:
             while key(name) in found:
                 name = f"ORIGINAL_{name}"
-            found[key(name)] = name, own
+            found[key(name)] = name, values
     return list(found.values())
 
 

@@ -43,7 +43,9 @@ class Decoder:
         # A seed's workers never need to meet, so each is placed as a replica of its own.
         self.workers = Placement(len(weights), config, MOST_WORKERS).workers
         self.placement = Placement(len(weights) * self.workers, config)
-        self.weights = self.placement.put([own for own in weights for _ in range(self.workers)])
+        self.weights = self.placement.put(
+            [members for members in weights for _ in range(self.workers)]
+        )
         self._programs: dict[int, Program] = {}
         self._most_blocks = self._last_blocks = BLOCKS_IN_A_CALL  # fewer, once memory has run short
 
@@ -79,16 +81,19 @@ class Decoder:
         self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable
     ) -> list[list]:
         rows = max(1, HYPOTHESES_IN_A_BLOCK // (beam or 2))
-        packed = [pack(own, lexicon, rows) for own, lexicon in zip(queries, self.lexicons)]
-        results: list[list] = [[None] * len(own) for own in queries]
+        packed = [
+            pack(seed_queries, lexicon, rows)
+            for seed_queries, lexicon in zip(queries, self.lexicons)
+        ]
+        results: list[list] = [[None] * len(seed_queries) for seed_queries in queries]
         # One call ahead, so that the device searches while the host spells.
         calls = itertools.chain(self._calls(packed, beam), [None])
         for (size, items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
             self._last_blocks = size  # a call's failure may show only now
             arrays, structure = jax.tree.flatten(self.placement.get(found))
-            for replica, own in enumerate(items):
+            for replica, share in enumerate(items):
                 seed = replica // self.workers
-                for item, *block in zip(own, *(x[replica] for x in arrays)):
+                for item, *block in zip(share, *(x[replica] for x in arrays)):
                     answers = read(seed, item, jax.tree.unflatten(structure, block))
                     for query, answer in zip(item.queries, answers):
                         results[seed][query] = answer
@@ -99,8 +104,8 @@ class Decoder:
     ) -> Iterator[tuple[int, list[list[Packed]], Beams]]:
         for shape in sorted(set().union(*packed)):
             shares = [
-                own.get(shape, [])[worker :: self.workers]
-                for own in packed
+                seed_blocks.get(shape, [])[worker :: self.workers]
+                for seed_blocks in packed
                 for worker in range(self.workers)
             ]
             most = max(map(len, shares))
@@ -112,9 +117,9 @@ class Decoder:
                 size = min(size, 4)  # extra arrays may be large
             for first in range(0, most, size):
                 self._last_blocks = size
-                items = [own[first : first + size] for own in shares]
+                items = [share[first : first + size] for share in shares]
                 blocks = self.placement.put_stacked(
-                    stack_blocks([[item.block for item in own] for own in items], size)
+                    stack_blocks([[item.block for item in share] for share in items], size)
                 )
                 count = np.int32(min(size, most - first))
                 yield size, items, self._program(beam)(count, self.weights, blocks)

@@ -42,20 +42,24 @@ class NeuralPredictor:
         self, queries: Sequence[Sequence[Query]], n_best: int
     ) -> list[list[list[Hypothesis]]]:
         encoded = [
-            [self.encode(model, query) for query in own] for model, own in zip(self.models, queries)
+            [self.encode(model, query) for query in seed_queries]
+            for model, seed_queries in zip(self.models, queries)
         ]
         found = self.decoder(encoded, max(n_best, self.config.beam))
         if self.config.pieces:  # two rows of pieces may spell one sentence
-            found = [[distinct(hypotheses) for hypotheses in own] for own in found]
+            found = [[distinct(hypotheses) for hypotheses in lists] for lists in found]
         if self.config.reverse:
             found = by_reverse(queries, found, self.config, self._has, self.logprobs)
         order = by_consensus if self.config.consensus else list
-        return [[order(hypotheses)[:n_best] for hypotheses in own] for own in found]
+        return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
 
     def logprobs(self, asked: Sequence[Sequence[tuple[Query, Phones]]]) -> list[list[float]]:
         """Return how likely each seed finds each of the given answers to its queries."""
         return self.decoder.logprobs(
-            [[self.encode(model, *item) for item in own] for model, own in zip(self.models, asked)]
+            [
+                [self.encode(model, *item) for item in pairs]
+                for model, pairs in zip(self.models, asked)
+            ]
         )
 
     def encode(self, model: SeedModel, query: Query, answer: Phones = ()) -> Encoded:

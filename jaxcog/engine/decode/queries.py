@@ -49,10 +49,10 @@ def pack(
         keys = sorted({key for index in members for key in queries[index].cognates})
         slots = keys + keys[:1] * (len(keys) > 1 and -len(keys) % 4)  # fewer shapes to compile
         for first in range(0, len(members), rows):
-            own = members[first : first + rows]
-            words = [[queries[i].cognates.get(key, ()) for i in own] for key in keys]
+            in_block = members[first : first + rows]
+            words = [[queries[i].cognates.get(key, ()) for i in in_block] for key in keys]
             words += [[]] * (len(slots) - len(keys))
-            answers = [queries[i].answer or () for i in own]
+            answers = [queries[i].answer or () for i in in_block]
             block = QueryBlock(
                 np.array([key[1] for key in slots], np.int32),
                 np.stack([padded(cognates, rows, length) for cognates in words]),
@@ -60,9 +60,9 @@ def pack(
                 lexicon.allowed(target),
                 np.int32(lexicon.start(target)),
                 padded(answers, rows, length) if any(answers) else None,
-                stack_extras([queries[index].extras for index in own], rows),
+                stack_extras([queries[index].extras for index in in_block], rows),
             )
-            packed[len(slots), length].append(Packed(block, own))
+            packed[len(slots), length].append(Packed(block, in_block))
     return dict(packed)
 
 

@@ -29,19 +29,19 @@ def by_reverse(
                 for language, phones in query.cognates.items()
                 if can_predict(seed, query.target, language)
             ]
-            for query, hypotheses in zip(own, lists)
+            for query, hypotheses in zip(seed_queries, lists)
             for hypothesis in hypotheses
         ]
-        for seed, (own, lists) in enumerate(zip(queries, found))
+        for seed, (seed_queries, lists) in enumerate(zip(queries, found))
     ]
     if not any(map(any, asked)):
         if any(asked):
             warn("`reverse` does nothing here: the run has not learnt the opposite direction.")
         return found
-    scored = logprobs([[item for items in own for item in items] for own in asked])
+    scored = logprobs([[item for items in seed_asked for item in items] for seed_asked in asked])
     reranked = []
-    for own, values, lists in zip(asked, map(iter, scored), found):
-        means = (sum(next(values) for _ in items) / max(len(items), 1) for items in own)
+    for seed_asked, values, lists in zip(asked, map(iter, scored), found):
+        means = (sum(next(values) for _ in items) / max(len(items), 1) for items in seed_asked)
         reranked.append([_moved(hs, [next(means) for _ in hs], config) for hs in lists])
     return reranked
 

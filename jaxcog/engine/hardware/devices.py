@@ -83,7 +83,7 @@ class Placement:
         if len(jax.tree.leaves(stacked)[0]) == 1:
             return jax.tree.map(lambda x: x[None], function(*jax.tree.map(lambda x: x[0], stacked)))
         if self.is_looped:
-            return jax.lax.map(lambda own: function(*own), stacked)
+            return jax.lax.map(lambda item: function(*item), stacked)
         return jax.vmap(function)(*stacked)
 
     def over_first(
@@ -100,10 +100,10 @@ class Placement:
         # Workers meet after every turn, since XLA aborts if one has to wait for a minute.
         def fill(turn: Int[Array, ""], results: PyTree) -> PyTree:
             indices = turn * self.workers + jnp.arange(self.workers)
-            own = function(
+            result = function(
                 jax.tree.map(lambda x: x[indices[jax.lax.axis_index("worker")]], stacked)
             )
-            found = jax.tree.map(lambda x: self._gathered(x[None]), own)
+            found = jax.tree.map(lambda x: self._gathered(x[None]), result)
             return jax.tree.map(lambda x, new: x.at[indices].set(new, mode="drop"), results, found)
 
         size = len(jax.tree.leaves(stacked)[0])
@@ -125,8 +125,8 @@ class Placement:
         ranks = np.arange(turns * self.workers).reshape(turns, self.workers)
         ranks[1::2] = ranks[1::2, ::-1]
         order = jnp.argsort(-costs)
-        own = order[ranks.T.clip(max=len(costs) - 1)][jax.lax.axis_index("worker")]
-        results = function(jax.tree.map(lambda x: x[own], stacked))
+        share = order[ranks.T.clip(max=len(costs) - 1)][jax.lax.axis_index("worker")]
+        results = function(jax.tree.map(lambda x: x[share], stacked))
         places = jnp.asarray(np.argsort(ranks.T.ravel()))[jnp.argsort(order)]
         return self._gathered(results), places
 

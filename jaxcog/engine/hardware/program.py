@@ -21,16 +21,16 @@ COMPILING = SimpleNamespace(seconds=0.0)
 
 
 class Program:
-    """It calls `function(shared, *own)`. With `donate`, the first of `own` is updated in place."""
+    """It calls `function(shared, *sharded)`. `donate` updates the first sharded one in place."""
 
     def __init__(self, placement: Placement, function: Callable, donate: bool = False) -> None:
         self.placement, self.function, self.donate = placement, function, donate
         self._compiled: dict[Any, Any] = {}
 
-    def __call__(self, shared: PyTree, *own: PyTree) -> PyTree:
+    def __call__(self, shared: PyTree, *sharded: PyTree) -> PyTree:
         with jax.enable_x64(False):
             shared = self.placement.put_shared(shared)
-            return self.compiled(shared, *own)(shared, *own)
+            return self.compiled(shared, *sharded)(shared, *sharded)
 
     def compiled(self, *arguments: PyTree) -> Any:
         """Compile for the arguments' shapes, once. Raise `OutOfDeviceMemory` if it will not fit."""
@@ -47,7 +47,7 @@ class Program:
             self._compiled[shapes] = compiled
         return self._compiled[shapes]
 
-    def traced(self, mesh: Mesh, shared: PyTree, *own: PyTree) -> Any:
+    def traced(self, mesh: Mesh, shared: PyTree, *sharded: PyTree) -> Any:
         """Trace for the arguments' shapes, on a mesh whose devices need not be present."""
 
         def shapes(tree: PyTree, spec: P) -> PyTree:
@@ -56,7 +56,7 @@ class Program:
                 lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding), tree
             )
 
-        specs = (P(), *[P("replica")] * len(own))
+        specs = (P(), *[P("replica")] * len(sharded))
         on_mesh = jax.shard_map(
             self.function, mesh=mesh, in_specs=specs, out_specs=P("replica"), check_vma=False
         )
@@ -66,4 +66,4 @@ class Program:
             jax.default_matmul_precision("highest") if is_exact else contextlib.nullcontext()
         )
         with jax.enable_x64(False), library.using(self.placement.kernels), precision:
-            return jitted.trace(*map(shapes, (shared, *own), specs))
+            return jitted.trace(*map(shapes, (shared, *sharded), specs))

@@ -51,7 +51,7 @@ class Batch:
         """
         if self.reads is None:
             return jax.vmap(function)(memories, *rows)
-        return jax.vmap(lambda is_read, *own: function(join(memories, is_read), *own))(
+        return jax.vmap(lambda is_read, *row: function(join(memories, is_read), *row))(
             self.reads, *rows
         )
 
@@ -67,7 +67,7 @@ class Batch:
             memories = model.encode_block(self.source, dropout.at(0))
             side = model.side_loss(self.source, memories)
             output = self.each_row(
-                lambda memory, own, *rest: with_mask(model.sequence)(own, memory, *rest),
+                lambda memory, embedded, *rest: with_mask(model.sequence)(embedded, memory, *rest),
                 memories,
                 previous,
                 dropout.at(1).rows(len(previous)),

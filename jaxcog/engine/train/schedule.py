@@ -59,8 +59,8 @@ def padded_rows(
     """Count the rows of each length, where a row is as long as the longest in its block."""
     counts = np.zeros(lengths.max() + 1, np.int64)
     longest = [lengths[corpus.pairs(route.direction)[:, :2]].max(-1) for route in wiring.routes]
-    for own in [longest_in_set(corpus, lengths)] if config.joint else longest:
-        np.add.at(counts, np.sort(own)[:: -config.block_size], config.block_size)
+    for row_lengths in [longest_in_set(corpus, lengths)] if config.joint else longest:
+        np.add.at(counts, np.sort(row_lengths)[:: -config.block_size], config.block_size)
     return counts
 
 

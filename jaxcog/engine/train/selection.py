@@ -72,7 +72,8 @@ def dev_blocks(
                     [lexicon.encode(target, forms[i].phones)[:-1] for i in answers[:MOST_GOLDS]]
                 )
     lengths = [
-        max(map(len, [*query.cognates.values(), *own])) for query, own in zip(queries, golds)
+        max(map(len, [*query.cognates.values(), *its_golds]))
+        for query, its_golds in zip(queries, golds)
     ]
 
     def with_golds(block: QueryBlock, members: list[int]) -> DevBlock:
@@ -92,7 +93,7 @@ def stack_dev(replicas: Sequence[dict[tuple[int, int], list[DevBlock]]]) -> list
     """Return one stack `[replica, block]` for each shape of block."""
     stacks = []
     for shape in sorted(set().union(*replicas)):
-        blocks = [own.get(shape, []) for own in replicas]
+        blocks = [by_shape.get(shape, []) for by_shape in replicas]
         stacks.append(stack_blocks(blocks, max(map(len, blocks))))
     return stacks
 

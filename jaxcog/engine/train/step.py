@@ -60,8 +60,8 @@ class Step:
         zeros = np.zeros(len(self.wiring.models), np.float32)
         return TrainState(
             banks={
-                name: optimiser.new_bank(own, self.config.average > 0)
-                for name, own in weights.items()
+                name: optimiser.new_bank(slots, self.config.average > 0)
+                for name, slots in weights.items()
             },
             is_active=zeros == 0,
             has_diverged=zeros != 0,
@@ -137,7 +137,8 @@ class Step:
         weight = mean_per_model(jnp.asarray(blocks.weight))
         used = {bank: self._per_slot(bank, table, rows, blocks) for bank in self._banks}
         squares = sum(
-            _sum_by(squared_norms(own), model, len(tokens)) for own, model in used.values()
+            _sum_by(squared_norms(gradients), model, len(tokens))
+            for gradients, model in used.values()
         )
         norm = weight * jnp.sqrt(squares) / jnp.maximum(tokens, 1)
         is_sound = jnp.isfinite(norm)
@@ -148,11 +149,11 @@ class Step:
         )
         scale = weight * clipped / jnp.maximum(tokens, 1)
         banks = dict(state.banks)
-        for name, (own, model) in used.items():
+        for name, (gradients, model) in used.items():
             step_size = hyperparameters.learning_rate * rate[model]
             banks[name] = adam(
                 banks[name],
-                own,
+                gradients,
                 scale[model],
                 step_size,
                 hyperparameters.weight_decay,

@@ -79,7 +79,7 @@ class Trainer:
         config, corpus = replicas[0].config, replicas[0].split.corpus
         self.config, self.extras = config, extras or Extras(network.extras, corpus, config)
         data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
-        lengths = [np.diff(own.offsets) for own in data]
+        lengths = [np.diff(resident.offsets) for resident in data]
         is_native = kernels_for(config) not in (REFERENCE, XLA, CUDA)
         self.shape = shape = shape_of(
             corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching), is_native
@@ -95,11 +95,11 @@ class Trainer:
                 wiring,
                 shape,
                 replica.split,
-                own,
+                form_lengths,
                 (replica.seed, replica.member),
                 replica.schedule_version,
             )
-            for replica, own in zip(replicas, lengths)
+            for replica, form_lengths in zip(replicas, lengths)
         ]
         self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
         self._count_steps()
@@ -194,8 +194,8 @@ class Trainer:
 
     def snapshot(self) -> Snapshot:
         """Return the state of this host's replicas, which any number of devices can take up."""
-        replicas, own = self.placement.get_local((self.state, self.best))
-        arrays = named(own)
+        replicas, local = self.placement.get_local((self.state, self.best))
+        arrays = named(local)
         if self.history:
             arrays["records"] = np.array([record for record, _ in self.history])[:, :, replicas]
             arrays["examples"] = np.array([examples for _, examples in self.history])[:, replicas]
@@ -236,8 +236,8 @@ class Trainer:
         count, longest = shared
 
         def at_once(index: Int[Array, ""], state: TrainState) -> TrainState:
-            own = jax.tree.map(lambda x: x[:, index], blocks)
-            return self._step.at_once(state, data, hyperparameters, own, longest[index])
+            of_step = jax.tree.map(lambda x: x[:, index], blocks)
+            return self._step.at_once(state, data, hyperparameters, of_step, longest[index])
 
         def in_a_loop(
             state: TrainState, data: Resident, hyperparameters: Hyperparameters, blocks: Block

@@ -32,13 +32,13 @@ class Pool(NamedTuple):
 
 def read_pools(paths: Sequence[Path]) -> list[Pool]:
     systems = [_n_best(path) if path.suffix.lower() == ".json" else _plain(path) for path in paths]
-    for path, own in zip(paths, systems):
-        if len(own) != len(systems[0]) or not own:
-            raise JaxcogError(f"{path} has {len(own)} sentences, and {paths[0]} {len(systems[0])}.")
+    for path, output in zip(paths, systems):
+        if len(output) != len(systems[0]) or not output:
+            raise JaxcogError(f"{path} has {len(output)} sentences, and {paths[0]} {len(systems[0])}.")
     pools = []
     for lists in zip(*systems):
-        texts = list(dict.fromkeys(text for own in lists for text in own))
-        pools.append(Pool(texts, np.array([[own.get(t, 0) for t in texts] for own in lists])))
+        texts = list(dict.fromkeys(text for n_best in lists for text in n_best))
+        pools.append(Pool(texts, np.array([[n_best.get(t, 0) for t in texts] for n_best in lists])))
     return pools
 
 
@@ -59,4 +59,6 @@ def _n_best(path: Path) -> list[dict[str, float]]:
     except (ValueError, LookupError, TypeError, AttributeError):
         raise JaxcogError(f"{path} is not what `jaxcog predict --json` prints.") from None
     # A length penalty may have ranked a likelier candidate lower, and the rank stands.
-    return [dict(zip(own, softmax(np.minimum.accumulate(list(own.values()))))) for own in lists]
+    return [
+        dict(zip(n_best, softmax(np.minimum.accumulate(list(n_best.values()))))) for n_best in lists
+    ]

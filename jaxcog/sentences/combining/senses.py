@@ -24,8 +24,8 @@ class Senses:
         stems = [tuple(map(self.stem, corpus.forms[row[1]].phones)) for row in self.pairs]
         linked = _translations(sources, stems)
         counts: dict[str, Counter] = defaultdict(Counter)
-        for words, own, (*_, part) in zip(sources, linked, self.pairs):
-            for place, stem in own.items() if part != DEV else ():
+        for words, links, (*_, part) in zip(sources, linked, self.pairs):
+            for place, stem in links.items() if part != DEV else ():
                 counts[words[place]][stem] += 1
         self.of: dict[str, list[str]] = {}  # most frequent first
         for word, uses in counts.items():
@@ -38,9 +38,10 @@ class Senses:
             raise JaxcogError(f"The training sentences show no ambiguous word in {direction}.")
         self.labels = [
             tuple(
-                own[i] if own.get(i) in self.of.get(w, ()) else PLAIN for i, w in enumerate(words)
+                links[i] if links.get(i) in self.of.get(w, ()) else PLAIN
+                for i, w in enumerate(words)
             )
-            for words, own in zip(sources, linked)
+            for words, links in zip(sources, linked)
         ]
 
     def most_frequent(self, words: Phones) -> list[str]:
@@ -48,13 +49,16 @@ class Senses:
 
     def choose(self, pool: Pool, wanted: Sequence[str]) -> str:
         stems = [set(map(self.stem, text.split())) for text in pool.texts]
-        return pool.best([sum(sense in own for sense in wanted) for own in stems])
+        return pool.best([sum(sense in its_stems for sense in wanted) for its_stems in stems])
 
 
 def _translations(sources: list[Phones], targets: list[Phones]) -> list[dict[int, str]]:
     """Return the word that both directions' alignments give each place in a source."""
     letter: dict[str, str] = defaultdict(lambda: chr(0x10000 + len(letter)))
-    a, b = (["".join(map(letter.__getitem__, own)) for own in side] for side in (sources, targets))
+    a, b = (
+        ["".join(map(letter.__getitem__, sentence)) for sentence in side]
+        for side in (sources, targets)
+    )
     forward, backward = align_one_way(list(zip(a, b))), align_one_way(list(zip(b, a)))
     return [
         {i: words[j] for i, j in one if (j, i) in other}

@@ -72,15 +72,17 @@ def tag(
         return tuple(word if word in known else PLAIN for word in words)
 
     forms = [Form("words", common(f.phones), f.set, part=f.part) for f in sources]
-    forms += [Form("senses", own, f.set, part=f.part) for f, own in zip(sources, senses.labels)]
+    forms += [
+        Form("senses", labels, f.set, part=f.part) for f, labels in zip(sources, senses.labels)
+    ]
     config = config.replace(directions=["words>senses"], languages=[], pieces=0, seeds=1)
     labelled = Corpus(("words", "senses"), tuple(forms))
     predictor = fit(labelled, config, model=SeeingTagger if config.images else Tagger).predictor
     queries = [Query({"words": common(words)}, "senses", x) for words, x in zip(sentences, extras)]
     found = predictor.predict([queries], 1)[0]
     return [
-        [label for word, label in zip(own, best[0].phones) if label in senses.of.get(word, ())]
+        [label for word, label in zip(sentence, best[0].phones) if label in senses.of.get(word, ())]
         if best
         else []
-        for own, best in zip(sentences, found)
+        for sentence, best in zip(sentences, found)
     ]

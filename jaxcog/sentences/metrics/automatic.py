@@ -40,11 +40,11 @@ def from_sacrebleu(name: str, references: Sequence[str]) -> Metric:
     """Return one of sacreBLEU's metrics, on the tokens as they are."""
     bleu = partial(BLEU, tokenize="none", force=True)
     kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": TER}
-    own = kinds[name](references=[references])
+    scorer = kinds[name](references=[references])
     return Metric(
         name,
-        lambda lines: np.array(own._extract_corpus_statistics(lines, None), float),
-        lambda sums: own._compute_score_from_stats(sums.tolist()).score,
+        lambda lines: np.array(scorer._extract_corpus_statistics(lines, None), float),
+        lambda sums: scorer._compute_score_from_stats(sums.tolist()).score,
         -1 if name == "ter" else 1,
     )
 

@@ -84,13 +84,15 @@ def align(ours: list[str], gold: list[str], stem: Callable) -> tuple[dict[int, i
 def statistics(hypothesis: str, reference: str, language: str, common: Collection[str]) -> list:
     """Return weighed matches and length of each side, then the links and the chunks."""
     ours, gold = hypothesis.lower().split(), reference.lower().split()
-    own = LANGUAGES.get(language, UNIVERSAL)
+    parameters = LANGUAGES.get(language, UNIVERSAL)
     links, chunks = align(ours, gold, stemmer(language))
 
     def weight(word: str) -> float:
-        return 1 - own.delta if word in common else own.delta
+        return 1 - parameters.delta if word in common else parameters.delta
 
-    matches = [(ours[i], gold[j], 1 if ours[i] == gold[j] else own.stem) for i, j in links.items()]
+    matches = [
+        (ours[i], gold[j], 1 if ours[i] == gold[j] else parameters.stem) for i, j in links.items()
+    ]
     is_whole = len(links) == len(ours) == len(gold) and chunks == 1
     return [
         sum(weight(word) * share for word, _, share in matches),

@@ -56,12 +56,12 @@ def standings(ratings: list[Rating]) -> list[Standing]:
     by_rater = defaultdict(list)
     for rating in ratings:
         by_rater[rating.rater].append(rating.score)
-    scales = {rater: (fmean(own), pstdev(own) or 1) for rater, own in by_rater.items()}
+    scales = {rater: (fmean(given), pstdev(given) or 1) for rater, given in by_rater.items()}
     found: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
     for rater, system, segment, score in ratings:
         found[system][segment].append(((score - scales[rater][0]) / scales[rater][1], score))
     z, raw = (
-        {s: {k: fmean(x[i] for x in own) for k, own in found[s].items()} for s in found}
+        {s: {k: fmean(x[i] for x in given) for k, given in found[s].items()} for s in found}
         for i in (0, 1)
     )
     order = sorted(found, key=lambda system: -fmean(z[system].values()))
