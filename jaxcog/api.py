@@ -42,7 +42,9 @@ def train(
     from jaxcog.jobs.training import train_runs
 
     train_runs([request], request.folder.path, progress, profile)
-    return Run(request.folder.path, trust=True)
+    run = Run(request.folder.path, trust=True)
+    run.corpus = request.trained_corpus  # which saves reading it back
+    return run
 
 
 def load(path: str | Path, *, trust: bool = False, **decoding: Any) -> Run:

@@ -23,7 +23,9 @@ _SAMPLE = 2000
 
 @contextlib.contextmanager
 def lingpy() -> Iterator[Any]:
-    """Import LingPy quietly: it logs thousands of lines at first import, and draws progress bars."""
+    """Import LingPy quietly: it logs thousands of lines at first import, and draws
+    progress bars.
+    """
     logging.disable(logging.WARNING)
     try:
         # It would also set logging up anew, which closes the program's own log files.

@@ -1,4 +1,6 @@
-"""The paper's data pipeline takes cognate sets from a graph of etymologies, and phones from eSpeak."""
+"""The paper's data pipeline takes cognate sets from a graph of etymologies, and phones
+from eSpeak.
+"""
 
 import importlib.util
 import json

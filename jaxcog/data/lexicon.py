@@ -14,7 +14,9 @@ from jaxcog.exceptions import JaxcogError
 
 
 def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:
-    """Return room for any seed's vocabulary, so that no shape depends on which seeds run together."""
+    """Return room for any seed's vocabulary, so that no shape depends on which seeds run
+    together.
+    """
     inventories = [corpus.inventory(language) for language in corpus.languages]
     most = (
         len(set().union(*inventories)) + len(inventories)

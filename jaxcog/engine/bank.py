@@ -18,8 +18,10 @@ from jaxcog.config import Config
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.staged import Staged
 from jaxcog.exceptions import JaxcogError
+from jaxcog.kernels import library
 from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
+from jaxcog.kernels.slots import layout
 from jaxcog.models.base import Model, Source, extras_of
 
 Banks = dict[str, Float[Staged, "slot _parameter"]]
@@ -71,6 +73,11 @@ def select(banks: Banks, slots: Int[Staged, "role"]) -> Parts:
     return {role: banks[bank][slots[index]] for index, (role, bank) in enumerate(ROLES.items())}
 
 
+def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[Array, "row time"]:
+    """Return what a decoder reads at each step: the start mark, and then the tokens before."""
+    return jnp.roll(target, 1, 1).at[:, 0].set(start)
+
+
 class Network:
     """It turns slots into a model to call, and into named arrays to store."""
 
@@ -110,6 +117,13 @@ class Network:
             )
             for bank in ("encoder", "decoder")
         }
+
+    def has_native_layout(self) -> bool:
+        """Tell whether there are kernels, and the model has just the arrays that they expect."""
+        vocabulary, embedding = self.shapes["embedding"]["table"]
+        given = {bank: list(shapes.items()) for bank, shapes in self.shapes.items()}
+        is_native = library.chosen() != library.REFERENCE and not self.config.joint
+        return is_native and given == layout(vocabulary, embedding, self.config.hidden)
 
     def take(self, banks: Banks, slots: Int[Array, "role"]) -> dict[str, Named]:
         """Return each role's arrays, as `unflatten` would from `select`."""

@@ -13,7 +13,9 @@ from jaxcog.models.base import Model
 
 
 class Callback:
-    """This is something that follows training, such as a progress bar or a writer of checkpoints."""
+    """This is something that follows training, such as a progress bar or a writer of
+    checkpoints.
+    """
 
     def on_start(self, trainer: Trainer) -> None:
         """Act before the first step. This is where a checkpoint may be restored."""

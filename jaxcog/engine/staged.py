@@ -1,4 +1,6 @@
-"""This is the array type of records that NumPy fills on the host and JAX then reads on the device."""
+"""This is the array type of records that NumPy fills on the host and JAX then reads on
+the device.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import eq
 from pathlib import Path
 from typing import Any
@@ -89,6 +90,11 @@ class Request:
         request.check()
         return request
 
+    @cached_property
+    def trained_corpus(self) -> Corpus:
+        """This is what the run trains on. It is kept, since a corpus remembers its pairs."""
+        return trained_corpus(self.corpus, self.config)
+
     @property
     def is_done(self) -> bool:
         return (
@@ -111,7 +117,9 @@ def data_name(data: str | Path | None) -> str:
 
 
 def default_folder(name: str, resume: bool) -> Path:
-    """Return the first free one of `runs/NAME`, `runs/NAME-2`, ...; or, to resume, the last in use."""
+    """Return the first free one of `runs/NAME`, `runs/NAME-2`, ...; or, to resume, the
+    last in use.
+    """
     paths = (Path("runs", name + f"-{number}" * (number > 1)) for number in itertools.count(1))
     last = None
     for path in paths:
@@ -151,7 +159,7 @@ def resolve(
     corpus, decisions, _ = reading or read_data(data, config)
     config = completed(corpus, config)
     request = Request(folder, config, corpus, name, resume, bool(decisions.changes)).as_begun()
-    scored_directions(trained_corpus(request.corpus, request.config), request.config)
+    scored_directions(request.trained_corpus, request.config)
     request.check()
     if not folder.exists():
         warn_of_unread([config], preset)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from jaxcog.data.selection import trained_corpus
 from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
 from jaxcog.engine.hardware.platform import warn_of_unused_hardware
 from jaxcog.engine.hardware.startup import tuned
@@ -54,7 +53,7 @@ def train_runs(
             if plan:
                 cohorts.train_neural(plan, jobs)
             else:
-                cohorts.train_phrase_based(trained_corpus(group[0].corpus, group[0].config), jobs)
+                cohorts.train_phrase_based(group[0].trained_corpus, jobs)
             profile = False
             for request in group if is_first_host() else ():
                 finish_run(request.folder)
@@ -68,7 +67,7 @@ def _plan(request: Request) -> Plan | None:
     config = request.config
     if config.setup == "smt":
         return None
-    plan = Plan(trained_corpus(request.corpus, config), config)
+    plan = Plan(request.trained_corpus, config)
     warn_of_unused_hardware(config)
     for copy in request.folder.path.glob("seeds/*/architecture.py"):
         check_unedited(copy, source_of(plan.network.architecture), config.architecture)

@@ -19,8 +19,6 @@ from jaxcog.data.settings import READING
 from jaxcog.data.splits import Split
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, unknown, warn
-from jaxcog.metrics.heldout import decode_held_out, held_out_words
-from jaxcog.metrics.other_data import read_like, words_to_score
 from jaxcog.metrics.rows import Score
 from jaxcog.models.settings import ARCHITECTURES
 from jaxcog.runs.folder import RunFolder
@@ -148,6 +146,9 @@ class Run:
         """
         if wrong := reading.keys() - set(READING):
             raise unknown("reading setting", min(wrong), READING)
+        from jaxcog.metrics.heldout import decode_held_out, held_out_words
+        from jaxcog.metrics.other_data import read_like, words_to_score
+
         config, corpus, given = self.config, self.corpus, None
         directions = scored_directions(corpus, config)
         if data is not None:

@@ -25,7 +25,9 @@ PhraseTable = dict[str, list[tuple[str, list[float]]]]
 def spans(
     source_length: int, target_length: int, links: Links
 ) -> Iterator[tuple[int, int, int, int]]:
-    """Return source start and end, target start and end: with a link inside, and none that leaves."""
+    """Return source start and end, target start and end: with a link inside, and none
+    that leaves.
+    """
     of_source = [[j for i, j in links if i == place] for place in range(source_length)]
     of_target = [[i for i, j in links if j == place] for place in range(target_length)]
     for start in range(source_length):

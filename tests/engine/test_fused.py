@@ -106,7 +106,8 @@ def test_the_whole_model_kernels_train_as_the_single_ones_do(monkeypatch):
         return trainer.outcomes()[0]
 
     fused = outcome()
-    monkeypatch.setattr("jaxcog.engine.fused.trace_alike", lambda *_: False)
+    for part in ("train", "decode"):
+        monkeypatch.setattr(f"jaxcog.engine.{part}.fused.trace_alike", lambda *_: False)
     single = outcome()
     assert_same(fused, single)
     assert not np.array_equal(fused.weights["encoder"], single.weights["encoder"])

@@ -78,7 +78,9 @@ def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.nda
 
 
 def probe_config(run: Run, sources: Sequence[str], target: str, **settings: object) -> Config:
-    """Return the run's model with the default training, and a model of its own for each language."""
+    """Return the run's model with the default training, and a model of its own for each
+    language.
+    """
     shape = (
         "architecture",
         "embedding",

@@ -36,7 +36,9 @@ class Packed(NamedTuple):
 def pack(
     queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
 ) -> dict[tuple[int, int], list[Packed]]:
-    """Return blocks by count of cognates and padded length, so that a long word slows only its own."""
+    """Return blocks by count of cognates and padded length, so that a long word slows
+    only its own.
+    """
     lengths = lengths or [query.length for query in queries]
     groups = defaultdict(list)
     padded_length = {length: power_of_two(length, 16) for length in set(lengths)}

@@ -8,11 +8,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree, Shaped
 
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine import fused
-from jaxcog.engine.bank import Banks, Bound, Named, Network, select
+from jaxcog.engine.bank import Banks, Bound, Named, Network, select, shifted
+from jaxcog.engine.decode import fused
 from jaxcog.engine.decode.beam import Beams, StepFunction, beam_search
 from jaxcog.engine.staged import Staged
-from jaxcog.engine.train.loss import shifted
 from jaxcog.kernels.loss import log_probabilities
 from jaxcog.models.base import Memory, join
 from jaxcog.models.layers.dropout import Dropout
@@ -39,7 +38,7 @@ def search(network: Network, members: Banks, block: QueryBlock, width: int) -> B
     lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
     length = longest_prediction(length)
     limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
-    if len(members["decoder"]) == len(block.source) == 1 and fused.has_native_layout(network):
+    if len(members["decoder"]) == len(block.source) == 1 and network.has_native_layout():
         parts = select(jax.tree.map(lambda x: x[0], members), block.slots[0])
         memory = _encode(network.bind(parts), block.source, block.tags, block.extras)
         if native := fused.search(network, parts, memory, block.start, length):

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.bank import Bound
+from jaxcog.engine.bank import Bound, shifted
 from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
 from jaxcog.kernels.loss import cross_entropy, log_probabilities
 from jaxcog.models.base import Memory, Model, join, with_mask
@@ -88,10 +88,6 @@ class Batch:
         if side is not None:
             losses += jnp.where(self.target[:, 0] != PAD, side, 0)
         return losses.sum(), (self.target != PAD).sum(dtype=jnp.float32)
-
-
-def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[Array, "row time"]:
-    return jnp.roll(target, 1, 1).at[:, 0].set(start)
 
 
 def masked(

@@ -238,7 +238,9 @@ class Schedule:
     def _cut(
         self, route: int, quota: int, rng: np.random.Generator
     ) -> Int[np.ndarray, "block row 2"]:
-        """Return blocks of rows of like length, from as many passes over a direction as it takes."""
+        """Return blocks of rows of like length, from as many passes over a direction as
+        it takes.
+        """
         pairs, size = self.pairs[route], self.config.block_size
         per_pass = -(-len(pairs) // size)
         passes = -(-quota // per_pass)

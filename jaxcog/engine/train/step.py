@@ -11,12 +11,11 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
-from jaxcog.engine import fused
 from jaxcog.engine.bank import Banks, Named, Network
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.setups import ROLES, Wiring
 from jaxcog.engine.staged import Staged
-from jaxcog.engine.train import optimiser
+from jaxcog.engine.train import fused, optimiser
 from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, Resident
 from jaxcog.engine.train.loss import Loss
 from jaxcog.kernels.adam import Gradients, Slot, adam, squared_norms

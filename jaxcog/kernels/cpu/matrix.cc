@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 namespace jaxcog {
@@ -36,47 +37,68 @@ struct Panel {
   Index depth, b_stride, b_last, c_last;
 };
 
-template <bool kIsTransposed, int kVectors, int kRows>
+// Where half of the last vector is padding, a narrower one takes its place and gives the same sums.
+// That is quicker on processors that run a vector of 16 lanes as two halves.
+constexpr bool kHasHalves = kLanes == 16;
+using Half = xsimd::make_sized_batch_t<float, kHasHalves ? kLanes / 2 : kLanes>;
+
+template <typename To>
+To narrowed(Vector x) {
+#if XSIMD_WITH_AVX512DQ
+  if constexpr (To::size < kLanes) return _mm512_castps512_ps256(x);
+#endif
+  if constexpr (To::size == kLanes) return x;
+}
+
+Vector filled_up(Vector x) { return x; }
+#if XSIMD_WITH_AVX512DQ
+Vector filled_up(Half x) { return _mm512_insertf32x8(Vector(0.f), x, 0); }
+#endif
+
+template <bool kIsTransposed, bool kEndsInHalf, int kVectors, int kRows>
 void tile(const Panel& panel, Index first) {
-  const auto at = [](int vector, Index last) {
-    return vector == kVectors - 1 ? last : vector * kLanes;
-  };
+  using Last = std::conditional_t<kEndsInHalf, Half, Vector>;
+  constexpr int kFull = kVectors - 1;
   const Index b_stride = panel.b_stride, b_last = panel.b_last, c_last = panel.c_last;
   Vector sums[kRows][kVectors];
+  Last last_sums[kRows];
   const float* a[kRows];
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
     a[i] = kIsTransposed ? nullptr : panel.a[first + i];
     const float* const start = panel.is_added ? panel.c[first + i] : panel.bias;
 #pragma GCC unroll 8
-    for (int j = 0; j < kVectors; ++j)
-      sums[i][j] = start ? load(start + at(j, c_last)) : Vector(0.f);
+    for (int j = 0; j < kFull; ++j) sums[i][j] = start ? load(start + j * kLanes) : Vector(0.f);
+    last_sums[i] = start ? Last::load_unaligned(start + c_last) : Last(0.f);
   }
   for (Index k = 0; k < panel.depth; ++k) {
     Vector row[kVectors];
 #pragma GCC unroll 8
-    for (int j = 0; j < kVectors; ++j) row[j] = load(panel.b + k * b_stride + at(j, b_last));
+    for (int j = 0; j < kFull; ++j) row[j] = load(panel.b + k * b_stride + j * kLanes);
+    const Last last = Last::load_unaligned(panel.b + k * b_stride + b_last);
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) {
       const Vector factor(kIsTransposed ? panel.a_rows[k][first + i] : a[i][k]);
 #pragma GCC unroll 8
-      for (int j = 0; j < kVectors; ++j) sums[i][j] = xsimd::fma(factor, row[j], sums[i][j]);
+      for (int j = 0; j < kFull; ++j) sums[i][j] = xsimd::fma(factor, row[j], sums[i][j]);
+      last_sums[i] = xsimd::fma(narrowed<Last>(factor), last, last_sums[i]);
     }
   }
   const Matrix c = panel.c;
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
-    float* const own = c[first + i];
+    float* const to = c[first + i];
 #pragma GCC unroll 8
-    for (int j = 0; j < kVectors; ++j) store(own + at(j, c_last), sums[i][j]);
+    for (int j = 0; j < kFull; ++j) store(to + j * kLanes, sums[i][j]);
+    store(to + c_last, filled_up(last_sums[i]));
   }
 }
 
 // A function for each size of tile, at [(vectors - 1) * kMostRows + rows - 1].
-template <bool kIsTransposed, int... kIndex>
+template <bool kIsTransposed, bool kEndsInHalf, int... kIndex>
 constexpr auto every_tile(std::integer_sequence<int, kIndex...>) {
   return std::array{
-      &tile<kIsTransposed, kIndex / kMostRows + 1,
+      &tile<kIsTransposed, kEndsInHalf, kIndex / kMostRows + 1,
             std::min(kIndex % kMostRows + 1, rows_in_tile(kIndex / kMostRows + 1))>...};
 }
 
@@ -89,8 +111,9 @@ int next_piece(Index left, Index most) {
 // Rows are the innermost loop, so that each panel of `b` is read from the cache by all of them.
 template <bool kIsTransposed>
 void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* bias, bool is_added) {
-  static constexpr auto kTiles =
-      every_tile<kIsTransposed>(std::make_integer_sequence<int, kMostVectors * kMostRows>());
+  constexpr auto kSizes = std::make_integer_sequence<int, kMostVectors * kMostRows>();
+  static constexpr std::array kTiles{every_tile<kIsTransposed, false>(kSizes),
+                                     every_tile<kIsTransposed, kHasHalves>(kSizes)};
   if (c.columns < kLanes) {
     Scratch scratch;
     Matrix wide_b = scratch.copy_of(b), wide_c = scratch.copy_of(c);
@@ -142,9 +165,10 @@ void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* bias, bool is_add
         panel.b_stride = width;
         panel.b_last = width - kLanes;
       }
+      const bool ends_in_half = index == panels - 1 && 2 * c.padding >= kLanes;
       for (Index row = 0, rows = 0; row < c.rows; row += rows) {
         rows = next_piece(c.rows - row, most_rows);
-        kTiles[(vectors - 1) * kMostRows + rows - 1](panel, row);
+        kTiles[ends_in_half][(vectors - 1) * kMostRows + rows - 1](panel, row);
       }
       column += width;
     }

@@ -10,17 +10,21 @@ struct Matrix {
   float* data;
   Index rows, columns, stride;
   const Index* picked = nullptr;  // If it is not null, these rows of `data` are the matrix's.
+  Index padding = 0;              // So many of the last columns are there only to fill a vector.
 
   float* operator[](Index row) const { return data + (picked ? picked[row] : row) * stride; }
   Matrix some_rows(Index first, Index count) const {
-    if (picked) return {data, count, columns, stride, picked + first};
-    return {data + first * stride, count, columns, stride};
+    if (picked) return {data, count, columns, stride, picked + first, padding};
+    return {data + first * stride, count, columns, stride, nullptr, padding};
   }
   Matrix some_columns(Index first, Index count) const {
     return {data + first, rows, count, stride, picked};
   }
   // With the padding of its last vector, which scratch matrices have. Products are then quicker.
-  Matrix widened() const { return some_columns(0, round_up(columns, kLanes)); }
+  Matrix widened() const {
+    const Index wide = round_up(columns, kLanes);
+    return {data, rows, wide, stride, picked, padding + wide - columns};
+  }
   Matrix pick(const std::vector<Index>& chosen) const {
     return {data, static_cast<Index>(chosen.size()), columns, stride, chosen.data()};
   }

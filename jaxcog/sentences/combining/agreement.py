@@ -13,7 +13,9 @@ ORDER = 4
 
 
 def overlaps(texts: Sequence[str], others: Sequence[str]) -> Float[np.ndarray, "text other"]:
-    """Return the F-score of shared 1- to 4-grams: as BLEU, but symmetric and sound on one sentence."""
+    """Return the F-score of shared 1- to 4-grams: as BLEU, but symmetric and sound on one
+    sentence.
+    """
 
     def ngrams(text: str) -> Counter:
         words = text.split()

@@ -34,7 +34,9 @@ def read_pools(paths: Sequence[Path]) -> list[Pool]:
     systems = [_n_best(path) if path.suffix.lower() == ".json" else _plain(path) for path in paths]
     for path, output in zip(paths, systems):
         if len(output) != len(systems[0]) or not output:
-            raise JaxcogError(f"{path} has {len(output)} sentences, and {paths[0]} {len(systems[0])}.")
+            raise JaxcogError(
+                f"{path} has {len(output)} sentences, and {paths[0]} {len(systems[0])}."
+            )
     pools = []
     for lists in zip(*systems):
         texts = list(dict.fromkeys(text for n_best in lists for text in n_best))

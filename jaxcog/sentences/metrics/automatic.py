@@ -28,7 +28,9 @@ class Metric(NamedTuple):
     sign: int = 1  # -1 where less is better
 
     def p_value(self, a: Counts, b: Counts) -> float:
-        """Return how often swapping outputs at random gives such a gap: approximate randomisation."""
+        """Return how often swapping outputs at random gives such a gap: approximate
+        randomisation.
+        """
         swaps = (rng_for("randomisation").random((TRIALS, len(a))) < 0.5) @ (b - a)
         a, b = a.sum(0), b.sum(0)
         seen = abs(self.score(a) - self.score(b))

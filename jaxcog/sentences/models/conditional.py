@@ -1,4 +1,6 @@
-"""This is the conditional GRU decoder (Sennrich et al. 2017): a GRU, attention, and a second GRU."""
+"""This is the conditional GRU decoder (Sennrich et al. 2017): a GRU, attention, and a
+second GRU.
+"""
 
 from typing import NamedTuple
 
