@@ -10,15 +10,15 @@ import numpy as np
 
 from benchmarks.family import family
 from jaxcog.analysis.machine import timed
-from jaxcog.cli import backend
 from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.read import read_corpus
+from jaxcog.engine.hardware.startup import tune_process
 
 
 def _start(config: Config, corpus: Corpus) -> Any:
     """Return the workbench that `jaxcog bench` uses."""
-    backend.start()
+    tune_process()
     from jaxcog.analysis.throughput import Workbench
 
     return Workbench(corpus, config)

@@ -17,7 +17,7 @@ from jaxcog.engine.bank import select
 from jaxcog.engine.decode.search import QueryBlock, search
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
-from jaxcog.engine.train.exposure import objective
+from jaxcog.engine.train.loss import objective
 
 
 @pytest.mark.parametrize("input_feeding", [False, True])

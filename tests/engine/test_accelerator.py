@@ -11,12 +11,12 @@ from benchmarks.dry import dry_run
 from benchmarks.family import family
 from benchmarks.scenes import write_scenes
 from jaxcog.data.read import read_corpus
+from jaxcog.data.selection import completed
 from jaxcog.engine.hardware import devices
 from jaxcog.engine.hardware.program import Program
 from jaxcog.engine.train import exposure
 from jaxcog.engine.train.schedule import shape_of
 from jaxcog.engine.train.trainer import Trainer
-from jaxcog.jobs.request import with_image_width
 from jaxcog.models.registry import architecture
 from jaxcog.models.settings import ARCHITECTURES
 from tests.engine.test_trainer import BASE, assert_same, trained, trainer_for
@@ -78,7 +78,7 @@ def test_every_architecture_lowers_for_a_tpu_with_no_cpu_or_cuda_call(name, pict
     if architecture(name).needs_image != "never":
         config = config.replace(images=str(pictures / "images"), setup="bi-nmt", directions="en>de")
         corpus = read_corpus(pictures, config)
-        config = with_image_width(config, corpus)
+        config = completed(corpus, config)
     programs = dry_run(corpus, config, "tpu").programs
     assert {program.name for program in programs} == {"train_chunk", "judge", "decode"}
     for program in programs:

@@ -27,14 +27,14 @@ def random_table(seed):
     return np.float32(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
 
 
-@partial(jax.jit, static_argnames="width")
-def decode(table, limits, width):
+@partial(jax.jit, static_argnames=("width", "penalty"))
+def decode(table, limits, width, penalty=0):
     def step(state, last):
         state = (7 * state + last) % 97
         return state, table[state]
 
     first = jnp.arange(len(limits))
-    return beam_search(step, first, jnp.int32(START), ALLOWED, limits, width, length=4)
+    return beam_search(step, first, jnp.int32(START), ALLOWED, limits, width, 4, penalty)
 
 
 def brute_force(table, state, limit):
@@ -81,8 +81,30 @@ def test_narrow_beam_gives_distinct_words_with_their_true_scores(width):
         )
 
 
+def plain_search(table, width, penalty, limit=4):
+    """Each hypothesis is its log-probability, its tokens with the end mark, and its state."""
+    beam = [(0.0, (), 0)]
+    while any(END not in tokens for _, tokens, _ in beam):
+        grown = [item for item in beam if END in item[1]]
+        for logprob, tokens, state in (item for item in beam if END not in item[1]):
+            state = (7 * state + (START, *tokens)[-1]) % 97
+            offered = PHONES * (len(tokens) < limit) + (END,) * bool(tokens)
+            grown += [(logprob + table[state, t], (*tokens, t), state) for t in offered]
+        beam = sorted(grown, key=lambda item: -item[0] / len(item[1]) ** penalty)[:width]
+    return {tokens[:-1]: logprob for logprob, tokens, _ in beam}
+
+
+def test_length_penalty_decides_which_hypotheses_stay_in_the_beam():
+    differs = False
+    for table in map(random_table, range(20)):
+        found = {word: score for score, word in listed(decode(table, np.int32([4]), 3, 1.0), 0)}
+        assert found == pytest.approx(plain_search(table, 3, 1.0), abs=1e-4)
+        differs |= found.keys() != plain_search(table, 3, 0).keys()
+    assert differs
+
+
 @pytest.mark.parametrize(("members", "cognates"), [(1, 1), (2, 2)])
-def test_search_scores_equal_teacher_forcing_averaged_over_voices(members, cognates):
+def test_search_scores_equal_teacher_forcing_averaged_over_decoders(members, cognates):
     network = Network(RecurrentModel, Config(embedding=3, hidden=5), vocabulary=6)
     rng = np.random.default_rng(0)
     banks = {

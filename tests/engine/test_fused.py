@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from jaxcog.engine.decode.search import search
-from jaxcog.engine.train import loss
+from jaxcog.engine.train import batch
 from jaxcog.engine.train.selection import dev_blocks
 from jaxcog.kernels import library
 from jaxcog.models import GRU, Dropout, Model
@@ -28,7 +28,9 @@ def fused_parts(config, monkeypatch):
     jax.eval_shape(
         trainer._step.in_a_loop, *own, jax.tree.map(lambda x: x[0, 0], trainer.blocks(0))
     )
-    (dev, *_), *_ = dev_blocks(config, plan.wiring, replica.split, replica.lexicon, None).values()
+    (dev, *_), *_ = dev_blocks(
+        config, plan.wiring, replica.split, replica.lexicon, plan.extras
+    ).values()
     jax.eval_shape(lambda banks: search(plan.network, banks, dev.query, 2), trainer.state.weights)
     return called & {"blocks", "search"}
 
@@ -69,7 +71,7 @@ def with_a_fixed_summary(old):
         (Decoder, "init_state", negated, {"blocks"}),
         (RecurrentModel, "step", negated, {"blocks"}),
         (Dropout, "__call__", lambda old: lambda self, x, site: old(self, x, 0), {"search"}),
-        (loss, "cross_entropy", negated, {"search"}),
+        (batch, "cross_entropy", negated, {"search"}),
     ],
 )
 def test_edited_code_runs_as_it_is_written(owner, name, edit, expected, monkeypatch):

@@ -8,9 +8,9 @@ from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Splitter
 from jaxcog.engine.setups import Wiring, routes_for
+from jaxcog.engine.train.batch import masked
 from jaxcog.engine.train.blocks import NO_FORM
 from jaxcog.engine.train.joint import JointSchedule
-from jaxcog.engine.train.loss import masked
 from jaxcog.engine.train.schedule import shape_of
 from jaxcog.models import Dropout
 

@@ -12,7 +12,7 @@ from jaxcog.engine.hardware.program import COMPILING
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train import exposure
 from jaxcog.engine.train.blocks import Hyperparameters, Resident
-from jaxcog.engine.train.exposure import objective
+from jaxcog.engine.train.loss import objective
 from jaxcog.engine.train.trainer import Trainer
 
 BASE = Config(embedding=6, hidden=8, epochs=3, buckets=1, block_size=16, select="edit_distance")

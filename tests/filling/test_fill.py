@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import jaxcog
-from benchmarks.family import CONSONANTS, VOWELS, family
+from benchmarks.family import CONSONANTS, VOWELS, family, write_family
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.formats import table as tables
 from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.read import read_data
@@ -52,7 +51,7 @@ def sigtyp_test(path, asked):
 @pytest.fixture(scope="module")
 def joint(tmp_path_factory):
     folder = tmp_path_factory.mktemp("joint")
-    tables.write(corpus(f for f in FORMS if f.set not in UNSEEN), folder / "training.tsv")
+    write_family(folder / "training.tsv", corpus(f for f in FORMS if f.set not in UNSEEN))
     return jaxcog.train(folder / "training.tsv", out=folder / "run", config="fill", **SETTINGS)
 
 

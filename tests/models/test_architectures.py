@@ -31,9 +31,11 @@ def test_the_example_on_the_public_layers_conforms():
     assert len(file.read_text().splitlines()) < 60
 
 
-@pytest.mark.parametrize("module", ["gru", "attention"])
-def test_the_examples_in_the_layers_docstrings_run(module):
-    failed, tried = doctest.testmod(importlib.import_module(f"jaxcog.models.{module}"))
+@pytest.mark.parametrize(
+    "module", ["models.layers.gru", "models.layers.attention", "data.extras", "config"]
+)
+def test_the_examples_in_docstrings_run(module):
+    failed, tried = doctest.testmod(importlib.import_module(f"jaxcog.{module}"))
     assert (failed, tried > 0) == (0, True)
 
 

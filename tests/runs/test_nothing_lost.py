@@ -160,7 +160,8 @@ def test_damage_is_named_and_resuming_mends_it(kind, part, keep, table, cli, req
         shutil.rmtree(path)
     else:
         os.truncate(path, keep)
-    code, _, err = cli("compare" if "scores" in part else "evaluate", tmp_path / "run")
+    command = ("report", "--out", tmp_path / "a.html") if "scores" in part else ("evaluate",)
+    code, _, err = cli(*command, tmp_path / "run")
     assert (code, err.count("\n"), str(path) in err, "--resume" in err) == (2, 1, True, True)
     stored = (tmp_path / "run/seeds/0/seed.json").stat().st_mtime_ns
     code, _, err = cli("train", table, "--out", tmp_path / "run", "--resume")

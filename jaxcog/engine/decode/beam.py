@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
+from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.staged import Staged
 from jaxcog.kernels.beam import Frontier, extend
 from jaxcog.kernels.loss import IMPOSSIBLE
@@ -38,13 +39,19 @@ def beam_search(
     limit: Int[Array, "word"],
     width: int,
     length: int,
+    length_penalty: float = 0,
 ) -> Beams:
-    """Decode words of 1 to `limit` tokens, from a `state` row each. A limit of 0 skips a word."""
+    """Decode words of 1 to `limit` tokens, from a `state` row each. A limit of 0 skips a word.
+
+    Hypotheses compete by their log-probability over their length to the power `length_penalty`.
+    """
     shape = len(limit), width
 
     def advance(search: _Search) -> _Search:
         state, logits = step(search.state, search.frontier.last)
-        frontier = extend(logits, allowed, limit, search.position, search.frontier)
+        frontier = _stretched(search.frontier, search.position, length_penalty)
+        frontier = extend(logits, allowed, limit, search.position, frontier)
+        frontier = _stretched(frontier, search.position, -length_penalty)
         return _Search(search.position + 1, frontier, _follow(state, frontier.parent))
 
     first = Frontier(
@@ -61,6 +68,15 @@ def beam_search(
         _Search(jnp.int32(0), first, state),
     ).frontier
     return Beams(found.tokens, found.logprob)
+
+
+def _stretched(frontier: Frontier, position: Int[Array, ""], power: float) -> Frontier:
+    """Scale finished hypotheses' scores as if they were as long as those that are still running."""
+    if not power:
+        return frontier
+    lengths = jnp.minimum((frontier.tokens != PAD).sum(-1), position) + 1
+    scaled = frontier.logprob * ((position + 1) / lengths).astype(jnp.float32) ** power
+    return frontier._replace(logprob=jnp.where(frontier.logprob > IMPOSSIBLE, scaled, IMPOSSIBLE))
 
 
 def _follow(tree: PyTree, parent: Int[Array, "word beam"]) -> PyTree:

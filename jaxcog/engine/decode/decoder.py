@@ -128,7 +128,7 @@ class Decoder:
         def one(members: Banks, block: QueryBlock) -> Beams | Array:
             if beam == FORCED:
                 return force(self.network, members, block)
-            return search(self.network, members, block, beam)
+            return search(self.network, members, block, beam, self.config.length_penalty)
 
         def decode(count: Int[Array, ""], *stacked: PyTree) -> Beams:
             def replica(members: Banks, blocks: QueryBlock) -> Beams:

@@ -33,18 +33,23 @@ def longest_prediction(source_length: Int[Staged, "*word"]) -> Int[Staged, "*wor
     return 2 * source_length + 8
 
 
-def search(network: Network, members: Banks, block: QueryBlock, width: int) -> Beams:
+def search(
+    network: Network, members: Banks, block: QueryBlock, width: int, length_penalty: float = 0
+) -> Beams:
     """Decode with banks that have a leading axis of ensemble members."""
     lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
     length = longest_prediction(length)
     limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
-    if len(members["decoder"]) == len(block.source) == 1 and network.has_native_layout():
+    is_plain = len(members["decoder"]) == len(block.source) == 1 and not length_penalty
+    if is_plain and network.has_native_layout():
         parts = select(jax.tree.map(lambda x: x[0], members), block.slots[0])
         memory = _encode(network.bind(parts), block.source, block.tags, block.extras)
         if native := fused.search(network, parts, memory, block.start, length):
             return Beams(*native(block.allowed, limit, width))
     step, state = ensemble_step(network, members, block, length + 1)
-    return beam_search(step, state, block.start, block.allowed, limit, width, length)
+    return beam_search(
+        step, state, block.start, block.allowed, limit, width, length, length_penalty
+    )
 
 
 def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "word time"]:

@@ -13,7 +13,7 @@ class DecodingSettings:
     beam: int = setting(10, "Beam width.", low=1, high=1000)
     n_best: int = setting(10, "Predictions kept per word, at most the beam.", low=1, high=1000)
     length_penalty: float = setting(
-        0.0, "Rank by log-probability / length to this power.", only=NEURAL
+        0.0, "Search and rank by log-probability / length to this power.", only=NEURAL
     )
     sources: str = setting(
         "one", "Score a word from one cognate, or from all that it has.", choices=("one", "all")

@@ -23,7 +23,10 @@ class SpeedSettings:
         "auto",
         "auto: C++ on a CPU, and XLA elsewhere. cuda: a fused GRU on a GPU. reference: plain JAX.",
         choices=("auto", "reference", "cuda"),
+        kw_only=True,
     )
     deterministic: bool = setting(
-        False, "On an accelerator: repeatable sums and full float32 products, at a price in speed."
+        False,
+        "On an accelerator: repeatable sums and full float32 products, at a price in speed.",
+        kw_only=True,
     )

@@ -4,49 +4,17 @@ from functools import partial
 
 import jax
 import jax.numpy as jnp
-from jax.custom_batching import custom_vmap
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import END, PAD
-from jaxcog.engine.bank import Bound
-from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
-from jaxcog.engine.train.loss import Batch, Cost
+from jaxcog.engine.train.batch import Batch
 from jaxcog.kernels.loss import log_probabilities
 from jaxcog.kernels.words import bleu_statistics, closest_distance
 from jaxcog.metrics.bleu import bleu
 from jaxcog.models.base import Memory
 from jaxcog.models.layers.dropout import Dropout
 
-ANCHOR = 0.1  # the weight that cross-entropy keeps beside rewards, or the output loses its fluency
 OVERSHOOT = 3  # tokens: a sample that fails to end must be able to cost something
-
-
-def objective(
-    bound: Bound, data: Resident, hyperparameters: Hyperparameters, block: Block, length: int
-) -> Cost:
-    """Return a block's cost under teacher forcing, unless the config asks for more."""
-    config, batch = bound.config, Batch(bound, data, hyperparameters, block, length)
-    written = batch.target
-    if config.scheduled_sampling:
-        written = with_guesses(batch, config.scheduled_sampling * block.progress)
-    loss, tokens = batch.cross_entropy(written)
-    if config.self_critical:
-        is_due = block.progress > 1 - config.self_critical
-        loss = jax.lax.cond(
-            _anywhere(is_due),
-            lambda: jnp.where(is_due, ANCHOR * loss + self_critical(batch), loss),
-            lambda: loss,
-        )
-    return loss, tokens
-
-
-@custom_vmap
-def _anywhere(flag: Bool[Array, ""]) -> Bool[Array, ""]:
-    """Under `vmap` this is one flag for all, since a `cond` on many runs both of its branches."""
-    return flag
-
-
-_anywhere.def_vmap(lambda _size, _is_batched, flags: (_anywhere(flags.any()), False))
 
 
 def with_guesses(batch: Batch, share: Float[Array, ""]) -> Int[Array, "row time"]:

@@ -13,8 +13,8 @@ from jaxtyping import Array, Float
 
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Banks, Network, shifted
+from jaxcog.engine.train.batch import Cost, Loss
 from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, Resident
-from jaxcog.engine.train.loss import Cost, Loss
 from jaxcog.kernels import block as block_kernel
 from jaxcog.kernels.tracing import trace_alike
 from jaxcog.models.layers.dropout import Dropout

@@ -1,98 +1,41 @@
-"""This module defines what a block costs.
-
-The trainer's loss, `exposure.objective`, is made of these parts.
-"""
-
-from collections.abc import Callable
+"""This is what a block costs. A new term of the loss goes in `objective`."""
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jax.custom_batching import custom_vmap
+from jaxtyping import Array, Bool
 
-from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.bank import Bound, shifted
+from jaxcog.engine.bank import Bound
+from jaxcog.engine.train.batch import Batch, Cost
 from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
-from jaxcog.kernels.loss import cross_entropy, log_probabilities
-from jaxcog.models.base import Memory, Model, join, with_mask
-from jaxcog.models.layers.dropout import Dropout
+from jaxcog.engine.train.exposure import self_critical, with_guesses
 
-Cost = tuple[Float[Array, ""], Float[Array, ""]]  # a summed loss, and the count it is a sum over
-Loss = Callable[
-    [Bound, Resident, Hyperparameters, Block, int], Cost
-]  # given a block's padded length
+ANCHOR = 0.1  # the weight that cross-entropy keeps beside rewards, or the output loses its fluency
 
 
-class Batch:
-    """These are a block's words, ready for a model."""
-
-    def __init__(
-        self,
-        bound: Bound,
-        data: Resident,
-        hyperparameters: Hyperparameters,
-        block: Block,
-        length: int,
-    ) -> None:
-        self.bound, self.dropout = bound, Dropout(block.noise, hyperparameters.dropout)
-        self.target, self.tag = data.words(block.target, length), data.start[block.language]
-        self.source = bound.source(data.words(block.source, length), self.tag, block.extras)
-        self.allowed = data.allowed[block.language]  # for the block, or for each row
-        self.reads = (
-            None
-            if block.reads is None
-            else masked(block.reads, hyperparameters.masking, self.dropout)
+def objective(
+    bound: Bound, data: Resident, hyperparameters: Hyperparameters, block: Block, length: int
+) -> Cost:
+    """Return a block's summed loss, and its count of tokens, by which the step divides it."""
+    config, batch = bound.config, Batch(bound, data, hyperparameters, block, length)
+    written = batch.target
+    if config.scheduled_sampling:
+        written = with_guesses(batch, config.scheduled_sampling * block.progress)
+    loss, tokens = batch.cross_entropy(written)
+    if config.self_critical:
+        is_due = block.progress > 1 - config.self_critical
+        loss = jax.lax.cond(
+            _anywhere(is_due),
+            lambda: jnp.where(is_due, ANCHOR * loss + self_critical(batch), loss),
+            lambda: loss,
         )
-        self.smoothing = hyperparameters.label_smoothing
-
-    def each_row(self, function: Callable, memories: Memory, *rows: PyTree) -> PyTree:
-        """Call `function(memory, ...)` for each row.
-
-        A joint model's memory is that of its cognates.
-        """
-        if self.reads is None:
-            return jax.vmap(function)(memories, *rows)
-        return jax.vmap(lambda is_read, *row: function(join(memories, is_read), *row))(
-            self.reads, *rows
-        )
-
-    def read(
-        self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]
-    ) -> tuple[Float[Array, "row time vocabulary"], Float[Array, "row"] | None]:
-        """Return the logits after each real prefix of `written`, and the model's side loss."""
-        bound, model, dropout = self.bound, self.bound.model, self.dropout
-        previous, side = bound.previous(shifted(written, self.tag), self.tag), None
-        if self.reads is None and type(model).side_loss is Model.side_loss:
-            output = with_mask(model.block)(self.source, previous, dropout, is_real)
-        else:
-            memories = model.encode_block(self.source, dropout.at(0))
-            side = model.side_loss(self.source, memories)
-            output = self.each_row(
-                lambda memory, embedded, *rest: with_mask(model.sequence)(embedded, memory, *rest),
-                memories,
-                previous,
-                dropout.at(1).rows(len(previous)),
-                is_real,
-            )
-        return bound.logits(output), side
-
-    def logprobs(self, written: Int[Array, "row time"]) -> Float[Array, "row time vocabulary"]:
-        """Return the log-probabilities at each step of `written`."""
-        logits, _ = self.read(written, written != PAD)
-        return log_probabilities(logits, self.allowed[..., None, :])
-
-    def cross_entropy(self, written: Int[Array, "row time"]) -> Cost:
-        """Return the cost, with label smoothing over the target language's phones."""
-        logits, side = self.read(written, self.target != PAD)
-        axes = 0, 0, 0 if self.allowed.ndim == 2 else None, None
-        losses = jax.vmap(cross_entropy, axes)(logits, self.target, self.allowed, self.smoothing)
-        if side is not None:
-            losses += jnp.where(self.target[:, 0] != PAD, side, 0)
-        return losses.sum(), (self.target != PAD).sum(dtype=jnp.float32)
+    return loss, tokens
 
 
-def masked(
-    reads: Bool[Array, "row row"], share: Float[Array, ""], dropout: Dropout
-) -> Bool[Array, "row row"]:
-    """Hide a share of each row's cognates, but never the last."""
-    luck = jnp.where(reads, dropout.uniform(reads.shape, 0), -1)
-    return reads & (luck >= jnp.minimum(share, luck.max(1, keepdims=True)))
+@custom_vmap
+def _anywhere(flag: Bool[Array, ""]) -> Bool[Array, ""]:
+    """Under `vmap` this is one flag for all, since a `cond` on many runs both of its branches."""
+    return flag
+
+
+_anywhere.def_vmap(lambda _size, _is_batched, flags: (_anywhere(flags.any()), False))

@@ -16,8 +16,8 @@ from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.setups import ROLES, Wiring
 from jaxcog.engine.staged import Staged
 from jaxcog.engine.train import fused, optimiser
+from jaxcog.engine.train.batch import Loss
 from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, Resident
-from jaxcog.engine.train.loss import Loss
 from jaxcog.kernels.adam import Gradients, Slot, adam, squared_norms
 
 

@@ -22,9 +22,9 @@ from jaxcog.engine.hardware.platform import is_looped, kernels_for, platform
 from jaxcog.engine.hardware.program import COMPILING, Program
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
-from jaxcog.engine.train.exposure import objective
 from jaxcog.engine.train.initial import initial_weights
 from jaxcog.engine.train.joint import JointSchedule
+from jaxcog.engine.train.loss import objective
 from jaxcog.engine.train.schedule import SCHEDULE_VERSION, Schedule, shape_of
 from jaxcog.engine.train.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
 from jaxcog.engine.train.snapshot import Snapshot, named
