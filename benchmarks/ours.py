@@ -95,8 +95,7 @@ def to_bleu(folder: str, target: float, width: int, settings: dict[str, Any]) ->
         "epochs": trainer.epoch,
     }
 
-    outcomes, forms = trainer.outcomes(), plan.corpus.forms
-    predictor = plan.predictor(replicas, [[outcome] for outcome in outcomes])
+    predictor, forms = plan.fitted(replicas, trainer).predictor, plan.corpus.forms
     queries = [
         [
             Query({d.source: forms[i].phones}, d.target)

@@ -133,8 +133,9 @@ def _for_examples(architecture: type[Model], config: Config) -> Config:
 
 def _extras(network: Network, is_training: bool = False) -> dict[str, Array]:
     """Return an example of each extra input, rolled so that the rows differ."""
+    config = Config(**vars(network.config))  # what an example reads, the model has not read
     examples = {
-        name: kind.example(network.config)[1]
+        name: kind.example(config)[1]
         for name, kind in network.extras.items()
         if is_training or kind.is_needed_to_predict
     }

@@ -9,6 +9,7 @@ import pytest
 import jaxcog
 from benchmarks.family import CONSONANTS, VOWELS, family, write_family
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.draft import bare_records
 from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.read import read_data
@@ -125,7 +126,8 @@ def test_wordlist_gets_missing_concepts_and_its_loan_is_doubted(joint, cli, tmp_
     forms["2", "L2"] = forms["2", "L2"]._replace(set="999")  # another root, so nothing is missing
     forms["3", "L2"] = forms["3", "L2"]._replace(phones=forms["4", "L2"].phones)
     path, out, doubtful = (tmp_path / name for name in ("list.tsv", "out.tsv", "doubtful.tsv"))
-    wordlist.write(corpus(forms.values()), path)
+    words = corpus(forms.values())
+    wordlist.write(words, path, bare_records(words))
     assert cli("fill", path, "--run", joint.path, "--out", out, "--doubtful", doubtful)[0] == 0
     (row,) = rows(out)
     assert (row["gloss"], row["variety"], row["prediction"]) == ("thing 1", "L2", WORDS["1", "L2"])

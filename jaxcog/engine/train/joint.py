@@ -40,10 +40,10 @@ class JointSchedule(Schedule):
         self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
         super().__init__(config, wiring, shape, split, lengths, identity, version)
 
-    def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
+    def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
         return np.array([-(-(len(self.forms) + self.copied) // self.config.block_size)])
 
-    def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
+    def draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
         """Lay sets of like length end to end.
 
         Where a block's end cuts one, that is more masking.
@@ -55,7 +55,7 @@ class JointSchedule(Schedule):
         rows = np.full((count, self.config.block_size), NO_FORM, np.int32)
         rows.ravel()[: len(forms)] = forms[np.argsort(place, kind="stable")]
         longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max(1)
-        update, column = self._updates(longest, self.shape.width, epoch, rng)
+        update, column = self.group(longest, self.shape.width, epoch, rng)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,
@@ -64,8 +64,8 @@ class JointSchedule(Schedule):
             source=rows,
             target=rows,
             noise=rng.integers(2**32, size=count),
-            progress=self._progress(model, epoch, update),
-            weight=self._weights(rows, update),
+            progress=self.progress(model, epoch, update),
+            weight=self.weights(rows, update),
             reads=self._reads(rows),
         )
         return blocks, update, column
@@ -78,7 +78,7 @@ class JointSchedule(Schedule):
         others = is_pair & ~is_self
         return others | (is_self & ~others.any(-1, keepdims=True))
 
-    def _empty(self, shape: tuple[int, ...]) -> Block:
+    def empty(self, shape: tuple[int, ...]) -> Block:
         size = self.config.block_size
         language, reads = np.zeros((*shape, size), np.int32), np.zeros((*shape, size, size), bool)
-        return super()._empty(shape)._replace(language=language, reads=reads)
+        return super().empty(shape)._replace(language=language, reads=reads)

@@ -132,7 +132,7 @@ class Schedule:
         self.language = np.array(
             [languages.index(route.direction.target) for route in wiring.routes], np.int32
         )
-        self.quotas = [self._quotas(routes) for routes in wiring.models]
+        self.quotas = [self.quotas_of(routes) for routes in wiring.models]
         self.updates = [
             -(-quotas.sum() // _width(config, routes))
             for routes, quotas in zip(wiring.models, self.quotas)
@@ -152,7 +152,7 @@ class Schedule:
 
     def epoch(self, epoch: int, steps: int) -> Block:
         """Return blocks as `[step, block]`, with empty steps up to `steps`."""
-        table = self._empty((steps, self.shape.lanes, self.shape.width))
+        table = self.empty((steps, self.shape.lanes, self.shape.width))
         # Models fill one lane after another. None has more updates than a lane has steps, so
         # none is in two lanes at once.
         first, length = 0, self.steps(epoch)
@@ -160,13 +160,13 @@ class Schedule:
             if updates and epoch < self.epochs[model]:
                 lane, step = np.divmod(np.arange(first, first + updates), length)
                 order = np.argsort(step)
-                blocks, update, column = self._draw(model, epoch)
+                blocks, update, column = self.draw(model, epoch)
                 for field, values in zip(*map(jax.tree.leaves, (table, blocks)), strict=True):
                     field[step[order][update], lane[order][update], column] = values
                 first += updates
         return jax.tree.map(lambda x: x.reshape(steps, -1, *x.shape[3:]), table)
 
-    def _quotas(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
+    def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
         """Count an epoch's blocks: one pass over the largest direction, and the others by their
         size.
         """
@@ -177,7 +177,7 @@ class Schedule:
         largest = max(sizes.max(), 1)
         return np.where(sizes > 0, np.round(largest * (sizes / largest) ** power), 0).astype(int)
 
-    def _draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
+    def draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
         """Return a model's blocks for an epoch, with the update that each is in and its place
         there.
         """
@@ -191,7 +191,7 @@ class Schedule:
         if self.config.sampling == "round_robin":
             column, update = np.divmod(np.arange(len(rows)), quotas.max())
         else:
-            update, column = self._updates(longest, _width(self.config, routes), epoch, rng)
+            update, column = self.group(longest, _width(self.config, routes), epoch, rng)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,
@@ -200,12 +200,12 @@ class Schedule:
             source=rows[..., 0],
             target=rows[..., 1],
             noise=rng.integers(2**32, size=len(rows)),
-            progress=self._progress(model, epoch, update),
-            weight=self._weights(rows[..., 1], update),
+            progress=self.progress(model, epoch, update),
+            weight=self.weights(rows[..., 1], update),
         )
         return blocks, update, column
 
-    def _updates(
+    def group(
         self, longest: Int[np.ndarray, "block"], width: int, epoch: int, rng: np.random.Generator
     ) -> tuple[Int[np.ndarray, "block"], Int[np.ndarray, "block"]]:
         """Return each block's update, and its place there.
@@ -221,7 +221,7 @@ class Schedule:
         turns = rng_for("lengths", epoch).random() + GOLDEN_RATIO * np.arange(rank.max() + 1)
         return np.argsort(turns % 1)[rank], column
 
-    def _weights(
+    def weights(
         self, targets: Int[np.ndarray, "block row"], update: Int[np.ndarray, "block"]
     ) -> Float[np.ndarray, "block"] | float:
         """Return the mean length of the targets in each block's update, over that in the epoch.
@@ -250,12 +250,12 @@ class Schedule:
         order = np.argsort(rng.random((passes, per_pass))) + per_pass * np.arange(passes)[:, None]
         return rows.reshape(-1, size, 2)[order.ravel()[:quota]]
 
-    def _progress(
+    def progress(
         self, model: int, epoch: int, update: Int[np.ndarray, "block"]
     ) -> Float[np.ndarray, "block"]:
         return (epoch + (update + 0.5) / self.updates[model]) / self.epochs[model]
 
-    def _empty(self, shape: tuple[int, ...]) -> Block:
+    def empty(self, shape: tuple[int, ...]) -> Block:
         rows = (*shape, self.config.block_size)
         return Block(
             bucket=np.zeros(shape, np.int32),
