@@ -102,10 +102,10 @@ def timings(scratch: Path, settings: dict[str, Any], many: int = 100) -> dict[st
             folder=scratch / "peer",
             task="throughput",
             value=2,
-            processes=own,
+            processes=has_processes,
             is_compiled=False,
         )
-        for own in (False, True)
+        for has_processes in (False, True)
     ]
     return {
         "device": few["device"],

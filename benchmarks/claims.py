@@ -37,8 +37,8 @@ def print_claims(study: Path) -> None:
             cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
             for row, column, _, value in result.measures:
                 cells[row][column].append(value)
-            for row, own in cells.items():
-                means = (f"{column} {fmean(values):.1f}" for column, values in own.items())
+            for row, columns in cells.items():
+                means = (f"{column} {fmean(values):.1f}" for column, values in columns.items())
                 print(setup, name, f"{row}:", ", ".join(means))
 
 

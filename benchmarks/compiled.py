@@ -22,12 +22,12 @@ PARTS = {"train_chunk": "training", "judge": "training", "decode": "decoding"}
 
 def padding_share(trainer: Trainer, replicas: Any) -> float:
     """Return the share of a job's tokens that are padding. Empty rows and blocks count too."""
-    lengths = [np.diff(own.lexicon.tokens(own.split.corpus)[1]) for own in replicas]
+    lengths = [np.diff(replica.lexicon.tokens(replica.split.corpus)[1]) for replica in replicas]
     real = padded = 0
     for epoch, steps in enumerate(trainer.steps):
         blocks = jax.tree.map(lambda x, steps=steps: x[:, :steps], trainer.blocks(epoch))
         forms = np.concatenate([blocks.source, blocks.target], -1)
-        real += sum(own[rows[rows != NO_FORM]].sum() for own, rows in zip(lengths, forms))
+        real += sum(sizes[rows[rows != NO_FORM]].sum() for sizes, rows in zip(lengths, forms))
         padded += (
             np.take((0, *trainer.shape.lengths), blocks.bucket.max((0, 2))).sum() * forms[:, 0].size
         )

@@ -63,7 +63,8 @@ def dry_run(corpus: Corpus, config: Config, platform: str, devices: Sequence = (
             pass
         predictor, seeds = bench.predictor(), bench.replicas[:: config.members]
         held_out_by_seed = [
-            held_out_words(own.split, scored_directions(bench.plan.corpus, config)) for own in seeds
+            held_out_words(seed.split, scored_directions(bench.plan.corpus, config))
+            for seed in seeds
         ]
         decode_held_out(predictor, config.seeds, held_out_by_seed, config, bench.plan.extras)
     return DryRun(list(programs.values()), bench)

@@ -99,10 +99,10 @@ def to_bleu(folder: str, target: float, width: int, settings: dict[str, Any]) ->
     queries = [
         [
             Query({d.source: forms[i].phones}, d.target)
-            for d in own.split.parts
-            for i in own.split.inputs(d, "dev")
+            for d in replica.split.parts
+            for i in replica.split.inputs(d, "dev")
         ]
-        for own in replicas
+        for replica in replicas
     ]
     predictor.predict(queries, width)
     result |= {

@@ -68,7 +68,7 @@ class Seed:
         directions: dict[tuple[int, int], list[tuple[str, str]]] = {}
         for batch in self.dev:
             if batch["from"] != batch["to"]:
-                words = [" ".join(map(str, own[0][0])) for own in self.decode(batch, 1)]
+                words = [" ".join(map(str, beam[0][0])) for beam in self.decode(batch, 1)]
                 directions.setdefault((batch["from"], batch["to"]), []).extend(
                     zip(words, batch["golds"])
                 )

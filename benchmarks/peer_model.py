@@ -102,13 +102,13 @@ class Multilingual(nn.Module):
         return {
             (role, name, language): parameter
             for language, (e, d) in enumerate(zip(self.encoders, self.decoders))
-            for role, own in {
+            for role, parameters in {
                 "source_embedding": {"table": e.embedding.weight},
                 "target_embedding": {"table": d.embedding.weight},
                 "encoder": gru("forward", e.gru) | gru("backward", e.gru, "_reverse") | linear(e),
                 "decoder": gru("layers", d.gru) | linear(d),
             }.items()
-            for name, parameter in own.items()
+            for name, parameter in parameters.items()
         }
 
     def compile_parts(self) -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import fmean
 
 import jaxcog
-from jaxcog.cli.grid import aligned
 from jaxcog.metrics.summary import mean_and_sd, seed_means
+from jaxcog.reporting.terminal import aligned
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:

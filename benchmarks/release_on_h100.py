@@ -21,15 +21,15 @@ if __name__ == "__main__":
     plan = NeuralPlan(trained_corpus(read_corpus(None, config), config), config)
     trainer = Trainer(plan.network, plan.wiring, plan.replicas([(config, s) for s in config.seeds]))
     chunk = jax.tree.map(lambda x: x[:, : trainer.chunk], trainer.blocks(0))
-    shared, *own = jax.tree.map(
+    shared, *per_replica = jax.tree.map(
         lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=on_card),
         ((np.int32(0), chunk.bucket[0, :, 0]), trainer.state, trainer._data, trainer._dials, chunk),
     )
 
-    def train(shared: tuple, own: list) -> object:
-        return jax.vmap(lambda own: trainer.train_chunk(shared, *own))(own)
+    def train(shared: tuple, per_replica: list) -> object:
+        return jax.vmap(lambda per_replica: trainer.train_chunk(shared, *per_replica))(per_replica)
 
     start = time.process_time()
-    text = jax.jit(train).lower(shared, own).compile().as_text()
+    text = jax.jit(train).lower(shared, per_replica).compile().as_text()
     seconds, launches = time.process_time() - start, h100.Launches(text).in_one_trip()
     print(json.dumps({"compile_cpu_s": seconds, "launches_per_update": launches}))

@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measure import apart
 from jaxcog.analysis.machine import processor
-from jaxcog.cli.grid import aligned
+from jaxcog.reporting.terminal import aligned
 
 BASE = {"seeds": 3, "languages": 9, "sets": 600, "hidden": 50}
 CURVES = {
@@ -57,9 +57,9 @@ def main() -> None:
             json.dumps({"machine": processor(), "curves": curves}, indent=1) + "\n"
         )
     rows = [
-        [f"{name} {value}", *(f"{own[key]:,.1f}" for key in SHOWN)]
+        [f"{name} {value}", *(f"{figures[key]:,.1f}" for key in SHOWN)]
         for name, curve in curves.items()
-        for value, own in curve.items()
+        for value, figures in curve.items()
     ]
     print(aligned([["", *SHOWN], *rows]))
 

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measure import apart
 from jaxcog.analysis.machine import processor
-from jaxcog.cli.grid import aligned
+from jaxcog.reporting.terminal import aligned
 
 # Settings, then updates to warm up and to time.
 CASES = {
@@ -101,9 +101,9 @@ def measure(scratch: Path) -> dict[str, Any]:
             folder=scratch / "trained",
             task="beam",
             value=BEAM,
-            **eager | {"processes": own},
+            **eager | {"processes": has_processes},
         )
-        for own in (False, True)
+        for has_processes in (False, True)
     ]
     peer_began = time.time()
     their_job = apart(

@@ -23,8 +23,8 @@ def named_weights(plan: Plan, banks: Banks) -> dict[str, dict[str, np.ndarray]]:
         [plan.wiring.indices(slot_names("m-nmt+m", Direction(n, n))) for n in plan.corpus.languages]
     )
     return {
-        role: plan.network.unflatten(bank, np.asarray(banks[bank])[own])
-        for (role, bank), own in zip(ROLES.items(), slots.T)
+        role: plan.network.unflatten(bank, np.asarray(banks[bank])[slot])
+        for (role, bank), slot in zip(ROLES.items(), slots.T)
     }
 
 
@@ -77,8 +77,8 @@ def dev_batches(replica: Replica) -> list[dict[str, Any]]:
             key=lambda item: replica.split.corpus.lengths[item[0]],
         )
         for first in range(0, len(inputs), WORDS_IN_A_BATCH):
-            own = inputs[first : first + WORDS_IN_A_BATCH]
-            made = batch(replica, [form for form, _ in own], [golds[0] for _, golds in own])
+            words = inputs[first : first + WORDS_IN_A_BATCH]
+            made = batch(replica, [form for form, _ in words], [golds[0] for _, golds in words])
             batches.append(
                 made | {"golds": [" ".join(map(str, row[row != 0][:-1])) for row in made["target"]]}
             )

@@ -30,9 +30,9 @@ class Gated(Model):
         )
 
     def encode(self, source: Source, dropout: Dropout) -> Memory:
-        own, x = self.encoder, dropout(source.embedded, site=0)
-        states, last = own.ahead(x, source.is_phone, backward=own.behind)
-        return Memory(own.narrow(states), source.is_phone, own.narrow(last))
+        encoder, x = self.encoder, dropout(source.embedded, site=0)
+        states, last = encoder.ahead(x, source.is_phone, backward=encoder.behind)
+        return Memory(encoder.narrow(states), source.is_phone, encoder.narrow(last))
 
     def init_state(self, memory: Memory, length: int) -> Array:
         return memory.summary
@@ -49,7 +49,7 @@ class Gated(Model):
         return self._logits(hidden, memory, dropout)
 
     def _logits(self, hidden: Array, memory: Memory, dropout: Dropout) -> Array:
-        own = self.decoder
-        context, _ = own.attention(hidden, memory.states, memory.states, memory.is_phone)
-        context *= jax.nn.hard_sigmoid(own.gate(hidden))
-        return own.output(dropout(jnp.concatenate([hidden, context], -1), site=1))
+        decoder = self.decoder
+        context, _ = decoder.attention(hidden, memory.states, memory.states, memory.is_phone)
+        context *= jax.nn.hard_sigmoid(decoder.gate(hidden))
+        return decoder.output(dropout(jnp.concatenate([hidden, context], -1), site=1))

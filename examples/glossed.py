@@ -7,9 +7,7 @@ import numpy as np
 from flax import nnx
 
 from jaxcog import Config
-from jaxcog.data.corpus import Form
-from jaxcog.models import Dropout, Extra, Linear, Memory, Source
-from jaxcog.models.recurrent import RecurrentModel
+from jaxcog.models import Dropout, Extra, Form, Linear, Memory, RecurrentModel, Source
 
 
 class IsVerb(Extra):

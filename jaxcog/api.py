@@ -36,9 +36,9 @@ def train(
     TOML file or a `Config`, and `settings` change it: `train(languages=["es", "it"], seeds=5)`.
     `profile` writes a trace under `out`, and `distributed` joins the other hosts of a cluster job.
     """
-    request = resolve(data, out, config, resume, settings)
     if distributed:
         join_hosts()
+    request = resolve(data, out, config, resume, settings)
     from jaxcog.jobs.training import train_runs
 
     train_runs([request], request.folder.path, progress, profile)
@@ -69,10 +69,9 @@ def sweep(
     **settings: Any,
 ) -> list[Point]:
     """Train every combination of the values in `vary`. Returns the points, best on dev first."""
-    plan = plan_sweep(data, vary, out, config, resume, settings)
     if distributed:
         join_hosts()
-    return plan.train(progress, profile)
+    return plan_sweep(data, vary, out, config, resume, settings).train(progress, profile)
 
 
 def bench(

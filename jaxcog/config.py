@@ -37,7 +37,7 @@ class Config(
     SentenceSettings,
     ReadingSettings,
 ):
-    """This is the settings of a run. `docs/settings.md` lists them.
+    """A config holds the settings of a run. `docs/settings.md` lists them.
 
     >>> Config(hidden=64).replace(seeds="2").seeds
     (0, 1)

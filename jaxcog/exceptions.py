@@ -2,14 +2,15 @@
 
 import warnings
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class JaxcogError(Exception):
-    """This is a mistake in the input. The message says where, what, and what to do."""
+    """`JaxcogError` is a mistake in the input. The message says where, what, and what to do."""
 
 
 class JaxcogWarning(UserWarning):
-    """This is something that the user should know, though the work goes on."""
+    """`JaxcogWarning` is something that the user should know, though the work goes on."""
 
 
 def warn(message: str) -> None:
@@ -17,7 +18,9 @@ def warn(message: str) -> None:
 
 
 def unknown(kind: str, name: object, valid: Iterable[object]) -> JaxcogError:
-    return JaxcogError(f"Unknown {kind} {name!r}. Choose from: {', '.join(map(str, valid))}.")
+    names = list(map(str, valid))
+    hint = "".join(f" Did you mean {near}?" for near in get_close_matches(str(name), names, n=1))
+    return JaxcogError(f"Unknown {kind} {name!r}. Choose from: {', '.join(names)}.{hint}")
 
 
 def some(items: Iterable[object], most: int = 8) -> str:

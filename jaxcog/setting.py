@@ -15,7 +15,7 @@ MAX_SEEDS = 10_000
 
 
 class Condition(NamedTuple):
-    """This is what must hold of a config for a setting to be read at all."""
+    """`Condition` is what must hold of a config for a setting to be read at all."""
 
     text: str  # it follows "is read only", as in "with joint=true"
     holds: Callable[[Any], bool]

@@ -38,7 +38,10 @@ def plan_study(
 
 
 def _is_stored(run: Run, probe: str, others: Sequence[str]) -> bool:
-    """A stored result may lack seeds that came later, or be from `jaxcog probe` on fewer runs."""
+    """Tell whether a probe's result is stored and up to date.
+
+    A stored result may lack seeds that came later, or be from `jaxcog probe` on fewer runs.
+    """
     if not (path := result_path(run, probe)).exists():
         return False
     stored = read_json(path)

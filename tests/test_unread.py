@@ -1,6 +1,7 @@
 import warnings
 from dataclasses import fields
 
+import numpy as np
 import pytest
 
 import jaxcog
@@ -8,6 +9,7 @@ from jaxcog import Config, JaxcogWarning
 from jaxcog.config import PRESETS, load_config, names_in
 from jaxcog.engine.conformance import settings_read_by
 from jaxcog.jobs.unread import warn_of_unread
+from jaxcog.models.base import source_of
 from jaxcog.models.registry import architecture
 from jaxcog.models.settings import ARCHITECTURE_SETTINGS, ARCHITECTURES
 
@@ -28,6 +30,7 @@ def warnings_of(*configs, preset=None):
         ({"options": "kernel=5"}, "option kernel"),
         ({"heads": 5, "layers": 2}, "setting heads"),
         ({"attention": "general", "architecture": "transformer"}, "setting attention"),
+        ({"blocks": 3, "sampling": "round_robin"}, "setting blocks"),
         ({"masking": 0.1}, "setting masking"),
         ({"temperature": 0.1, "sampling": "proportional"}, "setting temperature"),
         ({"updates": 5, "epochs": 3}, "setting updates"),
@@ -72,3 +75,33 @@ def test_config_s_arguments_keep_the_places_that_they_were_released_with():
     label_smoothing scheduled_sampling self_critical clip average precision beam n_best
     length_penalty sources reverse consensus batching buckets replicas_at_once checkpoint_seconds"""
     assert [spec.name for spec in fields(Config) if not spec.kw_only] == released.split()
+
+
+EXTRA = """
+import numpy as np
+from jaxcog.models import Extra
+from jaxcog.models.recurrent import RecurrentModel
+
+class Flag(Extra):
+    def __call__(self, form):
+        return np.float32([{}])
+
+class Flagged(RecurrentModel):
+    extras = dict(flag=Flag)
+"""
+
+
+@pytest.mark.parametrize(
+    ("value", "count"), [("self.config.option('flag', 1)", 1), ("dict(es=1)[form.language]", 0)]
+)
+def test_an_extra_input_may_read_options_or_need_real_words(tmp_path, value, count):
+    (file := tmp_path / "flagged.py").write_text(EXTRA.format(value))
+    found = warnings_of({"architecture": f"{file}:Flagged", "options": "flag=2,flog=2"})
+    assert ["option flog" in message for message in found] == [True] * count
+
+
+def test_a_source_still_unpacks_as_it_was_released():
+    tokens = np.array([4, 3])
+    for extras in ({}, {"image": np.ones((1, 2))}):
+        _, _, found, image = source_of(np.ones((2, 3)), tokens, extras)
+        assert (found is tokens, image is not None) == (True, bool(extras))

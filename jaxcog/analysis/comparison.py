@@ -20,7 +20,7 @@ COPY = "copy"  # the baseline that answers with the source word
 
 
 class Difference(NamedTuple):
-    """This is `a` minus `b`.
+    """`Difference` is `a` minus `b`.
 
     A direction's p-value is corrected for all directions, by Holm's method.
     """
@@ -91,7 +91,10 @@ def compare_statistics(
     statistics: Float[np.ndarray, "system word statistics"],
     metric: str,
 ) -> Comparison:
-    """`keys` holds each word's cognate set, seed and direction."""
+    """Compare systems by their words' statistics.
+
+    `keys` holds each word's cognate set, seed and direction.
+    """
     numbers = [{value: i for i, value in enumerate(dict.fromkeys(column))} for column in zip(*keys)]
     sets, seeds, directions = (
         np.array([number[v] for v in column]) for number, column in zip(numbers, zip(*keys))

@@ -34,7 +34,7 @@ class Confusion(NamedTuple):
 
 
 class Mistakes(NamedTuple):
-    """These are counts by direction, of the correspondences that were seen more than once."""
+    """`Mistakes` holds counts by direction, of the correspondences that were seen more than once."""
 
     unigrams: dict[Direction, Counter[str]]
     bigrams: dict[Direction, Counter[str]]  # BIGRAMS, and "metathesis" among the two wrong
@@ -64,7 +64,10 @@ def mistakes_of(run: Run) -> Mistakes:
 
 
 def analyse(answers: Iterable[Answer]) -> Mistakes:
-    """A word that several seeds get wrong alike counts for each, but is seen only once."""
+    """Align the answers with their gold forms, and count the kinds of mistake.
+
+    A word that several seeds get wrong alike counts for each, but is seen only once.
+    """
     seen: dict[tuple[Direction, tuple[Column, ...]], list[Answer]] = defaultdict(list)
     for answer in answers:
         gold = min(answer.golds, key=lambda gold: Levenshtein.distance(gold, answer.prediction))

@@ -25,7 +25,7 @@ DECODED_WORDS = 5000  # for each seed, shared among an ensemble's members
 
 
 class Workbench:
-    """This is a trainer for as many of a config's seeds as train at once."""
+    """`Workbench` is a trainer for as many of a config's seeds as train at once."""
 
     def __init__(self, corpus: Corpus, config: Config) -> None:
         self.config, self._compiled_before = config, COMPILING.seconds

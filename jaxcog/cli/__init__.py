@@ -81,13 +81,16 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def _start_again_in_utf8() -> None:
-    """In the C locale, Python could not take an argument, or a file's name, that is not ASCII."""
+    """Restart the command in Python's UTF-8 mode.
+
+    In the C locale, Python could not take an argument, or a file's name, that is not ASCII.
+    """
     if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """A user's mistake exits 2, with one message and no traceback."""
+    """Run a command. A user's mistake exits 2, with one message and no traceback."""
     if arguments is None:
         _start_again_in_utf8()
     for stream in (sys.stdout, sys.stderr):

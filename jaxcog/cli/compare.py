@@ -1,6 +1,6 @@
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import print_tables
 from jaxcog.reporting import tables
+from jaxcog.reporting.terminal import as_text
 from jaxcog.runs.run import Run
 
 
@@ -13,6 +13,6 @@ def compare(paths: o.RunPaths, as_json: o.Json = False) -> None:
     if as_json:
         o.print_json(found.to_dict())
     else:
-        print_tables(
-            tables.by_direction(found), tables.win_rates(found), tables.significance(found)
+        print(
+            as_text(tables.by_direction(found), tables.win_rates(found), tables.significance(found))
         )

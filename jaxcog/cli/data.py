@@ -6,13 +6,13 @@ import typer
 from typer import Argument, Option
 
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import aligned
 from jaxcog.config import load_config
 from jaxcog.data import etymology, inspection, write
 from jaxcog.data.read import read_data
 from jaxcog.data.write import FORMATS
 from jaxcog.exceptions import some
 from jaxcog.jobs import extension
+from jaxcog.reporting.terminal import aligned
 from jaxcog.runs.run import Run
 
 app = typer.Typer(

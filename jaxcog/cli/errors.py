@@ -1,6 +1,6 @@
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import print_tables
 from jaxcog.reporting import tables
+from jaxcog.reporting.terminal import as_text
 from jaxcog.runs.run import Run
 
 
@@ -10,6 +10,11 @@ def errors(path: o.RunPath) -> None:
 
     run = Run(path)
     found = mistakes_of(run)
-    print_tables(
-        *(table(run.config.setup, found, "") for table in (tables.error_shares, tables.confusions))
+    print(
+        as_text(
+            *(
+                table(run.config.setup, found, "")
+                for table in (tables.error_shares, tables.confusions)
+            )
+        )
     )

@@ -4,8 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import print_grid
-from jaxcog.data.corpus import Direction
+from jaxcog.reporting.terminal import score_grid
 
 
 def evaluate(
@@ -25,6 +24,4 @@ def evaluate(
     if as_json:
         o.print_json([score._asdict() for score in scores])
     else:
-        print_grid(
-            run, scores, [Direction(row.source, row.target) for row in scores] if data else ()
-        )
+        print(score_grid(run, scores, is_other_data=data is not None))

@@ -5,8 +5,8 @@ from typer import Argument, Option
 from jaxcog.analysis.probes import running
 from jaxcog.analysis.probes.results import PROBES
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import print_tables
 from jaxcog.reporting.tables import probe_table
+from jaxcog.reporting.terminal import as_text
 from jaxcog.runs.run import Run
 
 
@@ -28,4 +28,4 @@ def probe(
     if as_json:
         o.print_json([measure._asdict() for measure in result.measures])
     else:
-        print_tables(probe_table(name, result))
+        print(as_text(probe_table(name, result)))

@@ -7,8 +7,8 @@ from typer import Option
 from jaxcog import study
 from jaxcog.analysis.answers import names_of
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import print_tables
 from jaxcog.reporting.tables import overview
+from jaxcog.reporting.terminal import as_text
 
 
 def reproduce(
@@ -33,5 +33,5 @@ def reproduce(
     settings = o.settings(locals())
     with o.stoppable():
         runs = study.reproduce(data, out, preset, settings, sets, force)
-    print_tables(overview(names_of(runs), runs))
+    print(as_text(overview(names_of(runs), runs)))
     print(f"The report is {out / 'report.html'}.", file=sys.stderr)

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from jaxcog import scoring
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import aligned
+from jaxcog.reporting.terminal import aligned
 
 
 def _file(help: str) -> Any:

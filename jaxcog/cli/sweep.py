@@ -4,8 +4,8 @@ from typer import Option
 
 from jaxcog import api
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import aligned
 from jaxcog.jobs.sweeps import table
+from jaxcog.reporting.terminal import aligned
 
 
 def sweep(

@@ -2,7 +2,7 @@ import sys
 
 from jaxcog import api
 from jaxcog.cli import options as o
-from jaxcog.cli.grid import print_grid
+from jaxcog.reporting.terminal import score_grid
 
 
 def train(
@@ -37,5 +37,5 @@ def train(
             **settings,
         )
     if o.is_printing_host(distributed):
-        print_grid(run, run.scores)
+        print(score_grid(run, run.scores))
         print(f"The finished run is in {run.path}.", file=sys.stderr)

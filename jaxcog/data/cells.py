@@ -1,4 +1,4 @@
-"""This is the one reading of a cell of forms, whatever format it comes from."""
+"""This module holds the one reading of a cell of forms, whatever format it comes from."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ _EDGE = re.compile(r"^[-=+_ ]+|(?<![-=+_ /])[-=+_ ]+$")
 
 
 class Style(NamedTuple):
-    """This is how a language's cells are written. No cell decides this for itself."""
+    """`Style` is how a language's cells are written. No cell decides this for itself."""
 
     votes: int = 0  # above 0 where spaces divide phones
     has_glottal_question: bool = False  # `?` is a letter, as typed for ʔ
@@ -163,7 +163,10 @@ def _is_one_spaced(text: str) -> bool:
 
 
 def _between_slashes(text: str, style: Style, changes: set[str]) -> list[str]:
-    """`/a/` is a form, and `a/b` two. Among spaced phones, `a/b` is LingPy's way to write `b`."""
+    """Return the forms that slashes mark or divide.
+
+    `/a/` is a form, and `a/b` two. Among spaced phones, `a/b` is LingPy's way to write `b`.
+    """
     if "/" not in text:
         return [text]
     if enclosed := _BETWEEN_SLASHES.search(text):

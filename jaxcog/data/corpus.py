@@ -1,4 +1,4 @@
-"""This is the one shape that every reader returns."""
+"""This module holds the one shape that every reader returns."""
 
 import hashlib
 import json
@@ -39,7 +39,7 @@ class Form(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """These are two forms that a file lists together, by their index in the corpus."""
+    """`Pair` holds two forms that a file lists together, by their index in the corpus."""
 
     source: int
     target: int

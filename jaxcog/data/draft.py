@@ -27,7 +27,7 @@ HALF = "pairs left out that lack one side"
 
 
 class Record(NamedTuple):
-    """This is a form, and what the file said of it.
+    """`Record` is a form, and what the file said of it.
 
     A form that the file repeats has several records.
     """
@@ -55,7 +55,7 @@ def part_named(name: str, place: Place) -> str:
 
 
 class Draft:
-    """This is what the readers fill.
+    """`Draft` is what the readers fill.
 
     It takes every language, so that `languages` changes no decision.
     """

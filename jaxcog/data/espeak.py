@@ -21,7 +21,7 @@ def version() -> str:
 
 
 def voice_for(language: str, voices: Sequence[str]) -> str:
-    """`voices` holds items such as `Spanish=es`."""
+    """Return a language's eSpeak voice. `voices` holds items such as `Spanish=es`."""
     chosen = dict(item.partition("=")[::2] for item in voices)
     return chosen.get(spelt_as_in(chosen, language)) or STAND_INS.get(folded(language), language)
 

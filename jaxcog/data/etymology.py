@@ -107,7 +107,10 @@ def cognate_sets(
 
 
 def read_etymdb(folder: Path) -> Graph:
-    """Only `inh` is inheritance. A negative parent stands for several, as in a compound."""
+    """Read EtymDB as a graph.
+
+    Only `inh` is inheritance. A negative parent stands for several, as in a compound.
+    """
 
     def rows(name: str, width: int) -> list[list[str]]:
         path = folder / f"etymdb_{name}.csv"
@@ -132,7 +135,10 @@ def read_etymdb(folder: Path) -> Graph:
 
 
 def read_wordnet(codes: Sequence[str]) -> Graph:
-    """The Wordnet has three-letter codes. Two-letter ones in `codes` replace them."""
+    """Read the Etymological Wordnet as a graph.
+
+    The Wordnet has three-letter codes. Two-letter ones in `codes` replace them.
+    """
     package = importlib.util.find_spec("ety")
     if package is None or package.origin is None:
         raise JaxcogError(

@@ -16,7 +16,7 @@ NO_EXTRAS: WordExtras = {}
 
 
 class Extra:
-    """This is one more input for each source word. A model lists its own in `Model.extras`.
+    """`Extra` is one more input for each source word. A model lists its own in `Model.extras`.
 
     A subclass needs only `__call__`, whose arrays must all have one shape:
 
@@ -48,7 +48,7 @@ class Extra:
 
     @classmethod
     def check(cls, name: str, array: np.ndarray | None, config: Config) -> None:
-        """Raise unless a word to predict has a fitting array."""
+        """Raise if a word to predict has no array. An override may ask more of it."""
         if array is None:
             raise JaxcogError(
                 f"This model needs the extra input {name!r} for each word. Give predict "
@@ -68,7 +68,7 @@ def load_array(path: Path) -> np.ndarray:
 
 
 class Extras:
-    """These are the extra arrays of a corpus's forms. It is false if there are none."""
+    """`Extras` holds the extra arrays of a corpus's forms. It is false if there are none."""
 
     def __init__(self, kinds: Mapping[str, type[Extra]], corpus: Corpus, config: Config) -> None:
         self.corpus = corpus
@@ -87,6 +87,15 @@ class Extras:
         readers = self.readers.items()
         return {name: reader(form) for name, reader in readers if reader.is_needed_to_predict}
 
+    def check_shapes(self, word: WordExtras) -> None:
+        """Raise unless a word's arrays are shaped like those of the corpus's forms."""
+        for name, array in word.items():
+            if array.shape != (shape := np.shape(self.readers[name](self.corpus.forms[0]))):
+                raise JaxcogError(
+                    f"Each row of the extra input {name!r} must have the shape {shape}, not "
+                    f"{array.shape}."
+                )
+
     def to_train(self, forms: Int[np.ndarray, "*row"]) -> dict[str, Shaped[np.ndarray, "..."]]:
         """Return the arrays of forms that are given by number. A negative number gets zeros."""
         stacked = {}
@@ -97,12 +106,23 @@ class Extras:
         return stacked
 
 
+def refuse_extras(kinds: Mapping[str, type[Extra]], command: str) -> None:
+    """Raise if a model needs extra inputs to predict, for a command that has none to give."""
+    if names := [name for name, kind in kinds.items() if kind.is_needed_to_predict]:
+        raise JaxcogError(
+            f"This model needs {some(names)} for each word, and {command} cannot give extra inputs."
+        )
+
+
 def extras_by_word(
     kinds: Mapping[str, type[Extra]], given: Mapping[str, Any], words: int
 ) -> list[WordExtras]:
     """Divide what a user gives for some words: an array or an .npy file for each extra input."""
     if unread := given.keys() - kinds.keys():
-        warn(f"This model predicts without {some(sorted(unread))}, so that input is not read.")
+        warn(
+            f"This model reads no input called {some(sorted(unread))} when it predicts. It reads: "
+            f"{some(kinds) or 'none'}."
+        )
     arrays = {
         name: kinds[name].load(Path(rows), words) if isinstance(rows, str | Path) else rows
         for name, rows in given.items()

@@ -1,4 +1,6 @@
-"""This is the one reading of cognate ids, loans and slices, whatever format they come from."""
+"""This module holds the one reading of cognate ids, loans and slices, whatever format they come
+from.
+"""
 
 import re
 import unicodedata
@@ -85,7 +87,7 @@ def start_again(members: Iterable[tuple[str, str]]) -> bool:
 
 
 class Slicing(NamedTuple):
-    """This is what a data set's spans count, and from where."""
+    """`Slicing` is what a data set's spans count, and from where."""
 
     unit: str = "morphemes"
     first: int = 1

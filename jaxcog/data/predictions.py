@@ -8,7 +8,7 @@ from jaxcog.data.extras import NO_EXTRAS, Extra, WordExtras
 
 
 class Query(NamedTuple):
-    """This is a word to predict in `target`, from its cognates in one or more languages."""
+    """`Query` is a word to predict in `target`, from its cognates in one or more languages."""
 
     cognates: dict[str, Phones]
     target: str
@@ -21,7 +21,7 @@ class Hypothesis(NamedTuple):
 
 
 class Predictor(Protocol):
-    """These are the trained systems of some seeds."""
+    """`Predictor` holds the trained systems of some seeds."""
 
     # For each seed, the directions that it learnt.
     directions: Sequence[Collection[Direction]]

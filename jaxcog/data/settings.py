@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from jaxcog.setting import setting
+from jaxcog.setting import Condition, setting
+
+WITH_IMAGES = Condition("with images", lambda config: bool(config.images))
 
 
 @dataclass(frozen=True)
 class ReadingSettings:
-    """These say which words are read from a file, and how."""
+    """These settings say which words are read from a file, and how."""
 
     languages: tuple[str, ...] = setting((), "Languages to use. Empty: all.")
     directions: tuple[str, ...] = setting((), "Directions to score, such as es>it. Empty: all.")
@@ -50,17 +52,19 @@ class ReadingSettings:
 
 @dataclass(frozen=True)
 class SentenceSettings:
-    """These are for sentences. Every stored run names them, so the core declares them."""
+    """These settings are for sentences. Every stored run names them, so the core declares them."""
 
     pieces: int = setting(0, "For sentences: BPE pieces in a vocabulary. 0: words.", high=64_000)
     test_set: str = setting("", "For sentences: which test files to score. Empty: the last.")
     images: str = setting("", "For sentences: a folder with an .npy file for each text file.")
-    image_width: int = setting(0, "Features of an image. It is taken from the files.")
+    image_width: int = setting(
+        0, "Features of an image. It is taken from the files.", only=WITH_IMAGES
+    )
 
 
 @dataclass(frozen=True)
 class SplitSettings:
-    """These say which words each seed holds out."""
+    """These settings say which words each seed holds out."""
 
     split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
     dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)

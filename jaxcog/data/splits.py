@@ -1,4 +1,4 @@
-"""Train, dev and test parts. A split depends on the corpus and the seed, and on nothing else."""
+"""A split divides pairs into train, dev and test. It depends on the corpus and the seed alone."""
 
 import hashlib
 import itertools
@@ -65,7 +65,7 @@ class Split:
 
 
 class Splitter:
-    """It splits one corpus for any number of seeds."""
+    """`Splitter` splits one corpus for any number of seeds."""
 
     def __init__(self, corpus: Corpus, config: Config) -> None:
         self.corpus = corpus

@@ -65,7 +65,7 @@ class Vocabulary:
 
 
 class Subwords(Vocabulary):
-    """These are byte-pair pieces of the words of sentences."""
+    """`Subwords` holds byte-pair pieces of the words of sentences."""
 
     @classmethod
     def learn(

@@ -34,7 +34,7 @@ class Word(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """This is one variant of a word, or a part of that, in one set."""
+    """`Entry` is one variant of a word, or a part of that, in one set."""
 
     word: Word
     text: str
@@ -59,7 +59,9 @@ def styles_of(words: Sequence[Word]) -> dict[str, Style]:
 
 
 class Interpreter:
-    """It turns words into entries, by conventions that it first settles for the whole data set."""
+    """`Interpreter` turns words into entries, by conventions that it first settles for the whole
+    data set.
+    """
 
     def __init__(self, words: Sequence[Word], config: Config, decisions: Decisions) -> None:
         self.config, self.decisions, self.styles = config, decisions, styles_of(words)

@@ -22,7 +22,7 @@ from jaxcog.kernels import library
 from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
 from jaxcog.kernels.slots import layout
-from jaxcog.models.base import Model, Source, extras_of
+from jaxcog.models.base import Model, Source, extras_of, source_of
 
 Banks = dict[str, Float[Staged, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
@@ -31,7 +31,7 @@ Named = dict[str, Float[Array, "..."]]  # one slot's arrays
 
 
 class Bound(NamedTuple):
-    """This is a model with one direction's parameters."""
+    """`Bound` is a model with one direction's parameters."""
 
     model: Model
     source_embedding: Float[Array, "vocabulary embedding"]
@@ -44,10 +44,13 @@ class Bound(NamedTuple):
         tag: Int[Staged, "*#row"] | int,
         extras: Mapping[str, Array] | None = None,
     ) -> Source:
-        return Source.of(self._embed(self.source_embedding, tokens, tag), tokens, extras or {})
+        return source_of(self._embed(self.source_embedding, tokens, tag), tokens, extras or {})
 
     def logits(self, output: Float[Array, "*shape _"]) -> Float[Array, "*shape vocabulary"]:
-        """A tied model is made as if its vocabulary were as wide as an embedding."""
+        """Turn a model's output into logits.
+
+        A tied model is made as if its vocabulary were as wide as an embedding.
+        """
         table = self.target_embedding
         return linear(output, table, jnp.zeros_like(table[:, 0])) if self.config.tied else output
 
@@ -57,7 +60,10 @@ class Bound(NamedTuple):
         return self._embed(self.target_embedding, tokens, tag)
 
     def _embed(self, table: Array, tokens: Any, tag: Any) -> Array:
-        """A joint model tells languages apart by adding one's `tag` to each of its phones."""
+        """Look tokens up in a table.
+
+        A joint model tells languages apart by adding one's `tag` to each of its phones.
+        """
         embedded = embed(table, tokens)
         if self.config.joint:
             embedded += jnp.broadcast_to(embed(table, tag)[..., None, :], embedded.shape)
@@ -65,7 +71,10 @@ class Bound(NamedTuple):
 
 
 def embedding_scale(config: Config) -> float:
-    """A tied table is stored small, as an output layer should be, and read large."""
+    """Return the factor by which embeddings are read.
+
+    A tied table is stored small, as an output layer should be, and read large.
+    """
     return math.sqrt(config.embedding) if config.tied else 1
 
 
@@ -79,7 +88,7 @@ def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[A
 
 
 class Network:
-    """It turns slots into a model to call, and into named arrays to store."""
+    """`Network` turns slots into a model to call, and into named arrays to store."""
 
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
         self.architecture, self.config, self.extras = architecture, config, extras_of(architecture)

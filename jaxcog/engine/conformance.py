@@ -101,6 +101,11 @@ def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
             read.add(f"options.{name}")
             return super().option(name, default)
 
+        def replace(self, **changes: Any) -> Config:
+            before, copy = set(read), super().replace(**changes)
+            read.intersection_update(before)  # to copy a setting is not to use it
+            return copy
+
     watched = Watched(**_for_examples(architecture, config).to_dict())
     read.clear()
     network = Network(architecture, watched, VOCABULARY)
@@ -133,9 +138,8 @@ def _for_examples(architecture: type[Model], config: Config) -> Config:
 
 def _extras(network: Network, is_training: bool = False) -> dict[str, Array]:
     """Return an example of each extra input, rolled so that the rows differ."""
-    config = Config(**vars(network.config))  # what an example reads, the model has not read
     examples = {
-        name: kind.example(config)[1]
+        name: kind.example(network.config)[1]
         for name, kind in network.extras.items()
         if is_training or kind.is_needed_to_predict
     }

@@ -13,7 +13,7 @@ from jaxcog.models.base import Model
 
 
 class Callback:
-    """This is something that follows training, such as a progress bar or a writer of
+    """`Callback` is something that follows training, such as a progress bar or a writer of
     checkpoints.
     """
 

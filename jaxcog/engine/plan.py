@@ -30,7 +30,7 @@ CPU_BYTES = 2**30  # for the replicas of one program: more at once are no faster
 
 
 class Plan:
-    """This is what all the replicas of one program share.
+    """`Plan` is what all the replicas of one program share.
 
     They may differ in `Hyperparameters` alone.
     """
@@ -38,7 +38,10 @@ class Plan:
     def __init__(
         self, corpus: Corpus, config: Config, model: type[Model] | None = None, size: int = 0
     ) -> None:
-        """A probe brings its own `model`, and the vocabulary `size` of the run that it probes."""
+        """Lay out the banks and the network.
+
+        A probe brings its own `model`, and the vocabulary `size` of the run that it probes.
+        """
         self.corpus, self.config = corpus, config
         self.wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
         self.is_joint = config.setup in JOINT_VOCABULARY
@@ -127,7 +130,10 @@ class Plan:
         return SeedModel(weights, self.wiring.slots, replica.lexicon, directions)
 
     def _learnt(self, split: Split, has_learnt: list[bool]) -> list[Direction]:
-        """A direction needs no pairs of its own, if one model has trained both its ends."""
+        """Return the directions that a seed can predict.
+
+        A direction needs no pairs of its own, if one model has trained both its ends.
+        """
         ends: dict[tuple, int] = {}
         for (direction, slots, _), model in zip(self.wiring.routes, self.wiring.model_of_route):
             if has_learnt[model] and len(split.pairs(direction, "train")):

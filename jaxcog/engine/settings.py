@@ -1,4 +1,4 @@
-"""These settings say how models are stacked in banks, and how their programs run."""
+"""These settings say which languages share a model, and how its weights start."""
 
 from dataclasses import dataclass
 

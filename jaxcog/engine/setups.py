@@ -21,7 +21,7 @@ JOINT_VOCABULARY = ("shared_emb", "shared_all")
 
 
 class Route(NamedTuple):
-    """This is a direction's way through the banks: the name of its slot for each of ROLES."""
+    """`Route` is a direction's way through the banks: the name of its slot for each of ROLES."""
 
     direction: Direction
     slots: tuple[str, ...]
@@ -56,7 +56,7 @@ def routes_for(setup: str, scored: Sequence[Direction]) -> list[Route]:
 
 
 class Wiring:
-    """It numbers the slots of some routes, and finds the models: the slots that routes join."""
+    """`Wiring` numbers the slots of some routes, and finds the models: the slots that routes join."""
 
     def __init__(self, routes: Sequence[Route]) -> None:
         self.routes = list(routes)

@@ -1,4 +1,4 @@
-"""This is the array type of records that NumPy fills on the host and JAX then reads on
+"""This module holds the array type of records that NumPy fills on the host and JAX then reads on
 the device.
 """
 

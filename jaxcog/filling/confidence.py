@@ -11,8 +11,8 @@ from jaxcog.data.predictions import Hypothesis
 
 
 class Calibration(NamedTuple):
-    """This is Platt's scaling for a list: its candidates and "none of these" share a probability of
-    1.
+    """`Calibration` is Platt's scaling for a list: its candidates and "none of these" share a
+    probability of 1.
     """
 
     sharpness: float = 1.0
@@ -23,9 +23,10 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(cls, lists: Sequence[Sequence[Hypothesis]], right: Sequence[int]) -> "Calibration":
-        """`right` is the gold form's place in each list, or -1.
+        """Fit the confidence to dev words.
 
-        A weak prior keeps a handful of dev words from deciding much.
+        `right` is the gold form's place in each list, or -1. A weak prior keeps a handful of dev
+        words from deciding much.
         """
         outcomes = [_outcomes(hypotheses) for hypotheses in lists]
 

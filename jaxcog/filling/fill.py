@@ -74,7 +74,10 @@ def fill(
 
 
 def _check_outputs(outputs: list[Path], force: bool) -> None:
-    """An earlier sheet may hold a fieldworker's notes by now."""
+    """Refuse outputs that cannot be written, or would replace a file.
+
+    An earlier sheet may hold a fieldworker's notes by now.
+    """
     taken = []
     for path in outputs:
         if path.suffix.lower() not in (".tsv", ".csv", ".txt", *WORKBOOKS) or path.is_dir():

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxcog.config import Config, load_config
+from jaxcog.data.extras import refuse_extras
 from jaxcog.data.predictions import Predictor
 from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import completed, trained_corpus
@@ -21,6 +22,7 @@ class Guesser(NamedTuple):
     @classmethod
     def of(cls, run: Run) -> "Guesser":
         seed = run.config.seeds[0]
+        refuse_extras(run.predictor((seed,)).extras, "fill")
         return cls(run.config, run.predictor((seed,)), run.split(seed))
 
     @classmethod
@@ -28,12 +30,17 @@ class Guesser(NamedTuple):
         cls, data: Path, preset: str, settings: dict[str, Any], keep: Path | None
     ) -> "Guesser":
         """Learn from data. With `keep`, that is a run in that folder, which can be resumed."""
+        config = load_config(preset, **settings)
+        if config.setup != "smt":
+            from jaxcog.models.base import extras_of
+            from jaxcog.models.registry import architecture
+
+            refuse_extras(extras_of(architecture(config.architecture)), "fill")
         if keep:
             from jaxcog.jobs.training import train_runs
 
             train_runs([resolve(data, keep, preset, True, settings)], keep, is_shown=True)
             return cls.of(Run(keep, trust=True))
-        config = load_config(preset, **settings)
         corpus = read_corpus(data, config)
         config = completed(corpus, config)
         warn_of_unread([config], preset)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Form, Pair
+from jaxcog.data.extras import refuse_extras
 from jaxcog.data.formats import pairs as pair_files
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.predictions import Query
@@ -38,6 +39,7 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
     corpus, split = run.corpus, run.split(run.config.seeds[0])
     source, target = run.language(source), run.language(target)
     predictor = run.predictor(run.config.seeds[:1])
+    refuse_extras(predictor.extras, "data extend")
     if (direction := Direction(source, target)) not in predictor.directions[0]:
         raise unknown("direction", str(direction), predictor.directions[0])
     held_out = np.concatenate(

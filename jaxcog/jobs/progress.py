@@ -52,7 +52,10 @@ def progress(title: str, is_shown: bool) -> Iterator[ProgressBar]:
 
 
 class Profiling(Callback):
-    """It traces a few steps after the first chunk. A whole run has too many events for a viewer."""
+    """`Profiling` traces a few steps after the first chunk.
+
+    A whole run has too many events for a viewer.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._is_due = folder, True

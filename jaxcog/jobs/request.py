@@ -1,4 +1,4 @@
-"""A request is what the user asked to train. It is checked before JAX starts."""
+"""A request is what the user asked to train. It is checked before any training."""
 
 import itertools
 import re
@@ -136,7 +136,10 @@ def resolve(
     resume: bool,
     settings: dict[str, Any],
 ) -> Request:
-    """To resume, what is not given again comes from the run. Seeds are added to the run's."""
+    """Read the data, and check what is asked against the folder.
+
+    To resume, what is not given again comes from the run. Seeds are added to the run's.
+    """
     config = load_config(preset, **settings)
     folder = RunFolder(
         Path(out) if out else default_folder(f"{data_name(data)}-{config.setup}", resume)
@@ -167,7 +170,10 @@ def resolve(
 
 
 def by_program(requests: Iterable[Request]) -> list[list[Request]]:
-    """Runs that differ only in HYPERPARAMETERS and seeds train as one program."""
+    """Group runs by the program that trains them.
+
+    Runs that differ only in HYPERPARAMETERS and seeds train as one program.
+    """
     groups: dict[Config, list[Request]] = {}
     for request in requests:
         groups.setdefault(

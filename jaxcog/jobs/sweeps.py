@@ -31,7 +31,7 @@ _FIXED = (*OF_THE_DATA, "seeds")
 
 
 class Point(NamedTuple):
-    """This is a sweep point. `dev` is its mean dev score over seeds, inside a 95% interval."""
+    """`Point` is a sweep point. `dev` is its mean dev score over seeds, inside a 95% interval."""
 
     settings: dict[str, Any]
     path: Path

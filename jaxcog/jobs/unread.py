@@ -1,7 +1,7 @@
 """A setting or an option that nothing reads is most likely a mistake, and so gets a warning."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from jaxcog.config import Config, differences, load_config, names_in, preset_of
@@ -35,17 +35,21 @@ def why_unread(name: str, config: Config) -> str:
     if config.setup == "smt" and (is_option or name in _NOT_FOR_SMT):
         return "smt does not read it"
     if is_option or name in _OF_SOME_ARCHITECTURES:
-        is_read = name in _read_by_architecture(config)
-        return "" if is_read else f"the architecture {config.architecture} does not read it"
+        reason = f"the architecture {config.architecture} does not read it"
+        return "" if _architecture_may_read(name, config) else reason
     only = next(spec for spec in dataclasses.fields(config) if spec.name == name).metadata["only"]
     return f"it is read only {only.text}" if only and not only.holds(config) else ""
 
 
-def _read_by_architecture(config: Config) -> Collection[str]:
-    """Return what an architecture declares if it ships, and else what its code is seen to read."""
+def _architecture_may_read(name: str, config: Config) -> bool:
+    """Go by what a shipped architecture declares, or by what a user's code is seen to read."""
     if config.architecture in ARCHITECTURES:
-        return names_in(*ARCHITECTURES[config.architecture].settings)
+        return name in names_in(*ARCHITECTURES[config.architecture].settings)
     from jaxcog.engine.conformance import settings_read_by
     from jaxcog.models.registry import architecture
 
-    return settings_read_by(architecture(config.architecture), config)
+    model = architecture(config.architecture)
+    try:
+        return name in settings_read_by(model, config)
+    except Exception:  # its extra inputs may need real words, and training reports any other fault
+        return True

@@ -17,7 +17,7 @@ ADAM = optax.scale_by_adam()
 
 
 class Slot(NamedTuple):
-    """This is one slot or, with a leading axis, a whole bank."""
+    """`Slot` is one slot or, with a leading axis, a whole bank."""
 
     weights: Float[Any, "*slot parameter"]
     adam: optax.ScaleByAdamState
@@ -25,7 +25,7 @@ class Slot(NamedTuple):
 
 
 class Gradients(NamedTuple):
-    """These are a bank's gradients, where they lie among others.
+    """`Gradients` holds a bank's gradients, where they lie among others.
 
     Those of one slot are summed in order.
     """

@@ -29,7 +29,10 @@ def attend(
 def masked_softmax(
     scores: Float[Array, "*shape"], is_seen: Bool[Array, "..."]
 ) -> Float[Array, "*shape"]:
-    """Where nothing is seen, as in a row of padding, every weight is 0."""
+    """Return the softmax over the scores that are seen.
+
+    Where nothing is seen, as in a row of padding, every weight is 0.
+    """
     is_seen = jnp.broadcast_to(is_seen, scores.shape)
     return jnp.where(is_seen, jax.nn.softmax(jnp.where(is_seen, scores, -1e9)), 0)
 

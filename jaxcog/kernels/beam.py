@@ -12,7 +12,10 @@ from jaxcog.kernels.loss import IMPOSSIBLE, log_probabilities
 
 
 class Frontier(NamedTuple):
-    """These are each word's hypotheses, best first. Spare places are done, empty and IMPOSSIBLE."""
+    """`Frontier` holds each word's hypotheses, best first.
+
+    Spare places are done, empty and IMPOSSIBLE.
+    """
 
     tokens: Int[Array, "word beam length"]  # without the end mark
     logprob: Float[Array, "word beam"]

@@ -15,7 +15,7 @@ State = tuple[Float[Array, "hidden"], Float[Array, "hidden"]]  # the GRU's, and 
 
 
 class Feeding(NamedTuple):
-    """This is what every step of one word reads."""
+    """`Feeding` is what every step of one word reads."""
 
     rate: Float[Array, ""]  # of dropout
     keys: Float[Array, "source hidden"]

@@ -1,4 +1,6 @@
-"""This is the forward pass of the pair HMM in `models/layers/monotonic.py`, and its prior."""
+"""This module holds the forward pass of the pair HMM in `models/layers/monotonic.py`, and its
+prior.
+"""
 
 import jax
 import jax.numpy as jnp

@@ -1,4 +1,4 @@
-"""This is a GRU over a whole word, with PyTorch's equations."""
+"""This module holds a GRU over a whole word, with PyTorch's equations."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -97,7 +97,10 @@ def _reference(first: Array, x: Array, is_real: Array, *arrays: Array) -> tuple[
 
 
 def taped_size(hidden: int) -> int:
-    """The C++ keeps the gates and the candidate of each phone, both in whole cache lines."""
+    """Count the floats that the backward pass needs for a phone.
+
+    The C++ keeps the gates and the candidate of each phone, both in whole cache lines.
+    """
     return sum(16 * -(-parts * hidden // 16) for parts in (3, 1))
 
 

@@ -83,7 +83,10 @@ def call(
 
 @cache
 def _target(name: str, build: str) -> str:
-    """JAX's compilation cache cannot see the library, so the target's name has its digest."""
+    """Return the name under which JAX calls a kernel.
+
+    JAX's compilation cache cannot see the library, so the target's name has its digest.
+    """
     target = f"jaxcog_{name}_{build}_{_digest()[:12]}"
     jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(_open(build).jaxcog_handler), "cpu")
     return target
@@ -91,7 +94,10 @@ def _target(name: str, build: str) -> str:
 
 @cache
 def _open(name: str) -> ctypes.CDLL:
-    """An editable install keeps what it built apart from the sources, in a second `__path__`."""
+    """Load a built library.
+
+    An editable install keeps what it built apart from the sources, in a second `__path__`.
+    """
     given = os.environ.get("JAXCOG_KERNELS_DIR")
     for folder in [Path(given)] if given else [Path(root, "built") for root in kernels.__path__]:
         if (path := folder / f"lib{name}.so").is_file():

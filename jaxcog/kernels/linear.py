@@ -1,4 +1,4 @@
-"""This is a linear layer's product."""
+"""This module holds a linear layer's product."""
 
 import jax.numpy as jnp
 import numpy as np

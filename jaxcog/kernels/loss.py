@@ -1,4 +1,4 @@
-"""Take the softmax over the tokens that a language may write, and its cross-entropy."""
+"""Take the softmax over the tokens that a language allows, and its cross-entropy."""
 
 import jax
 import jax.numpy as jnp

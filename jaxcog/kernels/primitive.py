@@ -23,7 +23,7 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Kernel:
-    """This is an operation whose C++ functions are `name` and `name_backward`.
+    """`Kernel` is an operation whose C++ functions are `name` and `name_backward`.
 
     The backward one gets the arguments, the `kept` outputs, the tape and the outputs' gradients. It
     gives a gradient for each argument that is a float.
@@ -49,7 +49,10 @@ class Kernel:
         return [jax.lax.squeeze(output, [0]) for output in outputs]
 
     def is_native(self, *arguments: Array) -> bool:
-        """The C++ takes float32, and no array without elements."""
+        """Tell whether this call can run in C++.
+
+        The C++ takes float32, and no array without elements.
+        """
         return library.chosen() != library.REFERENCE and all(
             x.size and x.dtype in (jnp.float32, jnp.int32, jnp.bool) for x in arguments
         )

@@ -24,7 +24,10 @@ Weight = Float[Array, "direction 3*hidden hidden"]
 
 
 class Recurrence(NamedTuple):
-    """This is one word. Every direction has its steps in the order in which it takes them."""
+    """`Recurrence` is one word.
+
+    Every direction has its steps in the order in which it takes them.
+    """
 
     first: Float[Array, "direction hidden"]
     projected: Float[Array, "time direction 3*hidden"]  # the inputs' part of the gates
@@ -34,7 +37,7 @@ class Recurrence(NamedTuple):
 
 
 class Loops(NamedTuple):
-    """These are the two loops over time."""
+    """`Loops` holds the two loops over time."""
 
     forward: Callable[[Recurrence], States]
     # From each state's own gradient to its whole one, which has that of the later steps too.
@@ -53,7 +56,10 @@ def states_of(loops: Loops, word: Recurrence) -> States:
 
 @states_of.defjvp
 def _states_jvp(loops: Loops, words: tuple[Recurrence], changes: tuple[Recurrence]) -> tuple:
-    """A state changes by what its own step adds, and by what the change of the last brings."""
+    """Return the states and their derivatives.
+
+    A state changes by what its own step adds, and by what the change of the last brings.
+    """
     states, weight = states_of(loops, words[0]), words[0].weight
 
     def each_step(word: Recurrence) -> tuple[States, Slopes]:

@@ -6,7 +6,7 @@ GOLD_DIVIDER = " / "  # never a phone
 
 
 class Score(NamedTuple):
-    """This is a row of `scores.tsv`. BLEU and the accuracies run from 0 to 100."""
+    """`Score` is a row of `scores.tsv`. BLEU and the accuracies run from 0 to 100."""
 
     setup: str
     seed: int
@@ -22,7 +22,7 @@ class Score(NamedTuple):
 
 
 class Predicted(NamedTuple):
-    """This is a row of `predictions.tsv`."""
+    """`Predicted` is a row of `predictions.tsv`."""
 
     seed: int
     source: str
@@ -37,7 +37,7 @@ class Predicted(NamedTuple):
 
 
 class Epoch(NamedTuple):
-    """This is a row of `history.tsv`. Dev scores are by greedy decoding."""
+    """`Epoch` is a row of `history.tsv`. Dev scores are by greedy decoding."""
 
     seed: int
     member: int

@@ -31,7 +31,7 @@ class Scores(NamedTuple):
 
 
 def power_of_two(size: int, least: int = 1) -> int:
-    """Sizes are rounded up, so that few shapes are compiled."""
+    """Round a size up to a power of two, so that few shapes are compiled."""
     return max(least, 1 << (size - 1).bit_length())
 
 

@@ -18,7 +18,10 @@ KEYS = ("ed", "ned", "bcubed_f", "bleu")
 
 
 def score_file(path: Path, reference: Path) -> dict[str, float]:
-    """Every form of the reference is asked for. Other cells of `path` are not looked at."""
+    """Return SIGTYP's scores of a filled table.
+
+    Every form of the reference is asked for. Other cells of `path` are not looked at.
+    """
     golds = _cells(reference)
     languages = {language for _, language in golds}
     given = {
@@ -42,7 +45,10 @@ def score(languages: Sequence[Sequence[tuple[Phones, Phones]]]) -> dict[str, flo
 
 
 def _of_language(words: Sequence[tuple[Phones, Phones]]) -> tuple[float, ...]:
-    """The gold form goes first, to the aligner and to BLEU, as in the task's published tables."""
+    """Score one language's words.
+
+    The gold form goes first, to the aligner and to BLEU, as in the task's published tables.
+    """
     with lingpy() as library:
         from lingrex.util import bleu_score
 

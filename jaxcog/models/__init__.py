@@ -7,30 +7,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jaxcog.data.corpus import Form
     from jaxcog.data.extras import Extra
     from jaxcog.models.base import Memory, Model, Source
     from jaxcog.models.layers.attention import Attention, MultiHead
     from jaxcog.models.layers.dropout import Dropout
     from jaxcog.models.layers.gru import GRU
     from jaxcog.models.layers.linear import Linear
+    from jaxcog.models.recurrent import RecurrentModel
 
 __all__ = [
     "GRU",
     "Attention",
     "Dropout",
     "Extra",
+    "Form",
     "Linear",
     "Memory",
     "Model",
     "MultiHead",
+    "RecurrentModel",
     "Source",
 ]
 
-_MODULES = ("base", "layers.attention", "layers.dropout", "layers.gru", "layers.linear")
+_LAYERS = (f"models.layers.{name}" for name in ("attention", "dropout", "gru", "linear"))
+_MODULES = ("data.extras", "models.base", *_LAYERS, "models.recurrent")
 
 
 def __getattr__(name: str) -> Any:
     for module in _MODULES if name in __all__ else ():
-        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+        if found := getattr(import_module(f"jaxcog.{module}"), name, None):
             return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,8 +1,8 @@
-"""This is the protocol between an architecture and the engine."""
+"""This module holds the protocol between an architecture and the engine."""
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -20,21 +20,31 @@ class Source(NamedTuple):
     embedded: Float[Array, "source embedding"]
     is_phone: Bool[Array, "source"]  # true up to and including the end mark, then padding
     tokens: Int[Array, "source"]
-    image: Float[Array, "region feature"] | None = None  # the same as `extras["image"]`
-    extras: dict[str, Array] = {}  # noqa: RUF012 (the arrays of `Model.extras`)
+    image: Float[Array, "region feature"] | None = None
 
-    @classmethod
-    def of(cls, embedded: Array, tokens: Any, extras: Mapping[str, Array]) -> "Source":
-        """Return words' inputs, with their extra floats in the precision of their embeddings."""
-        extras = {
-            name: x.astype(embedded.dtype) if jnp.issubdtype(x.dtype, jnp.floating) else x
-            for name, x in extras.items()
-        }
-        return cls(embedded, tokens != PAD, tokens, extras.get("image"), extras)
+
+class SourceWithExtras(NamedTuple):
+    """A model with `extras` gets this as its source. Other models may unpack theirs in four."""
+
+    embedded: Float[Array, "source embedding"]
+    is_phone: Bool[Array, "source"]
+    tokens: Int[Array, "source"]
+    image: Float[Array, "region feature"] | None
+    extras: dict[str, Array]
+
+
+def source_of(embedded: Array, tokens: Any, extras: Mapping[str, Array]) -> Source:
+    """Return words' inputs, with their extra floats in the precision of their embeddings."""
+    extras = {
+        name: x.astype(embedded.dtype) if jnp.issubdtype(x.dtype, jnp.floating) else x
+        for name, x in extras.items()
+    }
+    source = Source(embedded, tokens != PAD, tokens, extras.pop("image", None))
+    return cast(Source, SourceWithExtras(*source, extras)) if extras else source
 
 
 class Memory(NamedTuple):
-    """This is what an encoder makes of a word."""
+    """`Memory` is what an encoder makes of a word."""
 
     states: Float[Array, "source hidden"]
     is_phone: Bool[Array, "source"]
@@ -63,7 +73,7 @@ def with_mask(method: Callable) -> Callable:
 
 
 class Model(nnx.Module):
-    """This is an architecture, written for one word.
+    """`Model` is an architecture, written for one word.
 
     Keep every parameter under `self.encoder` or `self.decoder`: the engine stacks those two for
     each language and seed, and pairs them up. It owns the embedding tables.

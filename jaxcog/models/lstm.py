@@ -1,4 +1,4 @@
-"""This is the recurrent model with LSTM layers."""
+"""This module holds the recurrent model with LSTM layers."""
 
 import jax.numpy as jnp
 from flax import nnx
@@ -13,7 +13,7 @@ State = tuple[Hidden, Hidden]  # the cell, and the output
 
 
 class LSTM(nnx.Module):
-    """It is called as `GRU` is. Only its products run on native kernels."""
+    """`LSTM` is called as `GRU` is. Only its products run on native kernels."""
 
     def __init__(self, inputs: int, hidden: int, rngs: nnx.Rngs) -> None:
         self.hidden = hidden

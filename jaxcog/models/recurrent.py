@@ -1,5 +1,5 @@
-"""This is the paper's model: a bidirectional recurrent encoder, and a recurrent decoder that
-attends.
+"""This module holds the paper's model: a bidirectional recurrent encoder, and a recurrent decoder
+that attends.
 """
 
 from typing import Any, NamedTuple

@@ -13,7 +13,10 @@ from jaxcog.models.settings import ARCHITECTURES
 
 
 def architecture(name: str, copy: Path | None = None) -> type[Model]:
-    """This runs a user's code. `copy`, if it exists, stands in for the file that `name` gives."""
+    """Return the class of an architecture's name.
+
+    This runs a user's code. `copy`, if it exists, stands in for the file that `name` gives.
+    """
     location = ARCHITECTURES[name].location if name in ARCHITECTURES else name
     place, _, attribute = location.rpartition(":")
     if not place:

@@ -10,7 +10,7 @@ ATTENTION_KINDS = ("dot", "general", "concat", "bahdanau")
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """Every architecture has these."""
+    """Every architecture reads these settings."""
 
     architecture: str = setting("gru", "One that ships, such as transformer, or FILE.py:Class.")
     options: tuple[str, ...] = setting((), "Settings of your own architecture, such as kernel=3.")
@@ -20,29 +20,31 @@ class ModelSettings:
 
 @dataclass(frozen=True)
 class LayerSettings:
-    """This is for architectures that stack layers."""
+    """Architectures that stack layers read this setting."""
 
     layers: int = setting(1, "Layers in an encoder, and in a decoder.", low=1, high=48)
 
 
 @dataclass(frozen=True)
 class HeadSettings:
-    """This is for architectures that attend in several heads."""
+    """Architectures that attend in several heads read this setting."""
 
     heads: int = setting(2, "Attention heads of a transformer or a pointer.", low=1, high=64)
 
 
 @dataclass(frozen=True)
 class RecurrentSettings:
-    """These are for the paper's recurrent decoder."""
+    """The paper's recurrent decoder reads these settings."""
 
-    attention: str = setting("dot", "Luong's three, or Bahdanau's.", choices=ATTENTION_KINDS)
+    attention: str = setting(
+        "dot", "How the decoder scores a source phone.", choices=ATTENTION_KINDS
+    )
     input_feeding: bool = setting(False, "Feed each step's attentional state to the next.")
 
 
 class Architecture(NamedTuple):
-    """This is a class that is named without being imported, with the groups of settings that it
-    reads.
+    """`Architecture` is a class that is named without being imported, with the groups of settings
+    that it reads.
     """
 
     location: str

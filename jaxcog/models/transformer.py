@@ -1,4 +1,4 @@
-"""This is the Transformer (Vaswani et al. 2017), with each layer's norm before it."""
+"""This module holds the Transformer (Vaswani et al. 2017), with each layer's norm before it."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""This is the report: one HTML file that needs nothing else."""
+"""This module holds the report: one HTML file that needs nothing else."""
 
 import base64
 import io
@@ -50,7 +50,10 @@ def check_report(out: Path, export: Path | None, force: bool) -> None:
 def write_report(
     runs: Sequence[Run], out: Path, export: Path | None = None, force: bool = False
 ) -> None:
-    """With `export`, also write each figure there as PDF, and each table as LaTeX."""
+    """Write the report of some runs as one page.
+
+    With `export`, also write each figure there as PDF, and each table as LaTeX.
+    """
     check_report(out, export, force)
     names = names_of(runs)
     answers = [

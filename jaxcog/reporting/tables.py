@@ -30,7 +30,10 @@ class Table(NamedTuple):
     rows: list[list[str]]  # the header first
 
     def latex(self) -> str:
-        """It needs booktabs, and for IPA a Unicode engine such as XeLaTeX."""
+        """Return the table as LaTeX.
+
+        It needs booktabs, and for IPA a Unicode engine such as XeLaTeX.
+        """
 
         def escaped(text: str) -> str:
             return re.sub(

@@ -1,1 +1,1 @@
-"""Train, load and resume a run; the run folder and its format."""
+"""This package stores runs in their folders, and opens them again."""

@@ -1,4 +1,4 @@
-"""This is the run folder.
+"""This module holds the run folder.
 
 What is written appears whole or not at all, so a job may die at any time.
 """
@@ -76,7 +76,10 @@ def is_empty(path: Path) -> bool:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """The system frees the lock when its process ends, however that happens."""
+    """Keep other jobs out of a folder.
+
+    The system frees the lock when its process ends, however that happens.
+    """
     path.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(path / LOCK, timeout=0)
     try:

@@ -1,4 +1,4 @@
-"""This is a trained run, as users hold it."""
+"""This module holds a trained run, as users hold it."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -37,7 +37,7 @@ class Prediction(NamedTuple):
 
 
 class Run:
-    """This is a run folder. Get one from `jaxcog.train` or `jaxcog.load`."""
+    """`Run` is a run folder. Get one from `jaxcog.train` or `jaxcog.load`."""
 
     def __init__(self, path: str | Path, *, trust: bool = False, **decoding: Any) -> None:
         self.path, self._is_trusted = Path(path), trust
@@ -124,6 +124,8 @@ class Run:
             for language, forms in zip(sources, forms_by_language(words, sources))
         ]
         arrays = extras_by_word(predictor.extras, extras or {}, len(words))
+        if any(arrays) and not self.corpus.is_sentences:  # pictures are checked by their width
+            Extras(predictor.extras, self.corpus, self.config).check_shapes(arrays[0])
         asked = [
             (index, Query({n: form for n, form in zip(sources, forms) if form}, to, arrays[index]))
             for index, forms in enumerate(zip(*read))

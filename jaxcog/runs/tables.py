@@ -12,7 +12,7 @@ Record = TypeVar("Record", bound=tuple)
 
 
 class HeldOut(NamedTuple):
-    """This is a row of a seed's `split.tsv`. Forms are numbered as in the trained corpus."""
+    """`HeldOut` is a row of a seed's `split.tsv`. Forms are numbered as in the trained corpus."""
 
     split: str
     source: str

@@ -28,7 +28,7 @@ def read_features(path: Path, lines: int | None = None) -> Float[np.ndarray, "li
 
 
 class Images(Extra):
-    """This is each sentence's picture, as `[region, feature]`. A pooled vector is one region.
+    """`Images` is each sentence's picture, as `[region, feature]`. A pooled vector is one region.
 
     For the text `train`, the file is `train.npy` or such as `train-resnet50-avgpool.npy`.
     """
@@ -63,7 +63,7 @@ class Images(Extra):
 
 
 class TrainingImages(Images):
-    """These are pictures for a model that learns from them, and translates without."""
+    """`TrainingImages` holds pictures for a model that learns from them, and translates without."""
 
     is_needed_to_predict = False
 

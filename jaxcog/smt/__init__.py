@@ -1,4 +1,4 @@
-"""This is the phrase-based baseline.
+"""This module holds the phrase-based baseline.
 
 Inside it a word is a string with a character for each phone.
 """

@@ -1,4 +1,7 @@
-"""This is a monotone stack decoder. Phones change places inside phrases, never between them."""
+"""This module holds a monotone stack decoder.
+
+Phones change places inside phrases, never between them.
+"""
 
 import heapq
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""This is an interpolated Kneser-Ney 3-gram model of phones."""
+"""This module holds an interpolated Kneser-Ney 3-gram model of phones."""
 
 import math
 from collections import Counter, defaultdict

@@ -75,7 +75,10 @@ def tune(
     golds: Sequence[Sequence[str]],
     first: Sequence[float],
 ) -> list[float]:
-    """`decode` gives each dev word's n-best list under some weights."""
+    """Return the feature weights that score best on dev words.
+
+    `decode` gives each dev word's n-best list under some weights.
+    """
     seen: list[dict[tuple, list[int]]] = [{} for _ in golds]
     weights, tried = np.array(first, float), []
     for round in range(ROUNDS + 1):

@@ -1,4 +1,6 @@
-"""This is the phrase table: every pair of phone strings that is consistent with an alignment."""
+"""This module holds the phrase table: every pair of phone strings that is consistent with an
+alignment.
+"""
 
 import math
 from collections import Counter, defaultdict

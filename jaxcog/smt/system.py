@@ -20,7 +20,7 @@ _FIRST_CODE = 0x4E00
 
 
 class Alphabet:
-    """It gives a character to each phone, and a new one to a new phone."""
+    """`Alphabet` gives a character to each phone, and a new one to a new phone."""
 
     def __init__(self, phones: Sequence[str] = ()) -> None:
         self.codes = {phone: chr(_FIRST_CODE + index) for index, phone in enumerate(phones)}
@@ -62,7 +62,10 @@ def train(
 
 
 def predict(system: bytes, words: Sequence[Phones], n_best: int) -> list[list[Hypothesis]]:
-    """A log-probability is the model's score, normalised over the words in the last stack."""
+    """Return each word's n-best list.
+
+    A log-probability is the model's score, normalised over the words in the last stack.
+    """
     content = json.loads(gzip.decompress(system))
     alphabet = Alphabet(content["phones"])
     decoder = PhraseDecoder(

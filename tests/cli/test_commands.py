@@ -48,6 +48,7 @@ def test_predict_keeps_lines_in_step(run, cli, tmp_path):
     ("arguments", "message"),
     [
         ("train --languages es,xx", "Unknown language 'xx'. Choose from: ca, es"),
+        ("train --set dropuot=0", "Did you mean dropout?"),
         ("train --directions es>xx", "Unknown language 'xx'"),
         ("train --directions es", "quote it"),
         ("train --set hiden=3", "Choose from: languages"),

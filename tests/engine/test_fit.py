@@ -56,6 +56,13 @@ def test_an_extra_input_tells_what_the_phones_cannot(tmp_path, cli):
     assert [row.prediction[0] == "ʘ" for row in found] == [True, False]
     with pytest.raises(jaxcog.JaxcogError, match="2 rows for 1 words"):
         run.predict(word, "L0", extras={"is_verb": flags})
+    with pytest.raises(jaxcog.JaxcogError, match=r"shape \(1,\), not \(\)"):
+        run.predict(word, "L0", extras={"is_verb": [1.0]})
+    for refused in (
+        ["probe", "phones", run.path],
+        ["data", "extend", run.path, tmp_path / "more", "--from", "L0", "--to", "L1"],
+    ):
+        assert "cannot give extra inputs" in cli(*refused, "--trust")[2]
     np.save(tmp_path / "flags.npy", flags[:1])
     command = "predict", run.path, "--trust", "--from", "L0", "--to", "L1", word
     assert cli(*command, "--extra", f"is_verb={tmp_path / 'flags.npy'}")[1].startswith("ʘ")

@@ -70,7 +70,10 @@ def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
 
 
 def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.ndarray:
-    """A joint model adds the language's own embedding to each phone's."""
+    """Return a language's embeddings as its encoder reads them.
+
+    A joint model adds the language's own embedding to each phone's.
+    """
     table = model.weights["embedding"][0, model.slots["embedding"][slot]]
     table = table * embedding_scale(config)
     rows = table.reshape(-1, config.embedding)

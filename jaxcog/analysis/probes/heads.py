@@ -19,7 +19,10 @@ SMALL = Config(embedding=10, hidden=20)  # the paper's proto-form decoder
 
 
 class Classifier(Model):
-    """This is an MLP on the encoder's summary. It writes a label, as a word of one phone."""
+    """`Classifier` is an MLP on the encoder's summary.
+
+    It writes a label, as a word of one phone.
+    """
 
     def add_head(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.decoder = nnx.Sequential(
@@ -44,8 +47,8 @@ class Classifier(Model):
 
 
 class SmallDecoder(Model):
-    """This is a GRU decoder with Luong's dot attention, on the encoder's states brought to its
-    width.
+    """`SmallDecoder` is a GRU decoder with Luong's dot attention, on the encoder's states brought
+    to its width.
     """
 
     def add_head(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:

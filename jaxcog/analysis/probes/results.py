@@ -11,7 +11,7 @@ PROBES = ("phonotactics", "phones", "correspondences", "protoform")
 
 
 class Measure(NamedTuple):
-    """This is one cell of a probe's table, for one seed."""
+    """`Measure` is one cell of a probe's table, for one seed."""
 
     row: str
     column: str

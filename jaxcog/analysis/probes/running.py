@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxcog.analysis.probes.results import PROBES, Result, save_result
+from jaxcog.data.extras import refuse_extras
 from jaxcog.exceptions import JaxcogError, unknown, warn
 from jaxcog.runs.run import Run
 
@@ -35,4 +36,5 @@ def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Result:
             raise JaxcogError(f"The probes are about phones, and {run.path} translates sentences.")
         if name != "correspondences" and run.config.setup == "smt":
             raise JaxcogError(f"The {name} probe needs an encoder, and {run.path} is an SMT run.")
+        refuse_extras(run.predictor(run.config.seeds).extras, "a probe")
     return importlib.import_module(f"{__package__}.{name}").probe(*runs, **options)

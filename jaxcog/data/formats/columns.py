@@ -250,7 +250,10 @@ def _has_codes(sheet: Sheet, index: int) -> bool:
 
 
 def _is_first_an_id(sheet: Sheet) -> bool:
-    """The first column's cells have digits, such as `above-14`, and those are no tone numbers."""
+    """Tell whether the first column holds ids.
+
+    The first column's cells have digits, such as `above-14`, and those are no tone numbers.
+    """
     if not any(character.isalpha() for cell in sheet.column(0) for character in cell):
         return any(sheet.column(0))
     others = [cell for row in sheet.rows[:2000] for cell in row.cells[1:] if not is_gap(cell)]

@@ -88,7 +88,10 @@ def read_sheet(path: Path, title: str = "") -> Sheet:
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:
-    """Every cell stays text when a spreadsheet opens the file."""
+    """Write rows as text or as a workbook.
+
+    Every cell stays text when a spreadsheet opens the file.
+    """
     suffix = (suffix or path.suffix).lower()
     if suffix in WORKBOOKS:
         return write_workbook(path, rows)
@@ -111,7 +114,10 @@ def _cleaned(cell: str) -> str:
 
 
 def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
-    """R's `write.table` names the rows, and leaves that column out of the header."""
+    """Tell whether the header lacks its first cell.
+
+    R's `write.table` names the rows, and leaves that column out of the header.
+    """
     names = [row.cells[0] for row in rows[1:]]
     if len(names) < 2 or len(rows[0].cells) < 2 or len(set(names)) < len(names):
         return False
@@ -149,7 +155,10 @@ def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[R
 
 
 def _is_header(row: Row, below: Sequence[Row]) -> bool:
-    """A title has one cell, ends a label with a colon, or is narrower than most of what follows."""
+    """Tell a header from a title.
+
+    A title has one cell, ends a label with a colon, or is narrower than most of what follows.
+    """
     filled = [cell for cell in row.cells if cell]
     if len(filled) < 2 or (len(filled) == 2 and filled[0].endswith(":") and len(filled[0]) > 4):
         return False

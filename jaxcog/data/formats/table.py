@@ -106,7 +106,10 @@ def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
 
 
 def with_header(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
-    """A file of two columns may have no header. The options or its name then give the languages."""
+    """Return the sheet with a header that names its languages.
+
+    A file of two columns may have no header. The options or its name then give the languages.
+    """
     first = sheet.header.cells
     codes = re.search(r"(?:^|[\W_])([a-z]{2,3})[-_]([a-z]{2,3})$", sheet.path.stem)
     names = list(wanted) if len(wanted) == 2 else list(codes.groups()) if codes else []

@@ -67,7 +67,10 @@ class Decoder:
         )
 
     def _run(self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable) -> list[list]:
-        """Where memory runs short, begin again with fewer blocks in a call."""
+        """Decode the queries in blocks.
+
+        Where memory runs short, begin again with fewer blocks in a call.
+        """
         while True:
             try:
                 with memory.exhaustion():
@@ -141,7 +144,10 @@ class Decoder:
         return self._programs[beam]
 
     def _words(self, vocabulary: Vocabulary, beams: Beams) -> list[list[Hypothesis]]:
-        """There are many hypotheses, so no line of Python runs for each."""
+        """Turn beams of tokens into hypotheses of phones.
+
+        There are many hypotheses, so no line of Python runs for each.
+        """
         is_phone, is_possible = beams.tokens != PAD, beams.logprob > IMPOSSIBLE / 2
         lengths = is_phone.sum(-1)
         ranks = -beams.logprob / (lengths + 1.0) ** self.config.length_penalty

@@ -44,7 +44,10 @@ def search(
 
 
 def _fit_the_kernel(summary: Any, states: Any, is_phone: Any, hidden: int) -> bool:
-    """A changed encoder may put anything in its memory."""
+    """Tell whether a memory has the shapes that the kernel takes.
+
+    A changed encoder may put anything in its memory.
+    """
     dtypes = [getattr(x, "dtype", None) for x in (summary, states, is_phone)]
     if dtypes != [jnp.float32, jnp.float32, jnp.bool] or is_phone.ndim != 2:
         return False

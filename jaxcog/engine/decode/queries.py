@@ -16,7 +16,10 @@ from jaxcog.metrics.scores import power_of_two
 
 
 class Encoded(NamedTuple):
-    """This is one word to predict. `cognates` maps each one's language and slots to its tokens."""
+    """`Encoded` is one word to predict.
+
+    `cognates` maps each one's language and slots to its tokens.
+    """
 
     target: str
     cognates: dict[tuple[str, tuple[int, ...]], list[int]]

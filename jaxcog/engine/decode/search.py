@@ -18,7 +18,9 @@ from jaxcog.models.layers.dropout import Dropout
 
 
 class QueryBlock(NamedTuple):
-    """These are words to predict in one language, each from its cognates in one or more others."""
+    """`QueryBlock` holds words to predict in one language, each from its cognates in one or more
+    others.
+    """
 
     slots: Int[Staged, "cognate role"]
     source: Int[Staged, "cognate word source"]  # all padding where a word lacks that cognate

@@ -8,7 +8,7 @@ from jaxcog.setting import setting
 
 @dataclass(frozen=True)
 class DecodingSettings:
-    """These say how candidates are searched for and ranked."""
+    """These settings say how candidates are searched for and ranked."""
 
     beam: int = setting(10, "Beam width.", low=1, high=1000)
     n_best: int = setting(10, "Predictions kept per word, at most the beam.", low=1, high=1000)

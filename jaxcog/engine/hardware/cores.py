@@ -40,6 +40,9 @@ def arrange(replicas: int, most_workers: int) -> Shaped[np.ndarray, "replica wor
 
 @cache
 def _own_devices() -> list[Any]:
-    """JAX's own client has one CPU device, and cannot change once a program has used it."""
+    """Make the CPU devices that jaxcog trains on.
+
+    JAX's own client has one CPU device, and cannot change once a program has used it.
+    """
     client: Any = xla_client.make_cpu_client(num_devices=MOST_DEVICES_TO_A_CORE * cores())
     return client.devices()

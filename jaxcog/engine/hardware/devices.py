@@ -38,7 +38,7 @@ def any_host(flag: bool) -> bool:
 
 
 class Placement:
-    """This is a count of replicas, padded with idle ones to fill the devices."""
+    """`Placement` is a count of replicas, padded with idle ones to fill the devices."""
 
     def __init__(self, count: int, config: Config, most_workers: int = 1) -> None:
         self.count, self.config, self.is_looped = count, config, is_looped(config.batching)
@@ -144,7 +144,10 @@ class Placement:
 
 
 def _in_batches(function: Callable, stacked: PyTree) -> PyTree:
-    """The last batch is filled up with repeats, so that one program serves them all."""
+    """Call a function on stacked replicas, a batch at a time.
+
+    The last batch is filled up with repeats, so that one program serves them all.
+    """
     size = len(jax.tree.leaves(stacked)[0])
     turns = -(-size // BLOCKS_AT_ONCE)
     if turns == 1:

@@ -1,4 +1,4 @@
-"""This is a function of the replicas on one device, compiled to run on every device."""
+"""This module holds a function of the replicas on one device, compiled to run on every device."""
 
 import contextlib
 import time
@@ -21,7 +21,10 @@ COMPILING = SimpleNamespace(seconds=0.0)
 
 
 class Program:
-    """It calls `function(shared, *sharded)`. `donate` updates the first sharded one in place."""
+    """`Program` calls `function(shared, *sharded)`.
+
+    `donate` updates the first sharded one in place.
+    """
 
     def __init__(self, placement: Placement, function: Callable, donate: bool = False) -> None:
         self.placement, self.function, self.donate = placement, function, donate

@@ -7,7 +7,7 @@ from jaxcog.setting import setting
 
 @dataclass(frozen=True)
 class SpeedSettings:
-    """These say how the work is laid out for the hardware."""
+    """These settings say how the work is laid out for the hardware."""
 
     batching: str = setting(
         "auto",

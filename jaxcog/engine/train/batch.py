@@ -20,7 +20,7 @@ Loss = Callable[
 
 
 class Batch:
-    """These are a block's words, ready for a model."""
+    """`Batch` holds a block's words, ready for a model."""
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ NO_FORM = -1
 
 
 class Block(NamedTuple):
-    """These are rows that share their slots."""
+    """`Block` holds rows that share their slots."""
 
     bucket: Int[Staged, ""]  # which padded length, from 1; 0 is an empty block
     model: Int[Staged, ""]
@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 
 class Hyperparameters(NamedTuple):
-    """These are one replica's values of `settings.HYPERPARAMETERS`."""
+    """`Hyperparameters` holds one replica's values of `settings.HYPERPARAMETERS`."""
 
     learning_rate: Float[Staged, ""]
     dropout: Float[Staged, ""]
@@ -50,7 +50,7 @@ class Hyperparameters(NamedTuple):
 
 
 class Resident(NamedTuple):
-    """This is one replica's corpus. It goes to the device once."""
+    """`Resident` is one replica's corpus. It goes to the device once."""
 
     tokens: Int[Staged, "token"]
     offsets: Int[Staged, "form+1"]

@@ -22,7 +22,10 @@ from jaxcog.kernels.library import on_host
 def initial_weights(
     network: Network, wiring: Wiring, config: Config, lexicon: Lexicon, identity: tuple[int, ...]
 ) -> Banks:
-    """With `start = "alike"` the languages agree on what a state means before they have trained."""
+    """Return a replica's first banks.
+
+    With `start = "alike"` the languages agree on what a state means before they have trained.
+    """
 
     def origin(slot: str) -> str:
         return slot if config.start == "apart" else "all"

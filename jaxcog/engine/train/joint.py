@@ -71,7 +71,10 @@ class JointSchedule(Schedule):
         return blocks, update, column
 
     def _reads(self, rows: Int[np.ndarray, "block row"]) -> Bool[np.ndarray, "block row row"]:
-        """A target reads the sources of its training pairs. One that has none copies itself."""
+        """Return which rows each row of a block reads.
+
+        A target reads the sources of its training pairs. One that has none copies itself.
+        """
         pairs = rows[:, None] * self.base + rows[..., None]
         is_pair = self.known.take(np.searchsorted(self.known, pairs), mode="clip") == pairs
         is_self = np.eye(rows.shape[1], dtype=bool)

@@ -1,4 +1,4 @@
-"""This is what a block costs. A new term of the loss goes in `objective`."""
+"""This module computes the loss of a block. A new term goes at the end of `objective`."""
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +10,8 @@ from jaxcog.engine.train.batch import Batch, Cost
 from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
 from jaxcog.engine.train.exposure import self_critical, with_guesses
 
-ANCHOR = 0.1  # the weight that cross-entropy keeps beside rewards, or the output loses its fluency
+# Cross-entropy keeps this weight beside the rewards, or the output loses its fluency.
+KEPT_CROSS_ENTROPY = 0.1
 
 
 def objective(
@@ -26,7 +27,7 @@ def objective(
         is_due = block.progress > 1 - config.self_critical
         loss = jax.lax.cond(
             _anywhere(is_due),
-            lambda: jnp.where(is_due, ANCHOR * loss + self_critical(batch), loss),
+            lambda: jnp.where(is_due, KEPT_CROSS_ENTROPY * loss + self_critical(batch), loss),
             lambda: loss,
         )
     return loss, tokens
@@ -34,7 +35,10 @@ def objective(
 
 @custom_vmap
 def _anywhere(flag: Bool[Array, ""]) -> Bool[Array, ""]:
-    """Under `vmap` this is one flag for all, since a `cond` on many runs both of its branches."""
+    """Tell whether a flag holds for any block.
+
+    Under `vmap` this is one flag for all, since a `cond` on many runs both of its branches.
+    """
     return flag
 
 

@@ -1,6 +1,6 @@
 """This module decides which rows each step trains on.
 
-Sampling rules and length buckets are only different lists.
+A new sampling rule goes in `Schedule.quotas_of`, and needs no change to the compiled step.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class Shape(NamedTuple):
-    """This is what the compiled step is specialised to."""
+    """`Shape` is what the compiled step is specialised to."""
 
     width: int  # most blocks in one model's update
     lanes: int  # updates of different models in one step
@@ -108,9 +108,9 @@ def _width(config: Config, routes: Sequence[int]) -> int:
 
 
 class Schedule:
-    """It draws one replica's blocks for each epoch.
+    """`Schedule` draws one replica's blocks for each epoch.
 
-    A model's do not depend on what trains beside it.
+    A model's blocks do not depend on what trains beside it.
     """
 
     def __init__(
@@ -142,7 +142,7 @@ class Schedule:
 
     @cached_property
     def classes(self) -> tuple[int, ...]:
-        """Return the greatest length in each class. Round robin and version 1 never ask."""
+        """Return the greatest length in each class: short, middling and long."""
         counts = padded_rows(self.corpus, self.wiring, self.config, self.lengths)
         return choose_buckets(counts, LENGTH_CLASSES, price=0)
 
@@ -167,12 +167,12 @@ class Schedule:
         return jax.tree.map(lambda x: x.reshape(steps, -1, *x.shape[3:]), table)
 
     def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
-        """Count an epoch's blocks: one pass over the largest direction, and the others by their
-        size.
+        """Return how many blocks each of a model's routes gets in an epoch, and 0 if it is empty.
+
+        The largest gets one pass, and the others get their share of that, to a power.
         """
-        power = {"proportional": 1, "round_robin": 0}.get(
-            self.config.sampling, self.config.temperature
-        )
+        powers = {"proportional": 1, "round_robin": 0, "temperature": self.config.temperature}
+        power = powers[self.config.sampling]
         sizes = np.array([-(-len(self.pairs[route]) // self.config.block_size) for route in routes])
         largest = max(sizes.max(), 1)
         return np.where(sizes > 0, np.round(largest * (sizes / largest) ** power), 0).astype(int)

@@ -51,7 +51,10 @@ class EpochRecord(NamedTuple):
 def dev_blocks(
     config: Config, wiring: Wiring, split: Split, lexicon: Lexicon, extras: Extras
 ) -> dict[tuple[int, int], list[DevBlock]]:
-    """A model is judged on its directions between two languages, if it has any."""
+    """Return a replica's dev words as blocks.
+
+    A model is judged on its directions between two languages, if it has any.
+    """
     forms = split.corpus.forms
     queries, routes, golds = [], [], []
     for members in wiring.models if config.select != "last" else ():

@@ -8,12 +8,15 @@ WITHOUT_EPOCHS = Condition("with epochs=0", lambda config: not config.epochs)
 BY_TEMPERATURE = Condition(
     "with sampling=temperature", lambda config: config.sampling == "temperature"
 )
+IN_BLOCKS = Condition(
+    "without sampling=round_robin", lambda config: config.joint or config.sampling != "round_robin"
+)
 JOINT = Condition("with joint=true", lambda config: config.joint)
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """These say what a step trains on, what it costs, and how far it moves the weights."""
+    """These settings say what a step trains on, what it costs, and how far it moves the weights."""
 
     epochs: int = setting(
         0, "Most passes over the data. 0: as `updates` takes, from 4 to 100.", high=100_000
@@ -39,7 +42,7 @@ class TrainingSettings:
     )
     block_size: int = setting(32, "Rows in a block.", low=1, high=4096)
     blocks: int = setting(
-        8, "Most blocks in an update. Round robin takes one per direction.", low=1
+        8, "Most blocks in an update. Round robin takes one per direction.", low=1, only=IN_BLOCKS
     )
     learning_rate: float = setting(0.01, "Adam's peak step size.")
     schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))

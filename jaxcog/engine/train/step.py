@@ -22,7 +22,7 @@ from jaxcog.kernels.adam import Gradients, Slot, adam, squared_norms
 
 
 class TrainState(NamedTuple):
-    """This is all that a step changes."""
+    """`TrainState` is all that a step changes."""
 
     banks: dict[str, Slot]
     is_active: Bool[Staged, "model"]
@@ -122,7 +122,7 @@ class Step:
         table: Float[Array, "row column"],
         rows: Int[Staged, "block"],
     ) -> TrainState:
-        """`rows` says where each block is in the table of gradients."""
+        """Apply a step's gradients. `rows` says where each block is in the table of gradients."""
         is_live = blocks.bucket > 0
 
         def per_model(values: Array) -> Array:

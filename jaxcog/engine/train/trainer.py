@@ -41,7 +41,7 @@ EXTRAS_IN_A_CHUNK = 2**26  # numbers in extra arrays, which go to the device a c
 
 
 class Replica(NamedTuple):
-    """This is a seed, an ensemble member and a sweep point.
+    """`Replica` is a seed, an ensemble member and a sweep point.
 
     Its randomness comes from the first two.
     """
@@ -55,7 +55,7 @@ class Replica(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """This is what training leaves of one replica, as NumPy arrays."""
+    """`Outcome` is what training leaves of one replica, as NumPy arrays."""
 
     weights: Banks
     best_epoch: Int[np.ndarray, "model"]
@@ -65,7 +65,10 @@ class Outcome(NamedTuple):
 
 
 class Trainer:
-    """It trains replicas whose configs differ in `Hyperparameters` alone. `fit` drives it."""
+    """`Trainer` trains replicas whose configs differ in `Hyperparameters` alone.
+
+    `fit` drives it.
+    """
 
     def __init__(
         self,

@@ -110,8 +110,8 @@ void forward(Call& call) {
       for (Index i = 0; i < scores.rows; ++i) softmax(scores[i], count);
       multiply(group.of_queries(context, value_width), scores, group.of_values(given.values));
       for (Index i = 0; i < scores.rows; ++i) {
-        float* const own = group.of_queries(weights, source)[i];
-        for (Index j = 0; j < count; ++j) own[seen[j]] = scores[i][j];
+        float* const query_weights = group.of_queries(weights, source)[i];
+        for (Index j = 0; j < count; ++j) query_weights[seen[j]] = scores[i][j];
       }
     }
     fill_repeats(contexts, live);
@@ -156,12 +156,12 @@ void backward(Call& call) {
       dot_rows(d_scores, d_live, group.of_values(given.values));
       for (Index i = 0; i < shares.rows; ++i) {
         const Index at = ((first + live[i]) * heads + head) * source;
-        float *const own = shares[i], *const d_own = d_scores[i];
+        float *const share = shares[i], *const d_share = d_scores[i];
         for (Index j = 0; j < shares.columns; ++j) {
-          own[j] = weights[at + seen[j]];
-          d_own[j] += d_weights[at + seen[j]];
+          share[j] = weights[at + seen[j]];
+          d_share[j] += d_weights[at + seen[j]];
         }
-        softmax_gradient(d_own, own, shares.columns);
+        softmax_gradient(d_share, share, shares.columns);
         for (Index j = 0; j < shares.columns && d_prior; ++j) d_prior[at + seen[j]] = d_own[j];
       }
       multiply_transposed_add(group.of_values(d_values), shares, d_live);

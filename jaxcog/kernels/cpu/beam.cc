@@ -41,13 +41,13 @@ void extend(Call& call) {
     }
     for (Index place = 0; place < width; ++place) {
       const auto [logprob, parent, token] = best[place];
-      int32_t* const own = new_tokens + (first + place) * length;
+      int32_t* const prefix = new_tokens + (first + place) * length;
       if (parent < 0) {
-        std::fill_n(own, length.value, kPad);
+        std::fill_n(prefix, length.value, kPad);
       } else {
-        std::copy_n(tokens + (first + parent) * length, length.value, own);
+        std::copy_n(tokens + (first + parent) * length, length.value, prefix);
       }
-      if (position >= 0 && position < length) own[position] = token == kEnd ? kPad : token;
+      if (position >= 0 && position < length) prefix[position] = token == kEnd ? kPad : token;
       new_logprobs[first + place] = parent < 0 ? kImpossible : logprob;
       new_is_done[first + place] = token == kEnd;
       if (token != kEnd) followed = best[place];

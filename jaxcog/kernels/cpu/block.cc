@@ -44,8 +44,9 @@ class Embedded {
 
 Matrix project(Scratch& scratch, const Linear& layer, Matrix x) {
   const Matrix y = scratch.matrix(x.rows, layer.weight.rows);
-  Scratch own;
-  multiply(y.widened(), x, own.transpose_of(layer.weight).widened(), own.copy_of(layer.bias).data);
+  Scratch temporary;
+  multiply(y.widened(), x, temporary.transpose_of(layer.weight).widened(),
+           temporary.copy_of(layer.bias).data);
   return y;
 }
 
@@ -53,10 +54,10 @@ Matrix project(Scratch& scratch, const Linear& layer, Matrix x) {
 Matrix project_back(Scratch& scratch, const Linear& layer, const Linear& d_layer, Matrix x,
                     Matrix d_y) {
   const Matrix d_x = scratch.matrix(x.rows, x.columns);
-  Scratch own;
+  Scratch temporary;
   mix_rows(d_layer.bias.data, nullptr, d_y);
   weight_gradient(d_layer.weight, d_y, x);
-  multiply(d_x.widened(), d_y, own.copy_of(layer.weight).widened());
+  multiply(d_x.widened(), d_y, temporary.copy_of(layer.weight).widened());
   return d_x;
 }
 
@@ -132,11 +133,11 @@ struct Attention {
 
   void forward() const {
     for (Index row = 0; row < targets.words(); ++row) {
-      const Matrix seen = sources.of(row, memory), own = targets.of(row, joined);
+      const Matrix seen = sources.of(row, memory), steps = targets.of(row, joined);
       const Matrix scores = targets.of(row, weights).some_columns(0, seen.rows);
-      dot_rows(scores, half(own, 0), seen);
+      dot_rows(scores, half(steps, 0), seen);
       for (Index i = 0; i < scores.rows; ++i) softmax(scores[i], seen.rows);
-      multiply(half(own, 1), scores, seen);
+      multiply(half(steps, 1), scores, seen);
     }
   }
 
@@ -259,7 +260,7 @@ void blocks(Call& call) {
   };
   for (Index index = 0; index < count; ++index) {
     const Index at = index * rows * time;
-    const int32_t* const own = slots + 4 * index;
+    const int32_t* const slot = slots + 4 * index;
     float *const gradients = table + index * columns, *next = gradients;
     if (std::all_of(target + at, target + at + rows * time, std::logical_not())) {
       clear(gradients, columns);
@@ -271,7 +272,7 @@ void blocks(Call& call) {
     const Slot d[] = {gradient(tables), gradient(encoders), gradient(tables), gradient(decoders)};
     train({rows, time, source + at, previous + at, target + at, seeds + 3 * index * rows,
            is_allowed + index * vocabulary, rate, smoothing},
-          model_of(tables[own[0]], encoders[own[1]], tables[own[2]], decoders[own[3]]),
+          model_of(tables[slot[0]], encoders[slot[1]], tables[slot[2]], decoders[slot[3]]),
           model_of(d[0], d[1], d[2], d[3]), next);
   }
 }

@@ -46,7 +46,7 @@ inline void tanh_row(float* to, const float* x, Index size) {
 
 inline void tanh_gradient(float* d_x, const float* y, const float* d_y, Index size) {
   map_row(d_x, y, d_y, size,
-          [](Index, Vector own, Vector d_own) { return d_own * (1.f - own * own); });
+          [](Index, Vector y_i, Vector d_y_i) { return d_y_i * (1.f - y_i * y_i); });
 }
 
 }  // namespace jaxcog

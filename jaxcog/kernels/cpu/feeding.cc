@@ -163,10 +163,11 @@ void backward(Call& call) {
     for (Index i = 0, phone = start; i < count; ++i, ++phone) {
       retreat(d_state[i], spare[i], d_gates[phone], before[phone], tape.gates[phone], hidden);
     }
-    const Matrix own = d_gates.some_rows(start, count);
-    multiply_add(d_state.some_rows(0, count).widened(), own.some_columns(hidden, 3 * hidden),
+    const Matrix d_step = d_gates.some_rows(start, count);
+    multiply_add(d_state.some_rows(0, count).widened(), d_step.some_columns(hidden, 3 * hidden),
                  recurrent_weight);
-    multiply(d_read.some_rows(0, count).widened(), own.some_columns(0, 3 * hidden), input_weight);
+    multiply(d_read.some_rows(0, count).widened(), d_step.some_columns(0, 3 * hidden),
+             input_weight);
     copy(d_x.some_rows(start, count), d_read.some_rows(0, count).some_columns(0, inputs));
   }
   copy(d_first, d_state);
@@ -178,16 +179,16 @@ void backward(Call& call) {
 
   clear(d_keys, rows * source * hidden);
   clear(d_values, rows * source * hidden);
-  std::vector<Index> own;
+  std::vector<Index> word_steps;
   for (Index i = 0; i < rows; ++i) {
-    own.clear();
+    word_steps.clear();
     for (Index step = 0; step < packing.steps() && i < packing.count(step); ++step) {
-      own.push_back(packing.starts[step] + i);
+      word_steps.push_back(packing.starts[step] + i);
     }
-    multiply_transposed_add(given.of_memory(d_keys, i), d_scores.pick(own),
-                            tape.joined.some_columns(0, hidden).pick(own));
-    multiply_transposed_add(given.of_memory(d_values, i), tape.weights.pick(own),
-                            d_context.pick(own));
+    multiply_transposed_add(given.of_memory(d_keys, i), d_scores.pick(word_steps),
+                            tape.joined.some_columns(0, hidden).pick(word_steps));
+    multiply_transposed_add(given.of_memory(d_values, i), tape.weights.pick(word_steps),
+                            d_context.pick(word_steps));
   }
 }
 

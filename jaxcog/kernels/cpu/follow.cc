@@ -47,14 +47,14 @@ struct Trellis {
     if constexpr (std::is_same_v<T, float>) {
       if (count == kLanes) return load(from);
     }
-    float own[kLanes] = {};
-    std::copy_n(from, count, own);
-    return load(own);
+    float lanes[kLanes] = {};
+    std::copy_n(from, count, lanes);
+    return load(lanes);
   }
   void write(float* array, Index line, Vector x) const {
-    float *const to = array + line * given.cognates + first, own[kLanes];
-    store(count == kLanes ? to : own, x);
-    if (count < kLanes) std::copy_n(own, count, to);
+    float *const to = array + line * given.cognates + first, lanes[kLanes];
+    store(count == kLanes ? to : lanes, x);
+    if (count < kLanes) std::copy_n(lanes, count, to);
   }
   bool is_start(Index step) const { return given.first_time[row] + step == 0; }
 

@@ -51,9 +51,9 @@ void Pass::backward(Matrix d_states, Matrix d_last, const Weights& d_weights, Ma
                    d_gates.some_rows(at, count).some_columns(hidden, gates), recurrent_weight);
     }
     if (const Index phones = room - at; phones >= kPhonesAtOnce || step == 0) {
-      const Matrix own = d_gates.some_rows(at, phones);
-      sums.add(own, x.some_rows(start, phones), before.some_rows(at, phones));
-      multiply(d_input.some_rows(0, phones).widened(), own.some_columns(0, gates), input_weight);
+      const Matrix d_rows = d_gates.some_rows(at, phones);
+      sums.add(d_rows, x.some_rows(start, phones), before.some_rows(at, phones));
+      multiply(d_input.some_rows(0, phones).widened(), d_rows.some_columns(0, gates), input_weight);
       for (Index i = 0; i < phones; ++i) add(d_x[start + i], d_input[i], x.columns);
       at = room;
     }

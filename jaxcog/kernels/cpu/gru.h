@@ -40,13 +40,13 @@ struct Packing {
       : words(rows) {
     std::vector<Index> lengths(rows), running(time + 1);
     for (Index row = 0; row < rows; ++row) {
-      const bool* own = is_real + row * time;
-      lengths[row] = is_skipped[row] ? 0 : std::count(own, own + time, true);
+      const bool* mask = is_real + row * time;
+      lengths[row] = is_skipped[row] ? 0 : std::count(mask, mask + time, true);
       for (Index step = 0; step < lengths[row]; ++step) ++running[step];
     }
     starts.push_back(0);
     for (Index step = 0; running[step]; ++step) starts.push_back(starts.back() + running[step]);
-    for (auto& own : places) own.resize(phones());
+    for (auto& list : places) list.resize(phones());
     for (Index row = 0; row < rows; ++row) {
       // A counting sort: `running` says how many words are longer, and then how many are placed.
       const Index length = lengths[row], rank = running[length]++;
@@ -94,20 +94,20 @@ struct Projections {
 inline void advance(Matrix state, Matrix input, Matrix gates) {
   const Index hidden = state.columns;
   for (Index i = 0; i < gates.rows; ++i) {
-    float *const own = gates[i], *const given = input[i];
+    float *const gate = gates[i], *const given = input[i];
     for (Index j = 0; j < 2 * hidden; j += kLanes) {
-      const Vector recurrent = load(own + j);
-      store(own + j, xsimd::select(first_lanes(2 * hidden - j),
-                                   sigmoid(load(given + j) + recurrent), recurrent));
+      const Vector recurrent = load(gate + j);
+      store(gate + j, xsimd::select(first_lanes(2 * hidden - j),
+                                    sigmoid(load(given + j) + recurrent), recurrent));
     }
   }
   for (Index i = 0; i < gates.rows; ++i) {
-    float *const own = gates[i], *const given = input[i] + 2 * hidden, *const after = state[i];
+    float *const gate = gates[i], *const given = input[i] + 2 * hidden, *const after = state[i];
     for (Index j = 0; j < hidden; j += kLanes) {
       const Vector candidate =
-          tanh(xsimd::fma(load(own + j), load(own + 2 * hidden + j), load(given + j)));
-      store(after + j, xsimd::fma(load(own + hidden + j), load(after + j) - candidate, candidate));
-      store(own + candidate_at(hidden) + j, candidate);
+          tanh(xsimd::fma(load(gate + j), load(gate + 2 * hidden + j), load(given + j)));
+      store(after + j, xsimd::fma(load(gate + hidden + j), load(after + j) - candidate, candidate));
+      store(gate + candidate_at(hidden) + j, candidate);
     }
   }
 }

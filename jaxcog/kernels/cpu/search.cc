@@ -1,4 +1,5 @@
-// The whole beam search of the paper's decoder: `step` of search.py, in the loop of engine/beam.py.
+// The whole beam search of the paper's decoder: `step` of search.py, in the loop of
+// engine/decode/beam.py.
 //
 // A few words go through all their steps before the next begin, so that they stay in the cache.
 // Only a running hypothesis has a row. What depends on a token alone, on a source phone alone, or
@@ -51,12 +52,12 @@ class Search {
     multiply(combined_.some_rows(0, count).widened(), state, combine_, combine_bias_.data);
     for (size_t i = 0; i < words.size(); ++i) {
       const Word& word = words[i];
-      const Index own = (i + 1 < words.size() ? words[i + 1].first_row : count) - word.first_row;
-      if (own == 0 || word.values.rows == 0) continue;
-      const Matrix scores = scores_.some_rows(0, own).some_columns(0, word.values.rows);
-      multiply(scores.widened(), state.some_rows(word.first_row, own), word.keys.widened());
-      for (Index row = 0; row < own; ++row) softmax(scores[row], scores.columns);
-      multiply_add(combined_.some_rows(word.first_row, own).widened(), scores, word.values);
+      const Index rows = (i + 1 < words.size() ? words[i + 1].first_row : count) - word.first_row;
+      if (rows == 0 || word.values.rows == 0) continue;
+      const Matrix scores = scores_.some_rows(0, rows).some_columns(0, word.values.rows);
+      multiply(scores.widened(), state.some_rows(word.first_row, rows), word.keys.widened());
+      for (Index row = 0; row < rows; ++row) softmax(scores[row], scores.columns);
+      multiply_add(combined_.some_rows(word.first_row, rows).widened(), scores, word.values);
     }
     for (Index i = 0; i < count; ++i) tanh_row(out_[i], combined_[i], out_.widened().columns);
     multiply(logits_.some_rows(0, count).widened(), out_, output_, output_bias_.data);
@@ -81,13 +82,13 @@ class Search {
     const Index first_parent = next.parents.size();
     word.first_row = next.token.size();
     for (Index place = 0; place < width_ && has_run; ++place) {
-      const Candidate& own = word.history.emplace_back(best_[place]);
-      if (own.token == kEnd) continue;
-      const auto found =
-          std::find(next.parents.begin() + first_parent, next.parents.end(), row_of_[own.parent]);
+      const Candidate& candidate = word.history.emplace_back(best_[place]);
+      if (candidate.token == kEnd) continue;
+      const auto found = std::find(next.parents.begin() + first_parent, next.parents.end(),
+                                   row_of_[candidate.parent]);
       next.parent.push_back(found - next.parents.begin());
-      if (found == next.parents.end()) next.parents.push_back(row_of_[own.parent]);
-      next.token.push_back(own.token);
+      if (found == next.parents.end()) next.parents.push_back(row_of_[candidate.parent]);
+      next.token.push_back(candidate.token);
     }
   }
 
@@ -133,7 +134,7 @@ class Search {
     }
     for (Index position = 0; position <= length && !rows.token.empty(); ++position) {
       step(rows, words);
-      for (auto* own : {&next.parents, &next.parent, &next.token}) own->clear();
+      for (auto* list : {&next.parents, &next.parent, &next.token}) list->clear();
       for (Word& word : words) extend(word, position, next);
       std::swap(rows, next);
     }
@@ -148,9 +149,10 @@ void spell(const Word& word, Index width, Index length, int32_t* tokens, float* 
     const Candidate& last = word.history[steps * width + place];
     logprobs[place] = last.parent < 0 ? kImpossible : last.logprob;
     for (Index step = steps, at = place; step > 0 && at >= 0; --step) {
-      const Candidate& own = word.history[step * width + at];
-      if (own.token != kEnd && step <= length) tokens[place * length + step - 1] = own.token;
-      at = own.parent;
+      const Candidate& candidate = word.history[step * width + at];
+      if (candidate.token != kEnd && step <= length)
+        tokens[place * length + step - 1] = candidate.token;
+      at = candidate.parent;
     }
   }
 }

@@ -57,9 +57,10 @@ struct Team : Sizes {
   }
 
   JAXCOG_ANYWHERE void load(const float* weights) const {
-    const float* const own = weights + layer * 3 * hidden * hidden;
-    each(3 * hidden * hidden,
-         [&](int gate, int unit) { weight[gate * stride() + unit] = own[gate * hidden + unit]; });
+    const float* const layer_weights = weights + layer * 3 * hidden * hidden;
+    each(3 * hidden * hidden, [&](int gate, int unit) {
+      weight[gate * stride() + unit] = layer_weights[gate * hidden + unit];
+    });
   }
 
   // The index in an array [group, row, time, direction].
@@ -120,12 +121,12 @@ struct Backward {
       team.each(items, [&](int row, int unit) {
         const int64_t at = team.at(row, step);
         const float* const slope = slopes + at * 4 * hidden + unit;
-        float& own = later[row * hidden + unit];
-        const float whole = d_states[at * hidden + unit] + (step + 1 < team.time ? own : 0.f);
+        float& d_later = later[row * hidden + unit];
+        const float whole = d_states[at * hidden + unit] + (step + 1 < team.time ? d_later : 0.f);
         wholes[at * hidden + unit] = whole;
         for (int gate = 0; gate < 3; ++gate)
           d_gates[(3 * row + gate) * hidden + unit] = slope[gate * hidden] * whole;
-        own = slope[3 * hidden] * whole;
+        d_later = slope[3 * hidden] * whole;
       });
       team.each(step > 0 ? items : 0, [&](int row, int unit) {
         float sum = later[row * hidden + unit];

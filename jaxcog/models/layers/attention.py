@@ -14,7 +14,9 @@ from jaxcog.models.settings import ATTENTION_KINDS
 
 
 class Attention(nnx.Module):
-    """It attends for one word, by one of `ATTENTION_KINDS`. `dot` and `general` are native.
+    """`Attention` attends for one word, by one of `ATTENTION_KINDS`.
+
+    `dot` and `general` are native.
 
     >>> attention, states = Attention("general", 4, 6, nnx.Rngs(0)), jnp.ones((3, 6))
     >>> is_phone = jnp.array([True, True, False])
@@ -32,7 +34,7 @@ class Attention(nnx.Module):
                 f"Dot attention needs queries ({query}) as wide as the states ({memory}). "
                 "Choose general."
             )
-        self.is_additive = kind in ("concat", "bahdanau")
+        self.kind, self.is_additive = kind, kind in ("concat", "bahdanau")
         self.key = None if kind == "dot" else Linear(memory, query, rngs, bias=False)
         if self.is_additive:
             self.query = Linear(query, query, rngs)
@@ -56,8 +58,10 @@ class Attention(nnx.Module):
             scores = jnp.tanh(keys[None] + self.query(queries)) @ self.score.weight[0]
             weights = masked_softmax(scores, is_phone)
             context = weights @ values
-        else:
+        elif self.kind in ("dot", "general"):
             context, weights = attend(queries, keys[:, None], values[:, None], is_phone)
+        else:
+            raise NotImplementedError(f"Attention has no score for {self.kind!r}.")
         return context.reshape(*query.shape[:-1], -1), weights.reshape(*query.shape[:-1], -1)
 
 
@@ -67,7 +71,8 @@ class Keys(NamedTuple):
 
 
 class MultiHead(nnx.Module):
-    """It attends for one word, by scaled dot products in several heads (Vaswani et al. 2017).
+    """`MultiHead` attends for one word, by scaled dot products in several heads (Vaswani et al.
+    2017).
 
     >>> attention, x = MultiHead(6, 2, nnx.Rngs(0)), jnp.ones((4, 6))
     >>> context, weights = attention(x, attention.keys(x), jnp.tri(4, dtype=bool))

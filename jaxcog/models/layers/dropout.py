@@ -10,7 +10,7 @@ from jaxcog.kernels.elementwise import drop, scramble, uniform
 
 
 class Dropout(NamedTuple):
-    """This is one example's source of noise.
+    """`Dropout` is one example's source of noise.
 
     `Dropout()` drops nothing, and is what decoding passes.
     """

@@ -1,4 +1,4 @@
-"""This is a GRU layer with PyTorch's equations.
+"""This module holds a GRU layer with PyTorch's equations.
 
 `nnx.GRUCell` lacks the candidate's recurrent bias.
 """
@@ -20,7 +20,7 @@ def uniform(key: Array, shape: tuple[int, ...], dtype: jnp.dtype = jnp.float32) 
 
 
 class GRU(nnx.Module):
-    """This is a GRU, written for one word. On a CPU, `vmap` over words becomes one native call.
+    """`GRU` is a GRU, written for one word. On a CPU, `vmap` over words becomes one native call.
 
     >>> layer = GRU(3, 5, nnx.Rngs(0))
     >>> states, last = layer(jnp.ones((4, 3)))

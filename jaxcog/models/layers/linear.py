@@ -1,4 +1,4 @@
-"""This is a linear layer that stores its weight as `[outputs, inputs]`."""
+"""This module holds a linear layer that stores its weight as `[outputs, inputs]`."""
 
 import jax.numpy as jnp
 from flax import nnx
@@ -10,7 +10,7 @@ LECUN = nnx.initializers.variance_scaling(1, "fan_in", "uniform", in_axis=-1, ou
 
 
 class Linear(nnx.Module):
-    """It works as `nnx.Linear` does, but on a CPU it runs on a native kernel."""
+    """`Linear` works as `nnx.Linear` does, but on a CPU it runs on a native kernel."""
 
     def __init__(
         self,

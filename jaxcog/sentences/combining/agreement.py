@@ -28,7 +28,10 @@ def overlaps(texts: Sequence[str], others: Sequence[str]) -> Float[np.ndarray, "
 
 
 def expected_gain(pool: Pool) -> Float[np.ndarray, "candidate"]:
-    """The candidate with the most has the minimum Bayes risk (Kumar and Byrne 2004)."""
+    """Return how well each candidate agrees with the pool.
+
+    The candidate with the most has the minimum Bayes risk (Kumar and Byrne 2004).
+    """
     return overlaps(pool.texts, pool.texts) @ pool.weights
 
 

@@ -14,7 +14,7 @@ from jaxcog.exceptions import JaxcogError
 
 
 class Pool(NamedTuple):
-    """These are one sentence's distinct candidates, and the probability that each system gives
+    """`Pool` holds one sentence's distinct candidates, and the probability that each system gives
     each.
     """
 
@@ -26,7 +26,10 @@ class Pool(NamedTuple):
         return self.shares.mean(0)
 
     def best(self, scores: Sequence[float] | np.ndarray) -> str:
-        """Ties go to the likelier, and then to the first."""
+        """Return the candidate with the highest score.
+
+        Ties go to the likelier, and then to the first.
+        """
         return self.texts[max(range(len(self.texts)), key=lambda i: (scores[i], self.weights[i]))]
 
 

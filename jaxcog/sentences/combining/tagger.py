@@ -1,4 +1,6 @@
-"""This is an LSTM that labels each ambiguous word with its sense, trained by the one engine."""
+"""This module holds an LSTM that labels each ambiguous word with its sense, trained by the one
+engine.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""This is the conditional GRU decoder (Sennrich et al. 2017): a GRU, attention, and a
+"""This module holds the conditional GRU decoder (Sennrich et al. 2017): a GRU, attention, and a
 second GRU.
 """
 
@@ -76,7 +76,10 @@ class Conditional(Model):
     def sequence(
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
     ) -> Float[Array, "target vocabulary"]:
-        """No step waits for the output layer, so that runs once, after the loop."""
+        """Run all the steps for teacher forcing.
+
+        No step waits for the output layer, so that runs once, after the loop.
+        """
         prepared, noise = self.prepare(memory), dropout.rows(len(embedded))
         _, states = jax.lax.scan(
             lambda state, x: (self._advance(state, x[0], prepared, x[1]),) * 2,

@@ -23,12 +23,14 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def print_tables(*tables: Table) -> None:
-    print("\n\n".join(f"{table.caption}\n{aligned(table.rows)}" for table in tables))
+def as_text(*tables: Table) -> str:
+    return "\n\n".join(f"{table.caption}\n{aligned(table.rows)}" for table in tables)
 
 
-def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction] = ()) -> None:
-    directions = directions or scored_directions(run.corpus, run.config)
+def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -> str:
+    """Return the test scores by source and target, and warn of the seeds that diverged."""
+    given = [Direction(row.source, row.target) for row in scores] if is_other_data else []
+    directions = given or scored_directions(run.corpus, run.config)
     for seed, models in run.manifest.get("diverged", {}).items():
         warn(
             f"Seed {seed} diverged ({some(models, 3)}). It keeps its best epoch before that, and "
@@ -39,8 +41,7 @@ def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction
         if row.split == "test":
             cells[Direction(row.source, row.target)].append(row)
     if not cells:
-        print("No test scores: too few pairs to hold any out, or no model learnt.")
-        return
+        return "No test scores: too few pairs to hold any out, or no model learnt."
     is_short = selecting_metric(run.corpus, run.config.replace(select="auto")) != "bleu"
     metric, name, digits = (
         ("edit_distance", "edit distance", 2) if is_short else ("bleu", "BLEU", 1)
@@ -59,22 +60,22 @@ def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction
         [n for n in run.corpus.languages if n in ends] for ends in map(set, zip(*directions))
     )
     seeds = len({row.seed for row in scores})
-    print(
+    lines = [
         f"Test {name} of {run.config.setup}, "
         + (f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed")
-    )
+    ]
     for first in range(0, len(targets), WIDEST):
         shown = targets[first : first + WIDEST]
         body = [
             [source, *(cell(Direction(source, target)) for target in shown)] for source in sources
         ]
-        print(aligned([["from\\to", *(f"{target} " for target in shown)], *body]), end="\n\n")
+        lines.append(aligned([["from\\to", *(f"{target} " for target in shown)], *body]) + "\n")
     if any(cell(direction).endswith("*") for direction in cells):
-        print(f"* fewer than {FEW_WORDS} test words")
+        lines.append(f"* fewer than {FEW_WORDS} test words")
     if missing := [direction for direction in directions if direction not in cells]:
-        print(f"n/a: too few pairs for a test set, so not scored: {some(missing)}")
+        lines.append(f"n/a: too few pairs for a test set, so not scored: {some(missing)}")
     if is_short:
-        print("Most words have under four phones, which is too short for BLEU.")
+        lines.append("Most words have under four phones, which is too short for BLEU.")
     means = [
         f"{label} {mean_and_sd(list(seed_means(scores, 'test', key).values()), places)}"
         for label, key, places in (
@@ -83,4 +84,4 @@ def print_grid(run: Run, scores: Sequence[Score], directions: Sequence[Direction
             ("edit distance", "edit_distance", 2),
         )
     ]
-    print(f"Mean off the diagonal: {', '.join(means)}")
+    return "\n".join([*lines, f"Mean off the diagonal: {', '.join(means)}"])
