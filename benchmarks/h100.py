@@ -97,13 +97,12 @@ class Launches:
         instructions = list(self.computations[test])
         for kind, rest in instructions:
             instructions += self.computations[_called("calls", rest)] if kind == "fusion" else []
-        numbers = [
-            re.match(r"\d+(?=\))", rest) for kind, rest in instructions if kind == "constant"
-        ]
+        constants = [rest for kind, rest in instructions if kind == "constant"]
+        numbers = [re.match(r"\{?(\d+)\}?\)", rest) for rest in constants]  # `{9}` with one replica
         if not any(numbers):
             raise ValueError(f"The loop that tests {test} has no bound.")
         is_inclusive = any("direction=LE" in rest for _, rest in instructions)
-        return max(int(number[0]) for number in numbers if number) + is_inclusive
+        return max(int(number[1]) for number in numbers if number) + is_inclusive
 
 
 def _called(role: str, rest: str) -> str:

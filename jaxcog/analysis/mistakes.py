@@ -34,7 +34,7 @@ class Confusion(NamedTuple):
 
 
 class Mistakes(NamedTuple):
-    """`Mistakes` holds counts by direction, of the correspondences that were seen more than once."""
+    """`Mistakes` counts, by direction, the correspondences that were seen more than once."""
 
     unigrams: dict[Direction, Counter[str]]
     bigrams: dict[Direction, Counter[str]]  # BIGRAMS, and "metathesis" among the two wrong

@@ -56,7 +56,7 @@ def routes_for(setup: str, scored: Sequence[Direction]) -> list[Route]:
 
 
 class Wiring:
-    """`Wiring` numbers the slots of some routes, and finds the models: the slots that routes join."""
+    """`Wiring` numbers the slots of some routes, and finds the models that those routes make."""
 
     def __init__(self, routes: Sequence[Route]) -> None:
         self.routes = list(routes)

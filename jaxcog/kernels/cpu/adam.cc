@@ -35,15 +35,15 @@ struct Gradients {
   // Calls `visit(first, count, sum)` along the sum of the rows that go into `used`, if any do.
   template <typename Visit>
   void each_stretch(Index used, Visit visit) const {
-    std::vector<const float*> uses;
+    std::vector<const float*> addends;
     for (Index use = 0; use < uses; ++use) {
-      if (into[use] == used) uses.push_back(table + rows[use] * width + columns[use]);
+      if (into[use] == used) addends.push_back(table + rows[use] * width + columns[use]);
     }
     alignas(64) float sum[kStretch];
-    for (Index first = 0; first < parameters && !uses.empty(); first += kStretch) {
+    for (Index first = 0; first < parameters && !addends.empty(); first += kStretch) {
       const Index count = std::min(kStretch, parameters - first);
-      copy_padded(sum, uses[0] + first, count);
-      for (size_t i = 1; i < uses.size(); ++i) add(sum, uses[i] + first, count);
+      copy_padded(sum, addends[0] + first, count);
+      for (size_t i = 1; i < addends.size(); ++i) add(sum, addends[i] + first, count);
       visit(first, count, sum);
     }
   }
@@ -56,10 +56,10 @@ void squared_norms(Call& call) {
   for (Index index = 0; index < used; ++index) {
     Vector total(0.f);
     gradients.each_stretch(index, [&](Index, Index count, const float* sum) {
-      Vector squares(0.f);
+      Vector stretch(0.f);
       for (Index i = 0; i < count; i += kLanes)
-        squares = xsimd::fma(load(sum + i), load(sum + i), squares);
-      total += squares;
+        stretch = xsimd::fma(load(sum + i), load(sum + i), stretch);
+      total += stretch;
     });
     squares[index] = xsimd::reduce_add(total);
   }

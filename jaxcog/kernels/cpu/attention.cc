@@ -162,7 +162,7 @@ void backward(Call& call) {
           d_share[j] += d_weights[at + seen[j]];
         }
         softmax_gradient(d_share, share, shares.columns);
-        for (Index j = 0; j < shares.columns && d_prior; ++j) d_prior[at + seen[j]] = d_own[j];
+        for (Index j = 0; j < shares.columns && d_prior; ++j) d_prior[at + seen[j]] = d_share[j];
       }
       multiply_transposed_add(group.of_values(d_values), shares, d_live);
       multiply(group.of_queries(d_query, width), d_scores, group.of_keys(given.keys));

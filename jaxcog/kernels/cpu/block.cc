@@ -146,13 +146,13 @@ struct Attention {
     Scratch scratch;
     const Matrix space = scratch.matrix(weights.columns, weights.columns);
     for (Index row = 0; row < targets.words(); ++row) {
-      const Matrix seen = sources.of(row, memory), d_own = targets.of(row, d_joined);
+      const Matrix seen = sources.of(row, memory), d_steps = targets.of(row, d_joined);
       const Matrix shares = targets.of(row, weights).some_columns(0, seen.rows);
       const Matrix d_scores = space.some_rows(0, shares.rows).some_columns(0, seen.rows);
-      dot_rows(d_scores, half(d_own, 1), seen);
+      dot_rows(d_scores, half(d_steps, 1), seen);
       for (Index i = 0; i < shares.rows; ++i) softmax_gradient(d_scores[i], shares[i], seen.rows);
-      multiply_add(half(d_own, 0), d_scores, seen);
-      multiply_transposed_add(sources.of(row, d_memory), shares, half(d_own, 1));
+      multiply_add(half(d_steps, 0), d_scores, seen);
+      multiply_transposed_add(sources.of(row, d_memory), shares, half(d_steps, 1));
       multiply_transposed_add(sources.of(row, d_memory), d_scores,
                               half(targets.of(row, joined), 0));
     }

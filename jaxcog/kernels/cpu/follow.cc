@@ -153,13 +153,13 @@ void backward(Call& call) {
       for (Index p = 0; p < positions; ++p) {
         for (Index head = 0; head < heads; ++head) {
           const Index line = ((row * time + step) * heads + head) * positions + p;
-          const Vector d_own = trellis.read(d_prior, line);
-          if (xsimd::all(d_own == 0.f)) continue;  // as for padding
-          d_offsets[line] += xsimd::reduce_add(d_own);
-          d_heeds[head] += d_own * xsimd::log(after[p] + kFloor);
-          d_heeds[heads + head] += d_own * trellis.fits[step + 1];
-          d_belief[p] += given.heeds[head] * d_own / (after[p] + kFloor);
-          d_fit += given.heeds[heads + head] * d_own;
+          const Vector d_line = trellis.read(d_prior, line);
+          if (xsimd::all(d_line == 0.f)) continue;  // as for padding
+          d_offsets[line] += xsimd::reduce_add(d_line);
+          d_heeds[head] += d_line * xsimd::log(after[p] + kFloor);
+          d_heeds[heads + head] += d_line * trellis.fits[step + 1];
+          d_belief[p] += given.heeds[head] * d_line / (after[p] + kFloor);
+          d_fit += given.heeds[heads + head] * d_line;
         }
         mean += d_belief[p] * after[p];
       }

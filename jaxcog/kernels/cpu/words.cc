@@ -55,9 +55,9 @@ void bleu_statistics(Call& call) {
       Index occurrence[kOrder] = {}, allowed[kOrder] = {};
       word.count(occurrence, word, start, start + 1);
       for (const Word& reference : references) {
-        Index found[kOrder] = {};
-        reference.count(found, word, start, reference.length);
-        for (int n = 0; n < kOrder; ++n) allowed[n] = std::max(allowed[n], found[n]);
+        Index in_reference[kOrder] = {};
+        reference.count(in_reference, word, start, reference.length);
+        for (int n = 0; n < kOrder; ++n) allowed[n] = std::max(allowed[n], in_reference[n]);
       }
       for (int n = 0; n < kOrder && occurrence[n]; ++n) {
         found[n] += occurrence[n] <= allowed[n];
