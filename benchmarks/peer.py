@@ -49,7 +49,7 @@ class Seed:
                 self.model.loss(batch, config["dropout"], config["label_smoothing"])
                 for batch in step
             )
-            (loss / sum(batch["tokens"] for batch in step)).backward()
+            (loss * (step[0]["weight"] / sum(batch["tokens"] for batch in step))).backward()
             torch.nn.utils.clip_grad_norm_(self.model.parameters(), config["clip"], foreach=True)
             self.adam.param_groups[0]["lr"] = config["learning_rate"] * step[0]["rate"]
             self.adam.step()

@@ -60,11 +60,11 @@ def training_batches(replica: Replica, blocks: Block) -> list[list[dict[str, Any
     steps = [
         [
             batch(replica, source[source >= 0].tolist(), target[target >= 0].tolist())
-            | {"rate": float(rate)}
-            for source, target, rate in zip(*step)
+            | {"rate": float(rate), "weight": float(weight)}
+            for source, target, rate, weight in zip(*step)
             if source[0] >= 0
         ]
-        for step in zip(blocks.source, blocks.target, rates)
+        for step in zip(blocks.source, blocks.target, rates, blocks.weight)
     ]
     return [step for step in steps if step]
 

@@ -8,8 +8,10 @@ gc.set_threshold(500_000)  # as the commands do: tracing is much slower without
 # Before JAX starts. Commands that the tests launch inherit these, and share what is compiled.
 os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+# The tests compile far longer than they run, so XLA does the least that it can.
 os.environ["XLA_FLAGS"] = (
-    "--xla_backend_optimization_level=0"  # the tests compile far longer than they run
+    "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
+    "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
 )
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"

@@ -34,7 +34,7 @@ def test_both_sides_reach_the_same_dev_bleu_without_dropout(peer, tmp_path):
     theirs = in_this_process(peer, "to_bleu", tmp_path / "untrained", 101)
     assert result["epochs"] == theirs["epochs"] == 16
     assert result["dev_bleu"] > 1
-    assert theirs["dev_bleu"] == pytest.approx(result["dev_bleu"], abs=0.5)
+    assert theirs["dev_bleu"] == pytest.approx(result["dev_bleu"], abs=0.2)
     assert in_this_process(peer, "beam", tmp_path / "trained", 2).keys() == {"seconds"}
 
 
