@@ -106,3 +106,12 @@ def test_buckets_equal_brute_force(counts, most):
         (*ends, last) for n in range(most) for ends in itertools.combinations(range(1, last), n)
     ]
     assert cost(choose_buckets(counts, most)) == min(map(cost, options))
+
+
+def test_an_update_can_take_several_blocks_of_one_direction():
+    one, three = (
+        schedule_for(setup="bi-nmt", directions="L0>L1", direction_blocks=n) for n in (1, 3)
+    )
+    blocks = three.epoch(0, three.steps(0))
+    assert blocks.bucket.shape == (-(-one.steps(0) // 3), 3)
+    assert sorted(blocks.source[blocks.source >= 0]) == sorted(three.pairs[0][:, 0])

@@ -104,7 +104,9 @@ def choose_buckets(
 def _width(config: Config, routes: Sequence[int]) -> int:
     if config.joint:
         return config.blocks
-    return len(routes) if config.sampling == "round_robin" else min(config.blocks, len(routes))
+    if config.sampling == "round_robin":
+        return len(routes)
+    return min(config.blocks, config.direction_blocks * len(routes))
 
 
 class Schedule:

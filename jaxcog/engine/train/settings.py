@@ -11,6 +11,10 @@ BY_TEMPERATURE = Condition(
 IN_BLOCKS = Condition(
     "without sampling=round_robin", lambda config: config.joint or config.sampling != "round_robin"
 )
+BY_DIRECTION = Condition(
+    "without joint or round_robin",
+    lambda config: not config.joint and config.sampling != "round_robin",
+)
 JOINT = Condition("with joint=true", lambda config: config.joint)
 
 
@@ -43,6 +47,13 @@ class TrainingSettings:
     block_size: int = setting(32, "Rows in a block.", low=1, high=4096)
     blocks: int = setting(
         8, "Most blocks in an update. Round robin takes one per direction.", low=1, only=IN_BLOCKS
+    )
+    direction_blocks: int = setting(
+        1,
+        "Most blocks in an update for each of a model's directions. Each can take a core.",
+        low=1,
+        only=BY_DIRECTION,
+        kw_only=True,
     )
     learning_rate: float = setting(0.01, "Adam's peak step size.")
     schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))
