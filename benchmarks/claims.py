@@ -20,7 +20,7 @@ from jaxcog.engine.settings import SETUPS
 def print_claims(study: Path) -> None:
     runs = {setup: jaxcog.load(study / setup) for setup in SETUPS}
     found = compare(list(runs.values()))
-    for a, b, direction, difference, _, _, p in found.differences:
+    for a, b, direction, difference, _, _, p in found:
         if direction == "mean":
             rate = found.win_rates[found.systems.index(a), found.systems.index(b)]
             print(f"{a} against {b}: wins {rate:.0f}%, by {difference:+.1f}, p = {p:.3f}")
@@ -35,7 +35,7 @@ def print_claims(study: Path) -> None:
         print(setup, f"metathesis: {pairs['metathesis']} of {pairs['two wrong']}")
         for name, result in stored_results(run).items():
             cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-            for row, column, _, value in result.measures:
+            for row, column, _, value in result:
                 cells[row][column].append(value)
             for row, columns in cells.items():
                 means = (f"{column} {fmean(values):.1f}" for column, values in columns.items())

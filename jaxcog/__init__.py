@@ -6,24 +6,94 @@ The names in `__all__` are the public API; all else may change.
 from importlib.util import find_spec
 
 from jaxcog.analysis.machine import Speed
-from jaxcog.api import bench, load, sweep, train
+from jaxcog.analysis.rows import Comparison, Confusion, Difference, Measure, Mistakes, Probed
+from jaxcog.api import (
+    bench,
+    build,
+    check,
+    combine,
+    compare,
+    convert,
+    errors,
+    evaluate,
+    extend,
+    fill,
+    inspect,
+    load,
+    merge,
+    predict,
+    probe,
+    read_corpus,
+    report,
+    reproduce,
+    retrieve,
+    score,
+    sweep,
+    train,
+)
+from jaxcog.api.outputs import SystemScore
+from jaxcog.api.predicting import Predictions
+from jaxcog.api.training import Rule
 from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus, Form, Language
+from jaxcog.data.inspection import Inspection
 from jaxcog.exceptions import JaxcogError, JaxcogWarning
+from jaxcog.filling.rows import DoubtfulForm, Filled, FilledForm
 from jaxcog.jobs.sweeps import Point
-from jaxcog.metrics.rows import Score
-from jaxcog.runs.run import Prediction, Run
+from jaxcog.metrics.rows import Epoch, EpochEnd, Predicted, Score, SplitPair
+from jaxcog.runs.run import Alignment, Encoding, Prediction, Run
 
 __all__ = [
+    "Alignment",
+    "Comparison",
     "Config",
+    "Confusion",
+    "Corpus",
+    "Difference",
+    "DoubtfulForm",
+    "Encoding",
+    "Epoch",
+    "EpochEnd",
+    "Filled",
+    "FilledForm",
+    "Form",
+    "Inspection",
     "JaxcogError",
     "JaxcogWarning",
+    "Language",
+    "Measure",
+    "Mistakes",
     "Point",
+    "Predicted",
     "Prediction",
+    "Predictions",
+    "Probed",
+    "Rule",
     "Run",
     "Score",
     "Speed",
+    "SplitPair",
+    "SystemScore",
     "bench",
+    "build",
+    "check",
+    "combine",
+    "compare",
+    "convert",
+    "errors",
+    "evaluate",
+    "extend",
+    "fill",
+    "inspect",
     "load",
+    "merge",
+    "predict",
+    "probe",
+    "read_corpus",
+    "report",
+    "reproduce",
+    "retrieve",
+    "score",
     "sweep",
     "train",
 ]

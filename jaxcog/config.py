@@ -2,7 +2,7 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,8 +51,19 @@ class Config(
                 f"A joint model is one for all languages, so setup must be shared_all, not "
                 f"{self.setup}. Or set joint=false."
             )
+        if self.folds == 1:
+            raise JaxcogError("folds must be 2 or more, or else 0 for a single split.")
         if self.joint and self.images:
             raise JaxcogError("A joint model reads no images. Leave out one of the two.")
+
+    @property
+    def each_fold(self) -> range:
+        """Return the folds' numbers. A run without cross-validation has one."""
+        return range(self.folds or 1)
+
+    @property
+    def replicas_per_seed(self) -> int:
+        return self.members * len(self.each_fold)
 
     @property
     def given_options(self) -> dict[str, str]:
@@ -70,16 +81,39 @@ class Config(
     def replace(self, **changes: Any) -> "Config":
         """Return a copy with some settings changed.
 
-        Values may be text, as typed on a command line.
+        Values may be text, as typed on a command line. The key `options.NAME` changes one option,
+        and keeps the others.
+
+        >>> Config(options="kernel=3,beta=0.1").replace(**{"options.beta": 1.0}).options
+        ('kernel=3', 'beta=1.0')
         """
-        names = [spec.name for spec in dataclasses.fields(self)]
-        for key in changes:
-            if key not in names:
-                raise unknown("setting", key, names)
-        return dataclasses.replace(self, **changes)
+        check_keys(changes)
+        options = {option_in(key): changes.pop(key) for key in list(changes) if option_in(key)}
+        config = dataclasses.replace(self, **changes)
+        return config.replace(options=config.given_options | options) if options else config
+
+    def value_of(self, key: str) -> Any:
+        """Return a setting, or `options.NAME` as a number if it looks like one."""
+        if not option_in(key):
+            return getattr(self, key)
+        text = self.given_options.get(option_in(key), "")
+        found = (parse(text, kind) for kind in (int, float, bool))
+        return next((value for value in found if not isinstance(value, str)), text)
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+
+def option_in(key: str) -> str:
+    """Return the NAME of a key `options.NAME`, or nothing for another key."""
+    return key.removeprefix("options.") if key.startswith("options.") else ""
+
+
+def check_keys(keys: Iterable[str]) -> None:
+    names = names_in(Config)
+    for key in keys:
+        if key not in names and not option_in(key):
+            raise unknown("setting", key, names)
 
 
 def names_in(*groups: Any) -> tuple[str, ...]:
@@ -88,6 +122,7 @@ def names_in(*groups: Any) -> tuple[str, ...]:
 
 
 SPEED_SETTINGS = names_in(SpeedSettings)
+CODE = tuple(spec.name for spec in dataclasses.fields(Config) if spec.metadata["is_code"])
 # A trained run can be opened with other values of these.
 DECODING = (*names_in(DecodingSettings), "images", "kernels", "deterministic")
 
@@ -110,7 +145,7 @@ def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) 
     if isinstance(source, Config):
         return source.replace(**changes)
     if source is None:
-        return Config().replace(**changes)
+        return _changed(Config(), changes)
     presets = preset_paths()
     path = presets.get(str(source), Path(source))
     if not path.is_file():
@@ -122,10 +157,20 @@ def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) 
         config = load_config(None if base == "default" else base, **given)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, JaxcogError) as error:
         raise JaxcogError(f"{path}: {error}") from None
-    file, _, name = config.architecture.rpartition(":")
-    if file.endswith(".py") and (path.parent / file).is_file():
-        config = config.replace(architecture=f"{path.parent / file}:{name}")
-    return config.replace(**changes)
+    for key in CODE:
+        file, _, name = getattr(config, key).rpartition(":")
+        if file.endswith(".py") and (path.parent / file).is_file():
+            config = config.replace(**{key: f"{path.parent / file}:{name}"})
+    if config.init and (path.parent / config.init).is_dir():
+        config = config.replace(init=path.parent / config.init)
+    return config.replace(**changes) if "seeds" in given else _changed(config, changes)
+
+
+def _changed(config: Config, changes: Mapping[str, Any]) -> Config:
+    """Apply some changes. Folds test each word once, and so take one seed unless given more."""
+    config = config.replace(**changes)
+    has_default_seeds = "seeds" not in changes and config.seeds == Config.seeds
+    return config.replace(seeds=1) if config.folds and has_default_seeds else config
 
 
 def differences(old: Config, new: Config, ignore: tuple[str, ...] = ()) -> Mapping[str, Any]:

@@ -62,3 +62,11 @@ def pairs(corpus, source, target):
     return sorted(
         (" ".join(corpus.forms[s].phones), " ".join(corpus.forms[t].phones)) for s, t, _ in found
     )
+
+
+def logprobs_agree(run, words, source, target, **options):
+    """Whether `logprob` gives each of the beam's hypotheses the beam's figure."""
+    found = run.predict(words, source, target, n_best=4, **options)
+    inputs, _, _, _, outputs, expected = zip(*found)
+    given = run.logprob(inputs, outputs, source=source, target=target, **options)
+    return len(found) > len(words) and max(abs(a - b) for a, b in zip(given, expected)) < 0.001

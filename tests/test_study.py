@@ -1,8 +1,9 @@
 from types import SimpleNamespace
 
-from jaxcog import study
-from jaxcog.analysis.probes.results import Measure, Result, save_result
+from jaxcog.analysis.probes.results import save_result
 from jaxcog.analysis.probes.running import run_probe
+from jaxcog.analysis.rows import Measure, Probed
+from jaxcog.api import study
 from tests.support import SMALL, flags
 
 
@@ -30,7 +31,7 @@ def test_reproduce_resumes_and_skips_a_probe_that_cannot_run(table, tmp_path, cl
 def test_a_stored_probe_of_fewer_runs_or_seeds_is_redone(tmp_path):
     run = SimpleNamespace(path=tmp_path, config=SimpleNamespace(seeds=(0,)))
     (tmp_path / "probes").mkdir()
-    save_result(run, "protoform", Result("", [Measure("frozen bi-nmt+m", "es", 0, 1.0)]))
+    save_result(run, "protoform", Probed("", [Measure("frozen bi-nmt+m", "es", 0, 1.0)]))
     assert study._is_stored(run, "protoform", ["bi-nmt+m"])
     assert not study._is_stored(run, "protoform", ["bi-nmt+m", "shared_emb"])
     run.config.seeds = (0, 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.metrics.rows import GOLD_DIVIDER, Predicted
 from jaxcog.runs.run import Run
-from jaxcog.runs.tables import read_table
+from jaxcog.runs.tables import read_table, widest
 
 
 class Answer(NamedTuple):
@@ -16,13 +16,15 @@ class Answer(NamedTuple):
     input: Phones
     golds: tuple[Phones, ...]
     prediction: Phones
+    fold: int = 0
 
 
 def read_answers(run: Run, seed: int) -> list[Answer]:
     """Return a seed's test answers, but for a language's own words, which say little about a
     system.
     """
-    rows = read_table(run.folder.seed(seed) / "predictions.tsv", Predicted, containing="\ttest\t")
+    path = run.folder.seed(seed) / "predictions.tsv"
+    rows = read_table(path, widest(Predicted, [path]), containing="\ttest\t")
     divider = "\t" if run.corpus.is_sentences else GOLD_DIVIDER  # a sentence may hold a slash
     return [
         Answer(
@@ -32,6 +34,7 @@ def read_answers(run: Run, seed: int) -> list[Answer]:
             tuple(row.input.split()),
             tuple(tuple(gold.split()) for gold in row.gold.split(divider)),
             tuple(row.prediction.split()),
+            getattr(row, "fold", 0),
         )
         for row in rows
         if row.rank == 1 and row.split == "test" and row.source != row.target

@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.analysis.answers import Answer, names_of, read_answers
+from jaxcog.analysis.rows import Comparison, Difference
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import selecting_metric
 from jaxcog.exceptions import JaxcogError
@@ -17,51 +17,6 @@ from jaxcog.metrics.significance import holm, paired_test, resampled_scores
 from jaxcog.runs.run import Run
 
 COPY = "copy"  # the baseline that answers with the source word
-
-
-class Difference(NamedTuple):
-    """`Difference` is `a` minus `b`.
-
-    A direction's p-value is corrected for all directions, by Holm's method.
-    """
-
-    a: str
-    b: str
-    direction: str  # "mean" for the mean over directions
-    difference: float
-    low: float
-    high: float
-    p: float
-
-
-class Comparison(NamedTuple):
-    metric: str
-    seeds: list[int]
-    systems: list[str]
-    directions: list[Direction]
-    scores: Float[np.ndarray, "system direction"]
-    differences: list[Difference]
-
-    @property
-    def win_rates(self) -> Float[np.ndarray, "system system"]:
-        """Return the percentage of directions in which the row's system beats the column's."""
-        scores = self.scores if self.metric == "bleu" else -self.scores
-        return 100 * (scores[:, None] > scores[None]).mean(-1)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the comparison as `jaxcog compare --json` prints it."""
-
-        def by_name(table: np.ndarray, columns: Sequence[object]) -> dict[str, dict[str, float]]:
-            rows = zip(self.systems, table.tolist())
-            return {system: dict(zip(map(str, columns), row)) for system, row in rows}
-
-        return {
-            "metric": self.metric,
-            "seeds": self.seeds,
-            "scores": by_name(self.scores, self.directions),
-            "win_rates": by_name(self.win_rates, self.systems),
-            "differences": [difference._asdict() for difference in self.differences],
-        }
 
 
 def compare(runs: Sequence[Run]) -> Comparison:
@@ -82,7 +37,9 @@ def compare(runs: Sequence[Run]) -> Comparison:
         raise JaxcogError(
             "These runs have no test words in a shared direction between two languages."
         )
-    return compare_statistics([*names_of(runs), COPY], keys, np.concatenate(statistics, 1), metric)
+    found = compare_statistics([*names_of(runs), COPY], keys, np.concatenate(statistics, 1), metric)
+    found.has_folds = bool(runs[0].config.folds)
+    return found
 
 
 def compare_statistics(
@@ -119,7 +76,7 @@ def compare_statistics(
                 )
             )
     return Comparison(
-        metric, list(numbers[1]), systems, list(numbers[2]), scores[:, 0], differences
+        differences, metric, list(numbers[1]), systems, list(numbers[2]), scores[:, 0]
     )
 
 
@@ -131,11 +88,11 @@ def _paired(runs: Sequence[Run], seed: int) -> list[list[Answer]]:
         sorted(answer for answer in of_run if answer.direction in shared) for of_run in answers
     ]
     for run, of_run in zip(runs, answers):
-        if [answer[:-1] for answer in of_run] != [answer[:-1] for answer in answers[0]]:
+        if [answer[:5] for answer in of_run] != [answer[:5] for answer in answers[0]]:
             raise JaxcogError(
                 f"{run.path} and {runs[0].path} have different test words for seed {seed}. "
                 "Compare runs "
-                "with the same data, languages and split."
+                "with the same data, languages, split and folds."
             )
     return answers
 

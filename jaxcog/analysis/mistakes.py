@@ -1,14 +1,14 @@
 """The paper's error analysis aligns each prediction with its gold form, and classes the phones."""
 
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from Bio.Align import PairwiseAligner
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.analysis.answers import Answer, read_answers
+from jaxcog.analysis.rows import Confusion, Mistakes
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.phonology import is_close
 from jaxcog.runs.run import Run
@@ -22,23 +22,6 @@ _ALIGNER = PairwiseAligner(
 )
 
 Column = tuple[str, str]  # gold, predicted
-
-
-class Confusion(NamedTuple):
-    direction: Direction
-    gold: str
-    predicted: str
-    kind: str
-    times: int
-    example: Answer
-
-
-class Mistakes(NamedTuple):
-    """`Mistakes` counts, by direction, the correspondences that were seen more than once."""
-
-    unigrams: dict[Direction, Counter[str]]
-    bigrams: dict[Direction, Counter[str]]  # BIGRAMS, and "metathesis" among the two wrong
-    confusions: list[Confusion]  # most frequent first
 
 
 def align(gold: Phones, predicted: Phones) -> list[Column]:
@@ -76,7 +59,7 @@ def analyse(answers: Iterable[Answer]) -> Mistakes:
         for ngram in (*zip(columns), *pairs):
             seen[answer.direction, ngram].append(answer._replace(golds=(gold,)))
 
-    found = Mistakes(defaultdict(Counter), defaultdict(Counter), [])
+    found = Mistakes()
     for (direction, ngram), sightings in seen.items():
         if len({answer.input for answer in sightings}) < 2:
             continue
@@ -87,9 +70,8 @@ def analyse(answers: Iterable[Answer]) -> Mistakes:
                 example = min(
                     sightings, key=lambda a: Levenshtein.distance(a.golds[0], a.prediction)
                 )
-                found.confusions.append(
-                    Confusion(direction, *ngram[0], kinds[0], len(sightings), example)
-                )
+                words = map(" ".join, (example.input, example.golds[0], example.prediction))
+                found.append(Confusion(*direction, *ngram[0], kinds[0], len(sightings), *words))
             continue
         wrong = kinds.count("wrong")
         found.bigrams[direction][BIGRAMS[1 + wrong if wrong else "close" in kinds]] += len(
@@ -97,5 +79,5 @@ def analyse(answers: Iterable[Answer]) -> Mistakes:
         )
         if wrong == 2 and is_close(ngram[0][0], ngram[1][1]) and is_close(ngram[1][0], ngram[0][1]):
             found.bigrams[direction]["metathesis"] += len(sightings)
-    found.confusions.sort(key=lambda confusion: -confusion.times)
+    found.sort(key=lambda confusion: -confusion.times)
     return found

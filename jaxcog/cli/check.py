@@ -14,5 +14,4 @@ def check(
     """Test that an architecture keeps the rules that training and beam search rely on."""
     settings = o.settings({"changes": changes})
     settings.pop("architecture", None)
-    for rule in api.check(architecture, config=preset, **settings):
-        print(f"ok: {rule}")
+    api.check(architecture, config=preset, on_rule=lambda row: print(f"ok: {row.rule}"), **settings)

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jaxcog import api
 from jaxcog.cli import options as o
 
 
@@ -33,18 +34,16 @@ def combine(
     changes: o.Changes = None,
 ) -> None:
     """Choose one translation of each sentence from systems' outputs or n-best lists."""
-    from jaxcog.sentences.combining import systems
-
-    chosen = systems.combine(
-        paths,
-        by,
+    chosen = api.combine(
+        *paths,
+        by=by,
         dev=dev or (),
         dev_reference=dev_reference,
-        data=data,
+        train=data,
         direction=direction,
         sources=file,
-        images=images,
-        settings=o.settings({"changes": changes}),
+        features=images,
+        **o.settings({"changes": changes}),
     )
     print(*chosen, sep="\n")
 
@@ -56,6 +55,4 @@ def retrieve(
     language: Annotated[str, Option("--to", metavar="LANGUAGE", help="The captions' language.")],
 ) -> None:
     """Print the caption of the training image that is nearest to each image."""
-    from jaxcog.sentences.combining import retrieval
-
-    print(*retrieval.retrieve(asked, data, images, language), sep="\n")
+    print(*api.retrieve(asked, train=data, images=images, language=language), sep="\n")

@@ -1,15 +1,12 @@
+from jaxcog import api
 from jaxcog.cli import options as o
 from jaxcog.reporting import tables
 from jaxcog.reporting.terminal import as_text
-from jaxcog.runs.run import Run
 
 
 def compare(paths: o.RunPaths, as_json: o.Json = False) -> None:
     """Compare runs by win rates, differences and their significance, beside a copying baseline."""
-    runs = [Run(path) for path in paths]
-    from jaxcog.analysis import comparison
-
-    found = comparison.compare(runs)
+    found = api.compare(paths)
     if as_json:
         o.print_json(found.to_dict())
     else:

@@ -5,15 +5,11 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from jaxcog import api
 from jaxcog.cli import options as o
-from jaxcog.config import load_config
-from jaxcog.data import etymology, inspection, write
-from jaxcog.data.read import read_data
 from jaxcog.data.write import FORMATS
 from jaxcog.exceptions import some
-from jaxcog.jobs import extension
 from jaxcog.reporting.terminal import aligned
-from jaxcog.runs.run import Run
 
 app = typer.Typer(
     no_args_is_help=True, help="Inspect, convert and build data.", rich_markup_mode=None
@@ -36,23 +32,13 @@ def inspect(
     as_json: o.Json = False,
 ) -> None:
     """Count words, pairs and phones, and point out what may be a mistake."""
-    given = o.settings(locals())
-    config = load_config(**({"ancestor": ""} if languages else {}) | given)
-    found = inspection.inspect(read_data(data, config), config)
+    summary = api.inspect(data, **o.settings(locals()))
+    found = summary.details
     if as_json:
         o.print_json(found)
         return
     _print_decisions(found)
-    languages_table = [
-        [
-            name,
-            str(count),
-            str(len(found["phones"][name])),
-            found["notation"][name],
-            found["examples"][name],
-        ]
-        for name, count in found["words"].items()
-    ]
+    languages_table = [list(map(str, row)) for row in summary]
     print(
         aligned([["language", "words", "distinct phones", "written", "example"], *languages_table]),
         end="\n\n",
@@ -110,8 +96,7 @@ def convert(
     force: o.Force = False,
 ) -> None:
     """Write data in another format, and say what that format cannot hold."""
-    config = load_config(**{"ancestor": ""} | o.settings(locals()))
-    corpus = write.convert(data, out, format, config, force)
+    corpus = api.convert(data, out, format=format, force=force, **o.settings(locals()))
     print(
         f"Wrote {len(corpus.forms)} forms in {len(corpus.languages)} languages to {out}.",
         file=sys.stderr,
@@ -136,9 +121,8 @@ def build(
     force: o.Force = False,
 ) -> None:
     """Extract cognate sets from an etymological database, and phonetise them."""
-    config = load_config(languages=languages, ancestor=ancestor, voices=voices)
-    count = etymology.build(
-        out, config, etymdb, [name.strip() for name in via.split(",") if name.strip()], force
+    count = api.build(
+        out, languages, ancestor=ancestor, etymdb=etymdb, via=via, voices=voices, force=force
     )
     print(f"Wrote {count} cognate sets to {out}.", file=sys.stderr)
 
@@ -156,5 +140,5 @@ def extend(
     force: o.Force = False,
 ) -> None:
     """Write a run's data with machine-translated training pairs added (back-translation)."""
-    count = extension.extend(Run(path, trust=trust), out, source, target, file, force)
+    count = api.extend(path, out, source, target, words=file, trust=trust, force=force)
     print(f"Wrote {out}, with {count} more pairs.", file=sys.stderr)

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
+from jaxcog import api
 from jaxcog.cli import options as o
 from jaxcog.reporting.terminal import score_grid
 
@@ -19,8 +20,8 @@ def evaluate(
     as_json: o.Json = False,
 ) -> None:
     """Decode and score a run again, or on other data. The run is not changed."""
-    run = o.open_run(path, trust, changes)
-    scores = run.evaluate(data, **o.settings({"sheet": sheet, "columns": columns}))
+    run = api.load(path, trust=trust, **o.decoding(changes))
+    scores = api.evaluate(run, data, **o.settings({"sheet": sheet, "columns": columns}))
     if as_json:
         o.print_json([score._asdict() for score in scores])
     else:

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jaxcog import api
 from jaxcog.cli import options as o
-from jaxcog.exceptions import JaxcogError
-from jaxcog.filling.fill import fill as fill_gaps
 
 
 def fill(
@@ -42,24 +41,23 @@ def fill(
     Beside a filled table goes OUT-candidates, with alternatives and confidences. For a wordlist,
     OUT is that sheet.
     """
-    if run_path and (train or keep or preset):
-        raise JaxcogError("--run trains nothing, so leave out --train, --keep and --config.")
-    settings = o.settings({"cognates": cognates, "phonetize": phonetize, "changes": changes})
-    run = o.open_run(run_path, trust, changes) if run_path else None
-    filled = fill_gaps(
+    flags = {"sheet": sheet, "columns": columns, "cognates": cognates, "phonetize": phonetize}
+    settings = o.settings(flags) | (
+        o.decoding(changes) if run_path else o.settings({"changes": changes})
+    )
+    settings["n_best"] = n_best
+    filled = api.fill(
         path,
-        out,
+        out=out,
         train=train,
-        run=run,
+        run=run_path,
         keep=keep,
         doubtful=doubtful,
-        n_best=n_best,
-        config=preset or "fill",
-        sheet=sheet,
-        columns=columns or (),
+        config=preset,
+        trust=trust,
         force=force,
-        settings=settings,
+        **settings,
     )
     for file in filled.files:
         print(f"Wrote {file}.", file=sys.stderr)
-    print(f"Predicted {filled.predicted} of {filled.missing} missing forms.", file=sys.stderr)
+    print(f"Predicted {len(filled)} of {filled.missing} missing forms.", file=sys.stderr)

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jaxcog import api
+
 
 def merge(
     runs: Annotated[
@@ -13,7 +15,5 @@ def merge(
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for all their seeds.")],
 ) -> None:
     """Join the runs or sweeps of an array job."""
-    from jaxcog.jobs import merging
-
-    merging.merge(runs, out)
+    api.merge(runs, out=out)
     print(f"Merged into {out}.", file=sys.stderr)

@@ -10,11 +10,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from jaxcog.config import DECODING, Config
+from jaxcog.config import DECODING, Config, check_keys
 from jaxcog.data.formats.columns import ROLES
 from jaxcog.engine.settings import SETUPS
 from jaxcog.exceptions import JaxcogError, Stopped, unknown
-from jaxcog.runs.run import Run
 
 Data = Annotated[
     Path | None,
@@ -44,6 +43,16 @@ Epochs = Annotated[int | None, Option(metavar="N", help="Most passes over the da
 SplitName = Annotated[
     str | None,
     Option("--split", metavar="sets|pairs", help="Hold out whole cognate sets, or pairs."),
+]
+Folds = Annotated[
+    int | None, Option(metavar="K", help="Cross-validate: test each cognate set once, in K folds.")
+]
+Init = Annotated[
+    str | None, Option(metavar="RUN", help="Start from this run's weights, and take its model.")
+]
+Frozen = Annotated[
+    str | None,
+    Option("--freeze", metavar="PARTS", help="Do not train these, such as encoder or decoder:es."),
 ]
 Cognates = Annotated[
     str | None, Option(metavar="given|detect", help="detect: find the cognate sets with LingPy.")
@@ -110,16 +119,15 @@ def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
         key: value for key, value in flags.items() if value not in (None, []) and value is not False
     }
     changes = assignments(arguments.get("changes"), "--set")
-    if wrong := [key for key in changes if key not in flags]:
-        raise unknown("setting", wrong[0], flags)
+    check_keys(changes)
     return given | changes
 
 
-def open_run(path: Path, trust: bool, changes: Sequence[str] | None) -> Run:
-    decoding = assignments(changes, "--set")
-    if wrong := decoding.keys() - set(DECODING):
+def decoding(changes: Sequence[str] | None) -> dict[str, Any]:
+    given = assignments(changes, "--set")
+    if wrong := given.keys() - set(DECODING):
         raise unknown("decoding setting", min(wrong), DECODING)
-    return Run(path, trust=trust, **decoding)
+    return given
 
 
 def is_printing_host(distributed: bool) -> bool:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jaxcog import api
 from jaxcog.cli import options as o
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.phones import clean
@@ -28,6 +29,7 @@ def predict(
     seed: Annotated[
         int | None, Option(metavar="N", help="Which seed's model. Default: the first.")
     ] = None,
+    fold: Annotated[int, Option(metavar="N", help="Which fold's model, from 0.")] = 0,
     phonetize: o.Phonetize = False,
     images: o.Features = None,
     extras: o.Extras = None,
@@ -46,10 +48,18 @@ def predict(
         raise JaxcogError("Give either words or --input FILE.")
     words = words or read_lines(Path("/dev/stdin") if str(file) == "-" else Path(str(file)))
     arrays = o.assignments(extras, "--extra") | ({"image": str(images)} if images else {})
-    run = o.open_run(path, trust, changes)
-    found = run.predict_each(
-        words, source, target, n_best=n_best, seed=seed, phonetize=phonetize, extras=arrays
-    )
+    run = api.load(path, trust=trust, **o.decoding(changes))
+    found = api.predict(
+        run,
+        words,
+        source,
+        target,
+        n_best=n_best,
+        seed=seed,
+        fold=fold,
+        phonetize=phonetize,
+        extras=arrays,
+    ).by_word
     if as_json:
         rows = [
             row._asdict() | ({"line": line} if file else {})

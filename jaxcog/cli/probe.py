@@ -2,12 +2,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from jaxcog.analysis.probes import running
+from jaxcog import api
 from jaxcog.analysis.probes.results import PROBES
 from jaxcog.cli import options as o
 from jaxcog.reporting.tables import probe_table
 from jaxcog.reporting.terminal import as_text
-from jaxcog.runs.run import Run
 
 
 def probe(
@@ -24,8 +23,8 @@ def probe(
 
     The result is also stored in the first run, where `report` finds it.
     """
-    result = running.probe(name, [Run(path, trust=trust) for path in paths], sets, ancestor)
+    result = api.probe(name, paths, sets=sets, ancestor=ancestor, trust=trust)
     if as_json:
-        o.print_json([measure._asdict() for measure in result.measures])
+        o.print_json([measure._asdict() for measure in result])
     else:
         print(as_text(probe_table(name, result)))

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
+from jaxcog import api
 from jaxcog.cli import options as o
-from jaxcog.runs.run import Run
 
 
 def report(
@@ -18,8 +18,5 @@ def report(
     force: o.Force = False,
 ) -> None:
     """Write one page with the scores, comparisons, errors, probes and predictions of some runs."""
-    runs = [Run(path, trust=trust) for path in paths]
-    from jaxcog.reporting.page import write_report
-
-    write_report(runs, out, export, force)
+    api.report(paths, out=out, export=export, trust=trust, force=force)
     print(f"Wrote {out}.", file=sys.stderr)

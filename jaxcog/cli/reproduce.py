@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from jaxcog import study
+from jaxcog import api
 from jaxcog.analysis.answers import names_of
 from jaxcog.cli import options as o
 from jaxcog.reporting.tables import overview
@@ -20,6 +20,7 @@ def reproduce(
     seeds: o.Seeds = None,
     epochs: o.Epochs = None,
     split: o.SplitName = None,
+    folds: o.Folds = None,
     sheet: o.Sheet = None,
     columns: o.Columns = None,
     cognates: o.Cognates = None,
@@ -32,6 +33,6 @@ def reproduce(
     """Redo the paper: all seven setups, the analyses, the probes and the report."""
     settings = o.settings(locals())
     with o.stoppable():
-        runs = study.reproduce(data, out, preset, settings, sets, force)
+        runs = api.reproduce(data, out=out, config=preset, sets=sets, force=force, **settings)
     print(as_text(overview(names_of(runs), runs)))
     print(f"The report is {out / 'report.html'}.", file=sys.stderr)

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from jaxcog import scoring
+from jaxcog import api
 from jaxcog.cli import options as o
 from jaxcog.reporting.terminal import aligned
 
@@ -34,11 +34,10 @@ def score(
     as_json: o.Json = False,
 ) -> None:
     """Score and rank any systems' output files."""
-    names = list(dict.fromkeys(name.strip() for name in metrics.lower().split(",")))
-    rows = scoring.score(
-        paths or (),
-        reference,
-        names,
+    rows = api.score(
+        *paths or (),
+        reference=reference,
+        metrics=metrics,
         lta=lta,
         baseline=baseline,
         preprocess=preprocess,
@@ -49,10 +48,10 @@ def score(
     if as_json:
         o.print_json(rows)
     else:
-        _print(rows, digits=4 if "sigtyp" in names else 2)
+        _print(rows, digits=4 if "ned" in rows[0] else 2)
 
 
-def _print(rows: list[dict[str, Any]], digits: int) -> None:
+def _print(rows: list[Any], digits: int) -> None:
     def cell(key: str, value: Any) -> str:
         if isinstance(value, float):
             return f"{value:.{3 if key.endswith('_p') else digits}f}"

@@ -12,7 +12,8 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxcog.data.names import spelt_as_in
-from jaxcog.exceptions import unknown
+from jaxcog.exceptions import some, unknown
+from jaxcog.notebook import html_table
 
 Phones = tuple[str, ...]
 PARTS = ("train", "dev", "test")
@@ -31,6 +32,8 @@ class Direction(NamedTuple):
 
 
 class Form(NamedTuple):
+    """`Form` is a word of a corpus."""
+
     language: str
     phones: Phones
     set: str
@@ -46,14 +49,56 @@ class Pair(NamedTuple):
     part: str = ""
 
 
+class Language(NamedTuple):
+    """`Language` is a row of a corpus's summary."""
+
+    language: str
+    words: int
+    phones: int  # distinct ones
+    notation: str  # how the file wrote them
+    example: str
+
+
 @dataclass(frozen=True)
 class Corpus:
+    """`Corpus` is data as jaxcog has read it. Get one from `jaxcog.read_corpus`.
+
+    `forms` has a row for each word, and any two words of one `set` are cognates.
+
+    >>> corpus = jaxcog.read_corpus(languages="es,it", ancestor="")
+    >>> corpus.languages
+    ('es', 'it')
+    >>> list(pandas.DataFrame(corpus.forms).columns)
+    ['language', 'phones', 'set', 'gloss', 'part']
+    """
+
     languages: tuple[str, ...]
     forms: tuple[Form, ...]
     # None where any two forms of a cognate set are a pair.
     listed: tuple[Pair, ...] | None = None
     # How each language was written, so that later input is read alike: see `phones`.
     notation: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        sets = len({form.set for form in self.forms})
+        return f"<Corpus of {len(self.forms):,} forms in {sets:,} sets: {some(self.languages, 12)}>"
+
+    def _repr_html_(self) -> str:
+        return html_table(repr(self)[1:-1], [Language._fields, *self.summary()])
+
+    def summary(self) -> list[Language]:
+        """Return a row for each language."""
+        words = {language: self.words(language) for language in self.languages}
+        return [
+            Language(
+                language,
+                len(own),
+                len(self.inventory(language)),
+                self.notation.get(language, ""),
+                " ".join(own[len(own) // 2][:12]) if own else "",
+            )
+            for language, own in words.items()
+        ]
 
     @property
     def directions(self) -> list[Direction]:
@@ -85,9 +130,11 @@ class Corpus:
         return np.unique([form.set for form in self.forms], return_inverse=True)[1]
 
     def words(self, language: str) -> list[Phones]:
+        """Return the phones of each of a language's words."""
         return [self.forms[i].phones for members in self.sets[language].values() for i in members]
 
     def inventory(self, language: str) -> list[str]:
+        """Return a language's distinct phones."""
         return sorted({phone for word in self.words(language) for phone in word})
 
     def pairs(self, direction: Direction) -> Int[np.ndarray, "pair 3"]:

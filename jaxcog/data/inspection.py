@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.corpus import Corpus, Direction, Language
 from jaxcog.data.draft import Reading
 from jaxcog.data.selection import check_pair_count, trained_corpus, with_names_of
 from jaxcog.data.splits import Split, Splitter
@@ -20,6 +20,14 @@ _LOOK_ALIKES = str.maketrans("g:꞉'’ǝәε?γ!|аеорсухϊφ", "ɡːːʼ
 def canonical(phone: str) -> str:
     """Return one spelling for all the phones that look the same."""
     return unicodedata.normalize("NFC", phone.translate(_LOOK_ALIKES))
+
+
+class Inspection(list[Language]):
+    """`Inspection` has a row for each language. `details` is what `data inspect --json` prints."""
+
+    def __init__(self, reading: Reading, config: Config) -> None:
+        super().__init__(reading.corpus.summary())
+        self.details = inspect(reading, config)
 
 
 def inspect(reading: Reading, config: Config) -> dict[str, Any]:
@@ -43,10 +51,7 @@ def inspect(reading: Reading, config: Config) -> dict[str, Any]:
         "pairs": {str(direction): len(corpus.pairs(direction)) for direction in corpus.directions},
         "phones": {language: sorted(uses) for language, uses in counts.items()},
         "notation": corpus.notation,
-        "examples": {
-            language: " ".join(its_words[len(its_words) // 2][:12])
-            for language, its_words in words.items()
-        },
+        "examples": {row.language: row.example for row in corpus.summary()},
         "directions": {str(direction): _statistics(corpus, direction) for direction in directions},
         "duplicates": _filled(
             {

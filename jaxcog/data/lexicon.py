@@ -13,11 +13,17 @@ from jaxcog.data.vocabulary import END, SPECIALS, START, Subwords, Vocabulary, t
 from jaxcog.exceptions import JaxcogError
 
 
-def vocabulary_size(corpus: Corpus, is_joint: bool) -> int:
-    """Return room for any seed's vocabulary, so that no shape depends on which seeds run
-    together.
+def vocabulary_size(corpus: Corpus, is_joint: bool, earlier: Corpus | None = None) -> int:
+    """Return room for any seed's vocabulary, so that no shape depends on which seeds run together.
+
+    A language keeps the phones that it had in the `earlier` corpus of a run that this one starts
+    from.
     """
-    inventories = [corpus.inventory(language) for language in corpus.languages]
+    corpora = [corpus, earlier] if earlier else [corpus]
+    inventories = [
+        {phone for one in corpora if language in one.languages for phone in one.inventory(language)}
+        for language in corpus.languages
+    ]
     most = (
         len(set().union(*inventories)) + len(inventories)
         if is_joint
@@ -44,13 +50,23 @@ class Lexicon:
         self.allowed = cache(self._allowed)
 
     @classmethod
-    def fit(cls, split: Split, is_joint: bool, size: int, pieces: int = 0) -> "Lexicon":
+    def fit(
+        cls,
+        split: Split,
+        is_joint: bool,
+        size: int,
+        pieces: int = 0,
+        earlier: "Lexicon | None" = None,
+    ) -> "Lexicon":
+        """Learn the training words' vocabularies, and keep what an `earlier` lexicon knew."""
         corpus = split.corpus
         words: dict[str, list[Phones]] = {language: [] for language in corpus.languages}
         for index in np.flatnonzero(split.is_trained()):
             words[corpus.forms[index].language].append(corpus.forms[index].phones)
         if pieces:
-            return cls._of_pieces(words, is_joint, size, pieces)
+            return earlier or cls._of_pieces(words, is_joint, size, pieces)
+        for name, phones in earlier.inventories.items() if earlier else ():
+            words.get(name, []).append(tuple(phones))
         inventories = {
             name: sorted({p for word in its_words for p in word})
             for name, its_words in words.items()

@@ -36,6 +36,7 @@ def segments(phone: str) -> list[dict[str, int]]:
     return [dict(segment.items()) for segment in found if segment["cons"] != 0]
 
 
+@cache
 def traits(phone: str) -> list[str]:
     """Return what a phone may share with others: its features' values, and the signs it is written
     in.

@@ -1,34 +1,58 @@
-"""Read any path that `DATA` may be into a `Corpus`."""
+"""Read anything that `DATA` may be into a `Corpus`."""
 
 import contextlib
 import gc
+import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from jaxcog.config import Config
 from jaxcog.data import cognacy
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.decisions import Decisions
-from jaxcog.data.draft import PART_NAMES, Draft, Reading, Record
+from jaxcog.data.draft import PART_NAMES, Draft, Reading, Record, bare_records
 from jaxcog.data.formats import cldf, pairs, table, wordlist
 from jaxcog.data.formats.columns import columns_of
+from jaxcog.data.formats.memory import InMemory, Table, as_path
 from jaxcog.data.formats.sheet import WORKBOOKS, read_sheet
+from jaxcog.data.names import one_of, spelt_as_in
+from jaxcog.data.phones import PHONETIZED, SEGMENTED
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, warn
 
 ROMANCE9 = Path(__file__).parent / "romance9"
 _SHEETS = (".tsv", ".csv", ".txt", ".qlc", *WORKBOOKS)
+Data = Table | Corpus | None  # None is romance9
 
 
-def read_corpus(data: str | Path | None, config: Config) -> Corpus:
+def data_name(data: Data) -> str:
+    """Return what a run calls its data."""
+    if isinstance(data, InMemory) or not isinstance(data, str | os.PathLike):
+        return "romance9" if data is None else "data"
+    return Path(data).resolve().stem
+
+
+def described(data: Data) -> str:
+    """Return what a message calls some data."""
+    return (
+        str(data)
+        if isinstance(data, str | os.PathLike)
+        else data_name(data) + " in memory" * (data is not None)
+    )
+
+
+def read_corpus(data: Data, config: Config) -> Corpus:
     """Return the languages that the config asks for, and the ancestor if the data has it."""
     return read_data(data, config).corpus
 
 
-def read_data(data: str | Path | None, config: Config) -> Reading:
+def read_data(data: Data, config: Config) -> Reading:
     """Return the corpus, with what was decided in reading it and what else the file holds."""
-    path = ROMANCE9 if data is None else Path(data)
+    if isinstance(data, Corpus):
+        return _chosen_from(data, config)
+    path = ROMANCE9 if data is None else as_path(data)
     if not path.exists():
         raise JaxcogError(f"{path}: no such file or folder.")
     for task in () if path.is_dir() and pairs.find(path) else TASKS.values():
@@ -48,6 +72,19 @@ def read_data(data: str | Path | None, config: Config) -> Reading:
             "concept, not a cognate set, add --cognates detect."
         )
     return reading
+
+
+def _chosen_from(corpus: Corpus, config: Config) -> Reading:
+    """Apply the settings that still bear on a corpus, whose cells have been read."""
+    if config.phonetize and PHONETIZED not in corpus.notation.values():
+        raise JaxcogError("A Corpus holds phones already. Give phonetize=True to read_corpus.")
+    if config.languages:
+        ancestor = {spelt_as_in(corpus.languages, config.ancestor)} & set(corpus.languages)
+        corpus = corpus.keep([*(one_of(corpus.languages, n) for n in config.languages), *ancestor])
+    if not corpus.notation:
+        corpus = replace(corpus, notation=dict.fromkeys(corpus.languages, SEGMENTED))
+    reading = Reading(corpus, Decisions(), bare_records(corpus))
+    return _with_detected_sets(reading) if config.cognates == "detect" else reading
 
 
 @contextlib.contextmanager

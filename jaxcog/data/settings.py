@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from jaxcog.setting import Condition, setting
 
 WITH_IMAGES = Condition("with images", lambda config: bool(config.images))
+WITHOUT_FOLDS = Condition("without folds", lambda config: not config.folds)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,15 @@ class SplitSettings:
 
     split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
     dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
-    test_share: float = setting(0.075, "Share held out for the final scores.", high=0.45)
+    test_share: float = setting(
+        0.075, "Share held out for the final scores.", high=0.45, only=WITHOUT_FOLDS
+    )
+    folds: int = setting(
+        0,
+        "Cross-validate: a seed tests each word once, in so many folds. 0: a single split.",
+        high=100,
+        kw_only=True,
+    )
     seeds: tuple[int, ...] = setting((0, 1, 2), "A count (3), a range (10-19) or a list (4,7).")
 
 

@@ -11,6 +11,7 @@ from jaxtyping import Bool, Int
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import PARTS, Corpus, Direction
+from jaxcog.exceptions import JaxcogError
 
 TRAIN, DEV, TEST = range(3)
 
@@ -64,15 +65,32 @@ class Split:
         return trained
 
 
+def check_folds(corpus: Corpus, config: Config) -> None:
+    if config.folds and corpus.has_split:
+        raise JaxcogError(
+            "This data has a split of its own, and folds would train on its test words. Leave out "
+            "--folds, or ignore the split's column: --column SPLIT=ignore."
+        )
+    if config.folds and config.folds > (sets := corpus.set_numbers.max() + 1):
+        raise JaxcogError(f"There are {sets} cognate sets, too few for {config.folds} folds.")
+
+
+def _every_nth(count: int, share: float, rng: np.random.Generator) -> Bool[np.ndarray, "item"]:
+    return np.diff(np.floor(np.arange(count + 1) * share + rng.random())) > 0
+
+
 class Splitter:
     """`Splitter` splits one corpus for any number of seeds."""
 
     def __init__(self, corpus: Corpus, config: Config) -> None:
         self.corpus = corpus
         self.config = config
+        check_folds(corpus, config)
 
-    def __call__(self, seed: int) -> Split:
+    def __call__(self, seed: int, fold: int = 0) -> Split:
         corpus = self.corpus
+        if self.config.folds:
+            return Split(corpus, self._by_folds(seed, fold))
         if corpus.has_split:
             return Split(corpus, self._given(seed))
         if self.config.split == "pairs":
@@ -106,17 +124,50 @@ class Splitter:
         share too.
         """
         rng = rng_for("sets", seed)
-        sizes = np.bincount(self.groups)
-        order = np.lexsort((rng.random(len(sizes)), self._strata))
-        # A group that is a good part of the data would swamp a held-out part.
-        order = order[sizes[order] <= max(0.03 * sizes.sum(), 3 * np.median(sizes))]
-        parts = np.full(len(sizes), TRAIN, np.int8)
+        order = np.lexsort((rng.random(len(self._strata)), self._strata))
+        order = order[self._is_small[order]]
+        parts = np.full(len(self._strata), TRAIN, np.int8)
         for part, share in ((TEST, test_share), (DEV, self.config.dev_share / (1 - test_share))):
             if len(order) * share >= 0.5:
-                is_taken = np.diff(np.floor(np.arange(len(order) + 1) * share + rng.random())) > 0
+                is_taken = _every_nth(len(order), share, rng)
                 parts[order[is_taken]] = part
                 order = order[~is_taken]
         return parts[self.groups]
+
+    def _by_folds(self, seed: int, fold: int) -> dict[Direction, Int[np.ndarray, "pair"]]:
+        """Deal the groups out to the folds in the order of `_by_sets`, or else the source words."""
+        sources = {d: self.corpus.pairs(d)[:, 0] for d in self.corpus.directions}
+        if self.config.split == "sets":
+            luck = rng_for("folds", seed).random(len(self._strata))
+            of_group = self._dealt(np.lexsort((luck, self._strata)), self._is_small, seed, fold)
+            return {direction: of_group[self.groups[forms]] for direction, forms in sources.items()}
+        parts = {}
+        for direction, forms in sources.items():
+            words, of_pair = np.unique(forms, return_inverse=True)
+            order = rng_for("folds", seed, direction).permutation(len(words))
+            parts[direction] = self._dealt(order, words >= 0, seed, fold)[of_pair]
+        return parts
+
+    def _dealt(
+        self,
+        order: Int[np.ndarray, "item"],
+        is_small: Bool[np.ndarray, "item"],
+        seed: int,
+        fold: int,
+    ) -> Int[np.ndarray, "item"]:
+        """Return each item's part in the fold of a seed. Only small items serve as dev words."""
+        folds, parts = self.config.folds, np.full(len(order), TRAIN, np.int8)
+        parts[order[fold::folds]] = TEST
+        rest = order[(parts[order] == TRAIN) & is_small[order]]
+        share = self.config.dev_share * folds / (folds - 1)
+        parts[rest[_every_nth(len(rest), share, rng_for("dev", seed, fold))]] = DEV
+        return parts
+
+    @cached_property
+    def _is_small(self) -> Bool[np.ndarray, "group"]:
+        """Tell which groups are too small a part of the data to swamp a held-out part."""
+        sizes = np.bincount(self.groups)
+        return sizes <= max(0.03 * sizes.sum(), 3 * np.median(sizes))
 
     @cached_property
     def groups(self) -> Int[np.ndarray, "form"]:

@@ -14,7 +14,7 @@ from jaxcog.data.draft import Reading, bare_records
 from jaxcog.data.formats import cldf, pairs, table, wordlist
 from jaxcog.data.formats.sheet import WORKBOOKS
 from jaxcog.data.names import key
-from jaxcog.data.read import read_data
+from jaxcog.data.read import Data, read_data
 from jaxcog.exceptions import JaxcogError, some, unknown, warn
 from jaxcog.files import atomic_write, check_output
 
@@ -40,7 +40,7 @@ def format_of(path: Path) -> str:
     )
 
 
-def convert(data: Path, path: Path, format: str | None, config: Config, force: bool) -> Corpus:
+def convert(data: Data, path: Path, format: str | None, config: Config, force: bool) -> Corpus:
     """Write data in another format, warn of what that leaves out, and return the corpus."""
     format = _checked(path, format, force)
     reading = read_data(data, config)

@@ -3,6 +3,7 @@
 Each slot is one flat vector, so a bank is `[slot, parameter]`.
 """
 
+import copy
 import itertools
 import math
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from flax import nnx
 from jaxtyping import Array, Float, Int, UInt32
 
 from jaxcog.config import Config
+from jaxcog.engine.options import Options, with_traced
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.staged import Staged
 from jaxcog.exceptions import JaxcogError
@@ -92,8 +94,8 @@ class Network:
 
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
         self.architecture, self.config, self.extras = architecture, config, extras_of(architecture)
-        outputs = config.embedding if config.tied else vocabulary
-        self.create = lambda key: architecture(config, outputs, nnx.Rngs(params=key))
+        self._has_traced_options = False
+        self._outputs = config.embedding if config.tied else vocabulary
         with jax.enable_x64(False):
             self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
         self.structure = jax.tree.structure(state)
@@ -117,6 +119,17 @@ class Network:
             bank: sum(map(math.prod, shapes.values())) for bank, shapes in self.shapes.items()
         }
 
+    def create(self, key: Array) -> Model:
+        return self.architecture(self.config, self._outputs, nnx.Rngs(params=key))
+
+    def with_options(self, options: Options | None) -> "Network":
+        """Return the network with one replica's values of the options that vary in a program."""
+        if not options:
+            return self
+        network = copy.copy(self)
+        network.config, network._has_traced_options = with_traced(self.config, options), True
+        return network
+
     def _init(self, seed: UInt32[Array, ""]) -> dict[str, Float[Array, "_parameter"]]:
         """Return a new encoder and decoder."""
         leaves = jax.tree.leaves(nnx.state(self.create(jax.random.key(seed))))
@@ -127,11 +140,17 @@ class Network:
             for bank in ("encoder", "decoder")
         }
 
+    @property
+    def stored_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Return each array's shape under the name that a run stores it by."""
+        return {f"{bank}-{n}": x for bank, named in self.shapes.items() for n, x in named.items()}
+
     def has_native_layout(self) -> bool:
         """Tell whether there are kernels, and the model has just the arrays that they expect."""
         vocabulary, embedding = self.shapes["embedding"]["table"]
         given = {bank: list(shapes.items()) for bank, shapes in self.shapes.items()}
         is_native = library.chosen() != library.REFERENCE and not self.config.joint
+        is_native &= not self._has_traced_options
         return is_native and given == layout(vocabulary, embedding, self.config.hidden)
 
     def take(self, banks: Banks, slots: Int[Array, "role"]) -> dict[str, Named]:
@@ -155,7 +174,11 @@ class Network:
             self.structure, [named[bank][name] for bank, name in self.leaves]
         )
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
-        return Bound(nnx.merge(self.graph, state), *tables, self.config)
+        if not self._has_traced_options:
+            return Bound(nnx.merge(self.graph, state), *tables, self.config)
+        model = self.create(jax.random.key(0))  # the compiler drops the weights that it draws
+        nnx.update(model, state)
+        return Bound(model, *tables, self.config)
 
     def unflatten(self, bank: str, flat: Float[Any, "*slot parameter"]) -> dict[str, Any]:
         shapes = self.shapes[bank]

@@ -12,11 +12,13 @@ from jaxtyping import Array, Float, Int, PyTree
 from jaxcog.config import Config
 from jaxcog.engine.bank import Network, Parts
 from jaxcog.engine.hardware.platform import kernels_for
+from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES
 from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels.library import using
-from jaxcog.models.base import Model, extras_of, with_mask
+from jaxcog.models.base import Model, Output, extras_of, with_mask
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.registry import load_code
 
 VOCABULARY = 16
 # The last row is all padding, as at the end of an epoch.
@@ -88,6 +90,12 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     )
 
 
+def trace_steps(network: Network, options: Options) -> None:
+    """Run decoding's code on shapes alone, with some options as unknown scalars."""
+    parts = {role: np.zeros(network.sizes[bank], np.float32) for role, bank in ROLES.items()}
+    jax.eval_shape(lambda p, given: _steps(network.with_options(given), p, SOURCE), parts, options)
+
+
 def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
     """Run a model's code on shapes alone, and return the settings and `options.NAME` it reads."""
     read: set[str] = set()
@@ -115,10 +123,15 @@ def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
         lambda p: (_side_loss(network, p), _block(network, p, noise), _steps(network, p, SOURCE)),
         parts,
     )
+    if config.loss:
+        steps, target = jnp.zeros(PREVIOUS.shape[1]), jnp.asarray(PREVIOUS[0])
+        logprobs = jnp.zeros((len(steps), VOCABULARY))
+        word = Output(logprobs, target, target > 0, steps, steps, steps[0], watched)
+        load_code("loss", config.loss)(word)
     return read
 
 
-def _side_loss(network: Network, parts: Parts) -> Float[Array, "row"] | None:
+def _side_loss(network: Network, parts: Parts) -> PyTree:
     bound = network.bind(parts)
     return bound.model.side_loss(
         bound.source(SOURCE, 0, _extras(network, True)), _encode(network, parts)

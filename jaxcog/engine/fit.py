@@ -7,7 +7,9 @@ from jaxcog.data.corpus import Corpus
 from jaxcog.engine.bank import Banks
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.plan import Plan
-from jaxcog.engine.train.trainer import Replica, Trainer
+from jaxcog.engine.train.replica import Replica
+from jaxcog.engine.train.trainer import Trainer
+from jaxcog.engine.train.transfer import Origin
 from jaxcog.metrics.fitted import Fitted
 from jaxcog.models.base import Model
 
@@ -35,9 +37,10 @@ def fit(
     model: type[Model] | None = None,
     replicas: Sequence[Replica] = (),
     weights: Sequence[Banks] = (),
+    origin: Origin | None = None,
     frozen: tuple[str, ...] = (),
 ) -> Fitted[NeuralPredictor]:
-    """Train every seed and member of a config as one program. Nothing is written.
+    """Train every seed, fold and member of a config as one program. Nothing is written.
 
     Args:
         corpus: The languages to train on, and no others.
@@ -46,13 +49,15 @@ def fit(
         model: A class to train in place of the one that `config.architecture` names.
         replicas: The replicas to train in place of the config's, with each seed's members together.
         weights: Each replica's first weights, in place of new ones.
-        frozen: The roles of `setups.ROLES` that do not learn.
+        origin: The trained run to take the first weights from, for `config.init`.
+        frozen: The roles of `setups.ROLES` that get no gradient.
 
     Returns:
         Each seed's split and history, and a predictor whose `models` hold the best banks.
     """
-    plan = Plan(corpus, config, model, replicas[0].lexicon.size if replicas else 0)
+    plan = Plan(corpus, config, model, replicas[0].lexicon.size if replicas else 0, origin)
     replicas = replicas or plan.replicas([(config, seed) for seed in config.seeds])
+    weights = list(map(plan.transfer.weights, replicas)) if plan.transfer else weights
     trainer = Trainer(plan.network, plan.wiring, replicas, frozen, weights, plan.extras)
     try:
         for callback in callbacks:

@@ -1,8 +1,7 @@
 """A plan turns data and settings into replicas, and trained replicas into predictors."""
 
-import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import jax
 import numpy as np
@@ -18,8 +17,14 @@ from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.predictor import NeuralPredictor, SeedModel
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.platform import is_looped, platform
+from jaxcog.engine.options import varied_options
 from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
-from jaxcog.engine.train.trainer import Outcome, Replica, Trainer
+from jaxcog.engine.train.dry import loss_terms
+from jaxcog.engine.train.frozen import frozen_slots
+from jaxcog.engine.train.optimiser import Optimiser
+from jaxcog.engine.train.replica import Replica
+from jaxcog.engine.train.trainer import Outcome, Trainer
+from jaxcog.engine.train.transfer import Origin, Transfer
 from jaxcog.exceptions import JaxcogError
 from jaxcog.metrics.fitted import Fitted
 from jaxcog.metrics.rows import Epoch
@@ -36,16 +41,22 @@ class Plan:
     """
 
     def __init__(
-        self, corpus: Corpus, config: Config, model: type[Model] | None = None, size: int = 0
+        self,
+        corpus: Corpus,
+        config: Config,
+        model: type[Model] | None = None,
+        size: int = 0,
+        origin: Origin | None = None,
     ) -> None:
         """Lay out the banks and the network.
 
         A probe brings its own `model`, and the vocabulary `size` of the run that it probes.
         """
-        self.corpus, self.config = corpus, config
+        self.corpus, self.config, self.origin = corpus, config, origin
         self.wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
         self.is_joint = config.setup in JOINT_VOCABULARY
-        self.size = size or config.pieces or vocabulary_size(corpus, self.is_joint)
+        earlier = origin.corpus if origin else None
+        self.size = size or config.pieces or vocabulary_size(corpus, self.is_joint, earlier)
         model = model or architecture(config.architecture)
         for task in TASKS.values():
             task.check(model, config)
@@ -53,21 +64,31 @@ class Plan:
         if config.joint and self.network.extras:
             raise JaxcogError("A joint model reads no extra inputs. Set joint=false.")
         self.extras = Extras(self.network.extras, corpus, config)
+        self.transfer = Transfer(origin, self.network, self.wiring) if origin else None
+
+    def check(self) -> None:
+        """Raise now, before a job writes anything, if it could not be trained."""
+        frozen_slots(self.config, self.wiring)
+        loss_terms(self.network, self.extras)
+        Optimiser(self.network)
 
     @cached_property
     def splitter(self) -> Splitter:
         return Splitter(self.corpus, self.config)
 
     def replicas(self, jobs: Sequence[tuple[Config, int]]) -> list[Replica]:
-        """Return the members of each config and seed."""
-        splits = {seed: self.splitter(seed) for seed in dict.fromkeys(seed for _, seed in jobs)}
-        lexicons = {
-            seed: Lexicon.fit(split, self.is_joint, self.size, self.config.pieces)
-            for seed, split in splits.items()
-        }
+        """Return the folds and members of each config and seed."""
+
+        @cache
+        def words(seed: int, fold: int) -> tuple[Split, Lexicon]:
+            split = self.splitter(seed, fold)
+            earlier = self.origin.model(seed, fold).lexicon if self.origin else None
+            return split, Lexicon.fit(split, self.is_joint, self.size, self.config.pieces, earlier)
+
         return [
-            Replica(config, seed, member, splits[seed], lexicons[seed])
+            Replica(config, seed, member, *words(seed, fold), fold=fold)
             for config, seed in jobs
+            for fold in config.each_fold
             for member in range(config.members)
         ]
 
@@ -75,7 +96,7 @@ class Plan:
         """Return how many the host has room for. A compiled program may then ask for fewer."""
         config, sizes = self.config, self.network.sizes
         if config.replicas_at_once:
-            return max(1, config.replicas_at_once // config.members)
+            return max(1, config.replicas_at_once // config.replicas_per_seed)
         parameters = sum(sizes[bank] * len(slots) for bank, slots in self.wiring.slots.items())
         blocks = len(self.wiring.routes) if config.sampling == "round_robin" else config.blocks
         floats = 10 * parameters + 2 * blocks * sum(sizes.values())
@@ -89,22 +110,28 @@ class Plan:
         hypotheses = (
             config.beam
             * sum(len(self.corpus.pairs(route.direction)) for route in self.wiring.routes)
-            // 6
+            // (1 if config.folds else 6)
         )
         limit = memory.limit()
         budget = limit // 2 * jax.device_count() if limit else CPU_BYTES * jax.process_count()
-        return max(1, budget // (4 * floats * config.members + 300 * hypotheses))
+        return max(1, budget // (4 * floats * config.replicas_per_seed + 300 * hypotheses))
 
     def fitted(self, replicas: Sequence[Replica], trainer: Trainer) -> Fitted[NeuralPredictor]:
-        """Gather a finished trainer's replicas by seed."""
+        """Gather a finished trainer's replicas by seed and fold."""
         outcomes, count = trainer.outcomes(), self.config.members
         seeds = replicas[::count]
         groups = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
         models = list(map(self._model, seeds, groups))
+        options = varied_options([seed.config for seed in seeds])
+        histories: list[list[Epoch]] = [[] for _ in seeds]
+        for index, (replica, outcome) in enumerate(zip(replicas, outcomes)):
+            histories[index // count] += replica.history(
+                self.wiring, trainer.terms, outcome.history, outcome.best_epoch
+            )
         return Fitted(
-            predictor=NeuralPredictor(self.config, self.network, models),
+            predictor=NeuralPredictor(self.config, self.network, models, options),
             splits=[seed.split for seed in seeds],
-            histories=[self._history(first.seed, group) for first, group in zip(seeds, groups)],
+            histories=histories,
             diverged=[self._diverged(group) for group in groups],
             examples=[int(sum(outcome.examples.sum() for outcome in group)) for group in groups],
             seconds=trainer.seconds,
@@ -146,27 +173,6 @@ class Plan:
             for slots in [slot_names(self.config.setup, direction)]
             if ends.get(("from", direction.source, slots[1]), -1)
             == ends.get(("to", direction.target, slots[3]))
-        ]
-
-    def _history(self, seed: int, members: Sequence[Outcome]) -> list[Epoch]:
-        names = [self.wiring.model_name(model) for model in range(len(self.wiring.models))]
-        return [
-            Epoch(
-                seed,
-                member,
-                name,
-                epoch,
-                loss,
-                bleu,
-                edits,
-                int(epoch == outcome.best_epoch[model]),
-            )
-            for member, outcome in enumerate(members)
-            for model, name in enumerate(names)
-            for epoch, (loss, bleu, edits) in enumerate(
-                np.array(outcome.history)[:, :, model].T.tolist(), 1
-            )
-            if not math.isnan(loss)
         ]
 
     def _diverged(self, members: Sequence[Outcome]) -> list[str]:

@@ -26,5 +26,6 @@ class BankSettings:
         "features: also, phones that share features start close.",
         choices=("alike", "apart", "features"),
     )
+    init: str = setting("", "A trained run to start from. Empty: new weights.", kw_only=True)
     joint: bool = setting(False, "Attend to all of a word's cognates at once. Needs shared_all.")
     members: int = setting(1, "Models per seed, decoded together as an ensemble.", low=1, high=100)

@@ -1,76 +1,70 @@
 """`fill` reads the gaps, learns, predicts, and writes the sheets."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from jaxcog.config import load_config
+from jaxcog.config import Config, load_config
+from jaxcog.data.corpus import Corpus
 from jaxcog.data.formats.sheet import WORKBOOKS, write_sheet
-from jaxcog.data.read import read_data
+from jaxcog.data.read import Data, described, read_data
 from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.files import atomic_write, check_output
 from jaxcog.filling.gaps import missing_concepts, read_table
 from jaxcog.filling.guesser import Guesser
+from jaxcog.filling.rows import Filled
 from jaxcog.runs.run import Run
 
 
-class Filled(NamedTuple):
-    missing: int
-    predicted: int
-    files: list[Path]
-
-
 def fill(
-    path: Path,
-    out: Path,
+    data: Path | Corpus,
+    out: Path | None,
     *,
-    train: Path | None = None,
-    run: Run | None = None,
-    keep: Path | None = None,
-    doubtful: Path | None = None,
-    n_best: int = 5,
-    config: str = "fill",
-    sheet: str | None = None,
-    columns: Sequence[str] = (),
-    force: bool = False,
-    settings: Mapping[str, Any] | None = None,
+    train: Data,
+    run: Run | None,
+    keep: Path | None,
+    doubtful: Path | bool,
+    n_best: int,
+    config: Config | str | Path,
+    force: bool,
+    is_shown: bool,
+    settings: Mapping[str, Any],
 ) -> Filled:
-    """Predict what a table or a wordlist lacks, with `run`, or by learning from `train` or itself.
-
-    A model that is learnt is stored only if `keep` names a folder for it. `sheet` and `columns`
-    are about `path` alone.
-    """
-    settings = dict(settings or {})
-    of_table = {key: value for key, value in (("sheet", sheet), ("columns", columns)) if value}
-    reading_config = load_config(config, **settings | of_table)
+    """Do the work of `jaxcog.fill`. The settings `sheet` and `columns` are about `data` alone."""
+    reading_config = load_config(config, **settings)
     if run:
         reading_config = reading_config.replace(
             phonetize=run.config.phonetize, voices=run.config.voices
         )
-    table = read_table(path, reading_config)
-    beside = out.parent / f"{out.stem}-candidates{out.suffix}" if table else None
-    outputs = [file for file in (out, beside, doubtful) if file]
-    _check_outputs(outputs, force)
-    reading = read_data(path, reading_config) if doubtful or not table else None
-    gaps = table.gaps if table else missing_concepts(reading, path) if reading else []
+    name, filled = described(data), Filled()
+    table = None if isinstance(data, Corpus) else read_table(data, reading_config)
+    beside = out.parent / f"{out.stem}-candidates{out.suffix}" if out and table else None
+    filled.files = [file for file in (out, beside, doubtful) if isinstance(file, Path)]
+    _check_outputs(filled.files, force)
+    reading = read_data(data, reading_config) if doubtful or not table else None
+    gaps = table.gaps if table else missing_concepts(reading, name) if reading else []
     if not gaps and not doubtful:
         lack = "has no ? cell" if table else "has every concept in every variety"
-        raise JaxcogError(f"{path} {lack}, so there is nothing to fill.")
-    if table and table.is_sigtyp_test and not (train or run):
-        warn(f"{path} has each answer in another row. For a fair score, learn from --train FILE.")
+        raise JaxcogError(f"{name} {lack}, so there is nothing to fill.")
+    if table and table.is_sigtyp_test and train is None and not run:
+        warn(f"{name} has each answer in another row. For a fair score, learn from --train FILE.")
     from jaxcog.filling import guesses, sheets
 
-    settings |= {} if train else of_table
-    guesser = Guesser.of(run) if run else Guesser.learn(train or path, config, settings, keep)
+    own = {k: v for k, v in settings.items() if train is None or k not in ("sheet", "columns")}
+    learnt = data if train is None else train
+    guesser = Guesser.of(run) if run else Guesser.learn(learnt, config, own, keep, is_shown)
     found = guesses.guess(guesser, gaps, is_read=not table)
+    filled += sheets.filled_forms(gaps, found, n_best)
+    filled.missing = len(gaps)
     if table:
-        _write(
-            out, table.filled([candidates[0].form if candidates else "" for candidates in found])
-        )
-    _write(beside or out, sheets.candidates(gaps, found, n_best))
+        rows = table.filled([candidates[0].form if candidates else "" for candidates in found])
+        filled.table = [dict(zip(rows[0], row)) for row in rows[1:]]
+        _write(out, rows)
+    _write(beside or out, sheets.candidates(filled))
     if doubtful and reading:
-        _write(doubtful, sheets.doubtful(guesses.doubts(guesser, reading.corpus)))
-    return Filled(len(gaps), sum(map(bool, found)), outputs)
+        filled.doubts = list(sheets.doubtful_forms(guesses.doubts(guesser, reading.corpus)))
+        _write(doubtful, sheets.doubtful(filled.doubts))
+    return filled
 
 
 def _check_outputs(outputs: list[Path], force: bool) -> None:
@@ -88,6 +82,8 @@ def _check_outputs(outputs: list[Path], force: bool) -> None:
         taken.append(path.resolve())
 
 
-def _write(path: Path, rows: Iterable[list[str]]) -> None:
+def _write(path: Path | bool | None, rows: Iterable[list[str]]) -> None:
+    if not isinstance(path, Path):
+        return
     with atomic_write(path) as partial:
         write_sheet(partial, rows, path.suffix)

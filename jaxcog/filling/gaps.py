@@ -92,7 +92,7 @@ def read_table(path: Path, config: Config) -> Table | None:
     return Table(sheet, gaps)
 
 
-def missing_concepts(reading: Reading, path: Path) -> list[Gap]:
+def missing_concepts(reading: Reading, path: str) -> list[Gap]:
     """Return a gap for each root of a concept that a variety has no word for.
 
     A variety that has the root in another meaning needs no prediction.

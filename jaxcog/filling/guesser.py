@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from jaxcog.config import Config, load_config
 from jaxcog.data.extras import refuse_extras
 from jaxcog.data.predictions import Predictor
-from jaxcog.data.read import read_corpus
+from jaxcog.data.read import Data, described, read_corpus
 from jaxcog.data.selection import completed, trained_corpus
 from jaxcog.data.splits import Split, Splitter
 from jaxcog.jobs.request import resolve
+from jaxcog.jobs.starting import origin_of, with_inherited, with_known_names
 from jaxcog.jobs.unread import warn_of_unread
 from jaxcog.runs.run import Run
 
@@ -23,13 +24,19 @@ class Guesser(NamedTuple):
     def of(cls, run: Run) -> "Guesser":
         seed = run.config.seeds[0]
         refuse_extras(run.predictor((seed,)).extras, "fill")
-        return cls(run.config, run.predictor((seed,)), run.split(seed))
+        return cls(run.config, run.predictor((seed,)), run.split_of(seed))
 
     @classmethod
     def learn(
-        cls, data: Path, preset: str, settings: dict[str, Any], keep: Path | None
+        cls,
+        data: Data,
+        preset: Config | str | Path,
+        settings: dict[str, Any],
+        keep: Path | None,
+        is_shown: bool,
     ) -> "Guesser":
         """Learn from data. With `keep`, that is a run in that folder, which can be resumed."""
+        settings = with_inherited(preset, settings)
         config = load_config(preset, **settings)
         if config.setup != "smt":
             from jaxcog.models.base import extras_of
@@ -39,20 +46,23 @@ class Guesser(NamedTuple):
         if keep:
             from jaxcog.jobs.training import train_runs
 
-            train_runs([resolve(data, keep, preset, True, settings)], keep, is_shown=True)
-            return cls.of(Run(keep, trust=True))
-        corpus = read_corpus(data, config)
+            train_runs([resolve(data, keep, preset, True, settings)], keep, is_shown)
+            return cls.of(Run(keep, architecture=config.architecture))
+        corpus = with_known_names(read_corpus(data, config), config)
         config = completed(corpus, config)
         warn_of_unread([config], preset)
-        corpus, config = trained_corpus(corpus, config), config.replace(seeds=config.seeds[:1])
+        corpus, config = (
+            trained_corpus(corpus, config),
+            config.replace(seeds=config.seeds[:1], folds=0),
+        )
         from jaxcog.engine.fit import fit
         from jaxcog.jobs.progress import progress, where
         from jaxcog.smt.fit import fit_phrase_based
 
-        with progress(f"Training on {data}, {where(config, 1)}", is_shown=True) as bar:
+        with progress(f"Training on {described(data)}, {where(config, 1)}", is_shown) as bar:
             fitted = (
-                fit_phrase_based(Splitter(corpus, config)(config.seeds[0]), config)
+                fit_phrase_based([Splitter(corpus, config)(config.seeds[0])], config)
                 if config.setup == "smt"
-                else fit(corpus, config, callbacks=[bar])
+                else fit(corpus, config, callbacks=[bar], origin=origin_of(config, corpus))
             )
         return cls(config, fitted.predictor, fitted.splits[0])

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,13 +19,15 @@ from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
 from jaxcog.engine.hardware.platform import kernels_for, platform
 from jaxcog.engine.hardware.program import COMPILING
 from jaxcog.engine.plan import Plan
-from jaxcog.engine.train.trainer import Replica
+from jaxcog.engine.train.replica import Replica
 from jaxcog.exceptions import warn
 from jaxcog.jobs.checkpointing import Checkpointing
 from jaxcog.jobs.progress import Profiling, ProgressBar, progress, where
+from jaxcog.jobs.watching import Watching
 from jaxcog.kernels.library import using
 from jaxcog.metrics.fitted import Fitted
 from jaxcog.metrics.heldout import decode_held_out, held_out_words
+from jaxcog.metrics.rows import EpochEnd
 from jaxcog.models.registry import source_of
 from jaxcog.runs.checkpoints import Checkpoints
 from jaxcog.runs.seeds import Job, store_seed
@@ -37,6 +39,7 @@ class Cohorts:
     root: Path  # of the checkpoints and the profile
     is_shown: bool
     profile: bool
+    callbacks: Sequence[Callable[[EpochEnd], object]] = ()
 
     def train_phrase_based(self, corpus: Corpus, jobs: Sequence[Job]) -> None:
         """Fit one seed at a time. Each is stored as it ends, so there is nothing to checkpoint."""
@@ -44,7 +47,8 @@ class Cohorts:
         wait_for_hosts()
         for number, job in enumerate(left, 1):
             with self._progress(corpus, [job], number, len(left)):
-                fitted = fit_phrase_based(splitter(job.seed), job.config)
+                splits = [splitter(job.seed, fold) for fold in job.config.each_fold]
+                fitted = fit_phrase_based(splits, job.config)
             _score_and_store([job], fitted, COMPILING.seconds)
             wait_for_hosts()
 
@@ -60,13 +64,14 @@ class Cohorts:
                     self._train(plan, cohort, number, len(cohorts))
                 return
             except memory.OutOfDeviceMemory as error:
-                most = _fewer(len(cohort), plan.config.members, error)
+                most = _fewer(len(cohort), plan.config.replicas_per_seed, error)
                 warn(f"{len(cohort)} seeds at once need too much memory. Going on with {most}.")
 
     def _train(self, plan: Plan, jobs: Sequence[Job], number: int, count: int) -> None:
         model, names = plan.network.architecture, [job.name for job in jobs]
         checkpoints = Checkpoints(self.root / "checkpoints", names, source_of(model))
         profiling = [Profiling(self.root / "profile")] if self.profile else []
+        runs = [job.folder.path for job in jobs for _ in range(job.config.replicas_per_seed)]
         compiled_before = COMPILING.seconds
         with (
             self._progress(plan.corpus, jobs, number, count) as bar,
@@ -76,9 +81,10 @@ class Cohorts:
             fitted = fit(
                 plan.corpus,
                 plan.config,
-                callbacks=[*profiling, bar, checkpointing],
+                callbacks=[*profiling, Watching(self.callbacks, runs), bar, checkpointing],
                 model=model,
                 replicas=_replicas(plan, jobs),
+                origin=plan.origin,
             )
         try:
             _score_and_store(jobs, fitted, compiled_before)
@@ -95,7 +101,10 @@ class Cohorts:
         self, corpus: Corpus, jobs: Sequence[Job], number: int, count: int
     ) -> contextlib.AbstractContextManager[ProgressBar]:
         config = jobs[0].config
-        directions, replicas = len(scored_directions(corpus, config)), len(jobs) * config.members
+        directions, replicas = (
+            len(scored_directions(corpus, config)),
+            len(jobs) * config.replicas_per_seed,
+        )
         size = f"{directions} directions × {replicas} replicas"
         size += f" (chunk {number} of {count})" * (count > 1)
         title = f"Training {config.setup} in {self.root}: {size}, {where(config, len(jobs))}"
@@ -105,7 +114,9 @@ class Cohorts:
 def _replicas(plan: Plan, jobs: Sequence[Job]) -> list[Replica]:
     """Return the jobs' replicas, each with the version of the schedule that its run began with."""
     replicas = plan.replicas([(job.config, job.seed) for job in jobs])
-    versions = np.repeat([job.folder.schedule_version() for job in jobs], plan.config.members)
+    versions = np.repeat(
+        [job.folder.schedule_version() for job in jobs], plan.config.replicas_per_seed
+    )
     return [
         replica._replace(schedule_version=version)
         for replica, version in zip(replicas, versions.tolist())
@@ -113,7 +124,8 @@ def _replicas(plan: Plan, jobs: Sequence[Job]) -> list[Replica]:
 
 
 def _score_and_store(jobs: Sequence[Job], fitted: Fitted, compiled_before: float) -> None:
-    config, seeds = jobs[0].config, [job.seed for job in jobs]
+    config, folds = jobs[0].config, len(jobs[0].config.each_fold)
+    seeds = [job.seed for job in jobs for _ in range(folds)]
     directions = scored_directions(fitted.splits[0].corpus, config)
     start, in_training = time.perf_counter(), COMPILING.seconds
     words = [held_out_words(split, directions) for split in fitted.splits]
@@ -127,7 +139,7 @@ def _score_and_store(jobs: Sequence[Job], fitted: Fitted, compiled_before: float
     share = {part: total / len(jobs) for part, total in seconds.items()}
     for index, job in enumerate(jobs) if is_first_host() else ():
         with using(kernels_for(config)):
-            store_seed(job, fitted, index, results[index], share)
+            store_seed(job, fitted, range(index * folds, (index + 1) * folds), results, share)
 
 
 def _fewer(seeds: int, members: int, error: memory.OutOfDeviceMemory) -> int:

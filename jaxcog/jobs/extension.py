@@ -14,6 +14,7 @@ from jaxcog.data.predictions import Query
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, unknown, warn
 from jaxcog.files import atomic_write, check_output
+from jaxcog.runs.asking import read_as_in
 from jaxcog.runs.run import Run
 
 
@@ -36,7 +37,7 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
     Each has real text on its `source` side: one of `lines`, or by default a training word that has
     no cognate in `target`. The split is fixed so that the run has seen no test word of the result.
     """
-    corpus, split = run.corpus, run.split(run.config.seeds[0])
+    corpus, split = run.corpus, run.split_of(run.config.seeds[0])
     source, target = run.language(source), run.language(target)
     predictor = run.predictor(run.config.seeds[:1])
     refuse_extras(predictor.extras, "data extend")
@@ -51,7 +52,7 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
         is_spare[corpus.pairs(direction)[:, 0]] = False
         words = [f.phones for f, ok in zip(corpus.forms, is_spare) if ok and f.language == source]
     else:
-        words = list(filter(None, run.read_words(lines, source, predictor.inventory(source))))
+        words = list(filter(None, read_as_in(run, lines, source, predictor.inventory(source))))
     secret = {corpus.forms[index][:2] for index in np.unique(held_out)}
     if count := sum((source, word) in secret for word in words):
         warn(f"Left out {count} words that are in the dev or test data.")

@@ -1,11 +1,9 @@
-"""These are the callbacks that show training: a bar in a terminal, lines in a log, and a profiler's
-trace.
-"""
+"""These are the callbacks that show training: a bar, lines in a log, and a profiler's trace."""
 
 import contextlib
 import datetime
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import jax
@@ -19,36 +17,47 @@ from jaxcog.engine.hardware.cores import cores
 from jaxcog.engine.hardware.platform import kernels_for, platform
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import some
+from jaxcog.notebook import is_in_notebook, progress_line
 
 SECONDS_BETWEEN_LINES = 10
 
 
 class ProgressBar(Callback):
-    def __init__(self, bar: Progress) -> None:
-        self.bar, self.task = bar, bar.add_task("compiling", total=1)
-        self._printed_at = time.monotonic()
+    def __init__(self, show: Callable[[float, str], None]) -> None:
+        self.show = show
 
     def on_chunk(self, trainer: Trainer) -> None:
         left = datetime.timedelta(seconds=round(trainer.seconds * (1 / trainer.progress - 1)))
         epoch = f"epoch {trainer.epoch + (trainer.step > 0)}/{trainer.epochs}"
-        status = f"{epoch}, {trainer.examples / trainer.seconds:,.0f} examples/s, {left} left"
-        self.bar.update(self.task, completed=trainer.progress, description=status)
-        is_due = trainer.is_finished or time.monotonic() - self._printed_at > SECONDS_BETWEEN_LINES
-        if is_due and not self.bar.console.is_terminal:
-            self.bar.console.print(status)
-            self._printed_at = time.monotonic()
+        rate = trainer.examples / trainer.seconds
+        self.show(trainer.progress, f"{epoch}, {rate:,.0f} examples/s, {left} left")
 
 
 @contextlib.contextmanager
 def progress(title: str, is_shown: bool) -> Iterator[ProgressBar]:
-    """Print a title on stderr, and give the callback that shows progress below it."""
+    """Show a title on stderr or in a notebook, and give the callback that shows progress below."""
+    if is_shown and is_in_notebook():
+        show = progress_line(title)
+        yield ProgressBar(show)
+        show(1, "done")
+        return
     console = Console(
         stderr=True, quiet=not is_shown, markup=False, highlight=False, soft_wrap=True
     )
     console.print(title)
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
     with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        yield ProgressBar(bar)
+        task, printed_at = bar.add_task("compiling", total=1), time.monotonic()
+
+        def show_in_console(share: float, status: str) -> None:
+            nonlocal printed_at
+            bar.update(task, completed=share, description=status)
+            is_due = share == 1 or time.monotonic() - printed_at > SECONDS_BETWEEN_LINES
+            if is_due and not console.is_terminal:
+                console.print(status)
+                printed_at = time.monotonic()
+
+        yield ProgressBar(show_in_console)
 
 
 class Profiling(Callback):
@@ -74,7 +83,7 @@ def where(config: Config, seeds: int) -> str:
     if platform() == "cpu":
         return f"on {cores() * jax.process_count()} CPU cores ({kernels_for(config)})"
     used, idle = np.split(
-        np.array(jax.devices()), [min(seeds * config.members, jax.device_count())]
+        np.array(jax.devices()), [min(seeds * config.replicas_per_seed, jax.device_count())]
     )
     text = f"on {len(used)} × {used[0].device_kind} ({kernels_for(config)})"
     return text + f"; idle for want of replicas: {some(idle)}" * (len(idle) > 0)

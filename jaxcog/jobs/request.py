@@ -2,25 +2,25 @@
 
 import itertools
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import eq
 from pathlib import Path
 from typing import Any
 
-from jaxcog.config import SPEED_SETTINGS, Config, differences, load_config
+from jaxcog.config import CODE, SPEED_SETTINGS, Config, differences, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.decisions import Decisions
 from jaxcog.data.draft import Reading
 from jaxcog.data.names import folded
-from jaxcog.data.read import read_data
+from jaxcog.data.read import Data, data_name, read_data
 from jaxcog.data.selection import completed, scored_directions, trained_corpus, with_names_of
-from jaxcog.engine.train.settings import HYPERPARAMETERS
+from jaxcog.data.splits import check_folds
 from jaxcog.exceptions import JaxcogError, warn
+from jaxcog.jobs.starting import with_inherited, with_known_names
 from jaxcog.jobs.unread import warn_of_unread
-from jaxcog.models.settings import ARCHITECTURES
 from jaxcog.runs.folder import RunFolder, is_empty
+from jaxcog.runs.run import Run
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,12 @@ class Request:
         request.check()
         return request
 
+    def run(self) -> Run:
+        """Open the finished run, with the architecture that was asked for."""
+        run = Run(self.folder.path, architecture=self.config.architecture)
+        run.corpus = self.trained_corpus  # which saves reading it back
+        return run
+
     @cached_property
     def trained_corpus(self) -> Corpus:
         """This is what the run trains on. It is kept, since a corpus remembers its pairs."""
@@ -112,10 +118,6 @@ def _is_mostly_within(corpus: Corpus, stored: Corpus) -> bool:
     return sum("".join(form.phones) in text for form in sample) > 0.8 * len(sample)
 
 
-def data_name(data: str | Path | None) -> str:
-    return "romance9" if data is None else Path(data).resolve().stem
-
-
 def default_folder(name: str, resume: bool) -> Path:
     """Return the first free one of `runs/NAME`, `runs/NAME-2`, ...; or, to resume, the
     last in use.
@@ -130,7 +132,7 @@ def default_folder(name: str, resume: bool) -> Path:
 
 
 def resolve(
-    data: str | Path | None,
+    data: Data,
     out: str | Path | None,
     preset: Config | str | Path | None,
     resume: bool,
@@ -140,6 +142,7 @@ def resolve(
 
     To resume, what is not given again comes from the run. Seeds are added to the run's.
     """
+    settings = with_inherited(preset, settings)
     config = load_config(preset, **settings)
     folder = RunFolder(
         Path(out) if out else default_folder(f"{data_name(data)}-{config.setup}", resume)
@@ -147,12 +150,14 @@ def resolve(
     reading, name = None, data_name(data)
     if resume and folder.exists():
         stored = folder.config()
-        if stored.architecture not in (*ARCHITECTURES, config.architecture):
-            raise JaxcogError(
-                f"{folder.path} names code that is not jaxcog's. To let it run, name it again: "
-                f"give the same --config, or --set architecture={stored.architecture}."
-            )
-        added = config.seeds if "seeds" in settings or config.seeds != Config.seeds else ()
+        for key in CODE:
+            if ":" in (code := getattr(stored, key)) and code != getattr(config, key):
+                raise JaxcogError(
+                    f"{folder.path} names code that is not jaxcog's. To let it run, name it again: "
+                    f"give the same --config, or --set {key}={code}."
+                )
+        default = load_config(folds=config.folds).seeds
+        added = config.seeds if "seeds" in settings or config.seeds != default else ()
         config = (config if preset else stored.replace(**settings)).replace(
             seeds=stored.seeds + added
         )
@@ -160,23 +165,12 @@ def resolve(
         if data is None and (folder.has_corpus() or name != data_name(None)):
             reading = Reading(folder.corpus(), Decisions())
     corpus, decisions, _ = reading or read_data(data, config)
+    corpus = with_known_names(corpus, config)
     config = completed(corpus, config)
+    check_folds(corpus, config)
     request = Request(folder, config, corpus, name, resume, bool(decisions.changes)).as_begun()
     scored_directions(request.trained_corpus, request.config)
     request.check()
     if not folder.exists():
         warn_of_unread([config], preset)
     return request
-
-
-def by_program(requests: Iterable[Request]) -> list[list[Request]]:
-    """Group runs by the program that trains them.
-
-    Runs that differ only in HYPERPARAMETERS and seeds train as one program.
-    """
-    groups: dict[Config, list[Request]] = {}
-    for request in requests:
-        groups.setdefault(
-            request.config.replace(seeds=1, **dict.fromkeys(HYPERPARAMETERS, 0)), []
-        ).append(request)
-    return list(groups.values())

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxcog.config import Config, differences, load_config, names_in, preset_of
+from jaxcog.config import Config, differences, load_config, names_in, option_in, preset_of
 from jaxcog.engine.settings import BankSettings
 from jaxcog.engine.train.settings import TrainingSettings
 from jaxcog.exceptions import warn
@@ -43,7 +43,7 @@ def why_unread(name: str, config: Config) -> str:
 
 def _architecture_may_read(name: str, config: Config) -> bool:
     """Go by what a shipped architecture declares, or by what a user's code is seen to read."""
-    if config.architecture in ARCHITECTURES:
+    if config.architecture in ARCHITECTURES and not (config.loss and option_in(name)):
         return name in names_in(*ARCHITECTURES[config.architecture].settings)
     from jaxcog.engine.conformance import settings_read_by
     from jaxcog.models.registry import architecture

@@ -3,6 +3,7 @@
 Each counts its own steps, and the others stand still.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -20,7 +21,7 @@ class Slot(NamedTuple):
     """`Slot` is one slot or, with a leading axis, a whole bank."""
 
     weights: Float[Any, "*slot parameter"]
-    adam: optax.ScaleByAdamState
+    adam: Any  # or the state of a user's own optimiser
     average: Float[Any, "*slot parameter"] | None
 
 
@@ -94,6 +95,17 @@ def _reference(
             average = optax.incremental_update(weights, slot.average, share)
         return Slot(weights, state, average)
 
+    return on_used_slots(updated, bank, gradients, scale, step_size)
+
+
+def on_used_slots(
+    updated: Callable[[Slot, Array, Array], Slot],
+    bank: Slot,
+    gradients: Gradients,
+    scale: Float[Array, "used"],
+    step_size: Float[Array, "used"],
+) -> Slot:
+    """Replace each used slot by `updated(slot, gradient, step_size)`."""
     used = jax.tree.map(lambda x: x.at[gradients.slots].get(mode="clip"), bank)
     used = jax.vmap(updated)(used, _sums(gradients) * scale[:, None], step_size)
     return jax.tree.map(lambda x, rows: x.at[gradients.slots].set(rows, mode="drop"), bank, used)

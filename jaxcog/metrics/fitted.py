@@ -13,7 +13,7 @@ System = TypeVar("System", bound=Predictor, covariant=True)
 
 @dataclass(frozen=True)
 class Fitted(Generic[System]):
-    """`Fitted` holds some seeds after training. Each list has an item for each seed."""
+    """`Fitted` holds some seeds after training. Each list has an item for each seed and fold."""
 
     predictor: System
     splits: list[Split]

@@ -1,6 +1,8 @@
 """Predict held-out words with any kind of system, and score them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from jaxcog.config import Config
@@ -67,6 +69,18 @@ class Results(NamedTuple):
                 start = self.seed, *direction, part, form.set, " ".join(form.phones), gold
                 for rank, (phones, logprob) in enumerate(next(answers), 1):
                     yield Predicted(*start, rank, " ".join(phones), logprob)
+
+
+def pooled(folds: Sequence[Results]) -> Results:
+    """Return a seed's folds as one set of results, so that a direction is scored on all of them."""
+    held_out: HeldOutWords = defaultdict(list)
+    answers: dict[tuple[Direction, str], list[list[Hypothesis]]] = defaultdict(list)
+    for results in folds:
+        lists = iter(results.answers)
+        for key, items in results.held_out.items():
+            held_out[key] += items
+            answers[key] += islice(lists, len(items))
+    return Results(folds[0].seed, dict(held_out), list(chain.from_iterable(answers.values())))
 
 
 def decode_held_out(

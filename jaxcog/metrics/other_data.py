@@ -1,6 +1,5 @@
 """These functions choose the words to score when a trained run meets other data."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.phones import PHONETIZED
-from jaxcog.data.read import read_corpus
+from jaxcog.data.read import Data, described, read_corpus
 from jaxcog.data.selection import trained_corpus
 from jaxcog.data.settings import READING
 from jaxcog.data.splits import TEST, Split
@@ -16,16 +15,16 @@ from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.metrics.heldout import HeldOutWords, held_out_words
 
 
-def read_like(data: str | Path, stored: Corpus, config: Config, reading: dict[str, Any]) -> Corpus:
+def read_like(data: Data, stored: Corpus, config: Config, reading: dict[str, Any]) -> Corpus:
     """Read data as a run's own was read, but with `reading` for the settings about one file."""
     reading = {name: getattr(Config, name) for name in READING} | reading
-    is_spelling = PHONETIZED in stored.notation.values()
+    is_spelling = PHONETIZED in stored.notation.values() and not isinstance(data, Corpus)
     corpus = read_corpus(data, config.replace(languages=(), phonetize=is_spelling, **reading))
     return corpus.named_as_in(trained_corpus(stored, config).languages)
 
 
 def words_to_score(
-    corpus: Corpus, data: str | Path, trained: Split, directions: list[Direction]
+    corpus: Corpus, data: Data, trained: Split, directions: list[Direction]
 ) -> HeldOutWords:
     """Return the corpus's test part if it has one, or else all of it."""
     shared = [direction for direction in directions if set(direction) <= set(corpus.languages)]
@@ -35,14 +34,14 @@ def words_to_score(
     words = held_out_words(Split(corpus, parts), shared, ["test"])
     if not words:
         raise JaxcogError(
-            f"{data} has no pair in a direction of this run. Its languages are "
+            f"{described(data)} has no pair in a direction of this run. Its languages are "
             f"{', '.join(corpus.languages)}; the run's are {', '.join(trained.corpus.languages)}."
         )
     _warn_of_overlap(words, data, trained)
     return words
 
 
-def _warn_of_overlap(words: HeldOutWords, data: str | Path, trained: Split) -> None:
+def _warn_of_overlap(words: HeldOutWords, data: Data, trained: Split) -> None:
     forms, seen = trained.corpus.forms, []
     for (direction, _), items in words.items():
         if not direction.is_diagonal:
@@ -53,6 +52,6 @@ def _warn_of_overlap(words: HeldOutWords, data: str | Path, trained: Split) -> N
             ]
     if any(seen):
         warn(
-            f"{sum(seen)} of the {len(seen)} pairs in {data} were trained on, so these scores "
-            "flatter the run."
+            f"{sum(seen)} of the {len(seen)} pairs in {described(data)} were trained on, so these "
+            "scores flatter the run."
         )

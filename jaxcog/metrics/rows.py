@@ -1,6 +1,8 @@
 """These are the rows of the result tables."""
 
-from typing import NamedTuple
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 GOLD_DIVIDER = " / "  # never a phone
 
@@ -22,7 +24,7 @@ class Score(NamedTuple):
 
 
 class Predicted(NamedTuple):
-    """`Predicted` is a row of `predictions.tsv`."""
+    """`Predicted` is a row of `predictions.tsv`. With folds, it also has a `fold`."""
 
     seed: int
     source: str
@@ -37,7 +39,10 @@ class Predicted(NamedTuple):
 
 
 class Epoch(NamedTuple):
-    """`Epoch` is a row of `history.tsv`. Dev scores are by greedy decoding."""
+    """`Epoch` is a row of `history.tsv`. Dev scores are by greedy decoding.
+
+    With folds, it also has a `fold`. Each named term of the loss adds a column `NAME_loss`.
+    """
 
     seed: int
     member: int
@@ -47,3 +52,44 @@ class Epoch(NamedTuple):
     dev_bleu: float
     dev_edit_distance: float
     is_best: int
+
+
+class SplitPair(NamedTuple):
+    """`SplitPair` is a pair of words, with the part that a seed's fold put it in."""
+
+    seed: int
+    fold: int
+    source: str
+    target: str
+    split: str  # train, dev or test
+    set: str
+    input: str
+    gold: str
+
+
+class EpochEnd(NamedTuple):
+    """A callback of `train` or `sweep` gets this after each epoch, once for each run.
+
+    If the callback returns True, the seeds in `rows` stop, and keep their best epoch so far.
+    """
+
+    run: Path
+    epoch: int  # from 1
+    epochs: int  # the most that there will be
+    rows: list[Epoch]  # for each seed, fold, member and model that trained
+
+
+@cache
+def with_columns(kind: Any, *names: str) -> Any:
+    """Return a kind of row with more columns at its end. `fold` is whole, and any other a float."""
+    if not names:
+        return kind
+    added = {name: int if name == "fold" else float for name in names}
+    wider: Any = NamedTuple(kind.__name__, (kind.__annotations__ | added).items())  # type: ignore[misc]
+    wider.__reduce__ = lambda row: (_row, (kind, names, tuple(row)))  # type: ignore
+    return wider
+
+
+def _row(kind: Any, names: tuple[str, ...], values: tuple) -> tuple:
+    """Make a row of `with_columns` again, since pickle cannot find its class by name."""
+    return with_columns(kind, *names)(*values)

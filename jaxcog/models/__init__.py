@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from jaxcog.data.corpus import Form
     from jaxcog.data.extras import Extra
-    from jaxcog.models.base import Memory, Model, Source
+    from jaxcog.models.base import Memory, Model, Output, Source
     from jaxcog.models.layers.attention import Attention, MultiHead
     from jaxcog.models.layers.dropout import Dropout
     from jaxcog.models.layers.gru import GRU
@@ -26,6 +26,7 @@ __all__ = [
     "Memory",
     "Model",
     "MultiHead",
+    "Output",
     "RecurrentModel",
     "Source",
 ]

@@ -53,6 +53,25 @@ class Memory(NamedTuple):
     whole: PyTree = None  # and any others
 
 
+class Output(NamedTuple):
+    """`Output` is what a model made of one word in training, and what your own loss is given.
+
+    The loss returns a number for each step or one for the word, or else a dict of such terms,
+    which are added up and shown in the history. Padded steps do not count.
+
+    >>> def focal(word):
+    ...     return (1 - jnp.exp(word.target_logprob)) ** 2 * word.cross_entropy
+    """
+
+    logprobs: Float[Array, "time vocabulary"]
+    target: Int[Array, "time"]  # the right tokens, the end mark, and then padding
+    is_real: Bool[Array, "time"]
+    target_logprob: Float[Array, "time"]
+    cross_entropy: Float[Array, "time"]  # the default loss, with its label smoothing
+    progress: Float[Array, ""]  # the share of training that is done
+    config: Config
+
+
 def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
     """Return several cognates' memories, end to end, as that of one long word."""
     states, is_phone, per_phone = jax.tree.map(
@@ -151,10 +170,12 @@ class Model(nnx.Module):
         is_real = jnp.ones(embedded.shape[:2], bool) if is_real is None else is_real
         return jax.vmap(with_mask(self.sequence))(embedded, memory, noise, is_real)
 
-    def side_loss(self, source: Source, memory: Memory) -> Float[Array, "row"] | None:
-        """Return what a second task for the encoder adds to each row's loss.
+    def side_loss(
+        self, source: Source, memory: Memory
+    ) -> Float[Array, "row"] | Mapping[str, Float[Array, "row"]] | None:
+        """Return what a second task for the encoder adds to each row's loss, or a dict of several.
 
-        Overriding this is optional.
+        The history shows each. Overriding this is optional.
         """
         return None
 

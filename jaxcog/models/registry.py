@@ -1,4 +1,4 @@
-"""Find the class that the `architecture` setting names."""
+"""Find the class or the function that a setting names. This runs a user's code."""
 
 import hashlib
 import pkgutil
@@ -10,17 +10,29 @@ from typing import Any
 from jaxcog.exceptions import JaxcogError, unknown
 from jaxcog.models.base import Model
 from jaxcog.models.settings import ARCHITECTURES
+from jaxcog.setting import Code
 
 
 def architecture(name: str, copy: Path | None = None) -> type[Model]:
     """Return the class of an architecture's name.
 
-    This runs a user's code. `copy`, if it exists, stands in for the file that `name` gives.
+    `copy`, if it exists, stands in for the file that `name` gives.
     """
     location = ARCHITECTURES[name].location if name in ARCHITECTURES else name
     place, _, attribute = location.rpartition(":")
     if not place:
         raise unknown("architecture", name, [*ARCHITECTURES, "FILE.py:Class", "module:Class"])
+    found = load_code("architecture", location, copy)
+    if not (isinstance(found, type) and issubclass(found, Model)):
+        raise JaxcogError(f"{place} has no class {attribute} that subclasses jaxcog.models.Model.")
+    return found
+
+
+def load_code(setting: str, location: str, copy: Path | None = None) -> Any:
+    """Return what `FILE.py:name` or `module:name` stands for, or None if that has no such name."""
+    if isinstance(location, Code):
+        return location.given
+    place, _, attribute = location.rpartition(":")
     try:
         if place.endswith(".py"):
             module = _run(copy if copy and copy.exists() else Path(place))
@@ -28,12 +40,15 @@ def architecture(name: str, copy: Path | None = None) -> type[Model]:
             module = pkgutil.resolve_name(f"{place}:")
     except (OSError, ImportError, SyntaxError, ValueError) as error:
         raise JaxcogError(
-            f"Could not load the architecture {name}: {error}. Name a file, as in "
+            f"Could not load the {setting} {location}: {error}. Name a file, as in "
             "my_model.py:MyModel, or an installed module."
         ) from None
-    found: Any = getattr(module, attribute, None)
-    if not (isinstance(found, type) and issubclass(found, Model)):
-        raise JaxcogError(f"{place} has no class {attribute} that subclasses jaxcog.models.Model.")
+    found = getattr(module, attribute, None)
+    if found is None and (place == "__main__" or "<" in attribute):
+        raise JaxcogError(
+            f"The {setting} {attribute} was defined in a script or a notebook. Define it again, "
+            f"and give it in Python as {setting}={attribute.rpartition('.')[2]}."
+        )
     return found
 
 

@@ -12,8 +12,12 @@ ATTENTION_KINDS = ("dot", "general", "concat", "bahdanau")
 class ModelSettings:
     """Every architecture reads these settings."""
 
-    architecture: str = setting("gru", "One that ships, such as transformer, or FILE.py:Class.")
-    options: tuple[str, ...] = setting((), "Settings of your own architecture, such as kernel=3.")
+    architecture: str = setting(
+        "gru", "One that ships, such as transformer, or FILE.py:Class.", is_code=True
+    )
+    options: tuple[str, ...] = setting(
+        (), "Settings of your own code, such as kernel=3. The key options.kernel changes one alone."
+    )
     embedding: int = setting(20, "Width of a phone's embedding.", low=1, high=4096)
     hidden: int = setting(50, "Width of a hidden state.", low=1, high=4096)
 

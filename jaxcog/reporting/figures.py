@@ -10,10 +10,8 @@ from matplotlib.figure import Figure
 
 from jaxcog.analysis.attention import Picture
 from jaxcog.data.corpus import Direction
-from jaxcog.metrics.rows import Epoch
 from jaxcog.reporting.tables import METRIC_NAMES
 from jaxcog.runs.run import Run
-from jaxcog.runs.tables import read_table
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 MARKERS = "os^Dv<>PX*h"
@@ -81,12 +79,10 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
     figure, axes = _panels(2, 2, 4.6, 3.2)
     for index, (name, run) in enumerate(zip(names, runs)):
         models = defaultdict(list)
-        for seed in run.config.seeds:
-            for row in read_table(run.folder.seed(seed) / "history.tsv", Epoch):
-                if len(set(row.model.split(">"))) > 1:  # not a language's own words alone
-                    models[row.seed, row.member, row.model].append(
-                        (row.loss, getattr(row, f"dev_{metric}"))
-                    )
+        for row in run.history:
+            if len(set(row.model.split(">"))) > 1:  # not a language's own words alone
+                key = row.seed, getattr(row, "fold", 0), row.member, row.model
+                models[key].append((row.loss, getattr(row, f"dev_{metric}")))
         if models:
             longest = max(map(len, models.values()))
             curves = np.ma.masked_invalid(
@@ -113,7 +109,7 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
     axes[0].legend(frameon=False)
     return Plot(
         "learning-curves",
-        "Means over seeds and models. A model that has stopped keeps its last value.",
+        "Means over seeds, folds and models. A model that has stopped keeps its last value.",
         figure,
     )
 

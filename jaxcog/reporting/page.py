@@ -118,18 +118,15 @@ def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
         if drawn := pictures(run, _examples(of_run)):
             attention.items.append(figures.attention(drawn, name, by))
         for probe, result in stored_results(run).items():
-            probes[probe].items.append(
-                tables.probe_table(
-                    f"{probe}-{by}", result._replace(caption=f"{name}: {result.caption}")
-                )
-            )
+            result.caption = f"{name}: {result.caption}"
+            probes[probe].items.append(tables.probe_table(f"{probe}-{by}", result))
             if result.points:
                 probes[probe].items.append(figures.phone_space(result.points, name, by))
     probed = [section for section in probes.values() if section.items]
     probed = probed or [
         Section("Probes", ["No probe has been run yet. `jaxcog probe` adds them here."], [])
     ]
-    learning = Section("TrainState curves", [], [curves] if curves else [])
+    learning = Section("Learning curves", [], [curves] if curves else [])
     return [s for s in (scores, versus, learning, errors, *probed, attention) if s.items or s.notes]
 
 
@@ -138,7 +135,7 @@ def _examples(answers: Sequence[Answer]) -> list[Answer]:
     short = [
         a
         for a in answers
-        if a.seed == answers[0].seed and max(len(a.input), len(a.prediction)) <= 12
+        if (a.seed, a.fold) == (answers[0].seed, 0) and max(len(a.input), len(a.prediction)) <= 12
     ]
     return [short[index] for index in rng_for("attention").permutation(len(short))[:4]]
 

@@ -3,15 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from jaxcog.analysis.probes.results import Result
+from jaxcog.analysis.rows import Comparison, Mistakes, Probed
 from jaxcog.metrics.summary import mean_and_sd, seed_means
 from jaxcog.runs.run import Run
-
-if TYPE_CHECKING:
-    from jaxcog.analysis.comparison import Comparison
-    from jaxcog.analysis.mistakes import Mistakes
 
 METRIC_NAMES = {"bleu": "BLEU", "edit_distance": "edit distance"}
 LEVEL = 0.05
@@ -82,7 +78,8 @@ def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
         rows.append(
             [
                 name,
-                "given" if run.corpus.has_split else run.config.split,
+                ("given" if run.corpus.has_split else run.config.split)
+                + f", {run.config.folds} folds" * bool(run.config.folds),
                 str(len(means[0])),
                 *cells,
             ]
@@ -94,12 +91,13 @@ def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
     )
 
 
-def win_rates(found: "Comparison") -> Table:
+def win_rates(found: Comparison) -> Table:
     rows = [["", f"mean {METRIC_NAMES[found.metric]}", *found.systems]]
     for index, (name, rates) in enumerate(zip(found.systems, found.win_rates)):
         cells = ["" if other == index else f"{rate:.0f}" for other, rate in enumerate(rates)]
         rows.append([name, f"{found.scores[index].mean():.2f}", *cells])
     size = f"{len(found.directions)} directions and {len(found.seeds)} seeds"
+    size += ", each with the test words of all its folds" * found.has_folds
     return Table(
         "win-rates",
         f"Win rates: the % of directions where the row beats the column, over {size}.",
@@ -107,12 +105,10 @@ def win_rates(found: "Comparison") -> Table:
     )
 
 
-def significance(found: "Comparison") -> Table:
+def significance(found: Comparison) -> Table:
     sign = 1 if found.metric == "bleu" else -1
     wins = Counter(
-        (d.a, d.b, sign * d.difference > 0)
-        for d in found.differences
-        if d.direction != "mean" and d.p <= LEVEL
+        (d.a, d.b, sign * d.difference > 0) for d in found if d.direction != "mean" and d.p <= LEVEL
     )
     rows = [["a", "b", "a − b", "95% interval", "p", "a wins", "b wins"]] + [
         [
@@ -124,7 +120,7 @@ def significance(found: "Comparison") -> Table:
             str(wins[a, b, True]),
             str(wins[a, b, False]),
         ]
-        for a, b, direction, gap, low, high, p in found.differences
+        for a, b, direction, gap, low, high, p in found
         if direction == "mean"
     ]
     caption = (
@@ -135,11 +131,11 @@ def significance(found: "Comparison") -> Table:
     return Table("significance", caption, rows)
 
 
-def by_direction(found: "Comparison") -> Table:
+def by_direction(found: Comparison) -> Table:
     first, *others = found.systems
     gaps = {
         (d.b, d.direction): f"{-d.difference:+.2f}{'*' if d.p <= LEVEL else ' '}"
-        for d in found.differences
+        for d in found
         if d.a == first
     }
     rows = [["direction", first, *others]] + [
@@ -151,7 +147,7 @@ def by_direction(found: "Comparison") -> Table:
     return Table("directions", caption, rows)
 
 
-def error_shares(name: str, found: "Mistakes", by: str) -> Table:
+def error_shares(name: str, found: Mistakes, by: str) -> Table:
     from jaxcog.analysis.mistakes import BIGRAMS, UNIGRAMS
 
     def shares(counts: Counter[str], kinds: Sequence[str]) -> list[str]:
@@ -183,7 +179,7 @@ def error_shares(name: str, found: "Mistakes", by: str) -> Table:
     )
 
 
-def confusions(name: str, found: "Mistakes", by: str, most: int = 25) -> Table:
+def confusions(name: str, found: Mistakes, by: str, most: int = 25) -> Table:
     rows = [
         [
             "direction",
@@ -196,15 +192,13 @@ def confusions(name: str, found: "Mistakes", by: str, most: int = 25) -> Table:
             "prediction",
         ]
     ]
-    for direction, gold, predicted, kind, times, example in found.confusions[:most]:
-        words = map(" ".join, (example.input, example.golds[0], example.prediction))
-        rows.append([str(direction), gold, predicted, kind, str(times), *words])
+    rows += [[f"{source}>{target}", *map(str, rest)] for source, target, *rest in found[:most]]
     return Table(f"confusions-{by}", f"{name}: the most frequent confusions. ∅ is no phone.", rows)
 
 
-def probe_table(name: str, result: Result) -> Table:
+def probe_table(name: str, result: Probed) -> Table:
     cells = defaultdict(list)
-    for row, column, _, value in result.measures:
+    for row, column, _, value in result:
         cells[row, column].append(value)
     rows, columns = (list(dict.fromkeys(key[axis] for key in cells)) for axis in (0, 1))
     body = [

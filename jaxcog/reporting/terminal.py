@@ -63,6 +63,7 @@ def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -
     lines = [
         f"Test {name} of {run.config.setup}, "
         + (f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed")
+        + f", on the words of all {run.config.folds} folds" * bool(run.config.folds and not given)
     ]
     for first in range(0, len(targets), WIDEST):
         shown = targets[first : first + WIDEST]

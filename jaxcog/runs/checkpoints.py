@@ -63,7 +63,7 @@ class Checkpoints:
         if not (latest := self.latest_in(self.root).get(self.members[0])):
             return None
         check_unedited(latest.path / "architecture.py", self.source, config.architecture)
-        return latest._load(self.members, config.members)
+        return latest._load(self.members, config.replicas_per_seed)
 
     def remove(self) -> None:
         if self.path.exists():

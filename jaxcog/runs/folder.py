@@ -146,3 +146,8 @@ class RunFolder:
     def seed(self, seed: int) -> Path:
         """Return where a seed lies once it is trained and scored."""
         return self.path / "seeds" / str(seed)
+
+
+def fold_in(seed: Path, folds: int, fold: int) -> Path:
+    """Return where a seed's folder has a fold's models and split. Without folds, that is itself."""
+    return seed / "folds" / str(fold) if folds else seed

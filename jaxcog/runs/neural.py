@@ -9,7 +9,10 @@ from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.vocabulary import Subwords, Vocabulary
 from jaxcog.engine.bank import Network
 from jaxcog.engine.decode.predictor import NeuralPredictor, SeedModel
+from jaxcog.engine.train.transfer import StoredModel
+from jaxcog.exceptions import JaxcogError
 from jaxcog.models.registry import architecture, source_of
+from jaxcog.models.settings import ARCHITECTURES
 from jaxcog.runs.arrays import load_arrays, save_arrays
 from jaxcog.runs.folder import read_json, reading, write_json
 
@@ -17,27 +20,34 @@ _DESCRIBED = "vocabulary_size", "vocabularies", "inventories", "slots", "directi
 
 
 def load_neural(config: Config, folders: Sequence[Path]) -> NeuralPredictor:
-    descriptions = [read_json(folder / "model.json", *_DESCRIBED) for folder in folders]
+    stored = [read_model(config, folder) for folder in folders]
     model = architecture(config.architecture, folders[0] / "architecture.py")
-    network = Network(model, config, descriptions[0]["vocabulary_size"])
-    models = []
-    for folder, description in zip(folders, descriptions):
-        arrays = load_arrays(folder / "weights")
+    network, models = Network(model, config, stored[0].lexicon.size), []
+    for folder, (arrays, *described) in zip(folders, stored):
+        found = {name: array.shape[2:] for name, array in arrays.items()}
+        if config.architecture not in ARCHITECTURES and found != network.stored_shapes:
+            raise JaxcogError(
+                f"The weights in {folder} do not fit {config.architecture} as it is defined now."
+            )
         with reading(folder / "weights"):
             weights = {
                 bank: network.flatten(bank, {name: arrays[f"{bank}-{name}"] for name in shapes})
                 for bank, shapes in network.shapes.items()
             }
-        files, read = description["vocabularies"], {}
-        for name in set(files.values()):
-            with reading(folder / name):
-                content = (folder / name).read_bytes()
-                read[name] = (Subwords if config.pieces else Vocabulary)(content)
-        vocabularies = {language: read[name] for language, name in files.items()}
-        lexicon = Lexicon(vocabularies, description["inventories"], description["vocabulary_size"])
-        directions = [Direction(*direction) for direction in description["directions"]]
-        models.append(SeedModel(weights, description["slots"], lexicon, directions))
+        models.append(SeedModel._make((weights, *described)))
     return NeuralPredictor(config, network, models)
+
+
+def read_model(config: Config, folder: Path) -> StoredModel:
+    description = read_json(folder / "model.json", *_DESCRIBED)
+    files, read = description["vocabularies"], {}
+    for name in set(files.values()):
+        with reading(folder / name):
+            read[name] = (Subwords if config.pieces else Vocabulary)((folder / name).read_bytes())
+    vocabularies = {language: read[name] for language, name in files.items()}
+    lexicon = Lexicon(vocabularies, description["inventories"], description["vocabulary_size"])
+    directions = [Direction(*direction) for direction in description["directions"]]
+    return StoredModel(load_arrays(folder / "weights"), description["slots"], lexicon, directions)
 
 
 def save_neural(predictor: NeuralPredictor, index: int, folder: Path) -> None:

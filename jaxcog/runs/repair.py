@@ -8,7 +8,7 @@ import sentencepiece
 
 from jaxcog.exceptions import warn
 from jaxcog.runs.arrays import load_arrays
-from jaxcog.runs.folder import Damaged, RunFolder, read_json, reading, write_json
+from jaxcog.runs.folder import Damaged, RunFolder, fold_in, read_json, reading, write_json
 from jaxcog.runs.phrase_based import system_in
 from jaxcog.runs.tables import TABLES, HeldOut, check_table
 
@@ -16,8 +16,16 @@ from jaxcog.runs.tables import TABLES, HeldOut, check_table
 def check_seed(folder: Path) -> None:
     """Raise `Damaged` unless every part of a stored seed can be read. This runs no user's code."""
     record = read_json(folder / "seed.json", "timing", "diverged", "device", "versions")
-    for name, kind in (TABLES | {"split.tsv": HeldOut}).items():
-        check_table(folder / name, kind, record.get("table_lines", {}).get(name, 0))
+    lines, folds = record.get("table_lines", {}), record.get("folds", 0)
+    for name, kind in TABLES.items():
+        check_table(folder / name, kind, lines.get(name, 0))
+    for fold in (fold_in(folder, folds, number) for number in range(folds or 1)):
+        split = fold / "split.tsv"
+        check_table(split, HeldOut, lines.get(split.relative_to(folder).as_posix(), 0))
+        _check_models(fold)
+
+
+def _check_models(folder: Path) -> None:
     model = read_json(folder / "model.json", "directions", "inventories")
     if "vocabularies" not in model:
         for index in range(len(model["directions"])):

@@ -1,33 +1,29 @@
 """This module holds a trained run, as users hold it."""
 
+import math
+import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
+from jaxtyping import Float
 
-from jaxcog.config import DECODING, Config
-from jaxcog.data.corpus import PARTS, Corpus, Phones
-from jaxcog.data.extras import Extras, extras_by_word
-from jaxcog.data.inputs import forms_by_language, read_words, targets_of
-from jaxcog.data.names import spelt_as_in
-from jaxcog.data.phones import PHONETIZED
-from jaxcog.data.predictions import Predictor, Query
-from jaxcog.data.selection import scored_directions, trained_corpus
+from jaxcog.data.corpus import Direction
+from jaxcog.data.read import Data
 from jaxcog.data.settings import READING
-from jaxcog.data.splits import Split
-from jaxcog.data.tasks import TASKS
-from jaxcog.exceptions import JaxcogError, some, unknown, warn
+from jaxcog.exceptions import JaxcogError, some, unknown
 from jaxcog.metrics.rows import Score
-from jaxcog.models.settings import ARCHITECTURES
-from jaxcog.runs.folder import RunFolder
-from jaxcog.runs.tables import HeldOut, read_table
+from jaxcog.runs.asking import Asking, Words, texts_of
+from jaxcog.runs.stored import StoredRun
 
-SEEDS_AT_ONCE = 16  # in `evaluate`
+if TYPE_CHECKING:
+    from jaxcog.engine.decode.opened import Opened, Translator
+    from jaxcog.engine.decode.predictor import NeuralPredictor
 
 
 class Prediction(NamedTuple):
+    """`Prediction` is one of a word's best predictions."""
+
     input: str
     source: str
     target: str
@@ -36,195 +32,242 @@ class Prediction(NamedTuple):
     logprob: float
 
 
-class Run:
-    """`Run` is a run folder. Get one from `jaxcog.train` or `jaxcog.load`."""
+class Encoding(NamedTuple):
+    """`Encoding` is what an encoder makes of a word. The last state is that of the end mark."""
 
-    def __init__(self, path: str | Path, *, trust: bool = False, **decoding: Any) -> None:
-        self.path, self._is_trusted = Path(path), trust
-        for name in decoding:
-            if name not in DECODING:
-                raise unknown("decoding setting", name, DECODING)
-        self.folder = RunFolder(self.path)
-        self.manifest = self.folder.manifest()
-        self.config: Config = self.folder.config().replace(**decoding)
-        self._predictors: dict[tuple[int, ...], Predictor] = {}
-        if not self.manifest["finished"]:
-            done = [seed for seed in self.config.seeds if self.folder.seed(seed).exists()]
-            advice = f"Finish it with: jaxcog train --out {self.path} --resume"
-            if not done:
-                raise JaxcogError(f"{self.path} has not finished training. {advice}")
-            warn(f"{self.path} has finished only the seeds {some(done)}. {advice}")
-            self.config = self.config.replace(seeds=done)
+    input: str  # phones between spaces
+    states: Float[np.ndarray, "phone+1 hidden"]
+    summary: Float[np.ndarray, "hidden"]
 
-    def __repr__(self) -> str:
-        return f"Run({str(self.path)!r})"
 
-    @cached_property
-    def scores(self) -> list[Score]:
-        """Return a row for each seed, direction and held-out part."""
-        return [
-            row
-            for seed in self.config.seeds
-            for row in read_table(self.folder.seed(seed) / "scores.tsv", Score)
-        ]
+class Alignment(NamedTuple):
+    """`Alignment` is a decoder's attention to the input at each step. Both have an end mark."""
+
+    input: str  # phones between spaces
+    output: str
+    weights: Float[np.ndarray, "output+1 input+1"]
+
+
+class Run(StoredRun):
+    """`Run` is a run folder. Get one from `jaxcog.train` or `jaxcog.load`.
+
+    A word is text, with or without spaces, or a list of phones. The first `seed`, `fold` and
+    `member` answer, unless others are named. `phonetize` reads the words as spelling. `extras`
+    gives each extra input of the model as an array or an .npy file, with a row for each word.
+    """
 
     def predict(
         self,
-        words: str | Sequence[str],
+        words: Words,
         source: str | Sequence[str],
         target: str | None = None,
         *,
         n_best: int = 1,
         seed: int | None = None,
+        fold: int = 0,
         phonetize: bool = False,
-        images: str | Path | None = None,
+        images: str | os.PathLike | None = None,
         extras: Mapping[str, Any] | None = None,
     ) -> list[Prediction]:
-        """Predict the cognates of `words` in `target`, or in every other language, by one seed.
+        """Predict the cognates of `words` in `target`, or in every other language.
 
         With several `source` languages, a word is its forms in each of them, between commas.
-        A blank word, or one that is too long, has no prediction.
-        `extras` gives each extra input of the model as an array or an .npy file, with a row for
-        each word. `images=FILE` is short for `extras={"image": FILE}`.
-        """
-        found = self.predict_each(
-            [words] if isinstance(words, str) else list(words),
-            source,
-            target,
-            n_best=n_best,
-            seed=seed,
-            phonetize=phonetize,
-            extras={"image": images, **(extras or {})} if images else extras,
-        )
-        return [prediction for predictions in found for prediction in predictions]
+        A blank word, or one that is too long, has no prediction. `images=FILE` is short for
+        `extras={"image": FILE}`.
 
-    def predict_each(
+        >>> [row.rank for row in run.predict("n o tʃ e", source="es", target="it", n_best=3)]
+        [1, 2, 3]
+        """
+        extras = {"image": images, **(extras or {})} if images else extras
+        asking = Asking(self, source, target, seed, fold, phonetize)
+        return [row for rows in predict_each(asking, words, n_best, extras) for row in rows]
+
+    def logprob(
         self,
-        words: Sequence[str],
+        inputs: Words,
+        outputs: Words,
         source: str | Sequence[str],
-        target: str | None = None,
+        target: str,
         *,
-        n_best: int = 1,
         seed: int | None = None,
+        fold: int = 0,
         phonetize: bool = False,
         extras: Mapping[str, Any] | None = None,
-    ) -> list[list[Prediction]]:
-        """Return what `predict` does, as a list for each word."""
-        if not 1 <= n_best <= 1000:
-            raise JaxcogError(f"n_best must be from 1 to 1000, not {n_best}.")
-        if seed is not None and seed not in self.config.seeds:
-            raise unknown("seed", seed, self.config.seeds)
-        predictor = self.predictor((self.config.seeds[0] if seed is None else seed,))
-        sources = self._sources(source)
-        targets = targets_of(
-            list(predictor.directions[0]), sources, target and self.language(target)
-        )
-        read = [
-            self.read_words(forms, language, predictor.inventory(language), phonetize)
-            for language, forms in zip(sources, forms_by_language(words, sources))
-        ]
-        arrays = extras_by_word(predictor.extras, extras or {}, len(words))
-        if any(arrays) and not self.corpus.is_sentences:  # pictures are checked by their width
-            Extras(predictor.extras, self.corpus, self.config).check_shapes(arrays[0])
-        asked = [
-            (index, Query({n: form for n, form in zip(sources, forms) if form}, to, arrays[index]))
-            for index, forms in enumerate(zip(*read))
-            if any(forms)
-            for to in targets
-        ]
-        answers = predictor.predict([[query for _, query in asked]], n_best)[0]
-        found: list[list[Prediction]] = [[] for _ in words]
-        for (index, query), answer in zip(asked, answers):
-            found[index] += [
-                Prediction(words[index], ",".join(sources), query.target, rank, " ".join(phones), p)
-                for rank, (phones, p) in enumerate(answer, 1)
-            ]
-        return found
+    ) -> list[float]:
+        """Return the natural log of each output's probability, given its input.
 
-    def evaluate(self, data: str | Path | None = None, **reading: Any) -> list[Score]:
+        This is the beam's figure, with all of an ensemble's members, before any `reverse`
+        reranking. One input or output goes with each of the others. An output with a phone that
+        its language never had gets -inf, and a pair with a blank word NaN.
+
+        >>> best = run.predict("n o tʃ e", "es", "it")[0]
+        >>> found = run.logprob("n o tʃ e", [best.prediction, "p a p a"], source="es", target="it")
+        >>> abs(found[0] - best.logprob) < 0.001, found[1] < found[0]
+        (True, True)
+        """
+        asking = Asking(self, source, target, seed, fold, phonetize)
+        predictor, pairs = _neural(asking, "logprob"), asking.pairs(inputs, outputs, extras)
+        found = iter(predictor.logprobs([[pair for pair in pairs if pair]], least=-math.inf)[0])
+        return [next(found) if pair else math.nan for pair in pairs]
+
+    def encode(
+        self,
+        words: Words,
+        source: str,
+        target: str | None = None,
+        *,
+        seed: int | None = None,
+        fold: int = 0,
+        member: int = 0,
+        phonetize: bool = False,
+        extras: Mapping[str, Any] | None = None,
+    ) -> list[Encoding]:
+        """Return the encoder's states for each word. Only a bilingual setup needs the `target`.
+
+        >>> run.encode(["n o tʃ e", "l o β o"], source="es")[0].states.shape
+        (5, 50)
+        """
+        asking = Asking(self, source, self._partner(source, 0, target), seed, fold, phonetize)
+        queries = [found[0] for found in _whole(asking.queries(texts_of(words), extras))]
+        memories: list[Any] = _opened(asking, member, "encode").memories(queries)
+        return [
+            Encoding(" ".join(*query.cognates.values()), memory.states, memory.summary)
+            for query, memory in zip(queries, memories)
+        ]
+
+    def attention(
+        self,
+        inputs: Words,
+        outputs: Words | None = None,
+        *,
+        source: str,
+        target: str,
+        seed: int | None = None,
+        fold: int = 0,
+        member: int = 0,
+        phonetize: bool = False,
+        extras: Mapping[str, Any] | None = None,
+    ) -> list[Alignment]:
+        """Return where the decoder looks while it writes each output, or its own best prediction.
+
+        >>> run.attention("n o tʃ e", "n ɔ t t e", source="es", target="it")[0].weights.shape
+        (6, 5)
+        """
+        asking = Asking(self, source, target, seed, fold, phonetize)
+        opened = _opened(asking, member, "attention")
+        if outputs is None:
+            queries = [found[0] for found in _whole(asking.queries(texts_of(inputs), extras))]
+            best = _whole(asking.predictor.predict([queries], 1)[0])
+            pairs = [(query, found[0].phones) for query, found in zip(queries, best)]
+        else:
+            pairs = _whole(asking.pairs(inputs, outputs, extras))
+        found: list[Any] = opened.attention(pairs)
+        if any(weights is None for weights in found):
+            raise JaxcogError(f"{self.config.architecture} has no method `attention`.")
+        return [
+            Alignment(" ".join(*query.cognates.values()), " ".join(output), weights)
+            for (query, output), weights in zip(pairs, found)
+        ]
+
+    def embeddings(
+        self,
+        language: str,
+        side: Literal["source", "target"] = "source",
+        other: str | None = None,
+        *,
+        seed: int | None = None,
+        fold: int = 0,
+        member: int = 0,
+    ) -> dict[str, Float[np.ndarray, "embedding"]]:
+        """Return each phone's vector, as the encoder or else the decoder of a language reads it.
+
+        Only a bilingual setup needs the `other` language of the direction.
+
+        >>> run.embeddings("es")["a"].shape
+        (20,)
+        """
+        if side not in Direction._fields:
+            raise unknown("side", side, Direction._fields)
+        end = Direction._fields.index(side)
+        ends = [language, self._partner(language, end, other)][:: -1 if end else 1]
+        return _opened(Asking(self, ends[0], ends[1], seed, fold), member, "embeddings").embeddings(
+            end
+        )
+
+    def module(
+        self, source: str, target: str, *, seed: int | None = None, fold: int = 0, member: int = 0
+    ) -> "Translator":
+        """Return a copy of a direction's weights as a Flax NNX module.
+
+        >>> run.module("es", "it").model.encoder.summary.weight.shape
+        (50, 100)
+        """
+        return _opened(Asking(self, source, target, seed, fold), member, "module").module()
+
+    def evaluate(self, data: Data = None, **reading: Any) -> list[Score]:
         """Decode and score the run's own held-out words again, or the pairs in `data`.
 
         `reading` takes the settings that say how to read that file, such as `sheet="Test"`.
+
+        >>> run.evaluate({"es": ["l u n o", "m a n u"], "it": ["l u n o", "m a n u"]})[0].n
+        2
         """
         if wrong := reading.keys() - set(READING):
             raise unknown("reading setting", min(wrong), READING)
-        from jaxcog.metrics.heldout import decode_held_out, held_out_words
-        from jaxcog.metrics.other_data import read_like, words_to_score
+        from jaxcog.runs.evaluation import evaluate
 
-        config, corpus, given = self.config, self.corpus, None
-        directions = scored_directions(corpus, config)
-        if data is not None:
-            corpus = read_like(data, self.folder.corpus(), config, reading)
-            given = words_to_score(corpus, data, self.split(config.seeds[0]), directions)
-        scores = []
-        for first in range(0, len(config.seeds), SEEDS_AT_ONCE):
-            seeds = config.seeds[first : first + SEEDS_AT_ONCE]
-            words = [given or held_out_words(self.split(seed), directions) for seed in seeds]
-            predictor = self.predictor(seeds)
-            extras = Extras(predictor.extras, corpus, config)
-            for results in decode_held_out(predictor, seeds, words, config, extras):
-                scores += results.scores(config.setup)
-        return scores
+        return evaluate(self, data, reading)
 
-    @cached_property
-    def corpus(self) -> Corpus:
-        """This is the data that was trained on, and so lacks the ancestor."""
-        return trained_corpus(self.folder.corpus(), self.config)
-
-    @property
-    def may_run_code(self) -> bool:
-        """Tell whether the architecture is one that ships, or one that the user trusts."""
-        return self._is_trusted or self.config.architecture in ARCHITECTURES
-
-    def language(self, language: str) -> str:
-        """Return a language's name in the run's own letter case."""
-        return spelt_as_in(self.manifest["data"]["languages"], language)
-
-    def read_words(
-        self, words: Sequence[str], language: str, inventory: set[str], phonetize: bool = False
-    ) -> list[Phones]:
-        """Return the phones of typed words, which are read as the run's data was."""
-        notation = self.manifest["data"]["notation"][language]
-        notation = PHONETIZED if phonetize and notation not in TASKS else notation
-        return read_words(words, language, notation, inventory, self.config)
-
-    def _sources(self, source: str | Sequence[str]) -> list[str]:
-        if isinstance(source, str):
-            is_one = self.language(source) in self.manifest["data"]["languages"]
-            source = [source] if is_one else [name.strip() for name in source.split(",")]
-        source = list(map(self.language, source))
-        if not source or len(set(source)) < len(source):
-            raise JaxcogError(f"Name each source language once, not {list(source)}.")
-        return list(source)
-
-    def split(self, seed: int) -> Split:
-        """Return which pairs a seed trained on, and which it held out."""
-        rows = read_table(self.folder.seed(seed) / "split.tsv", HeldOut)
-        held_out = {(row.source_form, row.target_form): PARTS.index(row.split) for row in rows}
-        parts = {
-            direction: np.array(
-                [held_out.get((s, t), 0) for s, t, _ in self.corpus.pairs(direction).tolist()],
-                np.int8,
+    def _partner(self, language: str, end: int, given: str | None) -> str:
+        """Return the other end of a direction. It may be left out where any would do."""
+        if given:
+            return given
+        directions = self.predictor(self.config.seeds[:1]).directions[0]
+        others = [d[1 - end] for d in directions if d[end] == self.language(language)]
+        if not others:
+            raise unknown("language", language, dict.fromkeys(d[end] for d in directions))
+        if len(others) > 1 and self.config.setup.startswith("bi-nmt"):
+            raise JaxcogError(
+                f"{self.config.setup} has a model for each direction, so also name the other "
+                f"language: one of {some(others)}."
             )
-            for direction in self.corpus.directions
-        }
-        return Split(self.corpus, parts)
+        return others[0]
 
-    def predictor(self, seeds: tuple[int, ...]) -> Predictor:
-        """Load some seeds' systems, once."""
-        if seeds not in self._predictors:
-            folders = [self.folder.seed(seed) for seed in seeds]
-            if self.config.setup == "smt":
-                from jaxcog.runs.phrase_based import load_phrase_based
 
-                self._predictors[seeds] = load_phrase_based(self.config, folders)
-            elif not self.may_run_code:
-                raise JaxcogError(
-                    f"{self.path} names code that is not jaxcog's: {self.config.architecture!r}. "
-                    "To let it run, add --trust (in Python, trust=True)."
-                )
-            else:
-                from jaxcog.runs.neural import load_neural
+def predict_each(
+    asking: Asking, words: Words, n_best: int, extras: Mapping[str, Any] | None
+) -> list[list[Prediction]]:
+    """Return what `Run.predict` does, as a list for each word."""
+    if not 1 <= n_best <= 1000:
+        raise JaxcogError(f"n_best must be from 1 to 1000, not {n_best}.")
+    texts, source = texts_of(words), ",".join(asking.sources)
+    queries = asking.queries(texts, extras)
+    found = iter(asking.predictor.predict([[q for own in queries for q in own]], int(n_best))[0])
+    return [
+        [
+            Prediction(text, source, query.target, rank, " ".join(phones), logprob)
+            for query in own
+            for rank, (phones, logprob) in enumerate(next(found), 1)
+        ]
+        for text, own in zip(texts, queries)
+    ]
 
-                self._predictors[seeds] = load_neural(self.config, folders)
-        return self._predictors[seeds]
+
+def _whole(items: list) -> list:
+    if blank := [number for number, item in enumerate(items, 1) if not item]:
+        raise JaxcogError(f"These words have no phones, or too many: number {some(blank)}.")
+    return items
+
+
+def _neural(asking: Asking, method: str) -> "NeuralPredictor":
+    from jaxcog.engine.decode.predictor import NeuralPredictor
+
+    if not isinstance(asking.predictor, NeuralPredictor):
+        raise JaxcogError(f"{method} needs a neural model, and {asking.run.path} is an SMT run.")
+    return asking.predictor
+
+
+def _opened(asking: Asking, member: int, method: str) -> "Opened":
+    from jaxcog.engine.decode.opened import Opened
+
+    return Opened(_neural(asking, method), asking.direction, member)

@@ -1,11 +1,11 @@
 """These are the result tables: tab-separated and unquoted, with a header."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from jaxcog.files import atomic_write
-from jaxcog.metrics.rows import Epoch, Predicted, Score
+from jaxcog.metrics.rows import Epoch, Predicted, Score, with_columns
 from jaxcog.runs.folder import reading
 
 Record = TypeVar("Record", bound=tuple)
@@ -39,15 +39,20 @@ def write_table(path: Path, kind: Any, rows: Iterable[tuple]) -> None:
 
 
 def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator[Record]:
-    """Read rows by column name, as tables may gain columns. Skip lines not `containing` a text."""
+    """Read rows by column name, as tables may gain columns. Skip lines not `containing` a text.
+
+    A term of the loss is NaN for a seed that an earlier jaxcog trained.
+    """
     with reading(path), path.open(encoding="utf-8", newline="\n") as file:
         header = file.readline().rstrip("\r\n").split("\t")
+        lacking = [name for name in kind.__annotations__ if name.endswith("_loss")]
+        header += lacking
         columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]
         for line in file:
             if not line.endswith("\n"):
                 raise ValueError("its last line is cut short")
             if containing in line:
-                cells = line.rstrip("\r\n").split("\t")
+                cells = line.rstrip("\r\n").split("\t") + ["nan"] * len(lacking)
                 yield kind(*[of(cells[index]) for index, of in columns])
 
 
@@ -64,7 +69,23 @@ def check_table(path: Path, kind: Any, lines: int = 0) -> None:
             raise ValueError("it has lost lines")
 
 
-def join_tables(path: Path, parts: Iterable[Path]) -> None:
+def widest(kind: Any, paths: Iterable[Path]) -> Any:
+    """Return a kind of row with the columns that only some runs have, if these tables have them."""
+    added = (name for path in paths for name in _header(path) if name not in kind._fields)
+    return with_columns(
+        kind, *dict.fromkeys(n for n in added if n == "fold" or n.endswith("_loss"))
+    )
+
+
+def _header(path: Path) -> tuple[str, ...]:
+    with reading(path), path.open(encoding="utf-8") as file:
+        return tuple(file.readline().rstrip("\n").split("\t"))
+
+
+def join_tables(path: Path, kind: Any, parts: Sequence[Path]) -> None:
+    if len(set(map(_header, parts))) > 1:
+        kind = widest(kind, parts)
+        return write_table(path, kind, (row for part in parts for row in read_table(part, kind)))
     with atomic_write(path) as partial, partial.open("wb") as joined:
         for index, part in enumerate(parts):
             joined.write(part.read_bytes().partition(b"\n")[2] if index else part.read_bytes())

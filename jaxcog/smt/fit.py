@@ -1,6 +1,7 @@
 """Fit the `smt` setup: a phrase-based system for each direction, on all cores."""
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from jaxcog.config import Config
@@ -12,9 +13,18 @@ from jaxcog.smt import system
 from jaxcog.smt.predictor import PhrasePredictor, in_parallel
 
 
-def fit_phrase_based(split: Split, config: Config) -> Fitted[PhrasePredictor]:
-    """Fit one seed, whose split is all that tells it from the others."""
-    start, corpus = time.perf_counter(), split.corpus
+def fit_phrase_based(splits: Sequence[Split], config: Config) -> Fitted[PhrasePredictor]:
+    """Fit some seeds or folds. A split is all that tells one from the others."""
+    start = time.perf_counter()
+    systems, inventories, examples = map(list, zip(*(_fit(split, config) for split in splits)))
+    predictor, seconds = PhrasePredictor(config, systems, inventories), time.perf_counter() - start
+    none: list = [[] for _ in splits]
+    return Fitted(predictor, list(splits), none, none, examples, seconds)
+
+
+def _fit(split: Split, config: Config) -> tuple[dict, dict[str, list[str]], int]:
+    """Return each direction's system, each language's phones, and the count of training pairs."""
+    corpus = split.corpus
     data = {
         direction: _words(split, direction)
         for direction in scored_directions(corpus, config)
@@ -28,12 +38,11 @@ def fit_phrase_based(split: Split, config: Config) -> Fitted[PhrasePredictor]:
     for direction, (pairs, _) in data.items():
         for language, side in zip(direction, zip(*pairs)):
             seen[language].update(*side)
-    predictor = PhrasePredictor(
-        config,
-        [{direction: partial(bytes, systems[direction]) for direction in data}],
-        [{language: sorted(phones) for language, phones in seen.items()}],
+    return (
+        {direction: partial(bytes, systems[direction]) for direction in data},
+        {language: sorted(phones) for language, phones in seen.items()},
+        examples,
     )
-    return Fitted(predictor, [split], [[]], [[]], [examples], time.perf_counter() - start)
 
 
 def _words(split: Split, direction: Direction) -> tuple[list, list]:

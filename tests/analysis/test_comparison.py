@@ -30,7 +30,7 @@ def simulate(rng, edge):
     found = compare_statistics(
         ["a", "b"], keys, outcomes[np.digitize(-noisy, [-0.5, 0, 0.5])], "bleu"
     )
-    *directions, mean = (difference.p <= 0.05 for difference in found.differences)
+    *directions, mean = (difference.p <= 0.05 for difference in found)
     return mean, any(directions)
 
 

@@ -63,7 +63,7 @@ def test_tables_on_a_worked_example():
     found = analyse(answers)
     assert found.unigrams[direction] == {"correct": 4, "close": 4, "wrong": 8}
     assert found.bigrams[direction] == {"one wrong": 8, "two wrong": 4, "metathesis": 4}
-    assert {confusion[1:5] for confusion in found.confusions} == {
+    assert {confusion[2:6] for confusion in found} == {
         ("b", "β", "close", 4),
         ("o", "r", "wrong", 4),
         ("r", "o", "wrong", 4),

@@ -20,7 +20,7 @@ from tests.support import SMALL, read
 
 def means(result, column=None):
     values = defaultdict(list)
-    for measure in result.measures:
+    for measure in result:
         if column in (None, measure.column):
             values[measure.row].append(measure.value)
     return {row: fmean(own) for row, own in values.items()}

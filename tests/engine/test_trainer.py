@@ -83,7 +83,7 @@ def test_step_equals_optax_on_each_used_slot():
                 7,
             )
 
-        losses, tokens = jax.lax.map(one, blocks)
+        losses, tokens, _ = jax.lax.map(one, blocks)
         return losses.sum() / tokens.sum()
 
     adamw, states = optax.adamw(config.learning_rate, weight_decay=0.1), {}

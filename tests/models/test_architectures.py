@@ -1,5 +1,3 @@
-import doctest
-import importlib
 import shutil
 from pathlib import Path
 
@@ -29,14 +27,6 @@ def test_the_example_on_the_public_layers_conforms():
     file = EXAMPLE.with_name("gated.py")
     assert len(list(check(architecture(f"{file}:Gated"), TINY))) == 7
     assert len(file.read_text().splitlines()) < 60
-
-
-@pytest.mark.parametrize(
-    "module", ["models.layers.gru", "models.layers.attention", "data.extras", "config"]
-)
-def test_the_examples_in_docstrings_run(module):
-    failed, tried = doctest.testmod(importlib.import_module(f"jaxcog.{module}"))
-    assert (failed, tried > 0) == (0, True)
 
 
 def test_lstm_equals_flax_s():

@@ -5,7 +5,7 @@ from tests.support import read
 
 def test_back_translation_adds_training_pairs_and_keeps_the_test_words(smt, cli, tmp_path):
     assert cli("data", "extend", smt.path, tmp_path / "more", "--from", "L0", "--to", "L1")[0] == 0
-    before, after = smt.split(0), Splitter(read(tmp_path / "more"), smt.config)(1)
+    before, after = smt.split_of(0), Splitter(read(tmp_path / "more"), smt.config)(1)
 
     def words(split, part):
         forms = split.corpus.forms
@@ -20,7 +20,7 @@ def test_back_translation_adds_training_pairs_and_keeps_the_test_words(smt, cli,
 
 
 def test_held_out_words_are_not_back_translated(smt, cli, tmp_path):
-    split, path = smt.split(0), tmp_path / "words.txt"
+    split, path = smt.split_of(0), tmp_path / "words.txt"
     (held, _), *_ = split.pairs(Direction("L0", "L1"), "test")
     word = split.corpus.forms[held].phones
     path.write_text(f"{' '.join(word)}\n{' '.join(word * 2)}\n")

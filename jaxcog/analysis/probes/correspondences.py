@@ -4,13 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from jaxcog.analysis.probes.results import Measure, Result
+from jaxcog.analysis.rows import Measure, Probed
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.inspection import canonical
 from jaxcog.data.phones import SEGMENTED, regroup
 from jaxcog.data.predictions import Query
-from jaxcog.data.read import read_corpus
+from jaxcog.data.read import Data, described, read_corpus
 from jaxcog.exceptions import JaxcogError
 from jaxcog.runs.run import Run
 
@@ -23,8 +23,10 @@ def spelt(phones: Phones) -> str:
     return canonical("".join(phones))
 
 
-def probe(run: Run, sets: Path | None = None) -> Result:
-    table = read_corpus(sets or ROMANCE, Config()).named_as_in(run.corpus.languages)
+def probe(run: Run, sets: Data = None) -> Probed:
+    table = read_corpus(ROMANCE if sets is None else sets, Config()).named_as_in(
+        run.corpus.languages
+    )
     predictor = run.predictor(run.config.seeds)
     directions = [
         direction
@@ -70,8 +72,12 @@ def probe(run: Run, sets: Path | None = None) -> Result:
             values["accuracy on mismatched sets", source, seed].append(
                 100 * any(word in other for word in words)
             )
-    origin = f"the sets in {sets.name}" if sets else "model-labelled Romance minimal sets"
-    return Result(
+    origin = (
+        f"the sets in {Path(described(sets)).name}"
+        if sets is not None
+        else "model-labelled Romance minimal sets"
+    )
+    return Probed(
         f"Sound correspondences by source language, on {origin}.",
         [Measure(*key, fmean(hits)) for key, hits in values.items() if hits],
     )

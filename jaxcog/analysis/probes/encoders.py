@@ -17,7 +17,7 @@ from jaxcog.engine.fit import fit
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.setups import routes_for
 from jaxcog.engine.train.initial import initial_weights
-from jaxcog.engine.train.trainer import Replica
+from jaxcog.engine.train.replica import Replica
 from jaxcog.exceptions import JaxcogError
 from jaxcog.metrics.heldout import Results, decode_held_out, held_out_words
 from jaxcog.models.base import Model

@@ -12,7 +12,7 @@ from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances
 
 from jaxcog.analysis.probes.encoders import encoders_of, predictor_of
-from jaxcog.analysis.probes.results import Measure, Result
+from jaxcog.analysis.rows import Measure, Probed
 from jaxcog.data import phonology
 from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import END
@@ -43,7 +43,7 @@ def agreement(
     return 100 * float((classes[nearest] == classes).mean()), 100 * float(chance)
 
 
-def probe(run: Run) -> Result:
+def probe(run: Run) -> Probed:
     encoders, network = encoders_of(run), predictor_of(run).network
 
     def encode(embedding: Array, encoder: Array, token: Int[Array, ""]) -> Float[Array, "hidden"]:
@@ -101,7 +101,7 @@ def probe(run: Run) -> Result:
                 values = {"trained": found[0], "untrained": control[0], "chance": found[1]}
                 measures += [Measure(row, colouring, seed, value) for row, value in values.items()]
         plotted = plotted or _projected(points, phones, labels)
-    return Result(
+    return Probed(
         "How often a phone's nearest neighbour, among other phones, is of its class (%).",
         measures,
         plotted,

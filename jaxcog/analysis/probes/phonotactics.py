@@ -15,7 +15,7 @@ from jaxcog.analysis.probes.encoders import (
     train_on,
 )
 from jaxcog.analysis.probes.heads import Classifier, with_head
-from jaxcog.analysis.probes.results import Measure, Result
+from jaxcog.analysis.rows import Measure, Probed
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair, Phones
 from jaxcog.data.splits import DEV, TEST, TRAIN, Split, rng_for
 from jaxcog.exceptions import JaxcogError
@@ -80,7 +80,7 @@ def bigram_accuracy(split: Split, direction: Direction) -> float:
     return 100 * float(model.score(vectorizer.transform(unseen), test[:, 1]))
 
 
-def probe(run: Run) -> Result:
+def probe(run: Run) -> Probed:
     encoders = encoders_of(run)
     pairs = {
         language: swapped_pairs(run.corpus.words(language), language)
@@ -124,6 +124,6 @@ def probe(run: Run) -> Result:
         measures += [
             Measure("phone bigrams", d.source, seed, bigram_accuracy(split, d)) for d in split.parts
         ]
-    return Result(
+    return Probed(
         "Accuracy at telling a word from a copy with two phones swapped. Chance is 50.", measures
     )

@@ -11,7 +11,7 @@ from jaxcog.analysis.probes.encoders import (
     train_on,
 )
 from jaxcog.analysis.probes.heads import SmallDecoder, with_head
-from jaxcog.analysis.probes.results import Measure, Result
+from jaxcog.analysis.rows import Measure, Probed
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair
 from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Splitter, components
@@ -42,7 +42,7 @@ def etyma_corpus(corpus: Corpus, languages: Sequence[str], ancestor: str) -> Cor
     return Corpus((*languages, ancestor), forms, tuple(dict.fromkeys(listed)))
 
 
-def probe(*runs: Run, ancestor: str | None = None) -> Result:
+def probe(*runs: Run, ancestor: str | None = None) -> Probed:
     first, ancestor = runs[0], runs[0].language(ancestor or runs[0].config.ancestor)
     stored = first.folder.corpus()
     for run in runs:
@@ -93,7 +93,7 @@ def probe(*runs: Run, ancestor: str | None = None) -> Result:
             measures += [
                 Measure(name, s.source, s.seed, getattr(s, metric)) for s in results.scores(name)
             ]
-    return Result(
+    return Probed(
         f"Test {'BLEU' if metric == 'bleu' else 'edit distance'} at predicting {ancestor}, on "
         "etyma held out from the probe.",
         measures,

@@ -2,22 +2,23 @@
 
 import importlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from jaxcog.analysis.probes.results import PROBES, Result, save_result
+from jaxcog.analysis.probes.results import PROBES, save_result
+from jaxcog.analysis.rows import Probed
 from jaxcog.data.extras import refuse_extras
+from jaxcog.data.read import Data
 from jaxcog.exceptions import JaxcogError, unknown, warn
 from jaxcog.runs.run import Run
 
 
-def probe(
-    name: str, runs: Sequence[Run], sets: Path | None = None, ancestor: str | None = None
-) -> Result:
+def probe(name: str, runs: Sequence[Run], sets: Data = None, ancestor: str | None = None) -> Probed:
     """Run a probe, and store its result in the first run if that can be written to."""
-    if (sets and name != "correspondences") or (ancestor and name != "protoform"):
+    if (sets is not None and name != "correspondences") or (ancestor and name != "protoform"):
         raise JaxcogError("--sets is for the correspondences probe, and --ancestor for protoform.")
-    options = {key: value for key, value in (("sets", sets), ("ancestor", ancestor)) if value}
+    options = {
+        key: value for key, value in (("sets", sets), ("ancestor", ancestor)) if value is not None
+    }
     result = run_probe(name, runs, **options)
     try:
         save_result(runs[0], name, result)
@@ -26,7 +27,7 @@ def probe(
     return result
 
 
-def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Result:
+def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Probed:
     if name not in PROBES:
         raise unknown("probe", name, PROBES)
     if name != "protoform" and len(runs) > 1:

@@ -23,7 +23,7 @@ from jaxcog.exceptions import JaxcogError, unknown, warn
 # The usual names of the columns of each role, the likeliest first.
 _NAMES = {
     "doculect": "doculect language taxa taxon languageid variety languagename doculectid",
-    "tokens": "tokens segments",
+    "tokens": "tokens segments phones",
     "form": "ipa transcription form word value counterpart wordform phonetic rawipa",
     "gloss": "gloss glosses concept meaning translation parameter definition parameterid conceptid "
     "conceptname concepticongloss concepticonid parametername glossid",

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from jaxcog.data import limits
+from jaxcog.data.formats.memory import InMemory
 from jaxcog.data.formats.text import read_text
 from jaxcog.data.formats.workbook import read_workbook, write_workbook
 from jaxcog.data.names import key
@@ -54,11 +55,14 @@ def read_sheet(path: Path, title: str = "") -> Sheet:
         raise JaxcogError(
             f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV UTF-8."
         )
-    if path.suffix.lower() in WORKBOOKS:
+    merged: dict[int, set[str]] = {}
+    if isinstance(path, InMemory):
+        title, rows = "", list(_content(path, enumerate(path.rows, 1)))
+    elif path.suffix.lower() in WORKBOOKS:
         title, values, merged = read_workbook(path, title)
         rows = list(_content(path, enumerate(values, 1)))
     else:
-        title, merged, rows = "", {}, list(_content(path, _text_rows(path)))
+        title, rows = "", list(_content(path, _text_rows(path)))
     if _has_unnamed_row_names(rows):
         rows[0].cells.insert(0, "row name")
     for start, header in enumerate(rows[:100]):

@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 from jaxcog.data import limits
+from jaxcog.data.formats.memory import InMemory
 from jaxcog.exceptions import JaxcogError
 
 
@@ -18,6 +19,8 @@ def check_size(path: Path, size: int) -> None:
 
 def read_text(path: Path) -> str:
     """Return the file's text. A stray carriage return among newlines stays, and ends no line."""
+    if isinstance(path, InMemory):
+        return "".join("\t".join(row).rstrip("\r\n").replace("\n", " ") + "\n" for row in path.rows)
     advice = "Save it as UTF-8: in Excel choose 'CSV UTF-8', or save it as .xlsx."
     try:
         check_size(path, path.stat().st_size)

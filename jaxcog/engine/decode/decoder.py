@@ -6,7 +6,7 @@ from functools import partial
 
 import jax
 import numpy as np
-from jaxtyping import Array, Int, PyTree
+from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
@@ -19,6 +19,7 @@ from jaxcog.engine.decode.search import QueryBlock, force, search
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.hardware.program import Program
+from jaxcog.engine.options import Options
 from jaxcog.kernels.loss import IMPOSSIBLE
 from jaxcog.metrics.scores import power_of_two
 
@@ -26,7 +27,6 @@ HYPOTHESES_IN_A_BLOCK = 320
 BLOCKS_IN_A_CALL = 32
 MOST_WORKERS = 8  # for a seed: more would only wait for Python to spell their words
 FORCED = 0  # in place of a beam's width: the answers are given
-UNSEEN = -15.0  # the log-probability of a phone that its language never had in training
 
 
 class Decoder:
@@ -38,13 +38,14 @@ class Decoder:
         network: Network,
         weights: Sequence[Banks],
         lexicons: Sequence[Lexicon],
+        options: Sequence[Options] = (),
     ) -> None:
         self.config, self.network, self.lexicons = config, network, lexicons
         # A seed's workers never need to meet, so each is placed as a replica of its own.
         self.workers = Placement(len(weights), config, MOST_WORKERS).workers
         self.placement = Placement(len(weights) * self.workers, config)
         self.weights = self.placement.put(
-            [members for members in weights for _ in range(self.workers)]
+            [seed for seed in itertools.zip_longest(weights, options) for _ in range(self.workers)]
         )
         self._programs: dict[int, Program] = {}
         self._most_blocks = self._last_blocks = BLOCKS_IN_A_CALL  # fewer, once memory has run short
@@ -60,11 +61,13 @@ class Decoder:
 
         return self._run(queries, beam, read)
 
-    def logprobs(self, queries: Sequence[Sequence[Encoded]]) -> list[list[float]]:
-        """Return the log-probability of each query's given answer."""
-        return self._run(
-            queries, FORCED, lambda _seed, _item, found: found.clip(UNSEEN).sum(-1).tolist()
-        )
+    def logprobs(self, queries: Sequence[Sequence[Encoded]], least: float) -> list[list[float]]:
+        """Return the log-probability of each query's given answer, at `least` so much a token."""
+
+        def read(_seed: int, _item: Packed, found: Float[np.ndarray, "word time"]) -> list[float]:
+            return np.where(found > IMPOSSIBLE / 2, found, -np.inf).clip(least).sum(-1).tolist()
+
+        return self._run(queries, FORCED, read)
 
     def _run(self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable) -> list[list]:
         """Decode the queries in blocks.
@@ -128,14 +131,15 @@ class Decoder:
                 yield size, items, self._program(beam)(count, self.weights, blocks)
 
     def _program(self, beam: int) -> Program:
-        def one(members: Banks, block: QueryBlock) -> Beams | Array:
+        def one(seed: tuple[Banks, Options | None], block: QueryBlock) -> Beams | Array:
+            members, network = seed[0], self.network.with_options(seed[1])
             if beam == FORCED:
-                return force(self.network, members, block)
-            return search(self.network, members, block, beam, self.config.length_penalty)
+                return force(network, members, block)
+            return search(network, members, block, beam, self.config.length_penalty)
 
         def decode(count: Int[Array, ""], *stacked: PyTree) -> Beams:
-            def replica(members: Banks, blocks: QueryBlock) -> Beams:
-                return self.placement.over_first(count, partial(one, members), blocks)
+            def replica(seed: PyTree, blocks: QueryBlock) -> Beams:
+                return self.placement.over_first(count, partial(one, seed), blocks)
 
             return self.placement.over(replica, *stacked)
 

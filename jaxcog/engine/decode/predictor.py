@@ -13,8 +13,11 @@ from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.decoder import Decoder
 from jaxcog.engine.decode.queries import Encoded
 from jaxcog.engine.decode.reverse import by_reverse
+from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES, slot_names
 from jaxcog.metrics.n_best import by_consensus, distinct
+
+UNSEEN = -15.0  # the log-probability of a phone that its language never had in training
 
 
 class SeedModel(NamedTuple):
@@ -25,12 +28,19 @@ class SeedModel(NamedTuple):
 
 
 class NeuralPredictor:
-    def __init__(self, config: Config, network: Network, models: Sequence[SeedModel]) -> None:
-        self.config, self.network, self.models = config, network, models
+    def __init__(
+        self,
+        config: Config,
+        network: Network,
+        models: Sequence[SeedModel],
+        options: Sequence[Options] = (),
+    ) -> None:
+        """`options` has each model's values of the options that differ between them."""
+        self.config, self.network, self.models, self._options = config, network, models, options
         self.extras: Mapping[str, type[Extra]] = {
             name: kind for name, kind in network.extras.items() if kind.is_needed_to_predict
         }
-        self._slots = cache(self._find_slots)
+        self.slots = cache(self._find_slots)
         self.directions: Sequence[Collection[Direction]] = [
             dict.fromkeys(model.directions).keys() for model in models
         ]
@@ -53,18 +63,21 @@ class NeuralPredictor:
         order = by_consensus if self.config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
 
-    def logprobs(self, asked: Sequence[Sequence[tuple[Query, Phones]]]) -> list[list[float]]:
-        """Return how likely each seed finds each of the given answers to its queries."""
+    def logprobs(
+        self, asked: Sequence[Sequence[tuple[Query, Phones]]], least: float = UNSEEN
+    ) -> list[list[float]]:
+        """Return how likely each seed finds each given answer. A phone gets at `least` so much."""
         return self.decoder.logprobs(
             [
                 [self.encode(model, *item) for item in pairs]
                 for model, pairs in zip(self.models, asked)
-            ]
+            ],
+            least,
         )
 
     def encode(self, model: SeedModel, query: Query, answer: Phones = ()) -> Encoded:
         cognates = {
-            (language, self._slots(language, query.target)): model.lexicon.encode(language, phones)
+            (language, self.slots(language, query.target)): model.lexicon.encode(language, phones)
             for language, phones in query.cognates.items()
         }
         given = model.lexicon.encode(query.target, answer) if answer else None
@@ -84,4 +97,4 @@ class NeuralPredictor:
     @cached_property
     def decoder(self) -> Decoder:
         weights, _, lexicons, _ = zip(*self.models)
-        return Decoder(self.config, self.network, weights, lexicons)
+        return Decoder(self.config, self.network, weights, lexicons, self._options)

@@ -1,6 +1,7 @@
 """A batch runs a model on a block's words. `loss.objective` is made of its parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,10 +14,15 @@ from jaxcog.kernels.loss import cross_entropy, log_probabilities
 from jaxcog.models.base import Memory, Model, join, with_mask
 from jaxcog.models.layers.dropout import Dropout
 
-Cost = tuple[Float[Array, ""], Float[Array, ""]]  # a summed loss, and the count it is a sum over
-Loss = Callable[
-    [Bound, Resident, Hyperparameters, Block, int], Cost
-]  # given a block's padded length
+
+class Cost(NamedTuple):
+    loss: Float[Array, ""]  # summed
+    tokens: Float[Array, ""]  # the count that it is a sum over
+    terms: dict[str, Float[Array, ""]]  # parts of it that the history shows by name
+
+
+# The last argument is a block's padded length.
+Loss = Callable[[Bound, Resident, Hyperparameters, Block, int], Cost]
 
 
 class Batch:
@@ -54,8 +60,8 @@ class Batch:
 
     def read(
         self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]
-    ) -> tuple[Float[Array, "row time vocabulary"], Float[Array, "row"] | None]:
-        """Return the logits after each real prefix of `written`, and the model's side loss."""
+    ) -> tuple[Float[Array, "row time vocabulary"], dict[str, Float[Array, "row"]]]:
+        """Return the logits after each real prefix of `written`, and the model's side losses."""
         bound, model, dropout = self.bound, self.bound.model, self.dropout
         previous, side = bound.previous(shifted(written, self.tag), self.tag), None
         if self.reads is None and type(model).side_loss is Model.side_loss:
@@ -70,7 +76,8 @@ class Batch:
                 dropout.at(1).rows(len(previous)),
                 is_real,
             )
-        return bound.logits(output), side
+        side = {} if side is None else side if isinstance(side, Mapping) else {"side": side}
+        return bound.logits(output), dict(side)
 
     def logprobs(self, written: Int[Array, "row time"]) -> Float[Array, "row time vocabulary"]:
         """Return the log-probabilities at each step of `written`."""
@@ -82,9 +89,16 @@ class Batch:
         logits, side = self.read(written, self.target != PAD)
         axes = 0, 0, 0 if self.allowed.ndim == 2 else None, None
         losses = jax.vmap(cross_entropy, axes)(logits, self.target, self.allowed, self.smoothing)
-        if side is not None:
-            losses += jnp.where(self.target[:, 0] != PAD, side, 0)
-        return losses.sum(), (self.target != PAD).sum(dtype=jnp.float32)
+        return self.cost(losses, side)
+
+    def cost(self, losses: Float[Array, "row"], terms: dict[str, Float[Array, "row"]]) -> Cost:
+        """Sum the rows' losses and their named terms. The terms of an empty row do not count."""
+        terms = {name: jnp.where(self.target[:, 0] != PAD, x, 0) for name, x in terms.items()}
+        return Cost(
+            sum(terms.values(), losses).sum(),
+            (self.target != PAD).sum(dtype=jnp.float32),
+            {name: x.sum(dtype=jnp.float32) for name, x in terms.items()},
+        )
 
 
 def masked(

@@ -12,6 +12,7 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.vocabulary import PAD
+from jaxcog.engine.options import Options
 from jaxcog.engine.staged import Staged
 from jaxcog.engine.train.settings import HYPERPARAMETERS
 
@@ -43,10 +44,12 @@ class Hyperparameters(NamedTuple):
     label_smoothing: Float[Staged, ""]
     clip: Float[Staged, ""]
     masking: Float[Staged, ""]
+    options: Options | None = None  # those of the user's code that vary in this program
 
     @classmethod
-    def of(cls, config: Config) -> "Hyperparameters":
-        return cls(**{name: np.float32(getattr(config, name)) for name in HYPERPARAMETERS})
+    def of(cls, config: Config, options: Options | None = None) -> "Hyperparameters":
+        values = {name: np.float32(getattr(config, name)) for name in HYPERPARAMETERS}
+        return cls(**values, options=options)
 
 
 class Resident(NamedTuple):

@@ -45,7 +45,7 @@ def gradients(
         rates = jnp.broadcast_to(hyperparameters.dropout, len(one.source))
         each = jax.vmap(block_kernel.word_loss, (0, None, None, 0, None))
         losses = each(examples, named, allowed, rates, hyperparameters.label_smoothing)
-        return losses.sum(), (examples.target != PAD).sum(dtype=jnp.float32)
+        return Cost(losses.sum(), (examples.target != PAD).sum(dtype=jnp.float32), {})
 
     def run(blocks: Block) -> Float[Array, "block column"]:
         blocks = blocks._replace(

@@ -3,6 +3,7 @@
 They come from names, so a slot starts the same whatever else is in the bank.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import jax
@@ -16,7 +17,20 @@ from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import UNKNOWN
 from jaxcog.engine.bank import Banks, Network, embedding_scale
 from jaxcog.engine.setups import Wiring
+from jaxcog.engine.train.replica import Replica
 from jaxcog.kernels.library import on_host
+
+
+def first_weights(network: Network, wiring: Wiring, replicas: Sequence[Replica]) -> list[Banks]:
+    """Return each replica's first banks. Its own options may bear on them."""
+    size, networks = replicas[0].lexicon.size, {network.config.options: network}
+    for config in (replica.config for replica in replicas):
+        if config.options not in networks:
+            networks[config.options] = Network(network.architecture, config, size)
+    return [
+        initial_weights(networks[r.config.options], wiring, r.config, r.lexicon, r.identity)
+        for r in replicas
+    ]
 
 
 def initial_weights(

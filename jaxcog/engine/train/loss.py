@@ -9,6 +9,7 @@ from jaxcog.engine.bank import Bound
 from jaxcog.engine.train.batch import Batch, Cost
 from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
 from jaxcog.engine.train.exposure import self_critical, with_guesses
+from jaxcog.engine.train.own_loss import own_loss
 
 # Cross-entropy keeps this weight beside the rewards, or the output loses its fluency.
 KEPT_CROSS_ENTROPY = 0.1
@@ -22,7 +23,9 @@ def objective(
     written = batch.target
     if config.scheduled_sampling:
         written = with_guesses(batch, config.scheduled_sampling * block.progress)
-    loss, tokens = batch.cross_entropy(written)
+    loss, tokens, terms = (
+        own_loss(batch, written, block.progress) if config.loss else batch.cross_entropy(written)
+    )
     if config.self_critical:
         is_due = block.progress > 1 - config.self_critical
         loss = jax.lax.cond(
@@ -30,7 +33,7 @@ def objective(
             lambda: jnp.where(is_due, KEPT_CROSS_ENTROPY * loss + self_critical(batch), loss),
             lambda: loss,
         )
-    return loss, tokens
+    return Cost(loss, tokens, terms)
 
 
 @custom_vmap

@@ -140,7 +140,8 @@ class Schedule:
             for routes, quotas in zip(wiring.models, self.quotas)
         ]
         wanted = _epochs(config, self.updates)
-        self.epochs = np.full(len(wanted), config.epochs) if config.epochs else wanted
+        wanted = np.full(len(wanted), config.epochs) if config.epochs else wanted
+        self.epochs = np.maximum(1, np.round(config.budget * wanted)).astype(int)
 
     @cached_property
     def classes(self) -> tuple[int, ...]:

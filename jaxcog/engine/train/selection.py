@@ -18,6 +18,7 @@ from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.queries import Encoded, pack, stack_blocks
 from jaxcog.engine.decode.search import QueryBlock, search
 from jaxcog.engine.hardware.devices import Placement
+from jaxcog.engine.options import Options
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.staged import Staged
 from jaxcog.engine.train.step import TrainState
@@ -46,6 +47,7 @@ class EpochRecord(NamedTuple):
     loss: Float[Array, "model"]
     dev_bleu: Float[Array, "model"]
     dev_edit_distance: Float[Array, "model"]
+    terms: tuple[Float[Array, "model"], ...] = ()  # of the loss, in the order of their names
 
 
 def dev_blocks(
@@ -114,11 +116,18 @@ class Selection:
         return Best(weights, np.full(count, -np.inf, np.float32), np.zeros(count, np.int32))
 
     def __call__(
-        self, epoch: Int[Array, ""], state: TrainState, best: Best, dev: list[DevBlock]
+        self,
+        epoch: Int[Array, ""],
+        state: TrainState,
+        best: Best,
+        dev: list[DevBlock],
+        options: Options | None,
     ) -> tuple[TrainState, Best, EpochRecord]:
         weights = state.averages
         has_trained = state.is_active & (state.tokens > 0)
-        bleus, distances = self._dev_scores(weights, has_trained, dev)
+        bleus, distances = self._dev_scores(
+            self.network.with_options(options), weights, has_trained, dev
+        )
         # Edit distance breaks ties, as while BLEU is still 0.
         score = -distances if self.metric == "edit_distance" else bleus - 1e-3 * distances
         is_unjudged = jnp.isnan(score) | (self.metric == "last")
@@ -131,19 +140,22 @@ class Selection:
             score=jnp.where(is_better, score, best.score),
             epoch=jnp.where(is_better, epoch, best.epoch),
         )
-        record = EpochRecord(
-            jnp.where(has_trained, state.loss / state.tokens, jnp.nan), bleus, distances
+        loss, *terms = (
+            jnp.where(has_trained, total / state.tokens, jnp.nan)
+            for total in (state.loss, *jax.tree.leaves(state.terms))
         )
+        record = EpochRecord(loss, bleus, distances, tuple(terms))
         state = state._replace(
             is_active=has_trained & (epoch - best.epoch < self.config.patience),
             loss=jnp.zeros_like(state.loss),
             tokens=jnp.zeros_like(state.tokens),
             examples=jnp.zeros_like(state.examples),
+            terms=jax.tree.map(jnp.zeros_like, state.terms),
         )
         return state, best, record
 
     def _dev_scores(
-        self, weights: Banks, is_wanted: Bool[Array, "model"], dev: list[DevBlock]
+        self, network: Network, weights: Banks, is_wanted: Bool[Array, "model"], dev: list[DevBlock]
     ) -> tuple[Float[Array, "model"], Float[Array, "model"]]:
         """Return greedy BLEU and edit distance, each a mean over the model's directions."""
         model_of_route = jnp.asarray(self.wiring.model_of_route)
@@ -154,7 +166,7 @@ class Selection:
             query = block.query._replace(
                 source=jnp.where(is_word[None, :, None], block.query.source, 0)
             )
-            words = search(self.network, members, query, width=1).tokens[:, 0]
+            words = search(network, members, query, width=1).tokens[:, 0]
             statistics = jax.vmap(bleu_statistics)(words, block.golds)
             distance = jax.vmap(closest_distance)(words, block.golds)
             counts = jnp.column_stack([statistics, distance, jnp.ones_like(distance)])

@@ -16,6 +16,11 @@ BY_DIRECTION = Condition(
     lambda config: not config.joint and config.sampling != "round_robin",
 )
 JOINT = Condition("with joint=true", lambda config: config.joint)
+BY_ADAMW = Condition("without an optimiser of your own", lambda config: not config.optimiser)
+WITH_A_RATE = Condition(
+    "by an optimiser that is given as a name or a function of the learning rate",
+    lambda config: not hasattr(getattr(config.optimiser, "given", None), "update"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,9 @@ class TrainingSettings:
     )
     updates: int = setting(
         800, "About how many updates a model gets, where `epochs` is 0.", low=1, only=WITHOUT_EPOCHS
+    )
+    budget: float = setting(
+        1.0, "Share of those epochs to train for, as in a sweep's trials.", high=1, kw_only=True
     )
     patience: int = setting(
         20, "Stop a model after this many epochs without a better dev score.", low=1
@@ -55,14 +63,30 @@ class TrainingSettings:
         only=BY_DIRECTION,
         kw_only=True,
     )
-    learning_rate: float = setting(0.01, "Adam's peak step size.")
-    schedule: str = setting("cosine", "How the step size falls.", choices=("constant", "cosine"))
-    warmup: float = setting(0.05, "Share of training over which the step size rises.", high=1)
+    frozen: tuple[str, ...] = setting(
+        (), "Parts that do not learn, such as encoder, es, or decoder:es.", kw_only=True
+    )
+    loss: str = setting(
+        "", "Your own loss, as FILE.py:function. Empty: cross-entropy.", is_code=True, kw_only=True
+    )
+    optimiser: str = setting(
+        "",
+        "One of Optax's, such as lion, or FILE.py:name. Empty: AdamW.",
+        is_code=True,
+        kw_only=True,
+    )
+    learning_rate: float = setting(0.01, "The peak step size.", only=WITH_A_RATE)
+    schedule: str = setting(
+        "cosine", "How the step size falls.", choices=("constant", "cosine"), only=WITH_A_RATE
+    )
+    warmup: float = setting(
+        0.05, "Share of training over which the step size rises.", high=1, only=WITH_A_RATE
+    )
     dropout: float = setting(0.1, "Share of units dropped.", high=0.95)
     masking: float = setting(
         0.5, "Share of cognates hidden from a joint model.", high=1, only=JOINT
     )
-    weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.")
+    weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.", only=BY_ADAMW)
     label_smoothing: float = setting(0.05, "Probability spread over all phones.", high=0.95)
     scheduled_sampling: float = setting(
         0.0, "Share of the decoder's inputs that are its own guesses, by the end.", high=1

@@ -1,7 +1,7 @@
-"""A training step takes the gradients of some blocks, and then runs Adam on the slots they used."""
+"""A training step takes the gradients of some blocks, and then updates the slots they used."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.setups import ROLES, Wiring
 from jaxcog.engine.staged import Staged
 from jaxcog.engine.train import fused, optimiser
-from jaxcog.engine.train.batch import Loss
+from jaxcog.engine.train.batch import Cost, Loss
 from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, Resident
-from jaxcog.kernels.adam import Gradients, Slot, adam, squared_norms
+from jaxcog.engine.train.frozen import frozen_slots
+from jaxcog.kernels.adam import Gradients, Slot, squared_norms
 
 
 class TrainState(NamedTuple):
@@ -31,6 +32,7 @@ class TrainState(NamedTuple):
     loss: Float[Staged, "model"]
     tokens: Float[Staged, "model"]
     examples: Int[Staged, ""]
+    terms: dict[str, Float[Staged, "model"]]
 
     @property
     def weights(self) -> Banks:
@@ -52,21 +54,24 @@ class Step:
     loss: Loss
     lengths: tuple[int, ...]
     placement: Placement
-    frozen: tuple[str, ...] = ()  # roles that do not learn
+    frozen: tuple[str, ...] = ()  # roles that get no gradient at all
+    terms: tuple[str, ...] = ()  # of the loss
+
+    @cached_property
+    def _optimiser(self) -> optimiser.Optimiser:
+        return optimiser.Optimiser(self.network)
 
     def init(self, weights: Banks) -> TrainState:
         """Return the state before the first step, on the host."""
         zeros = np.zeros(len(self.wiring.models), np.float32)
         return TrainState(
-            banks={
-                name: optimiser.new_bank(slots, self.config.average > 0)
-                for name, slots in weights.items()
-            },
+            banks={name: self._optimiser.new_bank(name, slots) for name, slots in weights.items()},
             is_active=zeros == 0,
             has_diverged=zeros != 0,
             loss=zeros,
             tokens=zeros,
             examples=np.int32(0),
+            terms=dict.fromkeys(self.terms, zeros),
         )
 
     def in_a_loop(
@@ -79,7 +84,7 @@ class Step:
             for n in (0, *self.lengths)
         ]
         given = (
-            self.network,
+            self.network.with_options(hyperparameters.options),
             self.loss,
             state.weights,
             data,
@@ -87,7 +92,7 @@ class Step:
             blocks,
             self.lengths[-1],
         )
-        native = None if self.frozen else fused.gradients(*given)
+        native = None if self.frozen or self.terms else fused.gradients(*given)
         table, rows = self.placement.shared_out(
             native or partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b)),
             blocks,
@@ -150,13 +155,8 @@ class Step:
         banks = dict(state.banks)
         for name, (gradients, model) in used.items():
             step_size = hyperparameters.learning_rate * rate[model]
-            banks[name] = adam(
-                banks[name],
-                gradients,
-                scale[model],
-                step_size,
-                hyperparameters.weight_decay,
-                self.config.average,
+            banks[name] = self._optimiser.step(
+                name, banks[name], gradients, scale[model], step_size, hyperparameters.weight_decay
             )
         return TrainState(
             banks=banks,
@@ -165,6 +165,10 @@ class Step:
             loss=state.loss + per_model(table[rows, -2]),
             tokens=state.tokens + tokens,
             examples=state.examples + ((blocks.target != NO_FORM) & is_live[:, None]).sum(),
+            terms={
+                name: state.terms[name] + per_model(table[rows, column])
+                for column, name in enumerate(self.terms, self._columns[-1])
+            },
         )
 
     @property
@@ -177,7 +181,7 @@ class Step:
 
     @property
     def _columns(self) -> list[int]:
-        """Return where each role's gradient begins in a block's row, and then the loss."""
+        """Return where each role's gradient begins in a block's row, and then the loss's terms."""
         return [0, *accumulate(self.network.sizes[bank] for bank in self._roles.values())]
 
     def _gradients(
@@ -188,19 +192,22 @@ class Step:
         hyperparameters: Hyperparameters,
         block: Block,
     ) -> Float[Array, "column"]:
-        """Return a block's gradients, its loss and its count of tokens, at a padded length."""
+        """Return a block's gradients, its loss's terms, the loss and the count of its tokens."""
         if length == 0:
-            return jnp.zeros(self._columns[-1] + 2)
-        named = self.network.take(weights, block.slots)
+            return jnp.zeros(self._columns[-1] + len(self.terms) + 2)
+        network = self.network.with_options(hyperparameters.options)
+        named = network.take(weights, block.slots)
 
-        def loss(learnt: dict[str, Named]) -> tuple[Array, Array]:
-            bound = self.network.bind_named(named | learnt, self.config.precision)
-            return self.loss(bound, data, hyperparameters, block, length)
+        def loss(learnt: dict[str, Named]) -> tuple[Array, Cost]:
+            bound = network.bind_named(named | learnt, self.config.precision)
+            cost = self.loss(bound, data, hyperparameters, block, length)
+            return cost.loss, cost
 
         learnt = {role: named[role] for role in self._roles}
-        cost, found = jax.value_and_grad(loss, has_aux=True)(learnt)
+        found, cost = jax.grad(loss, has_aux=True)(learnt)
         arrays = [found[role][name] for role in self._roles for name in named[role]]
-        return jnp.concatenate([jnp.ravel(x) for x in (*arrays, *cost)])
+        arrays += [*map(cost.terms.__getitem__, self.terms), cost.loss, cost.tokens]
+        return jnp.concatenate([jnp.ravel(x) for x in arrays])
 
     def _per_slot(
         self,
@@ -218,6 +225,9 @@ class Step:
                 for r in roles
             ]
         )
+        if self.config.frozen:
+            is_frozen = np.append(frozen_slots(self.config, self.wiring)[bank], True)
+            uses = jnp.where(jnp.asarray(is_frozen)[uses], count, uses)
         # An empty block is left out. So is one of a model that has stopped, which may hold NaN.
         offered = jnp.arange(count) if count <= len(uses) else uses
         into = jnp.where(uses < count, (uses[:, None] == offered[None]).argmax(1), len(offered))

@@ -3,33 +3,35 @@
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int, PyTree
 
-from jaxcog.config import Config
 from jaxcog.data.extras import Extras
-from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.selection import selecting_metric
-from jaxcog.data.splits import Split
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.hardware.platform import is_looped, kernels_for, platform
 from jaxcog.engine.hardware.program import COMPILING, Program
+from jaxcog.engine.options import varied_options
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
-from jaxcog.engine.train.initial import initial_weights
+from jaxcog.engine.train.dry import loss_terms
+from jaxcog.engine.train.initial import first_weights
 from jaxcog.engine.train.joint import JointSchedule
 from jaxcog.engine.train.loss import objective
-from jaxcog.engine.train.schedule import SCHEDULE_VERSION, Schedule, shape_of
+from jaxcog.engine.train.replica import Replica
+from jaxcog.engine.train.schedule import Schedule, shape_of
 from jaxcog.engine.train.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
 from jaxcog.engine.train.snapshot import Snapshot, named
 from jaxcog.engine.train.step import Step, TrainState
+from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels.library import CUDA, REFERENCE, XLA
+from jaxcog.metrics.rows import Epoch
 from jaxcog.metrics.scores import power_of_two
 
 # A chunk is long enough to hide the return to Python, and short enough to answer a signal.
@@ -38,20 +40,6 @@ ACCELERATOR_FACTOR = 50  # so many times more, over all the replicas of a device
 # XLA aborts if a worker waits a minute for another, so blocks larger than this get only one.
 MULTIPLY_ADDS_IN_A_WAIT = 3 * 10**10
 EXTRAS_IN_A_CHUNK = 2**26  # numbers in extra arrays, which go to the device a chunk at a time
-
-
-class Replica(NamedTuple):
-    """`Replica` is a seed, an ensemble member and a sweep point.
-
-    Its randomness comes from the first two.
-    """
-
-    config: Config
-    seed: int
-    member: int
-    split: Split
-    lexicon: Lexicon
-    schedule_version: int = SCHEDULE_VERSION
 
 
 class Outcome(NamedTuple):
@@ -81,6 +69,8 @@ class Trainer:
     ) -> None:
         config, corpus = replicas[0].config, replicas[0].split.corpus
         self.config, self.extras = config, extras or Extras(network.extras, corpus, config)
+        self.wiring, self.replicas = wiring, replicas
+        self.terms = loss_terms(network, self.extras)
         data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(resident.offsets) for resident in data]
         is_native = kernels_for(config) not in (REFERENCE, XLA, CUDA)
@@ -99,7 +89,7 @@ class Trainer:
                 shape,
                 replica.split,
                 form_lengths,
-                (replica.seed, replica.member),
+                replica.identity,
                 replica.schedule_version,
             )
             for replica, form_lengths in zip(replicas, lengths)
@@ -117,15 +107,18 @@ class Trainer:
             rows = len(replicas) * shape.lanes * shape.width * config.block_size
             self.chunk = int(np.clip(EXTRAS_IN_A_CHUNK // (rows * self.extras.size), 1, 8))
 
-        self._step = Step(config, network, wiring, objective, shape.lengths, placement, frozen)
+        self._step = Step(
+            config, network, wiring, objective, shape.lengths, placement, frozen, self.terms
+        )
         self._select = Selection(
             config, network, wiring, placement, selecting_metric(corpus, config)
         )
         self._train = Program(placement, self.train_chunk, donate=True)
         self._judge = Program(placement, self.judge, donate=True)
         self._data = placement.put(data)
+        configs = [replica.config for replica in replicas]
         self._hyperparameters = placement.put(
-            [Hyperparameters.of(replica.config) for replica in replicas]
+            list(map(Hyperparameters.of, configs, varied_options(configs)))
         )
         dev = [
             dev_blocks(config, wiring, replica.split, replica.lexicon, self.extras)
@@ -133,12 +126,7 @@ class Trainer:
         ]
         self._dev = placement.put_stacked(stack_dev(dev))
 
-        weights = weights or [
-            initial_weights(
-                network, wiring, config, replica.lexicon, (replica.seed, replica.member)
-            )
-            for replica in replicas
-        ]
+        weights = weights or first_weights(network, wiring, replicas)
         self.state, self.best = placement.put(
             [(self._step.init(w), self._select.init(w)) for w in weights]
         )
@@ -152,7 +140,7 @@ class Trainer:
         """Train to the end, and pause after each chunk. A snapshot taken then resumes exactly."""
         blocks = None
         if memory.limit():  # to learn now, and not after an epoch, that dev decoding will not fit
-            self._judge.compiled(np.int32(0), (self.state, self.best), self._dev)
+            self._judge.compiled(*self.to_judge())
         while not self.is_finished:
             start, compiling = time.perf_counter(), COMPILING.seconds
             if blocks is None:
@@ -195,12 +183,33 @@ class Trainer:
         stacked = Outcome(best.weights, best.epoch, has_diverged, history, examples)
         return [jax.tree.map(lambda x, i=i: x[i], stacked) for i in range(self.placement.count)]
 
+    def last_epoch(self) -> list[list[Epoch]]:
+        """Return each replica's rows of history for the epoch that has just ended."""
+        best, (record, _) = self.placement.get(self.best.epoch), self.history[-1]
+        return [
+            replica.history(
+                self.wiring,
+                self.terms,
+                jax.tree.map(lambda x, i=i: x[None, i], record),
+                best[i],
+                self.epoch,
+            )
+            for i, replica in enumerate(self.replicas)
+        ]
+
+    def stop(self, is_stopped: Bool[np.ndarray, "replica"]) -> None:
+        """End some replicas' training. They keep their best epoch so far."""
+        is_active = self.placement.get(self.state.is_active) & ~is_stopped[:, None]
+        self.state = self.state._replace(is_active=self.placement.put_stacked(is_active))
+        self._tally()
+
     def snapshot(self) -> Snapshot:
         """Return the state of this host's replicas, which any number of devices can take up."""
         replicas, local = self.placement.get_local((self.state, self.best))
         arrays = named(local)
         if self.history:
-            arrays["records"] = np.array([record for record, _ in self.history])[:, :, replicas]
+            records = [jax.tree.leaves(record) for record, _ in self.history]
+            arrays["records"] = np.array(records)[:, :, replicas]
             arrays["examples"] = np.array([examples for _, examples in self.history])[:, replicas]
         position = np.array([self.epoch, self.step, self.shape.lanes, self.seconds])
         return arrays | {"replicas": replicas, "position": position}
@@ -214,9 +223,19 @@ class Trainer:
             named((self.state, self.best)),
             jax.tree.structure((self.state, self.best)),
         )
+        # An earlier jaxcog did not sum the terms of the loss.
+        unknown: Any = np.full_like(arrays["0-loss"], np.nan)
+        arrays = {name: unknown for name in names if name.startswith("0-terms-")} | arrays
+        if missing := names.keys() - arrays.keys():
+            raise JaxcogError(
+                f"The checkpoint has no {min(missing)}, so it was trained with another optimiser."
+            )
         stacked = jax.tree.unflatten(structure, [arrays[name] for name in names])
         self.state, self.best = self.placement.put_stacked(stacked)
-        records = [EpochRecord(*record) for record in arrays.get("records", ())]
+        records = [
+            EpochRecord(loss, bleu, edits, tuple(terms) or (unknown,) * len(self.terms))
+            for loss, bleu, edits, *terms in arrays.get("records", ())
+        ]
         self.history = list(zip(records, arrays.get("examples", ())))
         epoch, step, lanes, self.seconds = arrays["position"].tolist()
         self.epoch, self.step = int(epoch), int(step)
@@ -256,8 +275,13 @@ class Trainer:
             return self.placement.over(in_a_loop, state, data, hyperparameters, blocks)
         return jax.lax.fori_loop(0, count, at_once, state)
 
-    def judge(self, epoch: Int[Array, ""], both: tuple[TrainState, Best], dev: PyTree) -> PyTree:
-        return *self.placement.over(partial(self._select, epoch), *both, dev), both[0].examples
+    def judge(self, epoch: Int[Array, ""], both: tuple[TrainState, Best], *given: PyTree) -> PyTree:
+        return *self.placement.over(partial(self._select, epoch), *both, *given), both[0].examples
+
+    def to_judge(self) -> tuple:
+        """Return the arguments of `judge`."""
+        both = self.state, self.best
+        return np.int32(self.epoch), both, self._dev, self._hyperparameters.options
 
     def _count_steps(self) -> None:
         lasts = sorted({int(last) for schedule in self.schedules for last in schedule.epochs})
@@ -277,9 +301,7 @@ class Trainer:
     def _end_epoch(self) -> Block | None:
         """Score the dev words, and return the next epoch, which is drawn while the device works."""
         self.epoch, self.step = self.epoch + 1, 0
-        self.state, self.best, *record = self._judge(
-            np.int32(self.epoch), (self.state, self.best), self._dev
-        )
+        self.state, self.best, *record = self._judge(*self.to_judge())
         blocks = self.blocks(self.epoch) if self.epoch < self.epochs else None
         self.history.append(self.placement.get(tuple(record)))
         return blocks

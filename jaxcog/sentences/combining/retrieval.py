@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from jaxcog.config import Config
-from jaxcog.data.read import read_corpus
+from jaxcog.data.read import Data, read_corpus
 from jaxcog.exceptions import JaxcogError
 from jaxcog.sentences.images import Images, read_features
 
 
-def retrieve(pictures: Path, data: Path, folder: Path, language: str) -> list[str]:
+def retrieve(pictures: Path, data: Data, folder: Path, language: str) -> list[str]:
     """Return a caption from `data` for each of `pictures`. `folder` has the data's features."""
     from sklearn.neighbors import NearestNeighbors
 

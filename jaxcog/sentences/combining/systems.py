@@ -7,7 +7,7 @@ from typing import Any
 from jaxcog.config import Config, load_config
 from jaxcog.data.extras import NO_EXTRAS, extras_by_word
 from jaxcog.data.formats.text import read_lines
-from jaxcog.data.read import read_corpus
+from jaxcog.data.read import Data, read_corpus
 from jaxcog.data.selection import asked_directions, completed
 from jaxcog.exceptions import JaxcogError, unknown
 from jaxcog.sentences import moses
@@ -24,7 +24,7 @@ def combine(
     *,
     dev: Sequence[Path] = (),
     dev_reference: Path | None = None,
-    data: Path | None = None,
+    data: Data = None,
     direction: str | None = None,
     sources: Path | None = None,
     images: Path | None = None,
@@ -46,7 +46,7 @@ def combine(
             raise JaxcogError("The classifier needs a --dev for each output, and --dev-reference.")
         known = read_pools(dev)
         return agreement.by_classifier(pools, known, _lines(dev_reference, len(known)))
-    if not (data and direction and sources):
+    if data is None or not (direction and sources):
         raise JaxcogError(f"--by {by} needs --train, --direction and --input.")
     config = load_config("wmt18-tagger", **{**(settings or {}), "directions": direction})
     return _by_sense(pools, by, data, config, _lines(sources, len(pools)), images)
@@ -59,7 +59,7 @@ def _lines(path: Path, count: int) -> list[str]:
 
 
 def _by_sense(
-    pools: list[Pool], by: str, data: Path, config: Config, lines: list[str], images: Path | None
+    pools: list[Pool], by: str, data: Data, config: Config, lines: list[str], images: Path | None
 ) -> list[str]:
     if bool(images) != bool(config.images):
         raise JaxcogError("Give both --images for the input and --set images=FOLDER, or neither.")

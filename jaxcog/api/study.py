@@ -7,6 +7,8 @@ from typing import Any
 
 from jaxcog.analysis.probes.results import result_path, save_result
 from jaxcog.analysis.probes.running import run_probe
+from jaxcog.api.arguments import Place, Preset
+from jaxcog.data.read import Data
 from jaxcog.engine.settings import SETUPS
 from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.jobs.request import Request, resolve
@@ -24,9 +26,7 @@ PROBES = (
 MAIN = "m-nmt+m"
 
 
-def plan_study(
-    data: Path | None, out: Path, preset: str | None, settings: dict[str, Any]
-) -> list[Request]:
+def plan_study(data: Data, out: Path, preset: Preset, settings: dict[str, Any]) -> list[Request]:
     """Return a run for each setup, in a folder of its name. What is there already is resumed."""
     if "setup" in settings:
         raise JaxcogError("reproduce trains every setup, so leave `setup` out.")
@@ -52,28 +52,38 @@ def _is_stored(run: Run, probe: str, others: Sequence[str]) -> bool:
 
 
 def reproduce(
-    data: Path | None,
-    out: Path,
-    preset: str | None,
-    settings: dict[str, Any],
-    sets: Path | None = None,
+    data: Data = None,
+    *,
+    out: Place,
+    config: Preset = None,
+    sets: Data = None,
     force: bool = False,
+    progress: bool = True,
+    **settings: Any,
 ) -> list[Run]:
-    """Train every setup, run the probes and write the report. Return a run for each setup."""
-    requests = plan_study(data, out, preset, settings)
+    """Redo the paper: train all seven setups, run the probes, and write `OUT/report.html`.
+
+    What is in `out` already is resumed. `sets` is for `probe`, and the rest is as in `train`.
+
+    Returns:
+        A run for each setup.
+    """
+    out = Path(out)
+    requests = plan_study(data, out, config, settings)
     from jaxcog.jobs.training import train_runs
     from jaxcog.reporting.page import check_report, write_report
 
     check_report(out / "report.html", out / "figures", force)
     with locked(out):
         for request in requests:
-            train_runs([request], request.folder.path, is_shown=True)
-        runs = {request.config.setup: Run(request.folder.path, trust=True) for request in requests}
+            train_runs([request], request.folder.path, progress)
+        runs = {request.config.setup: request.run() for request in requests}
         for name, setups in PROBES:
             options = {"sets": sets} if name == "correspondences" else {}
-            if _is_stored(runs[setups[0]], name, setups[1:]) and not options.get("sets"):
+            if _is_stored(runs[setups[0]], name, setups[1:]) and options.get("sets") is None:
                 continue
-            print(f"Probing {', '.join(setups)}: {name}", file=sys.stderr)
+            if progress:
+                print(f"Probing {', '.join(setups)}: {name}", file=sys.stderr)
             try:
                 save_result(
                     runs[setups[0]], name, run_probe(name, [runs[s] for s in setups], **options)

@@ -1,0 +1,110 @@
+"""These are the results of `compare`, `errors` and `probe`. Each is a list of rows, with more."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from jaxcog.data.corpus import Direction
+
+
+class Difference(NamedTuple):
+    """`Difference` is `a` minus `b`.
+
+    A direction's p-value is corrected for all directions, by Holm's method.
+    """
+
+    a: str
+    b: str
+    direction: str  # "mean" for the mean over directions
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+class Comparison(list[Difference]):
+    """`Comparison` has a row for each two systems and each direction, and one for their mean.
+
+    `scores` holds each of the `systems`' `metric` in each of the `directions`.
+    """
+
+    def __init__(
+        self,
+        differences: Iterable[Difference],
+        metric: str,
+        seeds: list[int],
+        systems: list[str],
+        directions: list[Direction],
+        scores: Float[np.ndarray, "system direction"],
+    ) -> None:
+        super().__init__(differences)
+        self.metric, self.seeds, self.systems = metric, seeds, systems
+        self.directions, self.scores, self.has_folds = directions, scores, False
+
+    @property
+    def win_rates(self) -> Float[np.ndarray, "system system"]:
+        """Return the percentage of directions in which the row's system beats the column's."""
+        scores = self.scores if self.metric == "bleu" else -self.scores
+        return 100 * (scores[:, None] > scores[None]).mean(-1)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the comparison as `jaxcog compare --json` prints it."""
+
+        def by_name(table: np.ndarray, columns: Sequence[object]) -> dict[str, dict[str, float]]:
+            rows = zip(self.systems, table.tolist())
+            return {system: dict(zip(map(str, columns), row)) for system, row in rows}
+
+        return {
+            "metric": self.metric,
+            "seeds": self.seeds,
+            "scores": by_name(self.scores, self.directions),
+            "win_rates": by_name(self.win_rates, self.systems),
+            "differences": [difference._asdict() for difference in self],
+        }
+
+
+class Confusion(NamedTuple):
+    """`Confusion` is a gold phone that was predicted as another, with a word in which it was."""
+
+    source: str
+    target: str
+    gold: str  # ∅ is no phone
+    predicted: str
+    kind: str  # close or wrong
+    times: int
+    example_input: str
+    example_gold: str
+    example_prediction: str
+
+
+class Mistakes(list[Confusion]):
+    """`Mistakes` has a row for each confusion in more than one word, the most frequent first.
+
+    `unigrams` and `bigrams` count each direction's aligned phones by their kind.
+    """
+
+    def __init__(self) -> None:
+        self.unigrams: dict[Direction, Counter[str]] = defaultdict(Counter)
+        self.bigrams: dict[Direction, Counter[str]] = defaultdict(Counter)
+
+
+class Measure(NamedTuple):
+    """`Measure` is one cell of a probe's table, for one seed."""
+
+    row: str
+    column: str
+    seed: int
+    value: float
+
+
+class Probed(list[Measure]):
+    """`Probed` has a probe's measures, a `caption` that explains them, and any `points` to plot."""
+
+    def __init__(
+        self, caption: str, measures: Iterable[Measure], points: Sequence[dict[str, Any]] = ()
+    ) -> None:
+        super().__init__(measures)
+        self.caption, self.points = caption, points

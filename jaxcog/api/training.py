@@ -1,0 +1,185 @@
+"""These public functions train, and time or check what would be trained."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxcog.analysis.machine import Speed
+from jaxcog.api.arguments import Callbacks, Place, Preset, RunLike, each_of, listed, path_or_none
+from jaxcog.config import load_config
+from jaxcog.data.read import Data, read_corpus
+from jaxcog.data.selection import completed
+from jaxcog.engine.hardware.startup import join_hosts
+from jaxcog.exceptions import JaxcogError
+from jaxcog.jobs.request import resolve
+from jaxcog.jobs.starting import with_inherited
+from jaxcog.jobs.sweeps import Point, plan_sweep
+from jaxcog.jobs.unread import warn_of_unread
+from jaxcog.runs.run import Run
+
+
+class Rule(NamedTuple):
+    """`Rule` is a rule that an architecture was seen to keep."""
+
+    architecture: str
+    rule: str
+
+
+def train(
+    data: Data = None,
+    *,
+    out: Place | None = None,
+    config: Preset = None,
+    resume: bool = False,
+    progress: bool = True,
+    profile: bool = False,
+    distributed: bool = False,
+    callbacks: Callbacks = (),
+    **settings: Any,
+) -> Run:
+    """Train, decode and score every direction and seed.
+
+    Args:
+        data: A file or folder, a DataFrame, a list of dicts or a `Corpus`. By default, romance9.
+        out: The run's folder. By default, a new one in `runs/`.
+        config: A preset's name, a TOML file or a `Config`.
+        resume: Go on with what is in `out`, or start it.
+        progress: Show progress, on stderr or in a notebook.
+        profile: Write a trace for XProf or Perfetto under `out`.
+        distributed: Join the other hosts of a cluster job.
+        callbacks: Functions that get an `EpochEnd` after each epoch.
+        settings: Changes to the config. `architecture`, `loss` and `optimiser` also take the
+            class or the function itself, and `init` takes a `Run`.
+
+    Returns:
+        The finished run.
+
+    >>> two = jaxcog.train(corpus, out="runs/two", seeds=1, epochs=2, progress=False)
+    >>> [row.epoch for row in two.history]
+    [1, 2]
+    """
+    if distributed:
+        join_hosts()
+    watchers = listed(callbacks)
+    request = resolve(data, path_or_none(out), config, resume, settings)
+    from jaxcog.jobs.training import train_runs
+
+    train_runs([request], request.folder.path, progress, profile, watchers)
+    return request.run()
+
+
+def sweep(
+    data: Data = None,
+    *,
+    vary: Mapping[str, Any] | None = None,
+    points: Iterable[Mapping[str, Any]] = (),
+    random: int = 0,
+    drop: float = 0,
+    out: Place | None = None,
+    config: Preset = None,
+    resume: bool = False,
+    progress: bool = True,
+    profile: bool = False,
+    distributed: bool = False,
+    callbacks: Callbacks = (),
+    **settings: Any,
+) -> list[Point]:
+    """Train several points of settings, each as a run of its own. Other arguments are `train`'s.
+
+    Args:
+        vary: Each setting's or `options.NAME`'s values. Every combination is a point.
+        points: The points themselves, as a dict of settings each.
+        random: Draw so many points from `vary`, whose values may then also be a range, such as
+            "0.1..0.3" or "log:0.001..0.1", or a SciPy distribution.
+        drop: First train every point for a quarter of its epochs, and drop this share of them.
+
+    Returns:
+        The points, the best on dev words first.
+
+    >>> rates = {"learning_rate": [0.0, 0.01]}
+    >>> points = jaxcog.sweep(corpus, vary=rates, seeds=1, epochs=2, progress=False)
+    >>> points[0].settings
+    {'learning_rate': 0.01}
+    """
+    if distributed:
+        join_hosts()
+    watchers, folder = listed(callbacks), path_or_none(out)
+    planned = plan_sweep(
+        data,
+        folder,
+        config,
+        resume,
+        settings,
+        vary=vary or {},
+        listed=points,
+        random=random,
+        drop=drop,
+    )
+    return planned.train(progress, profile, watchers)
+
+
+def merge(*runs: RunLike | Iterable[RunLike], out: Place) -> Run | list[Point]:
+    """Join runs, or sweeps, that differ only in their seeds, in the new folder `out`.
+
+    Returns:
+        The run, or the sweep's points.
+
+    >>> other = jaxcog.train(corpus, config=run.config, seeds=[7], progress=False)
+    >>> jaxcog.merge(run, other, out="runs/both").config.seeds
+    (0, 7)
+    """
+    from jaxcog.jobs import merging
+
+    return merging.merge(list(map(Path, each_of(runs))), Path(out))
+
+
+def bench(
+    data: Data = None, *, config: Preset = None, seconds: float = 10, **settings: Any
+) -> Speed:
+    """Train for about `seconds` as `train` would, then decode, and return the speed of both.
+
+    >>> jaxcog.bench(corpus, seconds=0.1, seeds=1, epochs=2).examples_per_s > 0
+    True
+    """
+    preset, config = config, load_config(config, **with_inherited(config, settings))
+    if config.setup == "smt":
+        raise JaxcogError("bench times the neural setups, and smt is none. Choose another setup.")
+    if not seconds > 0:
+        raise JaxcogError(f"seconds must be more than 0, not {seconds}.")
+    corpus = read_corpus(data, config)
+    config = completed(corpus, config)
+    warn_of_unread([config], preset)
+    from jaxcog.analysis.throughput import measure
+
+    return measure(corpus, config, seconds)
+
+
+def check(
+    architecture: str | type,
+    *,
+    config: Preset = None,
+    on_rule: Callable[[Rule], object] | None = None,
+    **settings: Any,
+) -> list[Rule]:
+    """Test that an architecture keeps the rules that training and beam search rely on.
+
+    Args:
+        architecture: A class, or its name, such as `my_model.py:MyModel`.
+        on_rule: What to call as each rule is seen to hold.
+
+    Returns:
+        The rules. The first one that is broken raises a `JaxcogError`.
+
+    >>> jaxcog.check("gru")[4].rule
+    'padding after a word changes nothing'
+    """
+    checked, rules = load_config(config, **settings | {"architecture": architecture}), []
+    from jaxcog.engine import conformance
+    from jaxcog.models import registry
+
+    for text in conformance.check(registry.architecture(checked.architecture), checked):
+        rules.append(Rule(str(checked.architecture), text))
+        if on_rule:
+            on_rule(rules[-1])
+    warn_of_unread([checked], config)
+    return rules

@@ -1,0 +1,43 @@
+"""These are the results of `fill`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class FilledForm(NamedTuple):
+    """`FilledForm` is a missing form's prediction. `confidence` is its chance of being right."""
+
+    gloss: str
+    variety: str
+    set: str
+    prediction: str
+    confidence: float
+    alternatives: dict[str, float]  # each with its confidence
+    source_forms: dict[str, str]  # by language
+
+
+class DoubtfulForm(NamedTuple):
+    """`DoubtfulForm` is an attested form, ranked from the least likely one given its cognates."""
+
+    rank: int
+    gloss: str
+    variety: str
+    set: str
+    form: str
+    expected: str
+    surprise: float
+    source_forms: dict[str, str]
+
+
+class Filled(list[FilledForm]):
+    """`Filled` has a row for each of the `missing` forms that could be predicted.
+
+    `table` is the table with its gaps filled, as a dict for each row, and `doubts` the attested
+    forms if they were asked for. `files` are those that were written.
+    """
+
+    def __init__(self) -> None:
+        self.missing = 0
+        self.table: list[dict[str, str]] = []
+        self.doubts: list[DoubtfulForm] = []
+        self.files: list[Path] = []

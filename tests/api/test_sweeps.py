@@ -1,0 +1,111 @@
+"""Sweeps of one's own options, of listed and of random points, and those that drop points."""
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from scipy import stats
+
+import jaxcog
+from jaxcog import Config, JaxcogError
+from jaxcog.jobs.programs import programs
+from jaxcog.jobs.search import choose_points
+from jaxcog.jobs.sweeps import plan_sweep
+from jaxcog.models import RecurrentModel
+from tests.support import SMALL, flags, rows
+
+
+class Tempered(RecurrentModel):
+    """Its options bear on the first weights, on training and on decoding."""
+
+    def __init__(self, config, vocabulary, rngs):
+        super().__init__(config, vocabulary, rngs)
+        self.heat, self.width = config.option("heat", 1.0), config.option("width", 1)
+        self.decoder.output.weight[...] *= self.heat
+        self.is_gated = config.option("gate", 0.0) > 0 or None
+        self.raw = float(config.given_options.get("raw", 0))
+
+    def step(self, *given):
+        state, logits = super().step(*given)
+        return state, logits / self.heat
+
+    def sequence(self, *given):
+        return super().sequence(*given) / self.heat
+
+    def side_loss(self, source, memory):
+        return {"size": (memory.summary**2).mean(-1), "one": jnp.ones(len(memory.summary))}
+
+
+def test_an_option_varies_in_one_program_only_if_the_code_can_take_it_so(table, tmp_path):
+    vary = {f"options.{name}": [1, 2] for name in ("heat", "width", "gate", "raw")}
+    given = {"architecture": Tempered, "options": "kept=1"}
+    with pytest.warns(jaxcog.JaxcogWarning):
+        sweep = plan_sweep(
+            table, tmp_path, None, False, given, vary=vary, listed=(), random=0, drop=0
+        )
+    groups = [[request.config for request in group] for _, group in programs(sweep.requests)]
+    assert [[c.option("heat", 0.0) for c in group] for group in groups] == [[1, 2]] * 8
+    assert {c.option("kept", 0) for group in groups for c in group} == {1}
+
+
+def test_a_point_with_a_varied_option_equals_its_run_alone(table, tmp_path):
+    given = SMALL | {"architecture": Tempered, "seeds": 1, "epochs": 2, "progress": False}
+    points = jaxcog.sweep(table, vary={"options.heat": [0.5, 2.0]}, out=tmp_path / "all", **given)
+    hot = jaxcog.load(tmp_path / "all/points/2", architecture=Tempered)
+    alone = jaxcog.train(table, options={"heat": 2.0}, out=tmp_path / "alone", **given)
+    assert {point.settings["options.heat"] for point in points} == {0.5, 2.0}
+    np.testing.assert_allclose(*([row[4:] for row in r.history] for r in (hot, alone)), rtol=0.02)
+    assert np.median(np.subtract(*([p.logprob for p in r.predictions] for r in (hot, alone)))) == (
+        pytest.approx(0, abs=1e-3)
+    )
+    assert hot.history != jaxcog.load(tmp_path / "all/points/1").history
+    # The family's words have 4 or 6 phones, and an end mark.
+    assert all(1 / 7 < row.one_loss < 1 / 5 and row.size_loss > 0 for row in hot.history)
+    with pytest.raises(JaxcogError, match="not jaxcog's"):
+        jaxcog.load(hot).predict("p a", "L0")
+
+
+def test_random_points_lie_in_their_ranges_and_are_the_same_each_time():
+    vary = {
+        "learning_rate": "log:1e-4..1e-1",
+        "hidden": ["8..10"],
+        "dropout": stats.uniform(0.2, 0.1),
+        "options.beta": np.array([0.5, 2]),
+    }
+    values, points = choose_points(Config(), vary, (), 200)
+    assert (values, points) == choose_points(Config(), vary, (), 200)
+    assert (set(values["hidden"]), set(values["options.beta"])) == ({8, 9, 10}, {0.5, 2})
+    assert 0.2 <= min(values["dropout"]) < max(values["dropout"]) <= 0.3
+    rates = np.log10([point["learning_rate"] for point in points])
+    assert stats.kstest(rates, stats.uniform(-4, 3).cdf).pvalue > 0.01
+
+
+@pytest.mark.parametrize(
+    ("vary", "listed", "random", "message"),
+    [
+        ({"dropout": "0..0.5"}, (), 0, "--random"),
+        ({"dropout": "0.5..0.1"}, (), 2, "no range"),
+        ({"dropout": [0.1]}, [{"dropout": 0.2}], 0, "set by a point"),
+        ({}, [{"folds": 2}], 0, "cannot vary"),
+        ({"loss": [lambda w: 1, lambda w: 2]}, (), 0, "name of its own"),
+    ],
+)
+def test_wrong_points_name_the_cause(vary, listed, random, message):
+    with pytest.raises(JaxcogError, match=message):
+        choose_points(Config(), vary, listed, random)
+
+
+def test_a_listed_sweep_drops_its_worst_point_and_keeps_the_other_as_if_alone(
+    run, table, tmp_path, cli
+):
+    out, points = tmp_path / "sweep", ("--point", "learning_rate=0, clip=1", "--point", "clip=5")
+    command = "sweep", table, "--out", out, *points, "--drop", 0.5, *flags(**SMALL)
+    assert "were dropped" in cli(*command)[1]
+    assert [row["run"] for row in rows(out / "sweep.tsv")] == ["points/2", "trials/1"]
+    assert jaxcog.load(out / "points/2").scores == run.scores
+    assert max(row.epoch for row in jaxcog.load(out / "trials/1").history) == SMALL["epochs"] // 4
+    assert "Training" not in cli(*command, "--resume")[2]
+    merged = jaxcog.merge(out, out, out=tmp_path / "merged")
+    assert [(p.settings["learning_rate"], p.is_dropped) for p in merged] == [
+        (0.03, False),
+        (0, True),
+    ]
