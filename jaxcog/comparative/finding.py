@@ -1,0 +1,35 @@
+"""Choose the languages of `jaxcog correspondences`, and gather their rules."""
+
+import re
+from collections import Counter
+
+from jaxcog.comparative.evidence import Evidence
+from jaxcog.comparative.rows import Rules
+from jaxcog.data.draft import Reading
+from jaxcog.data.names import one_of, spelt_as_in
+from jaxcog.exceptions import JaxcogError
+
+
+def ancestor_in(reading: Reading, named: str) -> str | None:
+    """Return the ancestor: that of the settings, or one whose forms are starred or name says so."""
+    languages = reading.corpus.languages
+    if (named := spelt_as_in(languages, named)) in languages:
+        return named
+    stars = Counter[str]()
+    for form, entry in reading.records:
+        stars[form.language] += 1 if entry.word.cell.startswith("*") else -1
+    found = [n for n in languages if stars[n] > 0 or re.match("proto", n, re.IGNORECASE)]
+    return max(found, key=lambda name: len(reading.corpus.sets[name]), default=None)
+
+
+def find_rules(evidence: Evidence, source: str, target: str | None) -> Rules:
+    corpus = evidence.corpus
+    if corpus.is_sentences:
+        raise JaxcogError("Sound correspondences are between words, and this data has sentences.")
+    source = one_of(corpus.languages, source)
+    asked = [one_of(corpus.languages, target)] if target else corpus.languages
+    if not (targets := [name for name in asked if evidence.shared(source, name)]):
+        other = target if target and asked != [source] else "another language"
+        raise JaxcogError(f"{source} shares no cognate set with {other}.")
+    found = [evidence.between(source, name) for name in targets]
+    return Rules((evidence.row(one, rule) for one in found for rule in one.rules), source, targets)

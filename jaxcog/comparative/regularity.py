@@ -1,0 +1,127 @@
+"""Score how irregular each sound of an attested word is, by counts from the other words."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from jaxcog.comparative.alignment import GAP, sounds_of
+from jaxcog.comparative.classes import EDGE, kind_of
+from jaxcog.comparative.evidence import Evidence
+from jaxcog.data.corpus import Phones
+
+SMOOTHING = 2.0  # the weight, in words, of what is expected before any is counted
+# Cognates are related, so that n of them say only as much as n to this power would apart.
+INDEPENDENCE = 0.5
+
+
+class Oddity(NamedTuple):
+    """`Oddity` is the one change that would make a word most regular."""
+
+    nats: float  # by how much
+    mended: Phones
+
+
+class Regularity:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self._columns = cache(self._count_columns)
+        self._bigrams = cache(self._count_bigrams)
+
+    def oddity(self, cognates: Mapping[str, Phones], language: str, word: Phones) -> Oddity:
+        """Try each phone in place of each other, none, one more, and two swapped.
+
+        A change is judged by how well the cognates' phones then follow from the word's, and by
+        how usual its neighbours are in the language. The word's own counts are left out.
+        """
+        sounds, witnesses = sounds_of(word), self.evidence.witnesses(cognates, language)
+        phones = list(self._bigrams(language)[1])
+        # Even places are between the sounds, and odd ones are the sounds.
+        seen: list[list[tuple[str, str]]] = [[] for _ in range(2 * len(sounds) + 1)]
+        own: dict[str, Counter] = {}
+        for source, other in witnesses.items():
+            aligner = self.evidence.between(source, language).align
+            own[source] = Counter(_with_empty_places(aligner(other, word)))
+            if len(aligner(other, word)) == len(columns := aligner.whole(other, word)):
+                for place, column in enumerate(_with_empty_places(columns)):
+                    seen[place].append((source, column[0]))
+            else:  # only one of the two has some morpheme, which says nothing of its sounds
+                for place, column in enumerate(_with_empty_places(columns)):
+                    seen[place] += [(source, column[0])] * (GAP not in column)
+
+        def follows(place: int, phone: str) -> float:
+            logprobs = [self._logprob(s, language, (a, phone), own[s]) for s, a in seen[place]]
+            return sum(logprobs) / max(len(logprobs), 1) ** (1 - INDEPENDENCE)
+
+        own_bigrams = Counter(_bigrams_in(sounds))
+        usual = self._usual(language, sounds, own_bigrams)
+        now = [follows(p, sounds[p // 2] if p % 2 else GAP) for p in range(len(seen))]
+        changes: dict[Phones, float] = {}
+        for place in range(len(seen)):
+            start, end = place // 2, (place + 1) // 2
+            for phone in (*phones, GAP):
+                mended = (*sounds[:start], *[phone] * (phone != GAP), *sounds[end:])
+                if phone != EDGE and mended != sounds and mended:
+                    changes[mended] = max(changes.get(mended, -math.inf), follows(place, phone) - now[place])
+            if place % 2 and end < len(sounds) and sounds[start] != sounds[end]:
+                swapped = (*sounds[:start], sounds[end], sounds[start], *sounds[end + 1 :])
+                gain = follows(place, sounds[end]) + follows(place + 2, sounds[start])
+                changes[swapped] = gain - now[place] - now[place + 2]
+        # A shorter word is likelier for its length alone, which is no sign of a mistake.
+        per_phone = usual / (len(sounds) + 1)
+        for mended in changes:
+            changes[mended] += self._usual(language, mended, own_bigrams) - usual
+            changes[mended] -= per_phone * min(0, len(mended) - len(sounds))
+        best = max(changes, key=changes.__getitem__, default=sounds)
+        return Oddity(changes.get(best, 0.0), best)
+
+    def _logprob(self, source: str, language: str, column: tuple[str, str], own: Counter) -> float:
+        """Return how likely a cognate's phone is, given the word's."""
+        columns, sources, targets = self._columns(source, language)
+        theirs, ours = column
+        given = targets[ours] - sum(n for (_, phone), n in own.items() if phone == ours)
+        share = (sources[theirs] + 1) / (sources.total() + len(sources))
+        is_alike = kind_of(theirs) == kind_of(ours) or GAP in column
+        prior = 0.3 * (theirs == ours) + share * (1 if is_alike else 0.2)
+        count = max(columns[column] - own[column], 0)
+        return math.log((count + SMOOTHING * prior) / (max(given, count) + SMOOTHING))
+
+    def _usual(self, language: str, sounds: Phones, own: Counter) -> float:
+        """Return a word's log-probability by its language's pairs of phones."""
+        pairs, phones = self._bigrams(language)
+        total, logprob = phones.total(), 0.0
+        for first, second in _bigrams_in(sounds):
+            prior = max(phones[second] - 1, 0.1) / total
+            count = max(pairs[first, second] - own[first, second], 0)
+            logprob += math.log((count + 4 * SMOOTHING * prior) / (phones[first] + 4 * SMOOTHING))
+        return logprob
+
+    def _count_columns(self, source: str, language: str) -> tuple[Counter, Counter, Counter]:
+        aligned = self.evidence.between(source, language).columns
+        columns = Counter(column for one in aligned for column in _with_empty_places(one))
+        sides: dict[int, Counter] = defaultdict(Counter)
+        for column, count in columns.items():
+            for side, phone in enumerate(column):
+                sides[side][phone] += count
+        return columns, sides[0], sides[1]
+
+    def _count_bigrams(self, language: str) -> tuple[Counter, Counter]:
+        words = dict.fromkeys(map(sounds_of, self.evidence.corpus.words(language)))
+        pairs = Counter(pair for word in words for pair in _bigrams_in(word))
+        return pairs, Counter(phone for word in words for phone in (*word, EDGE))
+
+
+def _bigrams_in(sounds: Phones) -> list[tuple[str, str]]:
+    return list(zip((EDGE, *sounds), (*sounds, EDGE)))
+
+
+def _with_empty_places(columns: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Return one column for each target phone, and one for each place before or after it."""
+    found = [(GAP, GAP)]
+    for column in columns:
+        if column[1] == GAP:
+            found[-1] = column
+        else:
+            found += [column, (GAP, GAP)]
+    return found

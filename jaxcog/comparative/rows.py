@@ -1,0 +1,79 @@
+"""These are the results of `correspondences`, and the reasons for a prediction."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypedDict
+
+# A dict, since `from` cannot be the name of a field.
+Correspondence = TypedDict(
+    "Correspondence",
+    {
+        "source": str,
+        "target": str,
+        "from": str,
+        "to": str,
+        "context": str,
+        "count": int,
+        "total": int,
+        "share": float,
+        "examples": list[str],
+        "exceptions": list[str],
+    },
+)
+Correspondence.__doc__ = """`Correspondence` is a rule `from > to / context`, as a dict.
+
+It holds in `count` of the `total` places that fit its context and no earlier rule's. ∅ is no phone,
+and # the word's edge. The first few `examples` and `exceptions` are given.
+"""
+EVIDENCE = "These are the data's evidence for a prediction, and not the network's workings."
+
+
+class Pattern(NamedTuple):
+    """`Pattern` is a row of sounds that go together in all the languages, as LingRex finds it."""
+
+    sounds: dict[str, str]  # by language; one that attests none is left out
+    times: int
+    sets: list[str]
+
+
+class Rules(list[Correspondence]):
+    """`Rules` has a row for each correspondence from the `source` language to the `targets`.
+
+    `patterns` has those of all languages at once, if they were asked for.
+    """
+
+    def __init__(self, rows: Iterable[Correspondence], source: str, targets: Sequence[str]) -> None:
+        super().__init__(rows)
+        self.source, self.targets = source, list(targets)
+        self.patterns: list[Pattern] = []
+
+
+class Support(NamedTuple):
+    """`Support` is the best evidence for one predicted phone. It is empty where there is none."""
+
+    phone: str
+    language: str
+    rule: str
+    times: int  # that the rule holds, in the `total` places where it could
+    total: int
+    example: str
+    strength: float  # from 0 to 1, over all the cognates
+
+
+class Reason(NamedTuple):
+    """`Reason` is the data's evidence for a prediction, and not the network's workings."""
+
+    aligned: dict[str, list[str]]  # the prediction and then its cognates, by language; ∅ is a gap
+    phones: list[Support]
+    least_sure: int  # its index in `phones`
+
+    def __str__(self) -> str:
+        lines = [f"{name}: {' '.join(row)}" for name, row in self.aligned.items()]
+        return "\n".join([*lines, *self.lines()])
+
+    def lines(self) -> list[str]:
+        """Return a line of plain words for each phone."""
+        return [
+            f"{phone}{' (least sure)' * (index == self.least_sure)}: "
+            + (f"{language} {rule}, {times} of {total}, as in {example}" if rule else "no parallel")
+            for index, (phone, language, rule, times, total, example, _) in enumerate(self.phones)
+        ]

@@ -1,0 +1,130 @@
+"""Find the regular correspondences from one language to another, with their contexts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxcog.comparative.alignment import GAP, Aligner, Column
+from jaxcog.comparative.classes import EDGE
+from jaxcog.comparative.contexts import Candidates, Context, Neighbours
+from jaxcog.data.corpus import Corpus, Direction, Form
+
+# A reflex that no context explains is listed beside the usual one if it is this common.
+LEAST_SHARE, LEAST_COUNT = 0.1, 3
+# Where a change and its absence can both be given a context, the change gets it.
+UNCHANGED_WEIGHT, UNCHANGED_COST = 0.8, 4.0
+
+
+class Site(NamedTuple):
+    """`Site` is a source phone with its reflex, or the place between two with what is put there."""
+
+    phone: str
+    reflex: str
+    before: Neighbours
+    after: Neighbours
+    pair: int = -1  # among the direction's cognates
+
+
+class Rule(NamedTuple):
+    phone: str
+    reflex: str
+    context: Context
+    examples: list[Site]
+    exceptions: list[Site]  # the other sites of its context
+
+    def __str__(self) -> str:
+        return f"{self.phone} > {self.reflex} / {self.context}".removesuffix(" / ")
+
+    @property
+    def total(self) -> int:
+        return len(self.examples) + len(self.exceptions)
+
+    @property
+    def share(self) -> float:
+        return len(self.examples) / self.total
+
+
+def sites_in(columns: Sequence[Column], pair: int = -1) -> Iterator[Site]:
+    """Yield the place before each source phone, the phone, and at last the place after them all."""
+    word = [EDGE, EDGE, *(source for source, _ in columns if source != GAP), EDGE, EDGE]
+    at, inserted = 2, []
+    for source, target in (*columns, (EDGE, "")):
+        if source == GAP:
+            inserted.append(target)
+            continue
+        before = word[at - 1], word[at - 2]
+        yield Site(GAP, " ".join(inserted) or GAP, before, (word[at], word[at + 1]), pair)
+        if target:
+            yield Site(source, target, before, (word[at + 1], word[at + 2]), pair)
+        at, inserted = at + 1, []
+
+
+class Correspondences:
+    """`Correspondences` holds one direction's aligned cognates, and finds its rules on demand."""
+
+    def __init__(self, corpus: Corpus, direction: Direction) -> None:
+        forms = [(corpus.forms[s], corpus.forms[t]) for s, t, _ in corpus.pairs(direction).tolist()]
+        # A pair of words that several sets share is one witness.
+        distinct = {(source.phones, target.phones): (source, target) for source, target in forms}
+        self.direction, self.align = direction, Aligner(list(distinct))
+        self.pairs: list[tuple[Form, Form]] = list(distinct.values())
+        self.columns = [self.align(*words) for words in distinct]
+        self.sites: dict[str, list[Site]] = defaultdict(list)
+        for pair, columns in enumerate(self.columns):
+            for site in sites_in(columns, pair):
+                self.sites[site.phone].append(site)
+        self.rules_of = cache(lambda phone: _rules(phone, self.sites.get(phone, [])))
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [rule for phone in sorted(self.sites) for rule in self.rules_of(phone)]
+
+    def rule_for(self, site: Site) -> Rule | None:
+        """Return the rule that gives a site its reflex, if the data has one."""
+        for rule in self.rules_of(site.phone):
+            if rule.context.holds(site.before, site.after):
+                if rule.reflex == site.reflex:
+                    return rule
+                if str(rule.context) and rule.share > 0.5:
+                    break
+        return None
+
+
+def _rules(phone: str, sites: list[Site]) -> list[Rule]:
+    """Take the best context, set its sites aside, and go on. What is left has no context.
+
+    A change that is the exception even in its context, as among many loans, takes only its own.
+    """
+    rules, is_open = [], np.ones(len(sites), bool)
+    reflexes = np.array([site.reflex for site in sites])
+    counts = Counter(reflexes.tolist())
+    common = [r for r, count in counts.items() if count >= LEAST_COUNT and (phone, r) != (GAP, GAP)]
+    candidates = None
+    if common and len(counts) > 1:
+        candidates = Candidates([s.before for s in sites], [s.after for s in sites], phone)
+
+    def rule(reflex: str, context: Context, is_inside: np.ndarray) -> Rule:
+        inside = [sites[index] for index in np.flatnonzero(is_inside & is_open)]
+        examples = [site for site in inside if site.reflex == reflex]
+        return Rule(phone, reflex, context, examples, [s for s in inside if s.reflex != reflex])
+
+    while candidates:
+        sizes = candidates.counts(is_open)
+        found = {r: best for r in common if (best := candidates.best(is_open, sizes, reflexes == r))}
+        if not found:
+            break
+        scores = {reflex: best.score for reflex, best in found.items()}
+        if phone in scores:
+            scores[phone] = UNCHANGED_WEIGHT * scores[phone] - UNCHANGED_COST
+        reflex = max(scores, key=scores.__getitem__)
+        rules.append(rule(reflex, *found[reflex][1:]))
+        is_open &= ~(found[reflex].is_inside & ((reflexes == reflex) | (rules[-1].share > 0.5)))
+    rules = [one for one in rules if one.share >= LEAST_SHARE]
+    left = Counter(reflexes[is_open].tolist())
+    for rank, (reflex, count) in enumerate(left.most_common() if phone != GAP else ()):
+        if (rank == 0 and count > 1) or count >= max(LEAST_COUNT, LEAST_SHARE * left.total()):
+            rules.append(rule(reflex, Context(), is_open))
+    return rules
