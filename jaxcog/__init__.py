@@ -14,6 +14,7 @@ from jaxcog.api import (
     combine,
     compare,
     convert,
+    correspondences,
     errors,
     evaluate,
     extend,
@@ -34,6 +35,7 @@ from jaxcog.api import (
 from jaxcog.api.outputs import SystemScore
 from jaxcog.api.predicting import Predictions
 from jaxcog.api.training import Rule
+from jaxcog.comparative.rows import Correspondence, Pattern, Reason, Rules, Support
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Form, Language
 from jaxcog.data.inspection import Inspection
@@ -49,6 +51,7 @@ __all__ = [
     "Config",
     "Confusion",
     "Corpus",
+    "Correspondence",
     "Difference",
     "DoubtfulForm",
     "Encoding",
@@ -63,16 +66,20 @@ __all__ = [
     "Language",
     "Measure",
     "Mistakes",
+    "Pattern",
     "Point",
     "Predicted",
     "Prediction",
     "Predictions",
     "Probed",
+    "Reason",
     "Rule",
+    "Rules",
     "Run",
     "Score",
     "Speed",
     "SplitPair",
+    "Support",
     "SystemScore",
     "bench",
     "build",
@@ -80,6 +87,7 @@ __all__ = [
     "combine",
     "compare",
     "convert",
+    "correspondences",
     "errors",
     "evaluate",
     "extend",

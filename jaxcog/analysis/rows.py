@@ -1,7 +1,7 @@
 """These are the results of `compare`, `errors` and `probe`. Each is a list of rows, with more."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,20 @@ class Comparison(list[Difference]):
         """Return the percentage of directions in which the row's system beats the column's."""
         scores = self.scores if self.metric == "bleu" else -self.scores
         return 100 * (scores[:, None] > scores[None]).mean(-1)
+
+    @property
+    def ranking(self) -> list[str]:
+        """Return the systems by their mean scores, the best first."""
+        means = self.scores.mean(1) * (-1 if self.metric == "bleu" else 1)
+        return [self.systems[index] for index in np.argsort(means, kind="stable")]
+
+    def between(self, a: str, b: str) -> list[Difference]:
+        """Return `a` minus `b` in each direction, and last in the mean."""
+        return [row for row in self if row[:2] == (a, b)] or [
+            Difference(a, b, row.direction, -row.difference, -row.high, -row.low, row.p)
+            for row in self
+            if row[:2] == (b, a)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the comparison as `jaxcog compare --json` prints it."""
@@ -101,10 +115,17 @@ class Measure(NamedTuple):
 
 
 class Probed(list[Measure]):
-    """`Probed` has a probe's measures, a `caption` that explains them, and any `points` to plot."""
+    """`Probed` has a probe's measures, a `caption` that explains them, and any `points` to plot.
+
+    `counts` says how many items a seed was tested on, for each column.
+    """
 
     def __init__(
-        self, caption: str, measures: Iterable[Measure], points: Sequence[dict[str, Any]] = ()
+        self,
+        caption: str,
+        measures: Iterable[Measure],
+        points: Sequence[dict[str, Any]] = (),
+        counts: Mapping[str, int] | None = None,
     ) -> None:
         super().__init__(measures)
-        self.caption, self.points = caption, points
+        self.caption, self.points, self.counts = caption, points, dict(counts or {})

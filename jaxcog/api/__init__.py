@@ -5,8 +5,9 @@ JAX is imported only once there is work for it.
 
 from jaxcog.api.analysis import compare, errors, probe, report
 from jaxcog.api.data import build, convert, extend, inspect, read_corpus
+from jaxcog.api.linguist import correspondences, fill
 from jaxcog.api.outputs import combine, retrieve, score
-from jaxcog.api.predicting import evaluate, fill, load, predict
+from jaxcog.api.predicting import evaluate, load, predict
 from jaxcog.api.study import reproduce
 from jaxcog.api.training import bench, check, merge, sweep, train
 
@@ -17,6 +18,7 @@ __all__ = [
     "combine",
     "compare",
     "convert",
+    "correspondences",
     "errors",
     "evaluate",
     "extend",

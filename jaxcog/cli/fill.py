@@ -17,15 +17,20 @@ def fill(
         Path | None, Option(metavar="DATA", help="Learn from this. Default: from TABLE.")
     ] = None,
     run_path: Annotated[
-        Path | None, Option("--run", metavar="RUN", help="Use this run, and train nothing.")
+        Path | None, Option("--run", metavar="RUN", help="Predict with this run, and train none.")
     ] = None,
     keep: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the run that is trained, for --run.")
     ] = None,
     doubtful: Annotated[
         Path | None,
-        Option(metavar="TABLE", help="Also rank the attested forms, least likely first."),
+        Option(metavar="TABLE", help="Also rank the attested forms, most doubtful first."),
     ] = None,
+    page: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="Also write the correspondences, sets and doubts here."),
+    ] = None,
+    source: o.From = None,
     n_best: Annotated[int, Option(metavar="K", min=1, help="Candidates for each form.")] = 5,
     preset: o.Preset = None,
     sheet: o.Sheet = None,
@@ -38,8 +43,8 @@ def fill(
 ) -> None:
     """Predict the ? cells of a cognate table, or the concepts that a wordlist's varieties lack.
 
-    Beside a filled table goes OUT-candidates, with alternatives and confidences. For a wordlist,
-    OUT is that sheet.
+    A workbook comes back whole, with its predictions coloured. Beside a filled table goes
+    OUT-candidates, with alternatives, confidences and reasons. For a wordlist, OUT is that sheet.
     """
     flags = {"sheet": sheet, "columns": columns, "cognates": cognates, "phonetize": phonetize}
     settings = o.settings(flags) | (
@@ -53,6 +58,8 @@ def fill(
         run=run_path,
         keep=keep,
         doubtful=doubtful,
+        page=page,
+        source=source,
         config=preset,
         trust=trust,
         force=force,

@@ -68,6 +68,14 @@ Columns = Annotated[
         help=f"Say what a column holds: {', '.join(ROLES)}. May be repeated.",
     ),
 ]
+From = Annotated[
+    str | None,
+    Option(
+        "--from",
+        metavar="LANGUAGE",
+        help="Where correspondences start. Default: the ancestor, or the best attested language.",
+    ),
+]
 Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
 Phonetize = Annotated[
     bool, Option("--phonetize", help="The words are spelling: read them with eSpeak NG.")

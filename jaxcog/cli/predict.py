@@ -9,6 +9,7 @@ from jaxcog.cli import options as o
 from jaxcog.data.formats.text import read_lines
 from jaxcog.data.phones import clean
 from jaxcog.exceptions import JaxcogError
+from jaxcog.reporting.sound_tables import reason_as_text
 
 
 def predict(
@@ -33,6 +34,9 @@ def predict(
     phonetize: o.Phonetize = False,
     images: o.Features = None,
     extras: o.Extras = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Give the data's evidence for each predicted phone.")
+    ] = False,
     changes: o.Decoding = None,
     trust: o.Trust = False,
     as_json: o.Json = False,
@@ -59,19 +63,25 @@ def predict(
         fold=fold,
         phonetize=phonetize,
         extras=arrays,
-    ).by_word
+        explain=explain,
+    )
+    reasons = iter(found.reasons)
     if as_json:
         rows = [
-            row._asdict() | ({"line": line} if file else {})
-            for line, predictions in enumerate(found, 1)
+            row._asdict()
+            | ({"line": line} if file else {})
+            | ({"reason": next(reasons).to_dict()} if explain else {})
+            for line, predictions in enumerate(found.by_word, 1)
             for row in predictions
         ]
         o.print_json(rows)
         return
-    for word, predictions in zip(words, found):
+    for word, predictions in zip(words, found.by_word):
         lines = [
             row.prediction if target and n_best == 1
             else f"{clean(word)}\t{row.target}\t{row.rank}\t{row.prediction}\t{row.logprob:.3f}"
             for row in predictions
         ]  # fmt: skip
+        if explain:
+            lines = [f"{line}\n{reason_as_text(next(reasons))}" for line in lines]
         sys.stdout.write("\n".join(lines) + "\n")

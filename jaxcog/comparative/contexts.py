@@ -61,11 +61,15 @@ class Found(NamedTuple):
 class Candidates:
     """`Candidates` holds every context that tells some of one phone's sites from others."""
 
-    def __init__(self, before: Sequence[Neighbours], after: Sequence[Neighbours], phone: str) -> None:
+    def __init__(
+        self, before: Sequence[Neighbours], after: Sequence[Neighbours], phone: str
+    ) -> None:
         is_vowel = kind_of(phone) == "V"
         self.lefts, self.left = _sides(before, True, is_vowel)
         self.rights, self.right = _sides(after, False, is_vowel)
-        self.costs = np.add.outer(*([side.cost for side in sides] for sides in (self.lefts, self.rights)))
+        self.costs = np.add.outer(
+            *([side.cost for side in sides] for sides in (self.lefts, self.rights))
+        )
         self._is_consonant = kind_of(phone) == "C"
 
     def counts(self, is_counted: Bool[np.ndarray, "site"]) -> Float[np.ndarray, "left right"]:
@@ -81,7 +85,11 @@ class Candidates:
 
         A context's score is its gain in log-likelihood, less the cost of naming it.
         """
-        hits, total, wanted = self.counts(is_open & has_reflex), is_open.sum(), (is_open & has_reflex).sum()
+        hits, total, wanted = (
+            self.counts(is_open & has_reflex),
+            is_open.sum(),
+            (is_open & has_reflex).sum(),
+        )
         is_enriched = (hits >= 3) & (sizes < total)
         is_enriched &= hits * (total - sizes) >= LEAST_RATIO * sizes * (wanted - hits)
         gains = _fit(hits, sizes) + _fit(wanted - hits, total - sizes) - _fit(wanted, total)

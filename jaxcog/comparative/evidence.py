@@ -14,7 +14,7 @@ from jaxcog.data.corpus import Corpus, Direction, Form, Phones
 from jaxcog.data.phones import UNSEGMENTED
 
 MOST_WITNESSES = 8  # for a word: the cognates of the languages that share most sets with its own
-EXAMPLES, EXCEPTIONS = 5, 20  # in a row
+EXAMPLES, EXCEPTIONS = 10, 30  # in a row
 
 
 class Evidence:
@@ -29,13 +29,17 @@ class Evidence:
 
     def witnesses(self, cognates: Mapping[str, Phones], target: str) -> dict[str, Phones]:
         """Return the cognates that the data has most to say about, in their own order."""
-        known = [name for name in cognates if self.shared(name, target) and sounds_of(cognates[name])]
+        known = [
+            name for name in cognates if self.shared(name, target) and sounds_of(cognates[name])
+        ]
         best = sorted(known, key=lambda name: -self.shared(name, target))[:MOST_WITNESSES]
         return {name: cognates[name] for name in known if name in best}
 
     def aligned(self, language: str, word: Phones, others: Sequence[Form]) -> list[list[str]]:
         """Return a row for a word, and for each of its cognates."""
-        pairwise = [self._aligner(form.language, language).whole(form.phones, word) for form in others]
+        pairwise = [
+            self._aligner(form.language, language).whole(form.phones, word) for form in others
+        ]
         return stacked(pairwise) if others else [list(sounds_of(word))]
 
     def aligned_set(self, forms: Sequence[Form]) -> list[list[str]]:
@@ -86,12 +90,6 @@ class Evidence:
             return "".join(form.phones).replace("+", "-").replace("_", " ")
         return " ".join(form.phones)
 
-    @cached_property
-    def reference(self) -> str:
-        """This is the language that has most cognates in the others."""
-        languages = self.corpus.languages
-        return max(languages, key=lambda name: sum(self.shared(name, other) for other in languages))
-
     def _aligner(self, source: str, target: str) -> Aligner:
         return self.between(source, target).align if self.shared(source, target) else self._plain
 
@@ -117,7 +115,9 @@ class Evidence:
         nearest = min(others, key=lambda pair: Levenshtein.distance(*(f.phones for f in pair)))
         counts = len(rule.examples), rule.total
         strength = counts[0] / (counts[1] + 1)
-        return Support(phone, found.direction.source, str(rule), *counts, self._example(nearest), strength)
+        return Support(
+            phone, found.direction.source, str(rule), *counts, self._example(nearest), strength
+        )
 
 
 def _pooled(phone: str, votes: Sequence[Support]) -> Support:

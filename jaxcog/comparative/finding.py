@@ -10,16 +10,23 @@ from jaxcog.data.names import one_of, spelt_as_in
 from jaxcog.exceptions import JaxcogError
 
 
-def ancestor_in(reading: Reading, named: str) -> str | None:
-    """Return the ancestor: that of the settings, or one whose forms are starred or name says so."""
-    languages = reading.corpus.languages
-    if (named := spelt_as_in(languages, named)) in languages:
-        return named
+def source_of(
+    reading: Reading, evidence: Evidence, ancestor: str, target: str | None = None
+) -> str:
+    """Return the language that correspondences start from, if the user names none.
+
+    That is the `ancestor`, or one whose stars or name show it to be one, or the best attested.
+    """
+    languages = [*reading.corpus.languages]
+    if len(languages) > 1 and target:
+        languages.remove(one_of(languages, target))
+    if (ancestor := spelt_as_in(languages, ancestor)) in languages:
+        return ancestor
     stars = Counter[str]()
     for form, entry in reading.records:
         stars[form.language] += 1 if entry.word.cell.startswith("*") else -1
     found = [n for n in languages if stars[n] > 0 or re.match("proto", n, re.IGNORECASE)]
-    return max(found, key=lambda name: len(reading.corpus.sets[name]), default=None)
+    return max(found or languages, key=lambda a: sum(evidence.shared(a, b) for b in languages))
 
 
 def find_rules(evidence: Evidence, source: str, target: str | None) -> Rules:

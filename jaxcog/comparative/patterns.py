@@ -41,7 +41,9 @@ def find_patterns(evidence: Evidence) -> list[Pattern]:
     phone_of = {value: phone for phone, value in code.items()}
     patterns = []
     for (_, sounds), sites in found.clusters.items():
-        by_number = sorted((int(language[1:]), sound) for language, sound in zip(found.cols, sounds))
+        by_number = sorted(
+            (int(language[1:]), sound) for language, sound in zip(found.cols, sounds)
+        )
         own_sounds = {corpus.languages[i]: phone_of[s] for i, s in by_number if s in phone_of}
         own_sets = list(dict.fromkeys(names[number - 1] for number, _ in sites))
         patterns.append(Pattern(own_sounds, len(sites), own_sets))

@@ -63,7 +63,9 @@ class Regularity:
             for phone in (*phones, GAP):
                 mended = (*sounds[:start], *[phone] * (phone != GAP), *sounds[end:])
                 if phone != EDGE and mended != sounds and mended:
-                    changes[mended] = max(changes.get(mended, -math.inf), follows(place, phone) - now[place])
+                    changes[mended] = max(
+                        changes.get(mended, -math.inf), follows(place, phone) - now[place]
+                    )
             if place % 2 and end < len(sounds) and sounds[start] != sounds[end]:
                 swapped = (*sounds[:start], sounds[end], sounds[start], *sounds[end + 1 :])
                 gain = follows(place, sounds[end]) + follows(place + 2, sounds[start])

@@ -1,7 +1,7 @@
 """These are the results of `correspondences`, and the reasons for a prediction."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 # A dict, since `from` cannot be the name of a field.
 Correspondence = TypedDict(
@@ -68,7 +68,11 @@ class Reason(NamedTuple):
 
     def __str__(self) -> str:
         lines = [f"{name}: {' '.join(row)}" for name, row in self.aligned.items()]
-        return "\n".join([*lines, *self.lines()])
+        return "\n".join([*lines, *self.lines(), EVIDENCE])
+
+    def to_dict(self) -> dict[str, Any]:
+        phones = [support._asdict() for support in self.phones]
+        return self._asdict() | {"phones": phones, "note": EVIDENCE}
 
     def lines(self) -> list[str]:
         """Return a line of plain words for each phone."""

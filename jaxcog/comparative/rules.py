@@ -15,7 +15,7 @@ from jaxcog.data.corpus import Corpus, Direction, Form
 # A reflex that no context explains is listed beside the usual one if it is this common.
 LEAST_SHARE, LEAST_COUNT = 0.1, 3
 # Where a change and its absence can both be given a context, the change gets it.
-UNCHANGED_WEIGHT, UNCHANGED_COST = 0.8, 4.0
+UNCHANGED_WEIGHT, UNCHANGED_COST = 0.65, 4.0
 
 
 class Site(NamedTuple):
@@ -113,7 +113,9 @@ def _rules(phone: str, sites: list[Site]) -> list[Rule]:
 
     while candidates:
         sizes = candidates.counts(is_open)
-        found = {r: best for r in common if (best := candidates.best(is_open, sizes, reflexes == r))}
+        found = {
+            r: best for r in common if (best := candidates.best(is_open, sizes, reflexes == r))
+        }
         if not found:
             break
         scores = {reflex: best.score for reflex, best in found.items()}
@@ -125,6 +127,7 @@ def _rules(phone: str, sites: list[Site]) -> list[Rule]:
     rules = [one for one in rules if one.share >= LEAST_SHARE]
     left = Counter(reflexes[is_open].tolist())
     for rank, (reflex, count) in enumerate(left.most_common() if phone != GAP else ()):
-        if (rank == 0 and count > 1) or count >= max(LEAST_COUNT, LEAST_SHARE * left.total()):
+        is_usual = rank == 0 and (count >= LEAST_COUNT or count > max(1, left.total() / 2))
+        if is_usual or count >= max(LEAST_COUNT, LEAST_SHARE * left.total()):
             rules.append(rule(reflex, Context(), is_open))
     return rules

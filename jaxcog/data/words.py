@@ -31,6 +31,7 @@ class Word(NamedTuple):
     shares_its_row: bool = False  # with the words of other languages
     scope: str = ""  # comes before its sets' names, since each file of a split may count from 1
     extras: Mapping[str, str] = MappingProxyType({})  # its row's other cells, by column
+    column: int | None = None  # its index in the file
 
 
 class Entry(NamedTuple):

@@ -1,70 +1,140 @@
 """`fill` reads the gaps, learns, predicts, and writes the sheets."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from jaxcog.comparative.evidence import Evidence
 from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.formats.sheet import WORKBOOKS, write_sheet
+from jaxcog.data.draft import Reading
+from jaxcog.data.formats.sheet import WORKBOOKS, address, write_sheet
 from jaxcog.data.read import Data, described, read_data
 from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.files import atomic_write, check_output
-from jaxcog.filling.gaps import missing_concepts, read_table
+from jaxcog.filling import sheets
+from jaxcog.filling.doubts import doubts
+from jaxcog.filling.gaps import Gap, Table, missing_concepts, read_table
 from jaxcog.filling.guesser import Guesser
-from jaxcog.filling.rows import Filled
+from jaxcog.filling.guesses import guess, queries_for
+from jaxcog.filling.rows import Filled, FilledForm
+from jaxcog.filling.workbook import Workbook
 from jaxcog.runs.run import Run
 
 
+class Filling:
+    """`Filling` is one call of `fill`, in steps. The first checks all that it can, and is quick."""
+
+    def __init__(
+        self,
+        data: Path | Corpus,
+        config: Config,
+        out: Path | None,
+        doubtful: Path | bool,
+        force: bool,
+    ) -> None:
+        self.data, self.config, self.out, self.doubtful = data, config, out, doubtful
+        self.name, self.filled = described(data), Filled()
+        self.table = None if isinstance(data, Corpus) else read_table(data, config)
+        self.beside = (
+            out.with_stem(f"{out.stem}-candidates") if out and out.name and self.table else None
+        )
+        self.filled.files = [
+            path for path in (out, self.beside, doubtful) if isinstance(path, Path)
+        ]
+        _check_outputs(self.filled.files, force)
+        self.gaps = self.table.gaps if self.table else missing_concepts(self.reading, self.name)
+        self.answered: list[tuple[Gap, FilledForm]] = []
+        self.workbook = None
+        if out and self.table and self.table.is_workbook and out.suffix.lower() in WORKBOOKS:
+            self.workbook = Workbook(self.table.sheet.path, self.table.sheet.title, out.suffix)
+
+    @cached_property
+    def reading(self) -> Reading:
+        return read_data(self.data, self.config)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """This is the evidence of the data's own attested forms."""
+        return Evidence(self.reading.corpus)
+
+    def predict(self, guesser: Guesser, n_best: int, is_own: bool) -> None:
+        """Fill the gaps. `is_own` says that the guesser has learnt from this very data."""
+        table, queries = self.table, queries_for(guesser, self.gaps, is_read=not self.table)
+        evidence = self.evidence if is_own else Evidence(guesser.split.corpus)
+        found = guess(guesser, self.gaps, queries) if self.gaps else []
+        for gap, query, candidates in zip(self.gaps, queries, found):
+            if query and candidates:
+                reason = evidence.reason(*query[:2], tuple(candidates[0].form.split()))
+                cell = table.address(gap) if table else ""
+                self.answered.append(
+                    (gap, sheets.filled_form(gap, candidates, n_best, cell, reason))
+                )
+        self.filled += [row for _, row in self.answered]
+        self.filled.missing = len(self.gaps)
+        if table:
+            self._write_table(table)
+        _write(self.beside or self.out, sheets.candidates(self.filled))
+
+    def doubt(self, guesser: Guesser, is_shown: bool) -> None:
+        found = doubts(guesser, self.evidence, is_shown)
+        self.filled.doubts = list(sheets.doubtful_forms(found, self.reading.records))
+        _write(self.doubtful, sheets.doubtful(self.filled.doubts))
+
+    def _write_table(self, table: Table) -> None:
+        habits = table.habits
+        entries = {
+            g.cell: sheets.entry(row, habits[g.language], row.cell) for g, row in self.answered
+        }
+        rows = table.filled({cell: entry.form for cell, entry in entries.items()})
+        self.filled.table = [dict(zip(rows[0], row)) for row in rows[1:]]
+        if not self.out or self.out.suffix.lower() not in WORKBOOKS:
+            return _write(self.out, rows)
+        with atomic_write(self.out) as partial:
+            if not (workbook := self.workbook):
+                write_sheet(partial, rows, self.out.suffix)
+                workbook = Workbook(partial, "", ".xlsx")
+                entries = {
+                    c: e._replace(address=address(c[0] + 2, c[1])) for c, e in entries.items()
+                }
+            workbook.write(partial, entries.values())
+
+
 def fill(
-    data: Path | Corpus,
-    out: Path | None,
+    filling: Filling,
     *,
     train: Data,
     run: Run | None,
     keep: Path | None,
-    doubtful: Path | bool,
     n_best: int,
-    config: Config | str | Path,
-    force: bool,
+    preset: Config | str | Path,
     is_shown: bool,
     settings: Mapping[str, Any],
-) -> Filled:
-    """Do the work of `jaxcog.fill`. The settings `sheet` and `columns` are about `data` alone."""
-    reading_config = load_config(config, **settings)
-    if run:
-        reading_config = reading_config.replace(
-            phonetize=run.config.phonetize, voices=run.config.voices
-        )
-    name, filled = described(data), Filled()
-    table = None if isinstance(data, Corpus) else read_table(data, reading_config)
-    beside = out.parent / f"{out.stem}-candidates{out.suffix}" if out and table else None
-    filled.files = [file for file in (out, beside, doubtful) if isinstance(file, Path)]
-    _check_outputs(filled.files, force)
-    reading = read_data(data, reading_config) if doubtful or not table else None
-    gaps = table.gaps if table else missing_concepts(reading, name) if reading else []
-    if not gaps and not doubtful:
+) -> None:
+    """Learn, predict and doubt. The settings `sheet` and `columns` are about the table alone."""
+    table, name, is_own = filling.table, filling.name, train is None and not run
+    if not filling.gaps and not filling.doubtful:
         lack = "has no ? cell" if table else "has every concept in every variety"
         raise JaxcogError(f"{name} {lack}, so there is nothing to fill.")
-    if table and table.is_sigtyp_test and train is None and not run:
+    if table and table.is_sigtyp_test and is_own:
         warn(f"{name} has each answer in another row. For a fair score, learn from --train FILE.")
-    from jaxcog.filling import guesses, sheets
-
+    if is_own or filling.doubtful:
+        filling.evidence  # noqa: B018  # a fault in the data is told before any training
     own = {k: v for k, v in settings.items() if train is None or k not in ("sheet", "columns")}
-    learnt = data if train is None else train
-    guesser = Guesser.of(run) if run else Guesser.learn(learnt, config, own, keep, is_shown)
-    found = guesses.guess(guesser, gaps, is_read=not table)
-    filled += sheets.filled_forms(gaps, found, n_best)
-    filled.missing = len(gaps)
-    if table:
-        rows = table.filled([candidates[0].form if candidates else "" for candidates in found])
-        filled.table = [dict(zip(rows[0], row)) for row in rows[1:]]
-        _write(out, rows)
-    _write(beside or out, sheets.candidates(filled))
-    if doubtful and reading:
-        filled.doubts = list(sheets.doubtful_forms(guesses.doubts(guesser, reading.corpus)))
-        _write(doubtful, sheets.doubtful(filled.doubts))
-    return filled
+    learnt = filling.data if train is None else train
+    guesser = Guesser.of(run) if run else Guesser.learn(learnt, preset, own, keep, is_shown)
+    filling.predict(guesser, n_best, is_own and not guesser.config.init)
+    if filling.doubtful:
+        filling.doubt(guesser, is_shown)
+
+
+def reading_config(preset: Config | str | Path, run: Run | None, settings: Mapping) -> Config:
+    """Return the settings by which the table is read. A run reads it as it read its own data."""
+    config = load_config(preset, **settings)
+    return (
+        config.replace(phonetize=run.config.phonetize, voices=run.config.voices) if run else config
+    )
 
 
 def _check_outputs(outputs: list[Path], force: bool) -> None:

@@ -3,20 +3,21 @@ wordlist.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from jaxcog.config import Config
 from jaxcog.data.cells import forms_in, is_gap, style_of
-from jaxcog.data.corpus import Corpus
+from jaxcog.data.corpus import Corpus, Phones
 from jaxcog.data.draft import Reading
 from jaxcog.data.formats.columns import columns_of
-from jaxcog.data.formats.sheet import Sheet, read_sheet
+from jaxcog.data.formats.sheet import Sheet, address, read_sheet
 from jaxcog.data.formats.table import is_borrowed
 from jaxcog.data.names import key
 from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.exceptions import JaxcogError
+from jaxcog.filling.habits import Habit
 
 ASKED = ("?", "？")
 
@@ -27,6 +28,11 @@ class Gap(NamedTuple):
     language: str
     cognates: dict[str, str]  # as the file writes them
     cell: tuple[int, int] = (0, 0)  # a table's row and column
+
+    @property
+    def phones(self) -> dict[str, Phones]:
+        """These are the cognates of a gap that was made from a corpus."""
+        return {language: tuple(text.split()) for language, text in self.cognates.items()}
 
 
 class Table(NamedTuple):
@@ -45,18 +51,31 @@ class Table(NamedTuple):
             and all(gap.set.endswith(f"-{gap.cell[1]}") for gap in self.gaps)
         )
 
-    def filled(self, forms: Sequence[str]) -> list[list[str]]:
-        """Return the rows with a form in each gap, spaced alike.
+    @property
+    def is_workbook(self) -> bool:
+        """Tell whether this is a sheet of a workbook, which is given back whole."""
+        return bool(self.sheet.title) and not self.is_sigtyp_test
 
-        A SIGTYP result file has no other forms.
-        """
-        if segmented_votes(form for gap in self.gaps for form in gap.cognates.values()) < 0:
-            forms = [form.replace(" ", "").replace("_", " ") for form in forms]
+    @property
+    def habits(self) -> dict[str, Habit]:
+        """Return how each column that has a gap writes its forms."""
+        votes = segmented_votes(form for gap in self.gaps for form in gap.cognates.values())
+        columns = {gap.language: gap.cell[1] for gap in self.gaps}
+        return {n: Habit.of(self.sheet.column(index), votes >= 0) for n, index in columns.items()}
+
+    def line(self, gap: Gap) -> int:
+        return self.sheet.rows[gap.cell[0]].line
+
+    def address(self, gap: Gap) -> str:
+        return address(self.line(gap), self.sheet.place(gap.cell[1]))
+
+    def filled(self, forms: Mapping[tuple[int, int], str]) -> list[list[str]]:
+        """Return the rows with forms in some cells. A SIGTYP result file has no other forms."""
         rows = [list(row.cells) for row in self.sheet.rows]
         if self.is_sigtyp_test:
             rows = [row[:1] + [""] * (len(row) - 1) for row in rows]
-        for gap, form in zip(self.gaps, forms, strict=True):
-            rows[gap.cell[0]][gap.cell[1]] = form or "?"
+        for gap in self.gaps:
+            rows[gap.cell[0]][gap.cell[1]] = forms.get(gap.cell) or "?"
         return [self.sheet.header.cells, *rows]
 
 

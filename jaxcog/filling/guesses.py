@@ -1,16 +1,15 @@
-"""A guesser gives candidates for some gaps, and doubts about attested forms."""
+"""A guesser gives candidates for some gaps, each with its chance of being right."""
 
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from jaxcog.data.corpus import Corpus, Form
 from jaxcog.data.inputs import read_words
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.predictions import Query
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.confidence import Calibration
-from jaxcog.filling.gaps import Gap, cognates_in
+from jaxcog.filling.gaps import Gap
 from jaxcog.filling.guesser import Guesser
 
 FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
@@ -21,16 +20,11 @@ class Candidate(NamedTuple):
     confidence: float
 
 
-class Doubt(NamedTuple):
-    form: Form
-    surprise: float  # nats for each phone
-    gap: Gap
-    expected: str
-
-
-def guess(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[list[Candidate]]:
-    """Return each gap's candidates. With `is_read`, its cognates are already a corpus's phones."""
-    predictor, queries = guesser.predictor, _queries(guesser, gaps, is_read)
+def guess(
+    guesser: Guesser, gaps: Sequence[Gap], queries: Sequence[Query | None]
+) -> list[list[Candidate]]:
+    """Return each gap's candidates, the best first."""
+    predictor = guesser.predictor
     found = iter(predictor.predict([[query for query in queries if query]], guesser.config.beam)[0])
     lists = [next(found) if query else [] for query in queries]
     if left := [
@@ -65,32 +59,8 @@ def calibration(guesser: Guesser) -> Calibration:
     return Calibration.fit(lists, right)
 
 
-def doubts(guesser: Guesser, corpus: Corpus) -> list[Doubt]:
-    """Return the forms that have cognates, from the least likely given those."""
-    from jaxcog.engine.decode.predictor import NeuralPredictor
-
-    predictor = guesser.predictor
-    if not isinstance(predictor, NeuralPredictor):
-        raise JaxcogError("--doubtful needs a neural model: SMT cannot score a form it is given.")
-    sets = {name: cognates_in(corpus, name) for name in {form.set for form in corpus.forms}}
-    gaps = [
-        Gap(f.set, f.gloss, f.language, {n: w for n, w in sets[f.set].items() if n != f.language})
-        for f in corpus.forms
-    ]
-    asked = [item for item in zip(corpus.forms, gaps, _queries(guesser, gaps, True)) if item[2]]
-    queries = [query for *_, query in asked if query]
-    logprobs = predictor.logprobs([[(q, item[0].phones) for q, item in zip(queries, asked)]])[0]
-    found = [
-        Doubt(form, -logprob / (len(form.phones) + 1), gap, " ".join(best[0].phones))
-        for (form, gap, _), logprob, best in zip(
-            asked, logprobs, predictor.predict([queries], 1)[0]
-        )
-        if best
-    ]
-    return sorted(found, key=lambda doubt: -doubt.surprise)
-
-
-def _queries(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[Query | None]:
+def queries_for(guesser: Guesser, gaps: Sequence[Gap], is_read: bool) -> list[Query | None]:
+    """Return what to ask about each gap. With `is_read`, its cognates are a corpus's phones."""
     config, predictor, corpus = guesser.config, guesser.predictor, guesser.split.corpus
     learnt, spelt = predictor.directions[0], cache(partial(spelt_as_in, corpus.languages))
     gaps = [

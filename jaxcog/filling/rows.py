@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxcog.comparative.rows import Reason
+
 
 class FilledForm(NamedTuple):
     """`FilledForm` is a missing form's prediction. `confidence` is its chance of being right."""
@@ -10,14 +12,16 @@ class FilledForm(NamedTuple):
     gloss: str
     variety: str
     set: str
-    prediction: str
+    prediction: str  # phones between spaces
     confidence: float
     alternatives: dict[str, float]  # each with its confidence
     source_forms: dict[str, str]  # by language
+    cell: str  # such as D4; empty for a wordlist
+    reason: Reason
 
 
 class DoubtfulForm(NamedTuple):
-    """`DoubtfulForm` is an attested form, ranked from the least likely one given its cognates."""
+    """`DoubtfulForm` is an attested form, ranked from the likeliest to be a mistake."""
 
     rank: int
     gloss: str
@@ -27,6 +31,8 @@ class DoubtfulForm(NamedTuple):
     expected: str
     surprise: float
     source_forms: dict[str, str]
+    odd_phone: str  # such as "k for t", where t is expected
+    cell: str
 
 
 class Filled(list[FilledForm]):

@@ -2,36 +2,64 @@
 
 from collections.abc import Iterator, Sequence
 
+from jaxcog.comparative.rows import EVIDENCE, Reason
+from jaxcog.data.draft import Record
+from jaxcog.data.formats.sheet import address
+from jaxcog.filling.doubts import Doubt
 from jaxcog.filling.gaps import Gap
-from jaxcog.filling.guesses import Candidate, Doubt
+from jaxcog.filling.guesses import Candidate
+from jaxcog.filling.habits import Habit
 from jaxcog.filling.rows import DoubtfulForm, FilledForm
+from jaxcog.filling.workbook import Entry
 
 UNATTESTED = "unattested: predicted"
 
 
-def filled_forms(
-    gaps: Sequence[Gap], found: Sequence[Sequence[Candidate]], n_best: int
-) -> Iterator[FilledForm]:
-    for gap, guesses in zip(gaps, found):
-        if guesses:
-            rest = sorted(guesses[1:], key=lambda candidate: -candidate.confidence)[: n_best - 1]
-            yield FilledForm(
-                gap.gloss, gap.language, gap.set, *guesses[0], dict(rest), gap.cognates
-            )
+def filled_form(
+    gap: Gap, found: Sequence[Candidate], n_best: int, cell: str, reason: Reason
+) -> FilledForm:
+    rest = sorted(found[1:], key=lambda candidate: -candidate.confidence)[: n_best - 1]
+    place = gap.gloss, gap.language, gap.set
+    return FilledForm(*place, *found[0], dict(rest), gap.cognates, cell, reason)
 
 
-def doubtful_forms(doubts: Sequence[Doubt]) -> Iterator[DoubtfulForm]:
-    for rank, (form, surprise, gap, expected) in enumerate(doubts, 1):
-        place = rank, form.gloss, form.language, form.set
-        yield DoubtfulForm(*place, " ".join(form.phones), expected, surprise, gap.cognates)
+def doubtful_forms(doubts: Sequence[Doubt], records: Sequence[Record]) -> Iterator[DoubtfulForm]:
+    has_files = len({entry.word.place.file for _, entry in records}) > 1
+    cells: dict[tuple, dict[str, None]] = {}
+    for form, (word, *_) in records:
+        if word.column is not None:
+            cell = f"{word.place.file.name} " * has_files + address(word.place.line, word.column)
+            cells.setdefault(form[:3], {})[cell] = None
+    for rank, doubt in enumerate(doubts, 1):
+        form, cognates, surprise, expected = doubt
+        yield DoubtfulForm(
+            *(rank, form.gloss, form.language, form.set, " ".join(form.phones), " ".join(expected)),
+            *(surprise, cognates, doubt.odd_phone, ", ".join(cells.get(form[:3], ()))),
+        )
 
 
 def candidates(rows: Sequence[FilledForm]) -> list[list[str]]:
-    return [[*FilledForm._fields, "status"], *([*map(_text, row), UNATTESTED] for row in rows)]
+    header = [*FilledForm._fields[:-2], "status", "cell", "least_sure", "evidence_in_the_data"]
+    return [header] + [
+        [
+            *(*map(_text, row[:-2]), UNATTESTED, row.cell),
+            row.reason.phones[row.reason.least_sure].phone if row.reason.phones else "",
+            " | ".join(str(row.reason).splitlines()[:-1]),
+        ]
+        for row in rows
+    ]
 
 
 def doubtful(rows: Sequence[DoubtfulForm]) -> list[list[str]]:
     return [list(DoubtfulForm._fields), *(list(map(_text, row)) for row in rows)]
+
+
+def entry(row: FilledForm, habit: Habit, cell: str) -> Entry:
+    """Return a prediction as a workbook's cell shows it."""
+    others = [f"{habit.write(form.split())} ({p:.0%})" for form, p in row.alternatives.items()]
+    lines = [f"Confidence: {row.confidence:.0%}", f"Alternatives: {', '.join(others) or 'none'}"]
+    lines += [*row.reason.lines(), EVIDENCE]
+    return Entry(cell, habit.write(row.prediction.split()), row.confidence, lines)
 
 
 def _text(value: object) -> str:

@@ -87,7 +87,7 @@ def _phones(forms: list[tuple[str, str]], where: str) -> list[tuple[Phones, Phon
 
 
 def _cells(path: Path) -> dict[tuple[str, str], str]:
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, with_predictions=True)
     cells, languages = {}, columns_of(sheet).languages(sheet)
     for line, row in sheet.rows:
         for language, index in languages.items():

@@ -1,7 +1,10 @@
 """These are the report's figures. Viridis and Okabe and Ito's colours suit colour-blind readers."""
 
+import base64
+import io
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -10,6 +13,7 @@ from matplotlib.figure import Figure
 
 from jaxcog.analysis.attention import Picture
 from jaxcog.data.corpus import Direction
+from jaxcog.reporting.labels import place_labels
 from jaxcog.reporting.tables import METRIC_NAMES
 from jaxcog.runs.run import Run
 
@@ -18,12 +22,22 @@ MARKERS = "os^Dv<>PX*h"
 # DejaVu Sans comes with matplotlib and has the IPA. A $ in a name is no formula.
 STYLE = {"font.family": "DejaVu Sans", "font.size": 9, "text.parse_math": False, "pdf.fonttype": 42}
 LABELLED_LANGUAGES = 12
+PROJECTIONS = {"pca": ("PCA", "principal component"), "tsne": ("t-SNE", "t-SNE dimension")}
 
 
 class Plot(NamedTuple):
     name: str  # of its file
     caption: str
     figure: Figure
+
+    @property
+    def least_width(self) -> int:
+        """This is the width in pixels below which the text gets too small. A page then scrolls."""
+        return round(self.figure.get_figwidth() * 80)
+
+    def svg(self) -> str:
+        self.figure.savefig(buffer := io.BytesIO(), format="svg")
+        return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _panels(
@@ -115,51 +129,49 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
 
 
 def phone_space(points: Sequence[dict[str, Any]], name: str, by: str) -> Plot:
-    colourings = [key for key in points[0] if key not in ("phone", "pca", "tsne")]
-    figure = Figure(figsize=(11, 4.2 * len(colourings)), layout="constrained")
-    for row, colouring in enumerate(colourings):
-        solid = figure.add_subplot(
-            len(colourings), 2, 2 * row + 1, projection="3d", title=f"{colouring}: PCA"
-        )
-        flat = figure.add_subplot(
-            len(colourings), 2, 2 * row + 2, title=f"{colouring}: t-SNE", xticks=[], yticks=[]
-        )
-        solid.set(xticklabels=[], yticklabels=[], zticklabels=[])
-        labels = sorted({point[colouring] for point in points} - {None})
-        for index, label in enumerate(labels):
-            group = [point for point in points if point[colouring] == label]
-            style: dict[str, Any] = {
-                "color": COLOURS[index % len(COLOURS)],
-                "marker": MARKERS[index % len(MARKERS)],
-                "s": 16,
-            }
-            solid.scatter(*zip(*(point["pca"] for point in group)), **style)
-            flat.scatter(*zip(*(point["tsne"] for point in group)), label=label, **style)
+    colourings = [key for key in points[0] if key not in PROJECTIONS and key != "phone"]
+    figure, axes = _panels(2 * len(colourings), 2, 5.8, 5)
+    labelled = []
+    for axis, (colouring, projection) in zip(axes, product(colourings, PROJECTIONS)):
+        title, unit = PROJECTIONS[projection]
+        axis.set(title=f"{colouring}: {title}", xlabel=f"{unit} 1", ylabel=f"{unit} 2")
+        axis.margins(0.1)
+        known = [point for point in points if point[colouring] is not None]
+        for index, label in enumerate(sorted({point[colouring] for point in known})):
+            places = [point[projection][:2] for point in known if point[colouring] == label]
+            colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+            axis.scatter(*zip(*places), 14, colour, marker=marker, label=label, alpha=0.7)
+        if known and projection == "tsne":
+            columns = 1 + len(axis.collections) // 22
+            axis.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), ncols=columns)
+        of_phone = defaultdict(list)
+        for point in known:
+            of_phone[point["phone"]].append(point[projection][:2])
         # One label for each phone, at its middle language: all of them would hide the points.
-        for phone in {point["phone"] for point in points if point[colouring] is not None}:
-            places = sorted(point["tsne"] for point in points if point["phone"] == phone)
-            flat.annotate(phone, places[len(places) // 2], (3, 3), textcoords="offset points")
-        if labels:
-            flat.legend(
-                frameon=False,
-                loc="center left",
-                bbox_to_anchor=(1, 0.5),
-                ncols=1 + len(labels) // 22,
-            )
+        labelled.append({phone: sorted(own)[len(own) // 2] for phone, own in of_phone.items()})
+    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    figure.set_layout_engine("none")
+    for axis, labels in zip(axes, labelled):
+        place_labels(axis, labels)
     return Plot(
         f"phone-space-{by}",
-        f"{name}: each language's phones as its encoder sees them, for the first seed.",
+        f"{name}: each language's phones as its encoder sees them, for the first seed. A phone is "
+        "named once, at one of its languages.",
         figure,
     )
 
 
 def attention(pictures: Sequence[Picture], name: str, by: str) -> Plot:
-    figure, axes = _panels(len(pictures), 4, 2.6, 2.9)
+    figure, axes = _panels(len(pictures), 2, 4.2, 3.6)
     for axis, (answer, weights) in zip(axes, pictures):
-        axis.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+        image = axis.imshow(weights, cmap="Blues", vmin=0, vmax=1)
         axis.set_xticks(range(weights.shape[1]), [*answer.input, "#"])
         axis.set_yticks(range(weights.shape[0]), [*answer.prediction, "#"])
-        axis.set(xlabel=answer.direction.source, ylabel=answer.direction.target)
+        source, target = answer.direction
+        axis.set(xlabel=f"input ({source})", ylabel=f"prediction ({target})")
+        golds = " / ".join(map(" ".join, answer.golds[:2]))
+        axis.set_title(f"predicted: {' '.join(answer.prediction)}\nright: {golds}", size=9)
+    figure.colorbar(image, ax=axes, label="share of attention", shrink=0.6)
     return Plot(
         f"attention-{by}",
         f"{name}: attention from each predicted phone to the input. # is the word's end.",

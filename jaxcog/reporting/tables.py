@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jaxcog.analysis.rows import Comparison, Mistakes, Probed
+from jaxcog.analysis.rows import Comparison, Difference, Mistakes, Probed
 from jaxcog.metrics.summary import mean_and_sd, seed_means
 from jaxcog.runs.run import Run
 
@@ -67,6 +67,7 @@ def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
             "accuracy",
             "n-best accuracy",
             "edit distance",
+            "test words",
         ]
     ]
     for name, run in zip(names, runs):
@@ -82,11 +83,12 @@ def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
                 + f", {run.config.folds} folds" * bool(run.config.folds),
                 str(len(means[0])),
                 *cells,
+                f"{sum(s.n for s in run.scores if s.split == 'test' and s.source != s.target):,}",
             ]
         )
     return Table(
         "scores",
-        "Test scores: the mean over directions between two languages, ± sd over seeds.",
+        "Test scores: the mean over directions between two languages, ± sd over seeds. The words are those of all seeds and directions.",
         rows,
     )
 
@@ -105,6 +107,37 @@ def win_rates(found: Comparison) -> Table:
     )
 
 
+def interval(row: Difference) -> str:
+    return f"{row.low:+.2f} to {row.high:+.2f}"
+
+
+def p_value(p: float, before_number: str = "", before_bound: str = "") -> str:
+    return f"{before_bound}< 0.001" if p < 0.001 else f"{before_number}{p:.3f}"
+
+
+def intervals(found: Comparison, other: str) -> Table:
+    """Return the best system's lead over another, in each direction."""
+    best = found.ranking[0]
+    scores = [found.scores[found.systems.index(name)].tolist() for name in (best, other)]
+    rows = [
+        [
+            row.direction,
+            f"{a:.2f}",
+            f"{b:.2f}",
+            f"{row.difference:+.2f}",
+            interval(row),
+            p_value(row.p),
+        ]
+        for row, a, b in zip(found.between(best, other), *scores)
+    ]
+    caption = (
+        f"{best} against {other}: test {METRIC_NAMES[found.metric]} in each direction. The p-values "
+        "are corrected for the number of directions, and the intervals are not."
+    )
+    header = ["direction", best, other, "difference", "95% interval", "p"]
+    return Table(f"intervals-{found.ranking.index(other)}", caption, [header, *rows])
+
+
 def significance(found: Comparison) -> Table:
     sign = 1 if found.metric == "bleu" else -1
     wins = Counter(
@@ -116,7 +149,7 @@ def significance(found: Comparison) -> Table:
             b,
             f"{gap:+.2f}",
             f"{low:+.2f} to {high:+.2f}",
-            "< 0.001" if p < 0.001 else f"{p:.3f}",
+            p_value(p),
             str(wins[a, b, True]),
             str(wins[a, b, False]),
         ]
@@ -147,12 +180,17 @@ def by_direction(found: Comparison) -> Table:
     return Table("directions", caption, rows)
 
 
-def error_shares(name: str, found: Mistakes, by: str) -> Table:
+def error_shares(name: str, found: Mistakes, by: str, with_counts: bool = False) -> Table:
     from jaxcog.analysis.mistakes import BIGRAMS, UNIGRAMS
 
     def shares(counts: Counter[str], kinds: Sequence[str]) -> list[str]:
         total = sum(counts[kind] for kind in kinds)
-        return [f"{100 * counts[kind] / total:.1f}" if total else "" for kind in kinds]
+        return [
+            f"{100 * counts[kind] / total:.1f}" + f" ({counts[kind]:,})" * with_counts
+            if total
+            else ""
+            for kind in kinds
+        ]
 
     def row(label: str, unigrams: Counter[str], bigrams: Counter[str]) -> list[str]:
         swaps = f"{bigrams['metathesis']} of {bigrams['two wrong']}"
@@ -174,7 +212,7 @@ def error_shares(name: str, found: Mistakes, by: str) -> Table:
     ]
     return Table(
         f"errors-{by}",
-        f"{name}: aligned phones (%), and the swaps among 2-grams with two wrong.",
+        f"{name}: aligned phones (%{', and counts' * with_counts}), and the swaps among 2-grams with two wrong.",
         rows,
     )
 
@@ -196,7 +234,7 @@ def confusions(name: str, found: Mistakes, by: str, most: int = 25) -> Table:
     return Table(f"confusions-{by}", f"{name}: the most frequent confusions. ∅ is no phone.", rows)
 
 
-def probe_table(name: str, result: Probed) -> Table:
+def probe_table(name: str, result: Probed, with_counts: bool = False) -> Table:
     cells = defaultdict(list)
     for row, column, _, value in result:
         cells[row, column].append(value)
@@ -205,4 +243,6 @@ def probe_table(name: str, result: Probed) -> Table:
         [row, *(mean_and_sd(cells[row, c]) if cells[row, c] else "n/a" for c in columns)]
         for row in rows
     ]
+    if with_counts and result.counts:
+        body.append(["items tested in a seed", *(f"{result.counts[c]:,}" for c in columns)])
     return Table(name, f"{result.caption} Mean ± sd over seeds.", [["", *columns], *body])

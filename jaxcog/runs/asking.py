@@ -66,14 +66,17 @@ class Asking:
         inventory = self.predictor.inventory(language)
         return read_as_in(self.run, words, language, inventory, self.phonetize)
 
+    def cognates(self, words: Sequence[str]) -> list[dict[str, Phones]]:
+        """Return each word's known forms, by language."""
+        read = map(self.read, forms_by_language(words, self.sources), self.sources)
+        return [{n: form for n, form in zip(self.sources, forms) if form} for forms in zip(*read)]
+
     def queries(self, words: Sequence[str], extras: Mapping[str, Any] | None) -> list[list[Query]]:
         """Return each word's query for each target. A word that has no phones has none."""
-        run, kinds, sources = self.run, self.predictor.extras, self.sources
-        read = list(map(self.read, forms_by_language(words, sources), sources))
+        run, kinds, cognates = self.run, self.predictor.extras, self.cognates(words)
         arrays = extras_by_word(kinds, extras or {}, len(words))
         if any(arrays) and not run.corpus.is_sentences:  # pictures are checked by their width
             Extras(kinds, run.corpus, run.config).check_shapes(arrays[0])
-        cognates = ({n: form for n, form in zip(sources, forms) if form} for forms in zip(*read))
         return [
             [Query(known, target, own) for target in self.targets if known]
             for known, own in zip(cognates, arrays)

@@ -61,7 +61,7 @@ def test_report_has_its_parts_exports_them_and_searches(run, smt, cli, tmp_path)
     titles = [
         "Scores",
         "Which system wins",
-        "TrainState curves",
+        "Learning curves",
         "Errors",
         "Probe: phones",
         "Attention",

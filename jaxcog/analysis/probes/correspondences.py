@@ -1,6 +1,6 @@
 """Are textbook sound changes learnt? Predict each member of a minimal set from each other."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
@@ -80,4 +80,5 @@ def probe(run: Run, sets: Data = None) -> Probed:
     return Probed(
         f"Sound correspondences by source language, on {origin}.",
         [Measure(*key, fmean(hits)) for key, hits in values.items() if hits],
+        counts=Counter(direction.source for direction, *_ in items),
     )

@@ -105,6 +105,7 @@ def probe(run: Run) -> Probed:
         "How often a phone's nearest neighbour, among other phones, is of its class (%).",
         measures,
         plotted,
+        {key: sum(point[key] is not None for point in plotted) for key in COLOURINGS},
     )
 
 

@@ -125,5 +125,7 @@ def probe(run: Run) -> Probed:
             Measure("phone bigrams", d.source, seed, bigram_accuracy(split, d)) for d in split.parts
         ]
     return Probed(
-        "Accuracy at telling a word from a copy with two phones swapped. Chance is 50.", measures
+        "Accuracy at telling a word from a copy with two phones swapped. Chance is 50.",
+        measures,
+        counts={d.source: len(split.inputs(d, "test")) for d in split.parts},
     )

@@ -97,4 +97,5 @@ def probe(*runs: Run, ancestor: str | None = None) -> Probed:
         f"Test {'BLEU' if metric == 'bleu' else 'edit distance'} at predicting {ancestor}, on "
         "etyma held out from the probe.",
         measures,
+        counts={n: len(splits[seeds[0]].inputs(Direction(n, ancestor), "test")) for n in languages},
     )

@@ -29,6 +29,7 @@ def stored_results(run: Run) -> dict[str, Probed]:
             content["caption"],
             [Measure(**measure) for measure in content["measures"]],
             content["points"],
+            content.get("counts"),
         )
         for name, content in contents.items()
     }

@@ -39,6 +39,10 @@ class Sheet(NamedTuple):
     title: str = ""  # of a workbook's sheet
     # For each line, the values that it shares with the line above, in merged cells.
     merged: Mapping[int, set[str]] = MappingProxyType({})
+    places: Sequence[int] = ()  # each column's index in the file, where margins were left out
+
+    def place(self, index: int) -> int:
+        return self.places[index] if self.places else index
 
     def column(self, index: int) -> list[str]:
         return [row.cells[index] for row in self.rows]
@@ -49,7 +53,14 @@ class Sheet(NamedTuple):
         return next((header.index(name) for name in names if name in header), None)
 
 
-def read_sheet(path: Path, title: str = "") -> Sheet:
+def address(line: int, place: int) -> str:
+    """Return a cell's name in a spreadsheet, such as D4."""
+    from openpyxl.utils import get_column_letter
+
+    return f"{get_column_letter(place + 1)}{line}"
+
+
+def read_sheet(path: Path, title: str = "", with_predictions: bool = False) -> Sheet:
     """Read the one table in a file. `title` chooses among a workbook's sheets."""
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise JaxcogError(
@@ -59,7 +70,7 @@ def read_sheet(path: Path, title: str = "") -> Sheet:
     if isinstance(path, InMemory):
         title, rows = "", list(_content(path, enumerate(path.rows, 1)))
     elif path.suffix.lower() in WORKBOOKS:
-        title, values, merged = read_workbook(path, title)
+        title, values, merged = read_workbook(path, title, with_predictions)
         rows = list(_content(path, enumerate(values, 1)))
     else:
         title, rows = "", list(_content(path, _text_rows(path)))
@@ -83,12 +94,13 @@ def read_sheet(path: Path, title: str = "") -> Sheet:
                 "every column, and put quotes around a form that holds a comma."
             )
         row.cells[:] = (row.cells + [""] * width)[:width]
+    kept: list[int] = []
     if not all(header.cells):  # without the columns that are only a margin
         kept = [
             i for i, name in enumerate(header.cells) if name or any(row.cells[i] for row in body)
         ]
         header, *body = (Row(line, [cells[i] for i in kept]) for line, cells in (header, *body))
-    return Sheet(path, Row(header.line, list(map(clean, header.cells))), body, title, merged)
+    return Sheet(path, Row(header.line, list(map(clean, header.cells))), body, title, merged, kept)
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:

@@ -56,7 +56,8 @@ def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
                     for j in judgements.of_word(cells[at])
                 )
             given = language, cells[index], place, row, gloss, own_part, of_cell, is_loan
-            draft.add(Word(*given, shares_its_row=True, scope=scope, extras=others))
+            column = sheet.place(index)
+            draft.add(Word(*given, shares_its_row=True, scope=scope, extras=others, column=column))
 
 
 def is_borrowed(

@@ -49,6 +49,7 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
     spellings = usual_spellings([clean(row.cells[roles[0]]) for _, row in rows], sheet.path)
     spellings = {typed: draft.spelt(usual) for typed, usual in spellings.items()}
     extras = columns.extras(sheet, "id", "loan", *["form"] * (roles[1] is not None))
+    columns_of_forms = [None if i is None else sheet.place(i) for i in (roles[2], roles[1])]
     for number, (line, cells) in rows:
         language, tokens, text, gloss, split, loan, whole, partial = (
             "" if index is None else cells[index] for index in roles
@@ -72,6 +73,7 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
             is_segmented,
             scope=f"{part}-" * bool(part),
             extras={name: cells[index] for name, index in extras.items()},
+            column=columns_of_forms[is_segmented or not text],
         )
 
 

@@ -13,16 +13,21 @@ from jaxcog.data import limits
 from jaxcog.data.formats.text import check_size
 from jaxcog.data.names import one_of
 from jaxcog.data.phones import clean
-from jaxcog.exceptions import JaxcogError, warn
+from jaxcog.exceptions import JaxcogError, some, warn
 
 Rows = list[list[str]]
+# The comment on a cell that `fill` predicted starts so, and goes on with the form.
+PREDICTED = "Predicted by jaxcog: "
 _MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 
 
-def read_workbook(path: Path, title: str) -> tuple[str, Rows, dict[int, set[str]]]:
+def read_workbook(
+    path: Path, title: str, with_predictions: bool = False
+) -> tuple[str, Rows, dict[int, set[str]]]:
     """Return a sheet's title, its rows, and for each line the values merged into it from above.
 
-    Without a `title`, the sheet is the visible one with the largest table.
+    Without a `title`, the sheet is the visible one with the largest table. A form that `fill`
+    predicted, and nobody has confirmed, is read as `?` unless `with_predictions` is set.
     """
     import openpyxl
 
@@ -34,9 +39,13 @@ def read_workbook(path: Path, title: str) -> tuple[str, Rows, dict[int, set[str]
                 pages = {page.title: page for page in book.worksheets}
                 tables = _tables(pages, title and one_of(pages, title, f"sheet in {path}:"))
             title = max(tables, key=lambda name: sum(_filled(tables[name])), default="")
-            # In its quick, read-only mode, openpyxl does not list merged cells.
-            merges = _MERGE.findall(archive.read(pages[title]._worksheet_path)) if title else []
-            merged = _fill_down(tables[title], merges) if title else {}
+            if not title:
+                return title, [], {}
+            # In its quick, read-only mode, openpyxl lists neither comments nor merged cells.
+            part = pages[title]._worksheet_path
+            comments = {} if with_predictions else _comments(archive, part)
+            unconfirmed = _hide_predictions(tables[title], comments)
+            merged = _fill_down(tables[title], _MERGE.findall(archive.read(part)))
     except JaxcogError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -46,7 +55,12 @@ def read_workbook(path: Path, title: str) -> tuple[str, Rows, dict[int, set[str]
             f"{path} has several sheets with tables: {', '.join(tables)}. Only the largest, "
             f"{title!r}, is read. Choose another with --sheet."
         )
-    return title, tables.get(title, []), merged
+    if unconfirmed:
+        warn(
+            f"{path}: {len(unconfirmed)} cells hold predictions, and are read as ?: "
+            f"{some(unconfirmed, 3)}. To confirm one, delete its comment."
+        )
+    return title, tables[title], merged
 
 
 def write_workbook(path: Path, rows: Iterable[Sequence[str]]) -> None:
@@ -59,6 +73,38 @@ def write_workbook(path: Path, rows: Iterable[Sequence[str]]) -> None:
             if text:
                 book.active.cell(line, column, ILLEGAL_CHARACTERS_RE.sub("", text)).data_type = "s"
     book.save(path)
+
+
+def _comments(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
+    """Return the comments of the sheet in some part of the file, by their cells' addresses."""
+    from openpyxl.comments.comment_sheet import CommentSheet
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+    from openpyxl.xml.constants import COMMENTS_NS
+    from openpyxl.xml.functions import fromstring
+
+    if get_rels_path(part) not in archive.namelist():
+        return {}
+    return {
+        address: comment.text
+        for link in get_dependents(archive, get_rels_path(part)).find(COMMENTS_NS)
+        for address, comment in CommentSheet.from_tree(
+            fromstring(archive.read(link.target))
+        ).comments
+    }
+
+
+def _hide_predictions(rows: Rows, comments: dict[str, str]) -> list[str]:
+    """Put `?` in each cell that still holds the form that its comment names, and list those."""
+    from openpyxl.utils import coordinate_to_tuple
+
+    hidden = []
+    for address, comment in comments.items():
+        line, column = coordinate_to_tuple(address)
+        cells = rows[line - 1][column - 1 : column] if line <= len(rows) else []
+        if cells and clean(PREDICTED + cells[0]) in map(clean, comment.splitlines()):
+            rows[line - 1][column - 1] = "?"
+            hidden.append(address)
+    return hidden
 
 
 def _tables(pages: dict[str, Any], title: str) -> dict[str, Rows]:

@@ -1,0 +1,42 @@
+"""Gather each cognate set's attested and predicted forms, aligned, for the linguist's page."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jaxcog.data.corpus import Form
+from jaxcog.filling.fill import Filling
+from jaxcog.filling.rows import FilledForm
+
+
+class Member(NamedTuple):
+    form: Form
+    aligned: list[str]
+    predicted: FilledForm | None
+
+
+class AlignedSet(NamedTuple):
+    name: str
+    gloss: str
+    members: list[Member]
+
+
+def aligned_sets(filling: Filling) -> Iterator[AlignedSet]:
+    table, corpus = filling.table, filling.reading.corpus
+    sets: dict[str, dict[Form, FilledForm | None]] = defaultdict(dict)
+    for form in corpus.forms:
+        sets[form.set][form] = None
+    set_of_line = {
+        entry.word.place.line: form.set
+        for form, entry in reversed(filling.reading.records)
+        if not entry.is_alone
+    }
+    for gap, row in filling.answered:
+        name = set_of_line.get(table.line(gap), gap.set) if table else gap.set
+        sets[name][Form(gap.language, tuple(row.prediction.split()), name, gap.gloss)] = row
+    order = {language: index for index, language in enumerate(corpus.languages)}
+    for name, members in sets.items():
+        forms = sorted(members, key=lambda form: order.get(form.language, len(order)))
+        rows = filling.evidence.aligned_set(forms)
+        gloss = ", ".join(dict.fromkeys(form.gloss for form in forms if form.gloss))
+        yield AlignedSet(name, gloss, [Member(f, row, members[f]) for f, row in zip(forms, rows)])

@@ -1,0 +1,36 @@
+"""Name the points of a plot so that no name covers another."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+WIDTH, HEIGHT = 7.5, 12  # of a letter, with some room around it, in points
+_TURNS = np.arange(3000)
+# The places to try, from the nearest outwards, spread as a sunflower's seeds are.
+_OFFSETS = (7 + 3 * np.sqrt(_TURNS))[:, None] * np.column_stack(
+    [np.cos(2.4 * _TURNS), np.sin(2.4 * _TURNS)]
+)
+
+
+def place_labels(axis: Axes, labels: Mapping[str, Sequence[float]]) -> None:
+    """Put each label at the nearest free place inside the axes, whose layout must be final."""
+    scale = 72 / axis.figure.dpi
+    low, high = axis.bbox.get_points() * scale
+    centres, halves = np.zeros((0, 2)), np.zeros((0, 2))
+    for text, point in sorted(labels.items()):
+        half = np.array([WIDTH * len(text) + 2, HEIGHT]) / 2
+        places = axis.transData.transform(point) * scale + _OFFSETS
+        is_free = (abs(places[:, None] - centres) >= half + halves).any(-1).all(-1)
+        is_free &= ((places - half >= low) & (places + half <= high)).all(-1)
+        if is_free.any():
+            best = is_free.argmax()
+            line = {"arrowstyle": "-", "color": "0.6", "lw": 0.4, "shrinkA": 0, "shrinkB": 1}
+            axis.annotate(
+                *(text, (point[0], point[1]), tuple(_OFFSETS[best])),
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                arrowprops=line if best > 12 else None,
+            )
+            centres, halves = np.vstack([centres, places[best]]), np.vstack([halves, half])
