@@ -1,4 +1,4 @@
-"""Plant typos in some data, and count how many of them `fill --doubtful` ranks in its top twentieth.
+"""Plant typos in some data, and count those that `fill --doubtful` has in its top twentieth.
 
 python benchmarks/typos.py DATA... [--languages A,B] [--seed 0]
 

@@ -42,7 +42,11 @@ Seeds = Annotated[
 Epochs = Annotated[int | None, Option(metavar="N", help="Most passes over the data.")]
 SplitName = Annotated[
     str | None,
-    Option("--split", metavar="sets|pairs", help="Hold out whole cognate sets, or pairs."),
+    Option(
+        "--split",
+        metavar="sets|mirrored|pairs",
+        help="Hold out whole cognate sets, the same pairs in both directions, or any pairs.",
+    ),
 ]
 Folds = Annotated[
     int | None, Option(metavar="K", help="Cross-validate: test each cognate set once, in K folds.")

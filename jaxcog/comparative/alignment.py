@@ -1,9 +1,9 @@
 """Align two languages' cognates: first by LingPy's sound classes, then by their own counts."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import groupby
 
 import numpy as np
 from Bio.Align import PairwiseAligner
@@ -76,7 +76,7 @@ class Aligner:
             self._add((*source, *target))
         words = (np.array([self._ids[phone] for phone in w], np.int32) for w in (source, target))
         corners, columns = self._aligner.align(*words)[0].coordinates.T.tolist(), []
-        for (i, j), (k, m) in zip(corners, corners[1:]):
+        for (i, j), (k, m) in itertools.pairwise(corners):
             columns += zip(source[i:k] or [GAP] * (m - j), target[j:m] or [GAP] * (k - i))
         return columns
 
@@ -109,7 +109,7 @@ def _association(counts: Counter[Column]) -> dict[Column, float]:
 def _without_lone_morphemes(columns: list[Column], side: int, word: Phones) -> list[Column]:
     places = iter([index for index, column in enumerate(columns) if column[side] != GAP])
     dropped: set[int] = set()
-    for is_boundary, morpheme in groupby(word, BOUNDARIES.__contains__):
+    for is_boundary, morpheme in itertools.groupby(word, BOUNDARIES.__contains__):
         own = [] if is_boundary else [next(places) for _ in morpheme]
         if all(columns[index][1 - side] == GAP for index in own):
             dropped.update(own)

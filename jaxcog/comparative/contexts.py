@@ -105,7 +105,7 @@ class Candidates:
         return Found(float(scores[i, j]), context, is_inside)
 
     def _as_usually_stated(self, context: Context, is_inside: Bool[np.ndarray, "site"]) -> Context:
-        """Say `V _ V` for `V _` where a vowel always follows, as in a language of open syllables."""
+        """Say `V _ V` for `V _` where a vowel always follows, as where all syllables are open."""
         if self._is_consonant and str(context) == "V _":
             for side, holds in zip(self.rights, self.right.T):
                 if side.names == ["V"] and holds[is_inside].all():

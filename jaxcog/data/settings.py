@@ -67,7 +67,7 @@ class SentenceSettings:
 class SplitSettings:
     """These settings say which words each seed holds out."""
 
-    split: str = setting("sets", "What is held out.", choices=("sets", "pairs"))
+    split: str = setting("sets", "What is held out.", choices=("sets", "mirrored", "pairs"))
     dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
     test_share: float = setting(
         0.075, "Share held out for the final scores.", high=0.45, only=WITHOUT_FOLDS

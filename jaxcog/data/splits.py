@@ -89,12 +89,14 @@ class Splitter:
 
     def __call__(self, seed: int, fold: int = 0) -> Split:
         corpus = self.corpus
-        if self.config.folds:
+        if self.config.folds and self.config.split != "mirrored":
             return Split(corpus, self._by_folds(seed, fold))
         if corpus.has_split:
             return Split(corpus, self._given(seed))
         if self.config.split == "pairs":
             return Split(corpus, {d: self._by_pairs(d, seed) for d in corpus.directions})
+        if self.config.split == "mirrored":
+            return Split(corpus, {d: self._mirrored(d, seed, fold) for d in corpus.directions})
         of_form = self._by_sets(seed, self.config.test_share)
         return Split(corpus, {d: of_form[corpus.pairs(d)[:, 0]] for d in corpus.directions})
 
@@ -110,12 +112,40 @@ class Splitter:
 
     def _by_pairs(self, direction: Direction, seed: int) -> Int[np.ndarray, "pair"]:
         sources, of_pair = np.unique(self.corpus.pairs(direction)[:, 0], return_inverse=True)
-        test = round(len(sources) * self.config.test_share)
-        dev = round(len(sources) * self.config.dev_share)
-        parts = np.repeat(
-            np.array([TEST, DEV, TRAIN], np.int8), [test, dev, len(sources) - test - dev]
+        return self._shuffled(len(sources), rng_for("pairs", seed, direction))[of_pair]
+
+    def _mirrored(self, direction: Direction, seed: int, fold: int) -> Int[np.ndarray, "pair"]:
+        """Split two languages' pairs alike in both directions.
+
+        Pairs that share a word stay together, so that no input is both trained on and tested.
+        """
+        corpus, ends = self.corpus, sorted(direction)
+        number: dict[tuple, int] = {}
+        links = {
+            one: [
+                (
+                    number.setdefault(corpus.forms[source][:2], len(number)),
+                    number.setdefault(corpus.forms[target][:2], len(number)),
+                )
+                for source, target, _ in corpus.pairs(one).tolist()
+            ]
+            for one in (Direction(*ends), Direction(*ends[::-1]))
+        }
+        if not links[direction]:
+            return np.zeros(0, np.int8)
+        group = components(len(number), [link for own in links.values() for link in own])
+        count, rng = group.max() + 1, rng_for("mirrored", seed, *ends)
+        parts = (
+            self._dealt(rng.permutation(count), np.ones(count, bool), seed, fold)
+            if self.config.folds
+            else self._shuffled(count, rng)
         )
-        return rng_for("pairs", seed, direction).permutation(parts)[of_pair]
+        return parts[group[[source for source, _ in links[direction]]]]
+
+    def _shuffled(self, count: int, rng: np.random.Generator) -> Int[np.ndarray, "count"]:
+        test, dev = round(count * self.config.test_share), round(count * self.config.dev_share)
+        parts = np.repeat(np.array([TEST, DEV, TRAIN], np.int8), [test, dev, count - test - dev])
+        return rng.permutation(parts)
 
     def _by_sets(self, seed: int, test_share: float) -> Int[np.ndarray, "form"]:
         """Take every nth group from a list sorted by which languages a group has.

@@ -88,7 +88,8 @@ def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
         )
     return Table(
         "scores",
-        "Test scores: the mean over directions between two languages, ± sd over seeds. The words are those of all seeds and directions.",
+        "Test scores: the mean over directions between two languages, ± sd over seeds. The "
+        "words are those of all seeds and directions.",
         rows,
     )
 
@@ -131,8 +132,8 @@ def intervals(found: Comparison, other: str) -> Table:
         for row, a, b in zip(found.between(best, other), *scores)
     ]
     caption = (
-        f"{best} against {other}: test {METRIC_NAMES[found.metric]} in each direction. The p-values "
-        "are corrected for the number of directions, and the intervals are not."
+        f"{best} against {other}: test {METRIC_NAMES[found.metric]} in each direction. The "
+        "p-values are corrected for the number of directions, and the intervals are not."
     )
     header = ["direction", best, other, "difference", "95% interval", "p"]
     return Table(f"intervals-{found.ranking.index(other)}", caption, [header, *rows])
@@ -212,7 +213,8 @@ def error_shares(name: str, found: Mistakes, by: str, with_counts: bool = False)
     ]
     return Table(
         f"errors-{by}",
-        f"{name}: aligned phones (%{', and counts' * with_counts}), and the swaps among 2-grams with two wrong.",
+        f"{name}: aligned phones (%{', and counts' * with_counts}), and the swaps among "
+        "2-grams with two wrong.",
         rows,
     )
 
