@@ -70,3 +70,14 @@ def logprobs_agree(run, words, source, target, **options):
     inputs, _, _, _, outputs, expected = zip(*found)
     given = run.logprob(inputs, outputs, source=source, target=target, **options)
     return len(found) > len(words) and max(abs(a - b) for a, b in zip(given, expected)) < 0.001
+
+
+def searched(page, query, listing="found"):
+    """Type in a page's search box, and return the rows of one of its lists."""
+    page.fill("#search", query)
+    return listed(page, listing)
+
+
+def listed(page, listing="found"):
+    cells = "rows => rows.map(row => [...row.children].map(cell => cell.textContent))"
+    return page.locator(f"#{listing} .items > *").evaluate_all(cells)

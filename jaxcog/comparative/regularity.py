@@ -4,9 +4,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from jaxcog.comparative.alignment import GAP, sounds_of
+from jaxcog.comparative.alignment import BOUNDARIES, GAP, sounds_of
 from jaxcog.comparative.classes import EDGE, kind_of
 from jaxcog.comparative.evidence import Evidence
 from jaxcog.data.corpus import Phones
@@ -66,17 +67,28 @@ class Regularity:
                     changes[mended] = max(
                         changes.get(mended, -math.inf), follows(place, phone) - now[place]
                     )
-            if place % 2 and end < len(sounds) and sounds[start] != sounds[end]:
-                swapped = (*sounds[:start], sounds[end], sounds[start], *sounds[end + 1 :])
-                gain = follows(place, sounds[end]) + follows(place + 2, sounds[start])
-                changes[swapped] = gain - now[place] - now[place + 2]
+
+        def explains(form: Phones) -> float:
+            return sum(
+                self._logprob(source, language, column, own[source])
+                for source, other in witnesses.items()
+                for column in _with_empty_places(
+                    self.evidence.between(source, language).align.whole(other, form)
+                )
+            ) / max(len(witnesses), 1) ** (1 - INDEPENDENCE)
+
+        unswapped = explains(sounds)  # a swap changes the alignments, so they are made again
+        for at, (first, second) in enumerate(pairwise(sounds)):
+            if first != second:
+                swapped = (*sounds[:at], second, first, *sounds[at + 2 :])
+                changes[swapped] = explains(swapped) - unswapped
         # A shorter word is likelier for its length alone, which is no sign of a mistake.
         per_phone = usual / (len(sounds) + 1)
         for mended in changes:
             changes[mended] += self._usual(language, mended, own_bigrams) - usual
             changes[mended] -= per_phone * min(0, len(mended) - len(sounds))
         best = max(changes, key=changes.__getitem__, default=sounds)
-        return Oddity(changes.get(best, 0.0), best)
+        return Oddity(changes.get(best, 0.0), _with_boundaries(best, word))
 
     def _logprob(self, source: str, language: str, column: tuple[str, str], own: Counter) -> float:
         """Return how likely a cognate's phone is, given the word's."""
@@ -112,6 +124,16 @@ class Regularity:
         words = dict.fromkeys(map(sounds_of, self.evidence.corpus.words(language)))
         pairs = Counter(pair for word in words for pair in _bigrams_in(word))
         return pairs, Counter(phone for word in words for phone in (*word, EDGE))
+
+
+def _with_boundaries(mended: Phones, word: Phones) -> Phones:
+    """Put a word's boundary marks into the sounds that one change made of it."""
+    sounds, found = sounds_of(word), list(mended)
+    alike = next((i for i, (a, b) in enumerate(zip(sounds, mended)) if a != b), len(mended))
+    for index in reversed([i for i, phone in enumerate(word) if phone in BOUNDARIES]):
+        at = len(sounds_of(word[:index]))
+        found.insert(at + (len(mended) - len(sounds)) * (at > alike), word[index])
+    return tuple(found)
 
 
 def _bigrams_in(sounds: Phones) -> list[tuple[str, str]]:

@@ -95,7 +95,7 @@ def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, fl
     configs = (
         {"given": config}
         if corpus.has_split
-        else {n: config.replace(split=n) for n in ("sets", "pairs")}
+        else {n: config.replace(split=n) for n in ("sets", "mirrored", "pairs")}
     )
     return _filled(
         {

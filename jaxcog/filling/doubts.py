@@ -3,6 +3,7 @@
 Each is judged by a model that never saw its cognate set, and by its correspondences.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from jaxcog.comparative.evidence import Evidence
 from jaxcog.comparative.regularity import Oddity, Regularity
 from jaxcog.config import load_config
 from jaxcog.data.corpus import Corpus, Form, Phones
+from jaxcog.data.phonology import is_close
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.data.splits import Split
 from jaxcog.engine.decode.predictor import NeuralPredictor
@@ -24,6 +26,7 @@ from jaxcog.filling.guesses import queries_for
 from jaxcog.jobs.progress import progress, where
 
 FOLDS, BUDGET = 4, 0.6  # a judge trains for this share of a guesser's epochs
+NATS_AN_EDIT = 2.0  # the expected form is a likely one that is near the attested one
 
 
 class Opinion(NamedTuple):
@@ -78,7 +81,25 @@ def signs_of(
 
 
 def _doubt(form: Form, cognates: dict[str, str], oddity: Oddity, opinion: Opinion | None) -> Doubt:
-    return Doubt(form, cognates, oddity.nats, oddity.mended)
+    """Weigh the signs of a slip. The weights come from typos planted by `benchmarks/typos.py`."""
+    sounds, likelier = sounds_of(form.phones), oddity.nats
+    near, expected = oddity.mended, oddity.mended if oddity.nats > 0 else form.phones
+    if opinion:
+        edits = {h: OSA.distance(sounds_of(h.phones), sounds) for h in opinion.others}
+        neighbours = [h for h in edits if edits[h] == 1] or opinion.others[-1:]
+        near, logprob = max(neighbours, key=lambda hypothesis: hypothesis.logprob)
+        likelier = logprob - opinion.logprob
+        edits[Hypothesis(form.phones, opinion.logprob)] = 0
+        expected = max(edits, key=lambda h: h.logprob - NATS_AN_EDIT * edits[h]).phones
+    changed = [pair for pair in zip(sounds, sounds_of(near)) if pair[0] != pair[1]]
+    is_slight = len(sounds) == len(sounds_of(near)) and len(changed) == 1 and is_close(*changed[0])
+    is_shared = sounds in [sounds_of(tuple(word.split())) for word in cognates.values()]
+    surprise = 1.4 * _damped(oddity.nats) + 1.2 * _damped(likelier) + 0.6 * math.log(len(cognates))
+    return Doubt(form, cognates, surprise - is_slight - is_shared, expected)
+
+
+def _damped(nats: float) -> float:
+    return math.copysign(math.log1p(abs(nats)), nats)
 
 
 def _opinions(

@@ -13,10 +13,12 @@ from jaxcog.data.draft import bare_records
 from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.read import read_data
+from jaxcog.engine.decode.predictor import NeuralPredictor
+from jaxcog.filling import doubts
 from jaxcog.filling.confidence import Calibration
 from jaxcog.filling.gaps import Gap, missing_concepts, read_table
 from jaxcog.filling.guesses import Candidate
-from jaxcog.filling.sheets import candidates
+from jaxcog.filling.sheets import candidates, filled_form
 from tests.support import flags, read, rows
 
 SETTINGS = {"members": 2, "embedding": 12, "hidden": 16, "layers": 1, "buckets": 1, "epochs": 25}
@@ -103,7 +105,9 @@ def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
 def test_filled_form_is_written_as_its_neighbours_are(tmp_path):
     path = tmp_path / "mine.csv"
     path.write_text("COGID,es,it\nnight-1,noche,？\nmilk-1,?,latte\n")
-    assert read_table(path, jaxcog.Config()).filled(["n o t t e", "l a _ l e"])[1:] == [
+    table = read_table(path, jaxcog.Config())
+    forms = {(0, 2): table.habits["it"].write("notte"), (1, 1): table.habits["es"].write("la_le")}
+    assert table.filled(forms)[1:] == [
         ["night-1", "noche", "notte"],
         ["milk-1", "la le", "latte"],
     ]
@@ -121,7 +125,7 @@ def test_word_with_two_meanings_leaves_neither_missing(tmp_path):
 
 
 def test_wordlist_gets_missing_concepts_and_its_loan_is_doubted(joint, cli, tmp_path):
-    forms = {(form.set, form.language): form for form in FORMS if int(form.set) <= 30}
+    forms = {(form.set, form.language): form for form in FORMS if form.set in [*"123", *UNSEEN]}
     del forms["1", "L2"]
     forms["2", "L2"] = forms["2", "L2"]._replace(set="999")  # another root, so nothing is missing
     forms["3", "L2"] = forms["3", "L2"]._replace(phones=forms["4", "L2"].phones)
@@ -150,5 +154,32 @@ def test_calibration_mends_a_model_that_is_too_sure():
 
 def test_the_likeliest_alternatives_are_listed_first():
     found = [Candidate(*own) for own in [("a", 0.3), ("b", 0.05), ("c", 0.1), ("d", 0.4)]]
-    _, row = candidates([Gap("1", "night", "L0", {"L1": "a"})], [found], n_best=3)
+    gap, reason = Gap("1", "night", "L0", {"L1": "a"}), jaxcog.Reason({}, [], 0)
+    _, row = candidates([filled_form(gap, found, 3, "", reason)])
     assert row[3:6] == ["a", "0.30", "d (0.40); c (0.10)"]
+
+
+def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch):
+    judged, logprobs = [], NeuralPredictor.logprobs
+
+    def watched(predictor, asked):
+        judged.append(asked)
+        return logprobs(predictor, asked)
+
+    def fit(*arguments, **options):
+        judged.append(real_fit(*arguments, **options))
+        return judged[0]
+
+    real_fit = doubts.fit
+    monkeypatch.setattr(NeuralPredictor, "logprobs", watched)
+    monkeypatch.setattr(doubts, "fit", fit)
+    forms = list(joint.corpus.forms)
+    at = next(i for i, form in enumerate(forms) if form[::2] == ("L2", "7", ""))
+    forms[at] = forms[at]._replace(phones=forms[at].phones[::-1])
+    found = jaxcog.fill(corpus(forms), run=joint, doubtful=True, progress=False).doubts
+    assert ("7", "L2") in [(row.set, row.variety) for row in found[:3]]
+    assert len(judged[1]) == 4 and sum(map(len, judged[1])) == len(found) == len(forms)
+    for split, asked in zip(judged[0].splits, judged[1]):
+        trained = {form.set for form, is_in in zip(forms, split.is_trained()) if is_in}
+        held_out = [form.phones for form in forms if form.set not in trained]
+        assert sorted(word for _, word in asked) == sorted(held_out)

@@ -1,54 +1,18 @@
-import html
-import os
+import itertools
 import re
 import shutil
-import subprocess
-from dataclasses import replace
 
+import matplotlib
 import numpy as np
-import pytest
+from matplotlib.text import Text
 
-import jaxcog
-from benchmarks.family import family, write_family
 from jaxcog.analysis.answers import read_answers
 from jaxcog.analysis.attention import pictures
-from jaxcog.reporting import page
+from jaxcog.reporting import figures
 from jaxcog.reporting.tables import Table
 
-HOSTILE = "<img src=x onerror=alert(1) $x^$ &amp"
 
-
-def rendered(path, query=""):
-    """The page after its script has run."""
-    if not (browser := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    options = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--no-first-run",
-    ]
-    options += [
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={path.parent / 'browser'}",
-    ]
-    options += ["--no-sandbox"] * (os.getuid() == 0)  # Chromium refuses its sandbox to root
-    command = [browser, *options, "--dump-dom", f"{path.as_uri()}?search={query}"]
-    return subprocess.run(
-        command, capture_output=True, encoding="utf-8", check=True, timeout=120
-    ).stdout
-
-
-def shown(dom):
-    body = re.search(r'id="found".*?<tbody>(.*?)</tbody>', dom, re.DOTALL)[1]
-    return [
-        [html.unescape(cell) for cell in re.findall("<td>(.*?)</td>", row)]
-        for row in body.split("<tr>")[1:]
-    ]
-
-
-def test_report_has_its_parts_exports_them_and_searches(run, smt, cli, tmp_path):
+def test_report_has_its_parts_and_exports_them(run, smt, cli, tmp_path):
     copy = shutil.copytree(run.path, tmp_path / "run")
     assert cli("probe", "phones", copy)[0] == 0
     assert (
@@ -59,6 +23,7 @@ def test_report_has_its_parts_exports_them_and_searches(run, smt, cli, tmp_path)
     )
     text = (tmp_path / "a.html").read_text(encoding="utf-8")
     titles = [
+        "Summary",
         "Scores",
         "Which system wins",
         "Learning curves",
@@ -76,29 +41,6 @@ def test_report_has_its_parts_exports_them_and_searches(run, smt, cli, tmp_path)
     assert r"L0\textgreater{}L1" in (tmp_path / "paper" / "directions.tex").read_text(
         encoding="utf-8"
     )
-    answer = next(a for a in read_answers(smt, 0) if a.direction == ("L0", "L1"))
-    found = shown(rendered(tmp_path / "a.html", f"smt+L0>L1+{''.join(answer.input)}"))
-    assert ["smt", "0", "L0>L1", " ".join(answer.input)] in [row[:4] for row in found]
-    assert len(found) < 4
-
-
-def test_data_stays_text_and_a_sample_says_so(tmp_path, monkeypatch):
-    corpus = family(2, 100)
-    names = {"L0": HOSTILE, "L1": "B", "la": "la"}
-    forms = tuple(
-        f._replace(language=names[f.language], phones=(*f.phones, "<b")) for f in corpus.forms
-    )
-    table = write_family(
-        tmp_path / "a.tsv", replace(corpus, languages=tuple(names.values()), forms=forms)
-    )
-    run = jaxcog.train(table, out=tmp_path / "run", setup="smt", seeds=1, progress=False)
-    monkeypatch.setattr(page, "SAMPLE_CHARACTERS", 1200)
-    page.write_report([run], tmp_path / "a.html")
-    dom = rendered(tmp_path / "a.html")
-    assert "<img src=x" not in dom
-    assert "<b<" not in dom
-    assert f"A random sample of {len(shown(dom))} of the" in dom
-    assert all(HOSTILE in row[2] and row[3].endswith("<b") for row in shown(dom))
 
 
 def test_latex_is_escaped():
@@ -114,3 +56,27 @@ def test_attention_is_a_distribution_over_the_input(run, smt):
         assert weights.shape == (len(answer.prediction) + 1, len(answer.input) + 1)
         np.testing.assert_allclose(weights.sum(1), 1, atol=1e-5)
     assert (len(pictures(run, answers)), pictures(smt, answers)) == (3, [])
+
+
+def test_attention_shows_the_right_answer_and_a_colour_scale(run):
+    drawn = pictures(run, read_answers(run, 0)[:2])
+    *panels, scale = figures.attention(drawn, "", "").figure.axes
+    assert scale.get_ylabel() == "share of attention"
+    for panel, (answer, _) in zip(panels, drawn, strict=True):
+        assert f"right: {' '.join(answer.golds[0])}" in panel.get_title()
+
+
+def test_no_label_of_a_crowded_plot_covers_another():
+    rng = np.random.default_rng(0)
+    phones = [a + b for a in "ptkbdɡmnŋfsʃʒvzrlwjaeiou" for b in ("", "ː", "ʰ", "ʷ")]
+    points = [
+        {"phone": phone, "pca": rng.normal(size=3).tolist(), "language": "a", "tsne": [i % 2, 0]}
+        for i, phone in enumerate(phones)
+    ]
+    with matplotlib.rc_context(figures.STYLE):
+        figure = figures.phone_space(points, "", "").figure
+        figure.draw_without_rendering()
+    for axis in figure.axes:
+        boxes = [Text.get_window_extent(label) for label in axis.texts]
+        assert len(boxes) == len(phones) and axis.get_xlabel() and axis.get_ylabel()
+        assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))

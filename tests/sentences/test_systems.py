@@ -27,6 +27,10 @@ def test_picture_settles_the_ambiguous_word_unless_shuffled(scenes, shuffled, tm
     assert accuracy(run, scenes, features) >= 0.9
     assert accuracy(run, scenes, shuffled) == pytest.approx(0.5, abs=0.12)
     assert run.scores[-1].accuracy == pytest.approx(100 * accuracy(run, scenes, features), abs=0.01)
+    picture = {"image": np.load(features)[:1]}
+    best = run.predict("man sees bank .", "en", "de", extras=picture)[0]
+    given = run.logprob(best.input, best.prediction, "en", "de", extras=picture)
+    assert given == pytest.approx([best.logprob], abs=0.001)
     with pytest.raises(jaxcog.JaxcogError, match="needs an image"):
         run.predict("man sees bank .", "en")
 
@@ -52,7 +56,10 @@ def test_imagination_translates_without_a_picture_and_imagines_the_word_s(scenes
 
 def test_baseline_reads_raw_text_and_back_translates(scenes, tmp_path, cli):
     run = train(scenes, tmp_path / "run", "wmt18-baseline", directions=["de>en"])
-    assert run.predict("Frau sieht Robbe.", "de")[0].prediction == "woman sees seal ."
+    best = run.predict("Frau sieht Robbe.", "de")[0]
+    assert best.prediction == "woman sees seal ."
+    given = run.logprob(best.input, best.prediction, "de", "en")
+    assert given == pytest.approx([best.logprob], abs=0.001)
     train_de, train_en, val, test = (
         read_lines(scenes / name.replace(".", ".lc.norm.tok."))
         for name in ("train.de", "train.en", "val.de", "test.de")

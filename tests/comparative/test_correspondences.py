@@ -1,0 +1,124 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import jaxcog
+from benchmarks.sound_laws import judge, planted
+from jaxcog.comparative.alignment import GAP, Aligner, stacked
+from jaxcog.comparative.evidence import Evidence
+from jaxcog.comparative.regularity import Regularity
+from jaxcog.comparative.rules import sites_in
+
+WORDS = st.lists(st.sampled_from(["p", "t", "tʃ", "a", "iː", "˥", "<"]), max_size=7).map(tuple)
+STEMS = [a + b for a in ("pa", "mu", "lo", "se", "ni") for b in ("ma", "lu", "no", "pe")]
+
+
+def with_palatals():
+    """In B, t is tʃ before i, h is lost, and r gets an e before it at a word's start."""
+    changes = {"ti": "t͡ʃi", "ta": "ta", "tu": "tu", "te": "te", "ha": "a", "ra": "era"}
+    rows = [(f"*{old}{stem}", new + stem) for old, new in changes.items() for stem in STEMS]
+    rows += [(f"*{stem}ra", f"{stem}ra") for stem in STEMS] + [("*tisasa", "tisasa")]
+    return [{"Gloss": f"w{i}", "Old": a, "B": b, "C": a[1:]} for i, (a, b) in enumerate(rows)]
+
+
+def stated(rules):
+    return {f"{r['from']} > {r['to']} / {r['context']}".strip("/ "): r for r in rules}
+
+
+def test_a_change_has_its_context_count_examples_and_exceptions():
+    rules = jaxcog.correspondences(with_palatals(), target="b")
+    found = stated(rules)
+    assert rules.source == "Old"  # by its stars
+    assert {name for name, rule in found.items() if rule["from"] != rule["to"]} == {
+        "t > t͡ʃ / _ i",
+        "h > ∅",
+        "∅ > e / # _ r",
+    }
+    palatal = found["t > t͡ʃ / _ i"]
+    assert (palatal["count"], palatal["total"], found["t > t"]["count"]) == (20, 21, 60)
+    assert palatal["exceptions"] == ["tisasa > tisasa ‘w140’"]
+    assert palatal["examples"][0] == "tipama > t͡ʃipama ‘w0’"
+
+
+def test_planted_changes_are_found_and_few_contexts_are_made_up():
+    found, planted_laws, spurious, contexts = map(
+        sum, zip(*(judge(s, 300, 0.03) for s in range(6)))
+    )
+    assert found >= 0.9 * planted_laws and spurious <= 0.05 * contexts
+
+
+def test_a_change_that_strikes_by_chance_gets_no_context():
+    corpus, laws = planted(0, 300, noise=0.25)
+    changed = {law.phone for law in laws}
+    rules = jaxcog.correspondences(corpus, "A", "B")
+    assert not [rule for rule in rules if rule["context"] and rule["from"] not in changed]
+
+
+def test_the_textbook_changes_from_proto_polynesian_come_out(shared):
+    rules = jaxcog.correspondences(shared / "polynesian" / "sets.tsv")
+    found = {
+        (r["target"], r["from"], r["to"]) for r in rules if r["share"] > 0.8 and not r["context"]
+    }
+    hawaiian = {("Hawaiian", *change) for change in ("tk", "kʔ", "ŋn")}
+    assert found >= hawaiian | {("Samoan", "k", "ʔ"), ("Maori", "l", "r")}
+
+
+def test_the_command_prints_rules_a_table_patterns_and_json(cli, tmp_path):
+    jaxcog.convert(jaxcog.read_corpus(with_palatals()), path := tmp_path / "sets.tsv")
+    one = cli("correspondences", path, "--from", "Old", "--to", "B")[1]
+    assert "t > t͡ʃ / _ i  (20 of 21, 95%)" in one and "but t i s a s a >" in one
+    table = cli("correspondences", path, "--from", "Old")[1].splitlines()
+    assert table[0].split() == ["Old", "B", "C"]
+    assert ["h", "∅", "(20/20)", "h", "(20/20)"] in [line.split() for line in table]
+    rules = json.loads(cli("correspondences", path, "--from", "Old", "--json")[1])
+    assert rules == jaxcog.correspondences(path, "Old")
+    patterns = json.loads(cli("correspondences", path, "--patterns", "--json")[1])
+    assert {"Old": "t", "B": "t͡ʃ", "C": "t"} in [p["sounds"] for p in patterns if p["times"] == 20]
+    for wrong, message in (("Z", "Unknown language 'Z'"), ("Old", "shares no cognate set")):
+        code, _, err = cli("correspondences", path, "--from", "Old", "--to", wrong)
+        assert code == 2 and message in err
+
+
+def test_a_reason_has_an_attested_parallel_for_each_phone_but_the_least_sure():
+    evidence = Evidence(jaxcog.read_corpus(with_palatals()))
+    reason = evidence.reason({"Old": tuple("tihamu")}, "B", ("t͡ʃ", "i", "a", "p", "u"))
+    assert reason.aligned == {"B": ["t͡ʃ", "i", GAP, "a", "p", "u"], "Old": list("tihamu")}
+    assert reason.phones[0][:5] == ("t͡ʃ", "Old", "t > t͡ʃ / _ i", 20, 21)
+    assert reason.lines()[reason.least_sure] == "p (least sure): no parallel"
+    assert "not the network's workings" in str(reason)
+
+
+def test_predict_explains_each_row(run, cli):
+    word = " ".join(run.corpus.words("L0")[0])
+    asked = "predict", run.path, "--from", "L0", "--n-best", 2, "--explain", "", word
+    rows = json.loads(cli(*asked, "--json")[1])
+    assert len(rows) == 4
+    for row in rows:
+        assert " ".join(one["phone"] for one in row["reason"]["phones"]) == row["prediction"]
+        assert list(row["reason"]["aligned"]) == [row["target"], "L0"]
+    assert cli(*asked)[1].count("(least sure)") == 4
+
+
+@pytest.mark.parametrize("typo", ["tapuma", "tapma", "taspama", "tapaam"])
+def test_a_slip_is_irregular_and_is_mended(typo):
+    rows = with_palatals()
+    rows[20]["B"] = typo
+    regularity = Regularity(Evidence(jaxcog.read_corpus(rows)))
+    cognates = dict.fromkeys(["Old", "C"], tuple("tapama"))
+    odd = regularity.oddity(cognates, "B", tuple(typo))
+    sound = regularity.oddity(dict.fromkeys(cognates, tuple("tapalu")), "B", tuple("tapalu"))
+    assert odd.mended == tuple("tapama") and odd.nats > 0 > sound.nats
+
+
+@given(st.lists(WORDS, min_size=1, max_size=4), WORDS)
+def test_alignments_keep_every_sound_in_order(sources, target):
+    align = Aligner([(source, target) for source in sources])
+    pairwise = [align.whole(source, target) for source in sources]
+    rows = stacked(pairwise)
+    assert len(set(map(len, rows))) == 1
+    assert [tuple(p for p in row if p != GAP) for row in rows] == [target, *sources]
+    for columns in pairwise:
+        reflexes = [p for site in sites_in(columns) for p in site.reflex.split() if p != GAP]
+        assert tuple(reflexes) == target

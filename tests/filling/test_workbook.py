@@ -1,0 +1,151 @@
+import datetime
+import re
+import zipfile
+
+import openpyxl
+import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.chart import BarChart, Reference
+from openpyxl.comments import Comment
+from openpyxl.styles import Font, PatternFill
+
+import jaxcog
+from jaxcog.filling.habits import Habit
+from tests.support import rows
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(dev words|hold predictions)")
+
+
+def rewritten(path, part, change):
+    with zipfile.ZipFile(path) as old:
+        parts = {name: old.read(name) for name in old.namelist()}
+    with zipfile.ZipFile(path, "w") as new:
+        for name, content in (parts | {part: change(parts.get(part, b""))}).items():
+            new.writestr(name, content)
+
+
+def cells_of(path):
+    parts = "value", "font", "fill", "border", "number_format", "alignment", "comment"
+    return {
+        (page.title, cell.coordinate): [repr(getattr(cell, part)) for part in parts]
+        for page in openpyxl.load_workbook(path, rich_text=True)
+        for row in page.iter_rows()
+        for cell in row
+    }
+
+
+@pytest.fixture
+def words(smt):
+    forms = {(f.set, f.language): " ".join(f.phones) for f in smt.corpus.forms}
+    sets = [s for s, _ in forms if all((s, n) in forms for n in ("L0", "L1", "L2"))]
+    return [[forms[s, n] for n in ("L0", "L1", "L2")] for s in list(dict.fromkeys(sets))[:6]]
+
+
+@pytest.fixture
+def book(tmp_path, words):
+    """The table starts at B3, L2 is starred, and E4 and D5 are asked for."""
+    book = openpyxl.Workbook()
+    book.active.title = "About"
+    book.active["A1"] = CellRichText("from ", TextBlock(InlineFont(i=True), "my notes"))
+    book.active["A2"] = datetime.datetime(2020, 1, 2)
+    page = book.create_sheet("Sets")
+    page["B1"] = "My list"
+    page.merge_cells("B1:E1")
+    page.append([])
+    page.append([None, "Gloss", "L0", "L1", "L2"])
+    for number, (a, b, c) in enumerate(words):
+        page.append([None, f"thing {number}", a, b, f"*{c}"])
+    page["E4"], page["D5"], page["B6"] = "?", "?", '="thing"&" & co"'
+    page["E4"].font, page["C4"].fill = Font(name="Charis", i=True), PatternFill("solid", "FF00FF00")
+    page["D5"].comment, page["C5"].comment = Comment("Ask again", "Me"), Comment("Sure", "Me")
+    page.column_dimensions["C"].width, page.freeze_panes = 33, "C4"
+    book.save(path := tmp_path / "sets.xlsx")
+    result = rb'<c r="B6" t="str">\1<v>thing &amp; co</v>'
+    stored = lambda xml: re.sub(rb'<c r="B6">(<f>.*?</f>)<v ?(/>|></v>)', result, xml)  # noqa: E731
+    rewritten(path, "xl/worksheets/sheet2.xml", stored)
+    return path
+
+
+def test_only_the_question_marks_change(smt, book, words, tmp_path):
+    filled = jaxcog.fill(book, run=smt, out=(out := tmp_path / "filled.xlsx"))
+    before, after = cells_of(book), cells_of(out)
+    assert before.keys() == after.keys()
+    assert {key[1] for key in before if before[key] != after[key]} == {"E4", "D5"}
+    assert [row.cell for row in filled] == ["E4", "D5"]
+    page = openpyxl.load_workbook(out, data_only=True)["Sets"]
+    assert (page["E4"].value, page["D5"].value) == (f"*{words[0][2]}", words[1][1])
+    assert (page["E4"].font.name, page["E4"].fill.fill_type) == ("Charis", "solid")
+    assert re.search(r"Confidence: \d+%\nAlternatives: (\*\w|none)", page["E4"].comment.text)
+    assert page["D5"].comment.text.startswith("Ask again\n")
+    assert page["B6"].value == "thing & co"
+    assert (page.column_dimensions["C"].width, page.freeze_panes) == (33, "C4")
+    assert str(page.merged_cells) == "B1:E1"
+
+
+def test_a_prediction_is_no_attested_form_until_it_is_confirmed(smt, book, tmp_path):
+    jaxcog.fill(book, run=smt, out=(out := tmp_path / "filled.xlsx"))
+    with pytest.warns(jaxcog.JaxcogWarning, match="2 cells hold predictions"):
+        assert jaxcog.read_corpus(out).forms == jaxcog.read_corpus(book).forms
+    jaxcog.fill(out, run=smt, out=tmp_path / "again.xlsx")
+    assert cells_of(tmp_path / "again.xlsx") == cells_of(out)
+    edited = openpyxl.load_workbook(out)
+    edited["Sets"]["E4"].comment, edited["Sets"]["D5"] = None, "p a p a"
+    edited.save(out)
+    assert len(jaxcog.read_corpus(out).forms) == len(jaxcog.read_corpus(book).forms) + 2
+
+
+def test_a_workbook_made_from_text_marks_its_predictions_too(smt, words, tmp_path):
+    table = [{"Gloss": "=x", "L0": a, "L1": b} for a, b, _ in words]
+    table[1]["L1"] = "?"
+    jaxcog.fill(table, run=smt, out=(out := tmp_path / "filled.xlsx"))
+    page = openpyxl.load_workbook(out).active
+    assert (page["C3"].value, page["A3"].data_type) == (words[1][1], "s")
+    assert len(jaxcog.read_corpus(out).words("L1")) == len(words) - 1
+
+
+def test_what_cannot_be_kept_is_told_before_anything_is_written(book, tmp_path):
+    charted, chart = openpyxl.load_workbook(book), BarChart()
+    chart.add_data(Reference(charted["About"], 1, 2))
+    charted["About"].add_chart(chart)
+    charted.save(book)
+    rewritten(book, "xl/slicers/slicer1.xml", lambda _: b"<slicers/>")
+    sparkline = b'<extLst><ext uri="{05C60535-1F16-4fd2-B633-F4F36F0B64E0}"/></extLst></worksheet>'
+    rewritten(book, "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</worksheet>", sparkline))
+    is_told = pytest.warns(match="charts, slicers and timelines, Sparkline")
+    with is_told as told, pytest.raises(jaxcog.JaxcogError, match="no such file"):
+        jaxcog.fill(book, train=tmp_path / "none.tsv", out=tmp_path / "filled.xlsx")
+    assert len(told) == 1 and [path.name for path in tmp_path.iterdir()] == ["sets.xlsx"]
+
+
+def test_a_doubt_names_its_cell_its_odd_phone_and_the_expected_form(smt, table, tmp_path):
+    lines = [line.split("\t") for line in table.read_text(encoding="utf-8").splitlines()]
+    column, line = lines[0].index("L1"), next(i for i, row in enumerate(lines) if i and all(row))
+    first, *rest = (right := lines[line][column]).split()
+    lines[line][column] = " ".join(["ʘ", *rest])
+    (path := tmp_path / "typo.tsv").write_text(
+        "".join("\t" + "\t".join(row) + "\n" for row in lines)
+    )
+    with pytest.MonkeyPatch.context() as patch:  # the correspondences alone find this one
+        patch.setattr("jaxcog.filling.doubts._opinions", lambda *_: {})
+        jaxcog.fill(path, run=smt, doubtful=tmp_path / "doubts.tsv")
+    found = rows(tmp_path / "doubts.tsv")[0]
+    assert [found[key] for key in ("set", "variety", "cell", "expected", "odd_phone")] == [
+        *(lines[line][0], "L1", f"{'ABCDEFG'[column + 1]}{line + 1}", right, f"ʘ for {first}")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "written"),
+    [
+        (["*lima", "*ma-tolu", "faa", "?", ""], "*ta-ŋa i"),
+        (["*kel-", "*bʰer-", "*pṓds"], "*ta-ŋa i-"),
+        (["/lima/", "/ma=tolu/"], "/ta=ŋa i/"),
+        (["[lima]", "[ma+tolu_a]"], "[ta+ŋa_i]"),
+        (["l i m a", "m a + t o"], "t a + ŋ a _ i"),
+        (["*lima", "-tolu", "faa-"], "ta-ŋa i"),
+        (["?"], "ta-ŋa i"),
+    ],
+)
+def test_a_form_is_written_as_its_column_writes_them(column, written):
+    assert Habit.of(column, is_table_spaced=False).write("ta+ŋa_i") == written

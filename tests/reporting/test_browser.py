@@ -1,0 +1,103 @@
+"""Both pages, in Chromium."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+import jaxcog
+from benchmarks.family import family
+from jaxcog.reporting import sample
+from tests.support import listed, searched
+
+HOSTILE = "<img src=x onerror=alert(1) $x^$ &amp"
+SCRIPT = "</script><script>alert(1)</script>"
+STEMS = [
+    a + b for a in ("pa", "mu", "lo", "se", "ŋi", "ʔa") for b in ("ma", "lu", "no", "ʃe", "θi")
+]
+
+
+@pytest.fixture(scope="module")
+def linguist(tmp_path_factory):
+    rows = [
+        {"No.": f"{start}{i}"[::-1], "Gloss": f"thing {i}", "Proto Sea": f"*{start}{stem}"}
+        | {"East": start.replace("t", "k") + stem, HOSTILE: start + stem}
+        for start in ("ta", "tu", "ni")
+        for i, stem in enumerate(STEMS)
+    ]
+    rows[0] |= {"Gloss": SCRIPT, "East": "?"}
+    rows[1] |= {"Gloss": "night", "East": "mapalu"}
+    path = tmp_path_factory.mktemp("linguist") / "page.html"
+    with pytest.MonkeyPatch.context() as patch, pytest.warns(match="dev words"):
+        patch.setattr("jaxcog.filling.doubts._opinions", lambda *_: {})
+        jaxcog.fill(
+            rows, page=path, config="default", setup="smt", columns="No.=id", progress=False
+        )
+    return path
+
+
+def test_clicking_a_correspondence_shows_its_examples_and_exceptions(linguist, opened):
+    page = opened(linguist)
+    assert [row[0] for row in searched(page, "t -> k", "rules")] == ["t"]
+    page.get_by_role("button", name="k 58/59").click()
+    examples, exceptions = page.locator(".evidence ul").all_inner_texts()
+    assert "tapano > kapano" in examples and exceptions == "tapalu > mapalu ‘night’"
+    page.get_by_role("button", name="k 58/59").click()
+    assert not page.locator(".evidence").count()
+
+
+def test_the_sets_have_their_predictions_and_the_users_text_stays_text(linguist, opened):
+    page = opened(linguist)
+    ((title, table, why),) = searched(page, "predicted", "sets")
+    assert title.startswith(SCRIPT) and f"{HOSTILE}tapama" in table
+    assert "".join(page.locator(".set .predicted").all_inner_texts()) == "kapama"
+    assert why.startswith("Why East kapama?k") and "t > k, 58 of 59, as in" in why
+    assert page.locator(".set .weakest").count() == 1 and not page.locator("img").count()
+
+
+def test_a_word_is_found_by_its_gloss_by_ipa_and_by_plain_letters(linguist, opened):
+    page = opened(linguist)
+    assert searched(page, "NIGHT east", "doubts")[0][:8] == [
+        *("1", "D3", "1at", "night", "East", "mapalu", "kapalu", "m for k")
+    ]
+    for typed in ("tuŋiʃe", "tungishe", "*tunise", "tu-ŋi-ʃe"):
+        assert ["tuŋiʃe" in row[1] for row in searched(page, typed, "sets")] == [True]
+    for typed in ("ni'athi", "niathi"):
+        assert ["niʔaθi" in row[1] for row in searched(page, typed, "sets")] == [True]
+    assert len(searched(page, "proto sea > east", "rules")) > 10
+    for typed in ("zzz", "(((", "\\", "tupaŋa"):
+        assert not searched(page, typed, "sets")
+        assert "Nothing found. Try" in page.inner_text("#sets .count")
+
+
+def test_every_set_can_be_reached_and_is_printed(linguist, opened):
+    page = opened(linguist)
+    page.click("#sets .more")
+    assert len(listed(page, "sets")) == 48
+    assert page.pdf().startswith(b"%PDF") and len(listed(page, "sets")) == 90
+    page.emulate_media(media="print")
+    assert page.locator("#search").is_hidden()
+
+
+def test_the_box_and_the_lists_agree_after_going_back_and_fit_a_narrow_window(linguist, opened):
+    page = opened(linguist)
+    found = searched(page, "night", "sets")
+    page.click("text=Doubts")
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.input_value("#search"), listed(page, "sets")) == ("night", found)
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_report_keeps_data_as_text_and_a_sample_says_so(tmp_path, monkeypatch, opened):
+    corpus, names = family(2, 100), {"L0": HOSTILE, "L1": "B", "la": "la"}
+    forms = [f._replace(language=names[f.language], phones=(*f.phones, "<b")) for f in corpus.forms]
+    corpus = replace(corpus, languages=tuple(names.values()), forms=tuple(forms), notation={})
+    run = jaxcog.train(corpus, out=tmp_path / "run", setup="smt", seeds=1, progress=False)
+    monkeypatch.setattr(sample, "SAMPLE_CHARACTERS", 600)
+    page = opened(jaxcog.report(run, out=tmp_path / "a.html"))
+    rows = listed(page)
+    assert re.search(f"A random sample of {len(rows)} of the", page.inner_text("body"))
+    assert rows and all(HOSTILE in row[2] and row[3].endswith("<b") for row in rows)
+    assert not page.locator("img[src=x], b").count()
