@@ -75,7 +75,8 @@ class Aligner:
         if not self._ids.keys() >= {*source, *target}:
             self._add((*source, *target))
         words = (np.array([self._ids[phone] for phone in w], np.int32) for w in (source, target))
-        corners, columns = self._aligner.align(*words)[0].coordinates.T.tolist(), []
+        corners = self._aligner.align(*words)[0].coordinates.T.tolist()
+        columns: list[Column] = []
         for (i, j), (k, m) in itertools.pairwise(corners):
             columns += zip(source[i:k] or [GAP] * (m - j), target[j:m] or [GAP] * (k - i))
         return columns

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from jaxcog.comparative.alignment import BOUNDARIES, GAP, sounds_of
@@ -82,6 +82,11 @@ class Regularity:
             if first != second:
                 swapped = (*sounds[:at], second, first, *sounds[at + 2 :])
                 changes[swapped] = explains(swapped) - unswapped
+        # To drop a morpheme of one sound is to mend no slip.
+        whole = _morphemes(word)
+        changes = {
+            m: x for m, x in changes.items() if _morphemes(_with_boundaries(m, word)) == whole
+        }
         # A shorter word is likelier for its length alone, which is no sign of a mistake.
         per_phone = usual / (len(sounds) + 1)
         for mended in changes:
@@ -134,6 +139,10 @@ def _with_boundaries(mended: Phones, word: Phones) -> Phones:
         at = len(sounds_of(word[:index]))
         found.insert(at + (len(mended) - len(sounds)) * (at > alike), word[index])
     return tuple(found)
+
+
+def _morphemes(word: Phones) -> int:
+    return sum(not is_boundary for is_boundary, _ in groupby(word, BOUNDARIES.__contains__))
 
 
 def _bigrams_in(sounds: Phones) -> list[tuple[str, str]]:

@@ -14,7 +14,7 @@ from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.read import read_data
 from jaxcog.engine.decode.predictor import NeuralPredictor
-from jaxcog.filling import doubts
+from jaxcog.filling import judges
 from jaxcog.filling.confidence import Calibration
 from jaxcog.filling.gaps import Gap, missing_concepts, read_table
 from jaxcog.filling.guesses import Candidate
@@ -170,9 +170,9 @@ def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch
         judged.append(real_fit(*arguments, **options))
         return judged[0]
 
-    real_fit = doubts.fit
+    real_fit = judges.fit
     monkeypatch.setattr(NeuralPredictor, "logprobs", watched)
-    monkeypatch.setattr(doubts, "fit", fit)
+    monkeypatch.setattr(judges, "fit", fit)
     forms = list(joint.corpus.forms)
     at = next(i for i, form in enumerate(forms) if form[::2] == ("L2", "7", ""))
     forms[at] = forms[at]._replace(phones=forms[at].phones[::-1])
