@@ -89,6 +89,7 @@ class Config(
         """
         check_keys(changes)
         options = {option_in(key): changes.pop(key) for key in list(changes) if option_in(key)}
+        changes.setdefault("scaled", [name for name in self.scaled if name not in changes])
         config = dataclasses.replace(self, **changes)
         return config.replace(options=config.given_options | options) if options else config
 
@@ -142,11 +143,21 @@ def preset_of(source: "Config | str | Path | None") -> str | None:
 
 def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) -> Config:
     """Return the defaults, changed by a preset or a TOML file, and then by `changes`."""
+    return _load(source, changes, preset_paths())
+
+
+def earlier_config(source: "Config | str | Path | None") -> Config:
+    """Load a config by the presets that there were before the setting `scaled`."""
+    return _load(source, {}, preset_paths() | {p.stem: p for p in PRESETS.glob("earlier/*.toml")})
+
+
+def _load(
+    source: "Config | str | Path | None", changes: Mapping[str, Any], presets: dict[str, Path]
+) -> Config:
     if isinstance(source, Config):
         return source.replace(**changes)
     if source is None:
         return _changed(Config(), changes)
-    presets = preset_paths()
     path = presets.get(str(source), Path(source))
     if not path.is_file():
         raise unknown("preset or config file", str(source), presets)
@@ -154,7 +165,7 @@ def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) 
         given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         if (base := given.pop("preset", "default")) not in list(presets):
             raise unknown("preset", base, presets)
-        config = load_config(None if base == "default" else base, **given)
+        config = _load(None if base == "default" else base, given, presets)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, JaxcogError) as error:
         raise JaxcogError(f"{path}: {error}") from None
     for key in CODE:

@@ -5,7 +5,7 @@ JAX is imported only once there is work for it.
 
 from jaxcog.api.analysis import compare, errors, probe, report
 from jaxcog.api.data import build, convert, extend, inspect, read_corpus
-from jaxcog.api.linguist import correspondences, fill
+from jaxcog.api.linguist import correspondences, fill, reconstruct
 from jaxcog.api.outputs import combine, retrieve, score
 from jaxcog.api.predicting import evaluate, load, predict
 from jaxcog.api.study import reproduce
@@ -29,6 +29,7 @@ __all__ = [
     "predict",
     "probe",
     "read_corpus",
+    "reconstruct",
     "report",
     "reproduce",
     "retrieve",

@@ -11,6 +11,7 @@ from jaxcog.data.formats.memory import Table, as_path
 from jaxcog.data.read import Data, read_data
 from jaxcog.exceptions import JaxcogError
 from jaxcog.filling.rows import Filled
+from jaxcog.runs.run import Run
 
 
 def correspondences(
@@ -82,16 +83,14 @@ def fill(
     >>> [(row.set, row.variety) for row in jaxcog.fill(table, run=run)]
     [('night', 'it')]
     """
-    if run is not None and (train is not None or keep or config):
-        raise JaxcogError("--run trains nothing, so leave out --train, --keep and --config.")
-    if n_best < 1:
-        raise JaxcogError(f"n_best must be at least 1, not {n_best}.")
     if source and not page:
         raise JaxcogError("--from is about the page's correspondences, so add --page FILE.")
     from jaxcog.filling import fill as steps
 
-    decoding = {name: settings[name] for name in DECODING if name in settings}
-    trained, preset = None if run is None else opened(run, trust, **decoding), config or "fill"
+    trained, preset = (
+        _run_to_use(run, train, keep, config, n_best, trust, settings),
+        config or "fill",
+    )
     filling = steps.Filling(
         table if isinstance(table, Corpus) else as_path(table),
         steps.reading_config(preset, trained, settings),
@@ -116,3 +115,69 @@ def fill(
     if page:
         linguist_page.write()
     return filling.filled
+
+
+def reconstruct(
+    table: Table | Corpus,
+    ancestor: str,
+    *,
+    out: Place | None = None,
+    train: Data = None,
+    run: RunLike | None = None,
+    keep: Place | None = None,
+    n_best: int = 5,
+    config: Preset = None,
+    trust: bool = False,
+    force: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Filled:
+    """Predict the `?` cells of the ancestor's column, or the proto-forms that a wordlist lacks.
+
+    It learns from attested proto-forms, and honours a split in that data. The arguments are those
+    of `fill`, but `config` is by default the `reconstruct` preset.
+
+    >>> table = [{"ID": "night", "es": "n o tʃ e", "it": "?"}]
+    >>> [(row.set, row.cell) for row in jaxcog.reconstruct(table, "it", run=run)]
+    [('night', 'C2')]
+    """
+    from jaxcog.filling import fill as steps
+
+    trained = _run_to_use(run, train, keep, config, n_best, trust, settings)
+    preset = config or "reconstruct"
+    filling = steps.Filling(
+        table if isinstance(table, Corpus) else as_path(table),
+        steps.reading_config(preset, trained, settings | {"ancestor": ancestor}),
+        path_or_none(out),
+        False,
+        force,
+        only=ancestor,
+    )
+    steps.fill(
+        filling,
+        train=train,
+        run=trained,
+        keep=path_or_none(keep),
+        n_best=n_best,
+        preset=preset,
+        is_shown=progress,
+        settings=settings,
+    )
+    return filling.filled
+
+
+def _run_to_use(
+    run: RunLike | None,
+    train: Data,
+    keep: Place | None,
+    config: Preset,
+    n_best: int,
+    trust: bool,
+    settings: dict[str, Any],
+) -> Run | None:
+    if run is not None and (train is not None or keep or config):
+        raise JaxcogError("--run trains nothing, so leave out --train, --keep and --config.")
+    if n_best < 1:
+        raise JaxcogError(f"n_best must be at least 1, not {n_best}.")
+    decoding = {name: settings[name] for name in DECODING if name in settings}
+    return None if run is None else opened(run, trust, **decoding)

@@ -44,6 +44,7 @@ for command in (
     predict.predict,
     evaluate.evaluate,
     fill.fill,
+    fill.reconstruct,
     correspondences.correspondences,
     score.score,
     combine.combine,

@@ -2,7 +2,7 @@ import sys
 
 from jaxcog import api
 from jaxcog.cli import options as o
-from jaxcog.reporting.terminal import score_grid
+from jaxcog.reporting.terminal import advice, score_grid
 
 
 def train(
@@ -41,4 +41,4 @@ def train(
         )
     if o.is_printing_host(distributed):
         print(score_grid(run, run.scores))
-        print(f"The finished run is in {run.path}.", file=sys.stderr)
+        print(f"{advice(run)}The finished run is in {run.path}.", file=sys.stderr)

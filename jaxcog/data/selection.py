@@ -8,6 +8,7 @@ from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.names import one_of, spelt_as_in
+from jaxcog.data.scaling import scaled
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, unknown
 
@@ -40,6 +41,8 @@ def with_names_of(corpus: Corpus, config: Config) -> Config:
 def completed(corpus: Corpus, config: Config) -> Config:
     """Return the config with the corpus's names, and the settings that follow from the data."""
     config = with_names_of(corpus, config)
+    if config.scaled:
+        config = scaled(config, trained_corpus(corpus, config))
     for task in TASKS.values():
         config = task.complete(config, corpus)
     return config

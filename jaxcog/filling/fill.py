@@ -10,12 +10,14 @@ from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.draft import Reading
 from jaxcog.data.formats.sheet import WORKBOOKS, address, write_sheet
+from jaxcog.data.names import folded, one_of
 from jaxcog.data.read import Data, described, read_data
 from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.files import atomic_write, check_output
 from jaxcog.filling import sheets
+from jaxcog.filling.ancestor import settings_for
 from jaxcog.filling.doubts import doubts
-from jaxcog.filling.gaps import Gap, Table, missing_concepts, read_table
+from jaxcog.filling.gaps import Gap, Table, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesser import Guesser
 from jaxcog.filling.guesses import guess, queries_for
 from jaxcog.filling.rows import Filled, FilledForm
@@ -33,9 +35,11 @@ class Filling:
         out: Path | None,
         doubtful: Path | bool,
         force: bool,
+        only: str | None = None,
     ) -> None:
+        """`only` names the one language whose gaps are to be filled."""
         self.data, self.config, self.out, self.doubtful = data, config, out, doubtful
-        self.name, self.filled = described(data), Filled()
+        self.name, self.only, self.filled = described(data), only, Filled()
         self.table = None if isinstance(data, Corpus) else read_table(data, config)
         self.beside = (
             out.with_stem(f"{out.stem}-candidates") if out and out.name and self.table else None
@@ -44,7 +48,7 @@ class Filling:
             path for path in (out, self.beside, doubtful) if isinstance(path, Path)
         ]
         _check_outputs(self.filled.files, force)
-        self.gaps = self.table.gaps if self.table else missing_concepts(self.reading, self.name)
+        self.gaps = self._gaps(only)
         self.answered: list[tuple[Gap, FilledForm]] = []
         self.workbook = None
         if out and self.table and self.table.is_workbook and out.suffix.lower() in WORKBOOKS:
@@ -63,7 +67,7 @@ class Filling:
         """Fill the gaps. `is_own` says that the guesser has learnt from this very data."""
         table, queries = self.table, queries_for(guesser, self.gaps, is_read=not self.table)
         evidence = self.evidence if is_own else Evidence(guesser.split.corpus)
-        found = guess(guesser, self.gaps, queries) if self.gaps else []
+        found = guess(guesser, self.gaps, queries, self.only) if self.gaps else []
         for gap, query, candidates in zip(self.gaps, queries, found):
             if query and candidates:
                 reason = evidence.reason(*query[:2], tuple(candidates[0].form.split()))
@@ -81,6 +85,23 @@ class Filling:
         found = doubts(guesser, self.evidence, is_shown)
         self.filled.doubts = list(sheets.doubtful_forms(found, self.reading.records))
         _write(self.doubtful, sheets.doubtful(self.filled.doubts))
+
+    def _gaps(self, only: str | None) -> list[Gap]:
+        if not self.table:
+            return (
+                missing_in(self.reading.corpus, only)
+                if only
+                else missing_concepts(self.reading, self.name)
+            )
+        gaps = [g for g in self.table.gaps if not only or folded(g.language) == folded(only)]
+        if only and not gaps:
+            name = one_of(self.table.sheet.header.cells, only, f"column in {self.name}:")
+            raise JaxcogError(
+                f"{self.name}: put ? in each cell of {name} that is to be reconstructed."
+            )
+        if left := len(self.table.gaps) - len(gaps):
+            warn(f"{left} ? cells of other languages are left as they are. `fill` predicts those.")
+        return gaps
 
     def _write_table(self, table: Table) -> None:
         habits = table.habits
@@ -116,6 +137,7 @@ def fill(
     table, name, is_own = filling.table, filling.name, train is None and not run
     if not filling.gaps and not filling.doubtful:
         lack = "has no ? cell" if table else "has every concept in every variety"
+        lack = f"has a {filling.only} form in every set" if filling.only else lack
         raise JaxcogError(f"{name} {lack}, so there is nothing to fill.")
     if table and table.is_sigtyp_test and is_own:
         warn(f"{name} has each answer in another row. For a fair score, learn from --train FILE.")
@@ -123,6 +145,10 @@ def fill(
         filling.evidence  # noqa: B018  # a fault in the data is told before any training
     own = {k: v for k, v in settings.items() if train is None or k not in ("sheet", "columns")}
     learnt = filling.data if train is None else train
+    if filling.only and not run:
+        own["ancestor"] = filling.only
+        corpus = read_data(learnt, load_config(preset, **own)).corpus
+        own = settings_for(corpus, filling.only, described(learnt)) | own
     guesser = Guesser.of(run) if run else Guesser.learn(learnt, preset, own, keep, is_shown)
     filling.predict(guesser, n_best, is_own and not guesser.config.init)
     if filling.doubtful:

@@ -14,7 +14,7 @@ from jaxcog.data.draft import Reading
 from jaxcog.data.formats.columns import columns_of
 from jaxcog.data.formats.sheet import Sheet, address, read_sheet
 from jaxcog.data.formats.table import is_borrowed
-from jaxcog.data.names import key
+from jaxcog.data.names import key, spelt_as_in
 from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.exceptions import JaxcogError
 from jaxcog.filling.habits import Habit
@@ -137,6 +137,17 @@ def missing_concepts(reading: Reading, path: str) -> list[Gap]:
             if language not in cognates[name]
         ]
     return gaps
+
+
+def missing_in(corpus: Corpus, language: str) -> list[Gap]:
+    """Return a gap for each cognate set that a language has no form in."""
+    language = spelt_as_in(corpus.languages, language)
+    glosses = {form.set: form.gloss for form in corpus.forms}
+    return [
+        Gap(name, gloss, language, cognates_in(corpus, name))
+        for name, gloss in glosses.items()
+        if name not in corpus.sets.get(language, ())
+    ]
 
 
 def cognates_in(corpus: Corpus, name: str) -> dict[str, str]:

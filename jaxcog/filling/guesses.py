@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from jaxcog.data.inputs import read_words
-from jaxcog.data.names import spelt_as_in
+from jaxcog.data.names import folded, spelt_as_in
 from jaxcog.data.predictions import Query
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.confidence import Calibration
@@ -21,7 +21,7 @@ class Candidate(NamedTuple):
 
 
 def guess(
-    guesser: Guesser, gaps: Sequence[Gap], queries: Sequence[Query | None]
+    guesser: Guesser, gaps: Sequence[Gap], queries: Sequence[Query | None], only: str | None
 ) -> list[list[Candidate]]:
     """Return each gap's candidates, the best first."""
     predictor = guesser.predictor
@@ -31,17 +31,18 @@ def guess(
         f"{gap.language} in {gap.set}" for gap, hypotheses in zip(gaps, lists) if not hypotheses
     ]:
         warn(f"No prediction, for lack of a cognate that the model can read: {some(left)}.")
-    confidence = calibration(guesser)
+    confidence = calibration(guesser, only)
     return [
         [Candidate(" ".join(h.phones), p) for h, p in zip(hypotheses, confidence(hypotheses))]
         for hypotheses in lists
     ]
 
 
-def calibration(guesser: Guesser) -> Calibration:
-    """Fit the confidence to the dev words, each predicted from all its cognates."""
+def calibration(guesser: Guesser, only: str | None) -> Calibration:
+    """Fit the confidence to the dev words, or those of `only` one language."""
     predictor, split, forms = guesser.predictor, guesser.split, guesser.split.corpus.forms
     dev = list(split.cognates(predictor.directions[0], "dev").items())
+    dev = [word for word in dev if not only or folded(forms[word[0]].language) == folded(only)]
     dev = dev[:: 1 + len(dev) // MOST_DEV_WORDS]
     if len(dev) < FEW_DEV_WORDS:
         warn(f"There are only {len(dev)} dev words, so the confidences are rough.")

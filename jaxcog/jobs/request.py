@@ -8,7 +8,7 @@ from operator import eq
 from pathlib import Path
 from typing import Any
 
-from jaxcog.config import CODE, SPEED_SETTINGS, Config, differences, load_config
+from jaxcog.config import CODE, SPEED_SETTINGS, Config, differences, earlier_config, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.decisions import Decisions
 from jaxcog.data.draft import Reading
@@ -118,6 +118,14 @@ def _is_mostly_within(corpus: Corpus, stored: Corpus) -> bool:
     return sum("".join(form.phones) in text for form in sample) > 0.8 * len(sample)
 
 
+def preset_as_begun(
+    preset: Config | str | Path | None, folder: RunFolder
+) -> Config | str | Path | None:
+    """Return a preset as it was when a run began, so that the same command resumes that run."""
+    is_earlier = preset and folder.exists() and "scaled" not in folder.manifest()["config"]
+    return earlier_config(preset) if is_earlier else preset
+
+
 def default_folder(name: str, resume: bool) -> Path:
     """Return the first free one of `runs/NAME`, `runs/NAME-2`, ...; or, to resume, the
     last in use.
@@ -149,7 +157,7 @@ def resolve(
     )
     reading, name = None, data_name(data)
     if resume and folder.exists():
-        stored = folder.config()
+        stored, config = folder.config(), load_config(preset_as_begun(preset, folder), **settings)
         for key in CODE:
             if ":" in (code := getattr(stored, key)) and code != getattr(config, key):
                 raise JaxcogError(

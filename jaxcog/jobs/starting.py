@@ -36,7 +36,8 @@ def with_inherited(
     inherited = {
         name: getattr(run.config, name)
         for name in INHERITED
-        if name not in settings and getattr(config, name) == getattr(Config, name)
+        if name not in settings
+        and (getattr(config, name) == getattr(Config, name) or name in config.scaled)
     }
     if "architecture" in inherited and not run.may_run_code:
         raise JaxcogError(

@@ -14,7 +14,7 @@ from jaxcog.data.selection import completed, scored_directions, selecting_metric
 from jaxcog.data.splits import check_folds
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import write_text
-from jaxcog.jobs.request import Request, default_folder
+from jaxcog.jobs.request import Request, default_folder, preset_as_begun
 from jaxcog.jobs.search import choose_points
 from jaxcog.jobs.starting import with_inherited, with_known_names
 from jaxcog.jobs.unread import warn_of_unread
@@ -144,8 +144,9 @@ def plan_sweep(
 ) -> Sweep:
     if not 0 <= drop < 1:
         raise JaxcogError(f"drop is the share of points to drop, from 0 to below 1, not {drop}.")
-    base = load_config(preset, **with_inherited(preset, settings))
     path = Path(out) if out else default_folder(f"{data_name(data)}-sweep", resume)
+    begun = preset_as_begun(preset, RunFolder(path / POINTS / "1"))
+    base = load_config(begun, **with_inherited(begun, settings))
     values, points = choose_points(base, vary, listed, random)
     record: dict[str, Any] = {"vary": values}
     record |= {"points": points} if random or list(vary) != list(values) else {}

@@ -21,7 +21,8 @@ _NOT_FOR_SMT = {
 def warn_of_unread(configs: Sequence[Config], source: Config | str | Path | None) -> None:
     """Warn of what the user changed and none of some configs reads. A preset's own values pass."""
     base = load_config(preset_of(source))
-    changed = {name: None for config in configs for name in differences(base, config)}
+    of_the_data = "scaled", *base.scaled
+    changed = {name: None for config in configs for name in differences(base, config, of_the_data)}
     options = {f"options.{name}": None for config in configs for name in config.given_options}
     for name in changed | options:
         if all(reasons := [why_unread(name, config) for config in configs]):

@@ -4,8 +4,12 @@ import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 
+from jaxcog.config import Config, differences, names_in
 from jaxcog.data.corpus import Direction
+from jaxcog.data.scaling import linked_forms
 from jaxcog.data.selection import scored_directions, selecting_metric
+from jaxcog.data.settings import ReadingSettings, SplitSettings
+from jaxcog.engine.hardware.settings import SpeedSettings
 from jaxcog.exceptions import some, warn
 from jaxcog.metrics.rows import Score
 from jaxcog.metrics.summary import FEW_WORDS, mean_and_sd, seed_means
@@ -13,6 +17,7 @@ from jaxcog.reporting.tables import Table
 from jaxcog.runs.run import Run
 
 WIDEST = 12  # targets side by side
+FEW_FORMS = 5000
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -86,3 +91,16 @@ def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -
         )
     ]
     return "\n".join([*lines, f"Mean off the diagonal: {', '.join(means)}"])
+
+
+def advice(run: Run) -> str:
+    """Say so if the default model was given a list that is too small for it."""
+    chosen = differences(
+        Config(), run.config, names_in(ReadingSettings, SplitSettings, SpeedSettings)
+    )
+    if chosen or (forms := linked_forms(run.corpus)) >= FEW_FORMS:
+        return ""
+    return (
+        f"This list has {forms:,} forms with a cognate, which is few for the default model. On "
+        "such lists `--setup smt` scores higher, and `--config best` highest.\n"
+    )

@@ -33,6 +33,12 @@ class TrainingSettings:
     updates: int = setting(
         800, "About how many updates a model gets, where `epochs` is 0.", low=1, only=WITHOUT_EPOCHS
     )
+    scaled: tuple[str, ...] = setting(
+        (),
+        "Which of dropout, updates, hidden and embedding follow the data's size. One that you set "
+        "stays as you set it.",
+        kw_only=True,
+    )
     budget: float = setting(
         1.0, "Share of those epochs to train for, as in a sweep's trials.", high=1, kw_only=True
     )
