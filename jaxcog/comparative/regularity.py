@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -17,11 +17,11 @@ SMOOTHING = 2.0  # the weight, in words, of what is expected before any is count
 INDEPENDENCE = 0.5
 
 
-class Oddity(NamedTuple):
-    """`Oddity` is the one change that would make a word most regular."""
+class Gain(NamedTuple):
+    """`Gain` is how much more regular one change would make a word, in nats."""
 
-    nats: float  # by how much
-    mended: Phones
+    correspondences: float
+    phonotactics: float
 
 
 class Regularity:
@@ -30,7 +30,9 @@ class Regularity:
         self._columns = cache(self._count_columns)
         self._bigrams = cache(self._count_bigrams)
 
-    def oddity(self, cognates: Mapping[str, Phones], language: str, word: Phones) -> Oddity:
+    def mends(
+        self, cognates: Mapping[str, Phones], language: str, word: Phones
+    ) -> dict[Phones, Gain]:
         """Try each phone in place of each other, none, one more, and two swapped.
 
         A change is judged by how well the cognates' phones then follow from the word's, and by
@@ -82,18 +84,29 @@ class Regularity:
             if first != second:
                 swapped = (*sounds[:at], second, first, *sounds[at + 2 :])
                 changes[swapped] = explains(swapped) - unswapped
-        # To drop a morpheme of one sound is to mend no slip.
-        whole = _morphemes(word)
-        changes = {
-            m: x for m, x in changes.items() if _morphemes(_with_boundaries(m, word)) == whole
-        }
         # A shorter word is likelier for its length alone, which is no sign of a mistake.
-        per_phone = usual / (len(sounds) + 1)
-        for mended in changes:
-            changes[mended] += self._usual(language, mended, own_bigrams) - usual
-            changes[mended] -= per_phone * min(0, len(mended) - len(sounds))
-        best = max(changes, key=changes.__getitem__, default=sounds)
-        return Oddity(changes.get(best, 0.0), _with_boundaries(best, word))
+        per_phone, mends = usual / (len(sounds) + 1), {}
+        for mended, gain in changes.items():
+            whole = _with_boundaries(mended, word)
+            if _morphemes(whole) == _morphemes(word):  # to drop a morpheme mends no slip
+                shorter = per_phone * min(0, len(mended) - len(sounds))
+                mends[whole] = Gain(
+                    gain, self._usual(language, mended, own_bigrams) - usual - shorter
+                )
+        return mends
+
+    def logprobs(
+        self, cognates: Mapping[str, Phones], language: str, words: Sequence[Phones]
+    ) -> list[float]:
+        """Return how likely a cognate is on average, given each of some new words."""
+        witnesses, none = self.evidence.witnesses(cognates, language), Counter[tuple]()
+        scores = [0.0] * len(words)
+        for source, other in witnesses.items():
+            align = self.evidence.between(source, language).align.whole
+            logprob = cache(partial(self._logprob, source, language, own=none))
+            for index, word in enumerate(words):
+                scores[index] += sum(map(logprob, _with_empty_places(align(other, word))))
+        return [score / max(len(witnesses), 1) for score in scores]
 
     def _logprob(self, source: str, language: str, column: tuple[str, str], own: Counter) -> float:
         """Return how likely a cognate's phone is, given the word's."""

@@ -4,13 +4,14 @@ import hashlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from jaxtyping import Bool, Int
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import PARTS, Corpus, Direction
+from jaxcog.data.corpus import PARTS, Corpus, Direction, Pair
 from jaxcog.exceptions import JaxcogError
 
 TRAIN, DEV, TEST = range(3)
@@ -57,6 +58,16 @@ class Split:
                 for source, target in self.pairs(direction, part).tolist():
                     found[target].setdefault(direction.source, source)
         return dict(found)
+
+    def training_corpus(self) -> Corpus:
+        """Return the corpus with only its training pairs between two languages."""
+        listed = tuple(
+            Pair(source, target)
+            for direction in self.parts
+            if not direction.is_diagonal
+            for source, target in self.pairs(direction, "train").tolist()
+        )
+        return replace(self.corpus, listed=listed)
 
     def is_trained(self) -> Bool[np.ndarray, "form"]:
         trained = np.zeros(len(self.corpus.forms), bool)

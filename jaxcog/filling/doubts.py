@@ -1,27 +1,27 @@
 """Rank the attested forms by how likely each is to be a mistake.
 
 A slip is one change away from a form that is far likelier and more regular. The weights of the
-signs were fitted to typos that `benchmarks/typos.py` planted in five word lists.
+signs were fitted to typos that `benchmarks/typos.py` planted in Polynesian and Japonic lists.
 """
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
 from jaxcog.comparative.alignment import GAP, sounds_of
 from jaxcog.comparative.evidence import Evidence
-from jaxcog.comparative.regularity import Oddity, Regularity
+from jaxcog.comparative.regularity import Gain, Regularity
 from jaxcog.data.corpus import Form, Phones
 from jaxcog.data.phonology import is_close
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.filling.gaps import Gap, cognates_in
 from jaxcog.filling.guesser import Guesser
-from jaxcog.filling.judges import Opinion, opinions
+from jaxcog.filling.judges import judges_for
 
 NATS_AN_EDIT = 2.0  # the expected form is a likely one that is near the attested one
-Changes = tuple[tuple[Phones, Phones], ...]  # what a form has, and what another has in its place
+MENDS = 4  # so many of the most regular changes are scored, beside those in the beam
 
 
 class Doubt(NamedTuple):
@@ -33,18 +33,13 @@ class Doubt(NamedTuple):
     @property
     def odd_phone(self) -> str:
         """This says where the form differs from the expected one, as in `k for t`."""
-        changes = _changes(self.form.phones, self.expected)
+        ours, theirs = sounds_of(self.form.phones), sounds_of(self.expected)
+        changes = [
+            (ours[step.src_start : step.src_end], theirs[step.dest_start : step.dest_end])
+            for step in Levenshtein.opcodes(ours, theirs)
+            if step.tag != "equal"
+        ]
         return ", ".join(f"{' '.join(a) or GAP} for {' '.join(b) or GAP}" for a, b in changes)
-
-
-class Signs(NamedTuple):
-    """`Signs` compares a form with the likeliest one that is a single change away."""
-
-    irregularity: float  # in nats, as the next two are
-    likelier: float
-    logprob: float  # of the other form
-    changes: Changes
-    expected: Phones
 
 
 def doubts(guesser: Guesser, evidence: Evidence, is_shown: bool) -> list[Doubt]:
@@ -57,64 +52,55 @@ def doubts(guesser: Guesser, evidence: Evidence, is_shown: bool) -> list[Doubt]:
         if (others := {n: word for n, word in sets[form.set].items() if n != form.language})
         and sounds_of(form.phones)
     }
-    oddities = {
-        i: regularity.oddity(g.phones, g.language, forms[i].phones) for i, g in gaps.items()
-    }
-    judged = opinions(guesser, corpus, gaps, oddities, is_shown) if gaps else {}
-    signs = {
-        index: _signs(forms[index].phones, oddities[index], judged.get(index)) for index in gaps
-    }
-    times = Counter(
-        (forms[i].language, own.changes) for i, own in signs.items() if own.likelier > 0
-    )
+    judges = judges_for(guesser, corpus, gaps, is_shown) if gaps else None
+    beams, mends = judges.beams() if judges else {}, {}
+    for index, gap in gaps.items():
+        every = regularity.mends(gap.phones, gap.language, forms[index].phones)
+        tried = sorted(every, key=lambda word: -sum(every[word]))[:MENDS]
+        tried += [word for word, _ in beams.get(index, ()) if word in every]
+        mends[index] = {word: every[word] for word in tried}
+    logprobs = judges.logprobs({i: [forms[i].phones, *mends[i]] for i in gaps}) if judges else {}
     found = [
-        Doubt(
-            forms[index],
-            gaps[index].cognates,
-            _surprise(forms[index], gaps[index], own, times[forms[index].language, own.changes]),
-            own.expected,
-        )
-        for index, own in signs.items()
+        _doubt(forms[i], gap, mends[i], logprobs.get(i, {}), beams.get(i, []))
+        for i, gap in gaps.items()
+        if mends[i]
     ]
     return sorted(found, key=lambda doubt: -doubt.surprise)
 
 
-def _signs(word: Phones, oddity: Oddity, opinion: Opinion | None) -> Signs:
-    nats, mended = oddity
-    if not opinion:
-        return Signs(nats, nats, 0, _changes(word, mended), mended if nats > 0 else word)
-    edits = {other: OSA.distance(other.phones, word) for other in opinion.others}
-    neighbours = [h for h in edits if edits[h] == 1 and h.phones.count("+") == word.count("+")]
-    near, logprob = max(neighbours or opinion.others[-1:], key=lambda other: other.logprob)
-    edits[Hypothesis(word, opinion.logprob)] = 0
-    expected = max(edits, key=lambda other: other.logprob - NATS_AN_EDIT * edits[other]).phones
-    return Signs(nats, logprob - opinion.logprob, logprob, _changes(word, near), expected)
+def _doubt(
+    form: Form,
+    gap: Gap,
+    mends: dict[Phones, Gain],
+    logprobs: dict[Phones, float],
+    beam: list[Hypothesis],
+) -> Doubt:
+    """Sum the odds of each slip that could have made a form. With no judge, regularity decides."""
+    word, cognates = form.phones, list(map(sounds_of, gap.phones.values()))
+    logprobs = logprobs or {word: 0.0} | {other: sum(gain) for other, gain in mends.items()}
+
+    def odds(other: Phones, gain: Gain) -> float:
+        return (
+            0.7 * _damped(sum(gain))
+            + 0.5 * _damped(gain.correspondences)
+            + 0.95 * _damped(logprobs[other] - logprobs[word])
+            + 0.22 * min(max(logprobs[other], -6), 0)
+            - 0.8 * min(OSA.normalized_distance(sounds_of(other), own) for own in cognates)
+            - 2.0 * _is_slight(word, other)
+        )
+
+    surprise = np.logaddexp.reduce([odds(*mend) for mend in mends.items()])
+    surprise += 0.5 * math.log(len(cognates)) - 0.5 * (sounds_of(word) in cognates)
+    known = dict(beam) | logprobs
+    expected = max(known, key=lambda own: known[own] - NATS_AN_EDIT * OSA.distance(own, word))
+    return Doubt(form, gap.cognates, float(surprise), expected)
 
 
-def _surprise(form: Form, gap: Gap, signs: Signs, times: int) -> float:
-    """Weigh the signs. A change that is slight, recurs, or is shared is seldom a slip."""
-    sizes = [(len(ours), len(theirs)) for ours, theirs in signs.changes]
-    is_slight = sizes == [(1, 1)] and is_close(*(side[0] for side in signs.changes[0]))
-    is_shared = sounds_of(form.phones) in map(sounds_of, gap.phones.values())
-    return (
-        1.3 * _damped(signs.irregularity)
-        + 0.85 * _damped(signs.likelier)
-        + 0.3 * max(signs.logprob, -6)
-        + 0.3 * math.log(len(gap.cognates))
-        - 1.5 * is_slight
-        - 1.2 * is_shared
-        - 0.55 * math.log(max(times, 1))
-    )
+def _is_slight(word: Phones, other: Phones) -> bool:
+    """Tell whether two words differ in one feature of one phone, as real variants often do."""
+    changed = [pair for pair in zip(word, other) if pair[0] != pair[1]]
+    return len(word) == len(other) and len(changed) == 1 and is_close(*changed[0])
 
 
 def _damped(nats: float) -> float:
     return math.copysign(math.log1p(abs(nats)), nats)
-
-
-def _changes(word: Phones, other: Phones) -> Changes:
-    ours, theirs = sounds_of(word), sounds_of(other)
-    return tuple(
-        (ours[step.src_start : step.src_end], theirs[step.dest_start : step.dest_end])
-        for step in Levenshtein.opcodes(ours, theirs)
-        if step.tag != "equal"
-    )

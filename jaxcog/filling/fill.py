@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxcog.comparative.evidence import Evidence
+from jaxcog.comparative.regularity import Regularity
 from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.draft import Reading
@@ -66,8 +67,11 @@ class Filling:
     def predict(self, guesser: Guesser, n_best: int, is_own: bool) -> None:
         """Fill the gaps. `is_own` says that the guesser has learnt from this very data."""
         table, queries = self.table, queries_for(guesser, self.gaps, is_read=not self.table)
-        evidence = self.evidence if is_own else Evidence(guesser.split.corpus)
-        found = guess(guesser, self.gaps, queries, self.only) if self.gaps else []
+        learnt = Evidence(guesser.split.training_corpus())
+        evidence = self.evidence if is_own else learnt
+        found = (
+            guess(guesser, Regularity(learnt), self.gaps, queries, self.only) if self.gaps else []
+        )
         for gap, query, candidates in zip(self.gaps, queries, found):
             if query and candidates:
                 reason = evidence.reason(*query[:2], tuple(candidates[0].form.split()))
@@ -150,7 +154,7 @@ def fill(
         corpus = read_data(learnt, load_config(preset, **own)).corpus
         own = settings_for(corpus, filling.only, described(learnt)) | own
     guesser = Guesser.of(run) if run else Guesser.learn(learnt, preset, own, keep, is_shown)
-    filling.predict(guesser, n_best, is_own and not guesser.config.init)
+    filling.predict(guesser, n_best, is_own and not filling.reading.corpus.has_split)
     if filling.doubtful:
         filling.doubt(guesser, is_shown)
 

@@ -1,13 +1,13 @@
 """Have each attested form scored by a model that never saw its cognate set."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from jaxcog.comparative.regularity import Oddity
 from jaxcog.config import load_config
-from jaxcog.data.corpus import Corpus
+from jaxcog.data.corpus import Corpus, Phones
 from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.data.selection import completed
 from jaxcog.data.splits import Split
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.fit import fit
@@ -16,54 +16,50 @@ from jaxcog.filling.guesser import Guesser
 from jaxcog.filling.guesses import queries_for
 from jaxcog.jobs.progress import progress, where
 
-FOLDS, BUDGET = 4, 0.6  # a judge trains for this share of a guesser's epochs
+FOLDS, MEMBERS = 4, 2
+BUDGET = 0.5  # a judge trains for this share of a guesser's epochs
 
 
-class Opinion(NamedTuple):
-    """`Opinion` is what a model makes of a form that it has not seen."""
+class Judges(NamedTuple):
+    """`Judges` has, for each of a predictor's folds, a query for each form that it has not seen."""
 
-    logprob: float
-    others: list[Hypothesis]  # the beam's, and last the form as its correspondences would mend it
+    predictor: NeuralPredictor
+    queries: list[dict[int, Query]]
 
+    def beams(self) -> dict[int, list[Hypothesis]]:
+        asked = [list(own.values()) for own in self.queries]
+        found = self.predictor.predict(asked, self.predictor.config.beam)
+        return {index: beam for own in zip(self.queries, found) for index, beam in zip(*own)}
 
-def opinions(
-    guesser: Guesser,
-    corpus: Corpus,
-    gaps: dict[int, Gap],
-    oddities: dict[int, Oddity],
-    is_shown: bool,
-) -> dict[int, Opinion]:
-    """Return an opinion of each form that a model can read. A handful of sets gets none."""
-    if _may_judge(guesser, corpus):
-        predictor, forms = guesser.predictor, [list(gaps)]
-        queries = [queries_for(guesser, list(gaps.values()), is_read=True)]
-    elif len({gap.set for gap in gaps.values()}) >= 2 * FOLDS:
-        predictor, splits = _cross_validated(guesser, corpus, is_shown)
-        forms = [[i for i in gaps if not seen[i]] for seen in map(Split.is_trained, splits)]
-        queries = [
-            [_query(gaps[index], learnt) for index in own]
-            for own, learnt in zip(forms, predictor.directions)
-        ]
-    else:
-        return {}
-    assert isinstance(predictor, NeuralPredictor)
-    asked = [[(i, q) for i, q in zip(*own) if q] for own in zip(forms, queries)]
-    beams = predictor.predict([[query for _, query in own] for own in asked], predictor.config.beam)
-    given, mended = (
-        predictor.logprobs([[(query, words(i)) for i, query in own] for own in asked])
-        for words in (lambda i: corpus.forms[i].phones, lambda i: oddities[i].mended)
-    )
-    return {
-        index: Opinion(logprob, [*beam, Hypothesis(oddities[index].mended, other)])
-        for own in zip(asked, beams, given, mended)
-        for (index, _), beam, logprob, other in zip(*own)
-    }
+    def logprobs(self, words: Mapping[int, Sequence[Phones]]) -> dict[int, dict[Phones, float]]:
+        """Score some words in the place of each form."""
+        asked = [[(q, word) for i, q in own.items() for word in words[i]] for own in self.queries]
+        found = map(iter, self.predictor.logprobs(asked))
+        return {
+            index: {word: next(values) for word in words[index]}
+            for own, values in zip(self.queries, found)
+            for index in own
+        }
 
 
-def _may_judge(guesser: Guesser, corpus: Corpus) -> bool:
-    """Tell whether a guesser can score given forms, and has learnt from other words than these."""
-    if not isinstance(guesser.predictor, NeuralPredictor):
-        return False
+def judges_for(
+    guesser: Guesser, corpus: Corpus, gaps: dict[int, Gap], is_shown: bool
+) -> Judges | None:
+    """Return judges of the forms at some indices. A handful of sets has none."""
+    if isinstance(guesser.predictor, NeuralPredictor) and _is_new_to(guesser, corpus):
+        queries = zip(gaps, queries_for(guesser, list(gaps.values()), is_read=True))
+        return Judges(guesser.predictor, [{index: query for index, query in queries if query}])
+    if len({gap.set for gap in gaps.values()}) < 2 * FOLDS:
+        return None
+    predictor, splits = _cross_validated(guesser, corpus, is_shown)
+    unseen = [
+        {i: query for i, gap in gaps.items() if not seen[i] and (query := _query(gap, learnt))}
+        for seen, learnt in zip(map(Split.is_trained, splits), predictor.directions)
+    ]
+    return Judges(predictor, unseen)
+
+
+def _is_new_to(guesser: Guesser, corpus: Corpus) -> bool:
     learnt = guesser.split.corpus.forms
     seen = {form.phones for form, is_in in zip(learnt, guesser.split.is_trained()) if is_in}
     return sum(form.phones in seen for form in corpus.forms) < 0.25 * len(corpus.forms)
@@ -75,9 +71,10 @@ def _cross_validated(
     """Train a model like the guesser's for each fold, all as one program."""
     config = guesser.config
     if config.setup == "smt" or config.init or config.loss or config.optimiser:
-        config = load_config("fill")
+        config = completed(corpus, load_config("fill", ancestor=""))
     config = config.replace(
-        **{"folds": FOLDS, "split": "sets", "members": 1, "seeds": config.seeds[:1]},
+        **{"folds": FOLDS, "split": "sets", "seeds": config.seeds[:1]},
+        members=min(config.members, MEMBERS),
         **{"budget": BUDGET * config.budget, "directions": (), "reverse": 0, "consensus": False},
         dev_share=0 if config.select == "last" else config.dev_share,
     )

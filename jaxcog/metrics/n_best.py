@@ -19,9 +19,21 @@ def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     """Put the least expected edit distance first: minimum Bayes risk (Kumar and Byrne 2004)."""
     if not hypotheses:
         return []
-    words = [hypothesis.phones for hypothesis in hypotheses]
+    order = consensus_order([hypothesis.phones for hypothesis in hypotheses], shares(hypotheses))
+    return [hypotheses[index] for index in order]
+
+
+def consensus_order(words: Sequence[Phones], chances: Float[np.ndarray, "word"]) -> list[int]:
     distances = np.array([[Levenshtein.normalized_distance(a, b) for b in words] for a in words])
-    return [hypotheses[i] for i in np.argsort(distances @ shares(hypotheses), kind="stable")]
+    return np.argsort(distances @ chances, kind="stable").tolist()
+
+
+def moved(hypotheses: Sequence[Hypothesis], changes: Sequence[float]) -> list[Hypothesis]:
+    """Add to each log-probability, and normalise so that the list keeps its total probability."""
+    before = np.array([hypothesis.logprob for hypothesis in hypotheses])
+    after = before + np.array(changes)
+    after += np.logaddexp.reduce(before) - np.logaddexp.reduce(after) if hypotheses else 0
+    return [Hypothesis(old.phones, new) for old, new in zip(hypotheses, after.tolist())]
 
 
 def distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:

@@ -107,9 +107,10 @@ def test_a_slip_is_irregular_and_is_mended(typo):
     rows[20]["B"] = typo
     regularity = Regularity(Evidence(jaxcog.read_corpus(rows)))
     cognates = dict.fromkeys(["Old", "C"], tuple("tapama"))
-    odd = regularity.oddity(cognates, "B", tuple(typo))
-    sound = regularity.oddity(dict.fromkeys(cognates, tuple("tapalu")), "B", tuple("tapalu"))
-    assert odd.mended == tuple("tapama") and odd.nats > 0 > sound.nats
+    odd = regularity.mends(cognates, "B", tuple(typo))
+    sound = regularity.mends(dict.fromkeys(cognates, tuple("tapalu")), "B", tuple("tapalu"))
+    assert max(odd, key=lambda word: sum(odd[word])) == tuple("tapama")
+    assert sum(odd[tuple("tapama")]) > 0 > max(map(sum, sound.values()))
 
 
 @given(st.lists(WORDS, min_size=1, max_size=4), WORDS)

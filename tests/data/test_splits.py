@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.family import family
 from jaxcog import Config
 from jaxcog.data.corpus import Corpus, Direction, Form
 from jaxcog.data.inspection import revealed
@@ -74,3 +77,25 @@ def test_tone_language_sets_stay_small_and_are_judged_by_edit_distance(shared):
     assert_no_leak(split)
     assert 0.05 < len(word_pairs(split, "test")) / len(word_pairs(split, "train")) < 0.13
     assert selecting_metric(corpus, Config()) == "edit_distance"
+
+
+@pytest.mark.parametrize("folds", [0, 3])
+def test_a_mirrored_split_holds_a_pair_out_both_ways_and_no_input_is_also_trained_on(folds):
+    corpus = family(3, 200, coverage=0.8)
+    twins = [form._replace(set=f"{form.set}b") for form in corpus.forms if int(form.set) % 5 == 0]
+    corpus = replace(corpus, forms=(*corpus.forms, *twins))
+    splitter, tested = Splitter(corpus, Config(split="mirrored", folds=folds)), []
+
+    def held(split, source, target, part):
+        found = split.pairs(Direction(source, target), part)
+        return {(corpus.forms[s].phones, corpus.forms[t].phones) for s, t in found}
+
+    for split in (splitter(0, fold) for fold in range(folds or 1)):
+        for a, b in corpus.directions:
+            test, train = held(split, a, b, "test"), held(split, a, b, "train")
+            assert test == {pair[::-1] for pair in held(split, b, a, "test")}
+            assert {word for word, _ in test}.isdisjoint(word for word, _ in train)
+            assert len(test) / len(train) == pytest.approx(0.56 if folds else 0.09, rel=0.25)
+        tested += held(split, "L0", "L1", "test")
+    assert len(tested) == len(set(tested))
+    assert held(splitter(0), "L0", "L1", "test") != held(splitter(1), "L0", "L1", "test")

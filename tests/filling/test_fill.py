@@ -13,8 +13,7 @@ from jaxcog.data.draft import bare_records
 from jaxcog.data.formats import wordlist
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.read import read_data
-from jaxcog.engine.decode.predictor import NeuralPredictor
-from jaxcog.filling import judges
+from jaxcog.filling import doubts, judges
 from jaxcog.filling.confidence import Calibration
 from jaxcog.filling.gaps import Gap, missing_concepts, read_table
 from jaxcog.filling.guesses import Candidate
@@ -160,26 +159,21 @@ def test_the_likeliest_alternatives_are_listed_first():
 
 
 def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch):
-    judged, logprobs = [], NeuralPredictor.logprobs
+    seen = []
 
-    def watched(predictor, asked):
-        judged.append(asked)
-        return logprobs(predictor, asked)
+    def keeping(function):
+        return lambda *given, **named: seen.append(function(*given, **named)) or seen[-1]
 
-    def fit(*arguments, **options):
-        judged.append(real_fit(*arguments, **options))
-        return judged[0]
-
-    real_fit = judges.fit
-    monkeypatch.setattr(NeuralPredictor, "logprobs", watched)
-    monkeypatch.setattr(judges, "fit", fit)
+    monkeypatch.setattr(judges, "fit", keeping(judges.fit))
+    monkeypatch.setattr(doubts, "judges_for", keeping(doubts.judges_for))
     forms = list(joint.corpus.forms)
-    at = next(i for i, form in enumerate(forms) if form[::2] == ("L2", "7", ""))
-    forms[at] = forms[at]._replace(phones=forms[at].phones[::-1])
+    at = next(i for i, form in enumerate(forms) if (form.language, form.set) == ("L2", "7"))
+    right = forms[at].phones
+    forms[at] = forms[at]._replace(phones=(right[1], right[0], *right[2:]))
     found = jaxcog.fill(corpus(forms), run=joint, doubtful=True, progress=False).doubts
-    assert ("7", "L2") in [(row.set, row.variety) for row in found[:3]]
-    assert len(judged[1]) == 4 and sum(map(len, judged[1])) == len(found) == len(forms)
-    for split, asked in zip(judged[0].splits, judged[1]):
+    assert (found[0].set, found[0].variety, found[0].expected) == ("7", "L2", " ".join(right))
+    fitted, (_, queries) = seen
+    assert len(queries) == 4 and sorted(i for own in queries for i in own) == [*range(len(forms))]
+    for split, judged in zip(fitted.splits, queries):
         trained = {form.set for form, is_in in zip(forms, split.is_trained()) if is_in}
-        held_out = [form.phones for form in forms if form.set not in trained]
-        assert sorted(word for _, word in asked) == sorted(held_out)
+        assert trained.isdisjoint(forms[index].set for index in judged)

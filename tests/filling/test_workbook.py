@@ -127,7 +127,7 @@ def test_a_doubt_names_its_cell_its_odd_phone_and_the_expected_form(smt, table, 
         "".join("\t" + "\t".join(row) + "\n" for row in lines)
     )
     with pytest.MonkeyPatch.context() as patch:  # the correspondences alone find this one
-        patch.setattr("jaxcog.filling.doubts.opinions", lambda *_: {})
+        patch.setattr("jaxcog.filling.doubts.judges_for", lambda *_: None)
         jaxcog.fill(path, run=smt, doubtful=tmp_path / "doubts.tsv")
     found = rows(tmp_path / "doubts.tsv")[0]
     assert [found[key] for key in ("set", "variety", "cell", "expected", "odd_phone")] == [

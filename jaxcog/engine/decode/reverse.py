@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from jaxcog.config import Config
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.exceptions import warn
+from jaxcog.metrics.n_best import moved
 
 Lists = list[list[list[Hypothesis]]]  # for each seed and query
 
@@ -47,11 +46,9 @@ def by_reverse(
 
 
 def _moved(hypotheses: list[Hypothesis], changes: list[float], config: Config) -> list[Hypothesis]:
-    if not hypotheses:
-        return []
-    before = np.array([hypothesis.logprob for hypothesis in hypotheses])
-    after = before + config.reverse * np.array(changes)
-    lengths = np.array([len(hypothesis.phones) + 1 for hypothesis in hypotheses])
-    order = np.argsort(-after / lengths**config.length_penalty, kind="stable")
-    after += np.logaddexp.reduce(before) - np.logaddexp.reduce(after)
-    return [Hypothesis(hypotheses[i].phones, float(after[i])) for i in order]
+    found = moved(hypotheses, [config.reverse * change for change in changes])
+    scores = [
+        (old.logprob + config.reverse * change) / (len(old.phones) + 1) ** config.length_penalty
+        for old, change in zip(hypotheses, changes)
+    ]
+    return [found[index] for index in sorted(range(len(found)), key=lambda index: -scores[index])]

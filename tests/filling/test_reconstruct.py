@@ -1,0 +1,72 @@
+import pytest
+
+import jaxcog
+from benchmarks.family import family
+from jaxcog.config import load_config
+from jaxcog.data.selection import completed
+from tests.filling.test_fill import SETTINGS, merged
+from tests.support import flags, rows
+
+FORMS = {
+    (form.set, form.language): " ".join(merged(form).phones)
+    for form in family(2, 240, syllables=(2, 2)).forms
+}
+TABLE = [
+    {"COGID": str(number)} | {name: FORMS[str(number), name] for name in ("la", "L0", "L1")}
+    for number in range(1, 241)
+]
+
+
+def written(path, table):
+    path.write_text("".join("\t".join(row) + "\n" for row in [table[0], *map(dict.values, table)]))
+    return path
+
+
+def test_the_ancestor_comes_from_all_its_daughters_and_the_split_is_honoured(cli, tmp_path):
+    parts = ["train"] * 180 + ["dev"] * 40 + ["test"] * 20
+    training = written(tmp_path / "a.tsv", [r | {"SPLIT": part} for r, part in zip(TABLE, parts)])
+    asked = [row | {"la": "?"} for row in TABLE[220:]] + [TABLE[0] | {"L1": "?"}]
+    code, _, err = cli(
+        *("reconstruct", written(tmp_path / "b.tsv", asked), "--ancestor", "LA"),
+        *("--train", training, "--keep", tmp_path / "run", "--out", tmp_path / "out.tsv"),
+        *flags(**SETTINGS),
+    )
+    assert code == 0 and "1 ? cells of other languages are left" in err
+    *filled, last = rows(tmp_path / "out.tsv")
+    assert sum(a == b for a, b in zip(filled, TABLE[220:], strict=True)) > 15 and last == asked[-1]
+    for row in rows(tmp_path / "out-candidates.tsv"):
+        assert 0 < float(row["confidence"]) <= 1 and "as in" in row["evidence_in_the_data"]
+    run = jaxcog.load(tmp_path / "run")
+    assert run.config.reverse > 0 and ("la", "L0") in run.predictor((0,)).directions[0]
+    assert {int(row.set) for row in run.split if row.split == "train"} == set(range(1, 181))
+
+
+@pytest.mark.parametrize(
+    ("change", "ancestor", "message"),
+    [
+        ({"la": "?"}, "la", "no attested la form"),
+        ({}, "la", r"put \? in each cell of la"),
+        ({"la": "?"}, "Latin", "Unknown column"),
+    ],
+)
+def test_what_cannot_be_reconstructed_is_said(change, ancestor, message):
+    with pytest.raises(jaxcog.JaxcogError, match=message):
+        jaxcog.reconstruct([row | change for row in TABLE], ancestor)
+
+
+def test_a_wordlist_gets_a_proto_form_for_each_set_that_lacks_one():
+    corpus = jaxcog.read_corpus([row | {"la": ""} for row in TABLE[:2]] + TABLE[2:])
+    with pytest.warns(match="dev words"):
+        found = jaxcog.reconstruct(corpus, "la", config="default", setup="smt", progress=False)
+    assert [(row.set, row.variety) for row in found] == [("1", "la"), ("2", "la")]
+
+
+@pytest.mark.parametrize("preset", ["best", "fill", "reconstruct"])
+def test_a_preset_follows_the_size_of_the_data_but_for_what_is_set(preset):
+    corpora = [family(4, sets) for sets in (100, 1000, 10_000)]
+    small, middling, large = (completed(corpus, load_config(preset)) for corpus in corpora)
+    assert small.dropout > middling.dropout > large.dropout
+    assert small.updates < middling.updates < large.updates and small.hidden < large.hidden
+    assert completed(corpora[0], large) == large
+    given = completed(corpora[2], load_config(preset, dropout=0.25, hidden=small.hidden))
+    assert given == large.replace(dropout=0.25, hidden=small.hidden)
