@@ -1,5 +1,6 @@
 """To reconstruct is to fill the ancestor's gaps, with a model that learns its reflexes too."""
 
+from itertools import combinations
 from typing import Any
 
 from jaxcog.data.corpus import Corpus, Direction
@@ -7,6 +8,8 @@ from jaxcog.data.names import spelt_as_in
 from jaxcog.exceptions import JaxcogError, warn
 
 FEW_FORMS = 50
+# With fewer proto-forms than this, what the daughters teach of each other is needed too.
+ENOUGH_FORMS = 200
 
 
 def settings_for(corpus: Corpus, ancestor: str, name: str) -> dict[str, Any]:
@@ -26,4 +29,6 @@ def settings_for(corpus: Corpus, ancestor: str, name: str) -> dict[str, Any]:
             f"{name} has only {len(learnt)} {ancestor} forms to learn from, so expect many errors."
         )
     ends = [(ancestor, daughter) for daughter in daughters if len(pairs[daughter])]
+    if len(learnt) < ENOUGH_FORMS:
+        ends += [pair for pair in combinations(daughters, 2) if len(corpus.pairs(Direction(*pair)))]
     return {"directions": [f"{a}>{b}" for pair in ends for a, b in (pair, pair[::-1])]}

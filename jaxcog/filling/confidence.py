@@ -1,4 +1,4 @@
-"""Turn a model's probabilities into the chance of being right, as dev words show it."""
+"""Turn a beam's scores into each candidate's chance of being right, as dev words show it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,42 +7,53 @@ import numpy as np
 from jaxtyping import Float
 from scipy import optimize, special
 
-from jaxcog.data.predictions import Hypothesis
+# A candidate's log-probability, and then any other scores that speak for it.
+Scores = Float[np.ndarray, "candidate score"]
+ABSENT = -1e4  # the log-probability that pads a short list
 
 
 class Calibration(NamedTuple):
-    """`Calibration` is Platt's scaling for a list: its candidates and "none of these" share a
-    probability of 1.
+    """`Calibration` reranks a list, and then applies Platt's scaling.
+
+    The candidates and "none of these" share a probability of 1.
     """
 
+    weights: tuple[float, ...] = ()  # of the other scores
     sharpness: float = 1.0
     doubt: float = 0.0  # in favour of "none of these"
 
-    def __call__(self, hypotheses: Sequence[Hypothesis]) -> list[float]:
-        return np.exp(self._scaled(_outcomes(hypotheses))[:-1]).tolist()
+    def __call__(self, scores: Scores) -> Float[np.ndarray, "candidate"]:
+        return np.exp(self._outcomes(scores[None])[0, :-1])
 
     @classmethod
-    def fit(cls, lists: Sequence[Sequence[Hypothesis]], right: Sequence[int]) -> "Calibration":
-        """Fit the confidence to dev words.
+    def fit(
+        cls, lists: Sequence[Scores], right: Sequence[int], usual: Sequence[float] = ()
+    ) -> "Calibration":
+        """Fit the weights and the confidence to dev words.
 
-        `right` is the gold form's place in each list, or -1. A weak prior keeps a handful of dev
-        words from deciding much.
+        `right` is the gold form's place in each list, or -1. A prior around the `usual` weights
+        keeps a handful of dev words from deciding much.
         """
-        outcomes = [_outcomes(hypotheses) for hypotheses in lists]
+        padded = np.zeros((len(lists), max([1, *map(len, lists)]), 1 + len(usual)))
+        padded[..., 0] = ABSENT
+        for row, scores in zip(padded, lists):
+            row[: len(scores)] = scores
 
-        def loss(x: Float[np.ndarray, "2"]) -> float:
-            scaled = map(cls(np.exp(x[0]), x[1])._scaled, outcomes)
-            return x @ x - sum(logprobs[place] for logprobs, place in zip(scaled, right))
+        def at(x: Float[np.ndarray, "parameter"]) -> "Calibration":
+            return cls(tuple(np.exp(x[2:]) * usual), float(np.exp(x[0])), float(x[1]))
 
-        best = optimize.minimize(loss, np.zeros(2)).x
-        return cls(float(np.exp(best[0])), float(best[1]))
+        def loss(x: Float[np.ndarray, "parameter"]) -> float:
+            return (
+                x @ x - at(x)._outcomes(padded)[np.arange(len(lists)), np.array(right, int)].sum()
+            )
 
-    def _scaled(self, logprobs: Float[np.ndarray, "outcome"]) -> Float[np.ndarray, "outcome"]:
-        logits = self.sharpness * logprobs
-        logits[-1] += self.doubt
-        return special.log_softmax(logits)
+        return at(optimize.minimize(loss, np.zeros(2 + len(usual))).x)
 
-
-def _outcomes(hypotheses: Sequence[Hypothesis]) -> Float[np.ndarray, "outcome"]:
-    logprobs = np.array([hypothesis.logprob for hypothesis in hypotheses])
-    return np.append(logprobs, np.log(max(1 - np.exp(logprobs).sum(), 1e-3)))
+    def _outcomes(
+        self, scores: Float[np.ndarray, "word candidate score"]
+    ) -> Float[np.ndarray, "word candidate+1"]:
+        total = special.logsumexp(scores[..., 0], -1, keepdims=True)
+        logprobs = special.log_softmax(scores @ np.array([1, *self.weights]), -1) + total
+        rest = np.log(np.maximum(1 - np.exp(total), 1e-3))
+        logits = np.hstack([self.sharpness * logprobs, self.sharpness * rest + self.doubt])
+        return special.log_softmax(logits, -1)

@@ -10,15 +10,21 @@ from jaxcog.comparative.regularity import Regularity
 from jaxcog.data.corpus import Phones
 from jaxcog.data.inputs import read_words
 from jaxcog.data.names import folded, spelt_as_in
-from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.data.predictions import Query
+from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.exceptions import JaxcogError, some, warn
-from jaxcog.filling.confidence import Calibration
+from jaxcog.filling.confidence import Calibration, Scores
 from jaxcog.filling.gaps import Gap
 from jaxcog.filling.guesser import Guesser
-from jaxcog.metrics.n_best import consensus_order, moved
+from jaxcog.metrics.n_best import consensus_order
 
 FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
-REGULARITY = 0.4  # the weight of the correspondences, beside the model's 1
+REGULARITY = 0.4  # the usual weight of the correspondences, beside the model's 1
+
+
+class Beam(NamedTuple):
+    words: list[Phones]
+    scores: Scores
 
 
 class Candidate(NamedTuple):
@@ -35,37 +41,45 @@ def guess(
 ) -> list[list[Candidate]]:
     """Return each gap's candidates, the best first. `only` names the language of all the gaps."""
     dev_queries, golds = _dev_words(guesser, only)
-    asked = [*dev_queries, *filter(None, queries)]
-    beams = guesser.predictor.predict([asked], guesser.config.beam)[0]
-    lists = [_by_regularity(regularity, query, beam) for query, beam in zip(asked, beams)]
-    right = [
-        next((index for index, own in enumerate(hypotheses) if own.phones == gold), -1)
-        for gold, hypotheses in zip(golds, lists)
+    beams = _beams(guesser, regularity, [*dev_queries, *filter(None, queries)])
+    dev, rest = beams[: len(golds)], iter(beams[len(golds) :])
+    right = [b.words.index(gold) if gold in b.words else -1 for gold, b in zip(golds, dev)]
+    usual = guesser.config.reverse, REGULARITY
+    confidence = Calibration.fit([beam.scores for beam in dev], right, usual)
+    found = [
+        _ranked(next(rest), confidence, guesser.config.consensus) if q else [] for q in queries
     ]
-    confidence, rest = Calibration.fit(lists[: len(golds)], right), iter(lists[len(golds) :])
-    lists = [next(rest) if query else [] for query in queries]
-    if left := [f"{gap.language} in {gap.set}" for gap, found in zip(gaps, lists) if not found]:
+    if left := [f"{gap.language} in {gap.set}" for gap, own in zip(gaps, found) if not own]:
         warn(f"No prediction, for lack of a cognate that the model can read: {some(left)}.")
-    return [
-        _ranked(found, confidence, guesser.config.consensus) if found else [] for found in lists
-    ]
+    return found
 
 
-def _by_regularity(
-    regularity: Regularity, query: Query, beam: list[Hypothesis]
-) -> list[Hypothesis]:
-    """Favour the candidates from which the cognates follow by regular correspondences."""
-    beam = [hypothesis for hypothesis in beam if hypothesis.phones]
-    logprobs = regularity.logprobs(query.cognates, query.target, [own.phones for own in beam])
-    return moved(beam, [REGULARITY * logprob for logprob in logprobs])
+def _beams(guesser: Guesser, regularity: Regularity, queries: list[Query]) -> list[Beam]:
+    """Also score how well the cognates follow from each candidate, by the model and by counts."""
+    predictor, config = guesser.predictor, guesser.config
+    if isinstance(predictor, NeuralPredictor) and config.reverse:
+        lists = predictor.beams([queries], config.beam)[0]
+        reverse = predictor.reverse_logprobs([queries], [lists])[0]
+    else:
+        lists = predictor.predict([queries], config.beam)[0]
+        reverse = [[0.0] * len(hypotheses) for hypotheses in lists]
+    beams = []
+    for query, hypotheses, backwards in zip(queries, lists, reverse):
+        words = [hypothesis.phones for hypothesis in hypotheses]
+        counted = regularity.logprobs(query.cognates, query.target, words)
+        scores = np.column_stack([[own.logprob for own in hypotheses], backwards, counted])
+        beams.append(
+            Beam(list(filter(None, words)), scores[np.array(list(map(bool, words)), bool)])
+        )
+    return beams
 
 
-def _ranked(
-    found: list[Hypothesis], confidence: Calibration, by_consensus: bool
-) -> list[Candidate]:
-    words, chances = [hypothesis.phones for hypothesis in found], np.array(confidence(found))
-    order = consensus_order(words, chances) if by_consensus else np.argsort(-chances, kind="stable")
-    return [Candidate(" ".join(words[index]), float(chances[index])) for index in order]
+def _ranked(beam: Beam, confidence: Calibration, by_consensus: bool) -> list[Candidate]:
+    if not beam.words:
+        return []
+    chances = confidence(beam.scores)
+    order = consensus_order(beam.words, chances) if by_consensus else np.argsort(-chances)
+    return [Candidate(" ".join(beam.words[index]), float(chances[index])) for index in order]
 
 
 def _dev_words(guesser: Guesser, only: str | None) -> tuple[list[Query], list[Phones]]:

@@ -75,7 +75,13 @@ def _cross_validated(
     config = config.replace(
         **{"folds": FOLDS, "split": "sets", "seeds": config.seeds[:1]},
         members=min(config.members, MEMBERS),
-        **{"budget": BUDGET * config.budget, "directions": (), "reverse": 0, "consensus": False},
+        **{
+            "budget": BUDGET * config.budget,
+            "directions": (),
+            "reverse": 0,
+            "consensus": False,
+            "beam": min(config.beam, 10),
+        },
         dev_share=0 if config.select == "last" else config.dev_share,
     )
     listed = corpus.listed and tuple(pair._replace(part="") for pair in corpus.listed)

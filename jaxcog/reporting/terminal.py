@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from jaxcog.config import Config, differences, names_in
 from jaxcog.data.corpus import Direction
-from jaxcog.data.scaling import linked_forms
+from jaxcog.data.scaling import linked_sets
 from jaxcog.data.selection import scored_directions, selecting_metric
 from jaxcog.data.settings import ReadingSettings, SplitSettings
 from jaxcog.engine.hardware.settings import SpeedSettings
@@ -17,7 +17,7 @@ from jaxcog.reporting.tables import Table
 from jaxcog.runs.run import Run
 
 WIDEST = 12  # targets side by side
-FEW_FORMS = 5000
+FEW_SETS = 1000
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -98,9 +98,9 @@ def advice(run: Run) -> str:
     chosen = differences(
         Config(), run.config, names_in(ReadingSettings, SplitSettings, SpeedSettings)
     )
-    if chosen or (forms := linked_forms(run.corpus)) >= FEW_FORMS:
+    if chosen or (sets := linked_sets(run.corpus)) >= FEW_SETS:
         return ""
     return (
-        f"This list has {forms:,} forms with a cognate, which is few for the default model. On "
+        f"This list has {sets:,} cognate sets, which is few for the default model. On "
         "such lists `--setup smt` scores higher, and `--config best` highest.\n"
     )

@@ -1,7 +1,6 @@
 """One small joint ensemble serves every test here."""
 
 import json
-import math
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from benchmarks.family import CONSONANTS, VOWELS, family, write_family
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.draft import bare_records
 from jaxcog.data.formats import wordlist
-from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.read import read_data
 from jaxcog.filling import doubts, judges
 from jaxcog.filling.confidence import Calibration
@@ -81,7 +79,8 @@ def test_sigtyp_result_holds_the_predictions_alone_and_no_row_helps_another(join
     # Without the sibling rows, which hold the answers.
     alone = sigtyp_test(tmp_path / "alone.tsv", [(name, 2) for name in UNSEEN[::-2]])
     cli("fill", alone, "--run", joint.path, "--out", tmp_path / "b.tsv")
-    assert rows(tmp_path / "b-candidates.tsv") == rows(tmp_path / "a-candidates.tsv")[:39:-2]
+    a, b = ([row | {"cell": ""} for row in rows(tmp_path / f"{n}-candidates.tsv")] for n in "ab")
+    assert b == a[:39:-2]
 
 
 def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
@@ -124,7 +123,7 @@ def test_word_with_two_meanings_leaves_neither_missing(tmp_path):
 
 
 def test_wordlist_gets_missing_concepts_and_its_loan_is_doubted(joint, cli, tmp_path):
-    forms = {(form.set, form.language): form for form in FORMS if form.set in [*"123", *UNSEEN]}
+    forms = {(form.set, form.language): form for form in FORMS if form.set in [*"1234", *UNSEEN]}
     del forms["1", "L2"]
     forms["2", "L2"] = forms["2", "L2"]._replace(set="999")  # another root, so nothing is missing
     forms["3", "L2"] = forms["3", "L2"]._replace(phones=forms["4", "L2"].phones)
@@ -143,12 +142,21 @@ def test_calibration_mends_a_model_that_is_too_sure():
     rng = np.random.default_rng(0)
     true = rng.dirichlet([2, 1, 1], 1200)  # two candidates, or neither
     claimed = true**3 / (true**3).sum(1, keepdims=True)
-    lists = [[Hypothesis((), math.log(p)) for p in row[:2]] for row in claimed]
+    lists = np.log(claimed[:, :2, None])
     right = np.array([rng.choice([0, 1, -1], p=row) for row in true])
     confidence = Calibration.fit(lists[:600], right[:600])
     told = np.array([confidence(own)[0] for own in lists[600:]])
     assert np.abs(claimed[600:, 0] - true[600:, 0]).mean() > 0.12
     assert np.abs(told - true[600:, 0]).mean() < 0.04
+
+
+def test_dev_words_decide_how_much_each_score_counts():
+    rng = np.random.default_rng(0)
+    lists = np.dstack([np.log(rng.dirichlet([1] * 4, 2000)), rng.normal(size=(2000, 4, 2))])
+    right = (lists @ [1, 2, 0] + rng.gumbel(size=(2000, 4))).argmax(1)
+    telling, idle = Calibration.fit(lists, right, usual=(0.5, 0.5)).weights
+    assert telling == pytest.approx(2, rel=0.15) and idle < 0.1
+    assert Calibration.fit([], [], usual=(0.5, 0.5)) == ((0.5, 0.5), 1, 0)
 
 
 def test_the_likeliest_alternatives_are_listed_first():

@@ -63,7 +63,7 @@ def test_a_wordlist_gets_a_proto_form_for_each_set_that_lacks_one():
 
 @pytest.mark.parametrize("preset", ["best", "fill", "reconstruct"])
 def test_a_preset_follows_the_size_of_the_data_but_for_what_is_set(preset):
-    corpora = [family(4, sets) for sets in (100, 1000, 10_000)]
+    corpora = [family(4, sets) for sets in (100, 600, 10_000)]
     small, middling, large = (completed(corpus, load_config(preset)) for corpus in corpora)
     assert small.dropout > middling.dropout > large.dropout
     assert small.updates < middling.updates < large.updates and small.hidden < large.hidden

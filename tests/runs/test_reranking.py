@@ -5,7 +5,7 @@ import pytest
 
 from jaxcog import Config, JaxcogWarning
 from jaxcog.data.predictions import Hypothesis, Query
-from jaxcog.engine.decode.reverse import by_reverse
+from jaxcog.engine.decode.reverse import reranked, reverse_logprobs
 from jaxcog.metrics.n_best import by_consensus, pooled
 
 
@@ -35,7 +35,7 @@ def test_reverse_reranking_is_bayes_rule(has_reverse, expected):
 
     queries, found = [[Query({"es": ("s",)}, "it")]], [[listed(a=0.6, b=0.2)]]
     with nullcontext() if has_reverse else pytest.warns(JaxcogWarning, match="does nothing"):
-        found = by_reverse(queries, found, Config(reverse=1), lambda *_: has_reverse, logprobs)
-    found = found[0][0]
+        scores = reverse_logprobs(queries, found, lambda *_: has_reverse, logprobs)
+    found = reranked(found[0][0], scores[0][0], Config(reverse=1))
     assert chances(found) == dict(zip("ab", expected))
     assert found[0].logprob > found[1].logprob

@@ -12,7 +12,7 @@ from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.decoder import Decoder
 from jaxcog.engine.decode.queries import Encoded
-from jaxcog.engine.decode.reverse import by_reverse
+from jaxcog.engine.decode.reverse import Lists, reranked, reverse_logprobs
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES, slot_names
 from jaxcog.metrics.n_best import by_consensus, distinct
@@ -51,17 +51,30 @@ class NeuralPredictor:
     def predict(
         self, queries: Sequence[Sequence[Query]], n_best: int
     ) -> list[list[list[Hypothesis]]]:
+        found = self.beams(queries, max(n_best, self.config.beam))
+        if self.config.reverse:
+            found = [
+                [reranked(*own, self.config) for own in zip(*of_seed)]
+                for of_seed in zip(found, self.reverse_logprobs(queries, found))
+            ]
+        order = by_consensus if self.config.consensus else list
+        return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
+
+    def beams(self, queries: Sequence[Sequence[Query]], width: int) -> Lists:
+        """Return the hypotheses as the search finds them, before any reranking."""
         encoded = [
             [self.encode(model, query) for query in seed_queries]
             for model, seed_queries in zip(self.models, queries)
         ]
-        found = self.decoder(encoded, max(n_best, self.config.beam))
+        found = self.decoder(encoded, width)
         if self.config.pieces:  # two rows of pieces may spell one sentence
             found = [[distinct(hypotheses) for hypotheses in lists] for lists in found]
-        if self.config.reverse:
-            found = by_reverse(queries, found, self.config, self._has, self.logprobs)
-        order = by_consensus if self.config.consensus else list
-        return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
+        return found
+
+    def reverse_logprobs(
+        self, queries: Sequence[Sequence[Query]], found: Lists
+    ) -> list[list[list[float]]]:
+        return reverse_logprobs(queries, found, self._has, self.logprobs)
 
     def logprobs(
         self, asked: Sequence[Sequence[tuple[Query, Phones]]], least: float = UNSEEN

@@ -10,17 +10,13 @@ from jaxcog.metrics.n_best import moved
 Lists = list[list[list[Hypothesis]]]  # for each seed and query
 
 
-def by_reverse(
+def reverse_logprobs(
     queries: Sequence[Sequence[Query]],
     found: Lists,
-    config: Config,
     can_predict: Callable[[int, str, str], bool],
     logprobs: Callable,
-) -> Lists:
-    """Add how well each candidate predicts the cognates that it came from (Lu et al. 2024).
-
-    The scores are then normalised, so that a list keeps its total probability.
-    """
+) -> list[list[list[float]]]:
+    """Return how likely each candidate makes its cognates, on average (Lu et al. 2024)."""
     asked = [
         [
             [
@@ -33,19 +29,20 @@ def by_reverse(
         ]
         for seed, (seed_queries, lists) in enumerate(zip(queries, found))
     ]
-    if not any(map(any, asked)):
-        if any(asked):
-            warn("`reverse` does nothing here: the run has not learnt the opposite direction.")
-        return found
-    scored = logprobs([[item for items in seed_asked for item in items] for seed_asked in asked])
-    reranked = []
+    flat = [[item for items in seed_asked for item in items] for seed_asked in asked]
+    if any(asked) and not any(flat):
+        warn("`reverse` does nothing here: the run has not learnt the opposite direction.")
+    scores, scored = [], logprobs(flat) if any(flat) else [[] for _ in flat]
     for seed_asked, values, lists in zip(asked, map(iter, scored), found):
         means = (sum(next(values) for _ in items) / max(len(items), 1) for items in seed_asked)
-        reranked.append([_moved(hs, [next(means) for _ in hs], config) for hs in lists])
-    return reranked
+        scores.append([[next(means) for _ in hypotheses] for hypotheses in lists])
+    return scores
 
 
-def _moved(hypotheses: list[Hypothesis], changes: list[float], config: Config) -> list[Hypothesis]:
+def reranked(
+    hypotheses: list[Hypothesis], changes: list[float], config: Config
+) -> list[Hypothesis]:
+    """Add the weighted scores of `reverse_logprobs` to one list, and sort it again."""
     found = moved(hypotheses, [config.reverse * change for change in changes])
     scores = [
         (old.logprob + config.reverse * change) / (len(old.phones) + 1) ** config.length_penalty
