@@ -21,6 +21,7 @@ from jaxcog.filling.guesser import Guesser
 from jaxcog.filling.judges import judges_for
 
 NATS_AN_EDIT = 2.0  # the expected form is a likely one that is near the attested one
+UNRELATED = 0.75  # a form that differs from the expected one in this share may be another word
 MENDS = 4  # so many of the most regular changes are scored, beside those in the beam
 
 
@@ -75,7 +76,7 @@ def _doubt(
     logprobs: dict[Phones, float],
     beam: list[Hypothesis],
 ) -> Doubt:
-    """Sum the odds of each slip that could have made a form. With no judge, regularity decides."""
+    """Sum the odds of each slip, and of a loan. With no judge, regularity decides."""
     word, cognates = form.phones, list(map(sounds_of, gap.phones.values()))
     logprobs = logprobs or {word: 0.0} | {other: sum(gain) for other, gain in mends.items()}
 
@@ -89,7 +90,11 @@ def _doubt(
             - 2.0 * _is_slight(word, other)
         )
 
-    surprise = np.logaddexp.reduce([odds(*mend) for mend in mends.items()])
+    faults = [odds(*mend) for mend in mends.items()]
+    for best, logprob in beam[:1]:
+        if OSA.normalized_distance(best, word) >= UNRELATED:
+            faults.append(1.5 * _damped(logprob - logprobs[word]) + logprob)
+    surprise = np.logaddexp.reduce(faults)
     surprise += 0.5 * math.log(len(cognates)) - 0.5 * (sounds_of(word) in cognates)
     known = dict(beam) | logprobs
     expected = max(known, key=lambda own: known[own] - NATS_AN_EDIT * OSA.distance(own, word))

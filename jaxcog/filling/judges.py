@@ -60,9 +60,17 @@ def judges_for(
 
 
 def _is_new_to(guesser: Guesser, corpus: Corpus) -> bool:
-    learnt = guesser.split.corpus.forms
-    seen = {form.phones for form, is_in in zip(learnt, guesser.split.is_trained()) if is_in}
-    return sum(form.phones in seen for form in corpus.forms) < 0.25 * len(corpus.forms)
+    """Tell whether a guesser has trained on under a quarter of a corpus's pairs of words."""
+    ours, learnt = (
+        {
+            (own.forms[source].phones, own.forms[target].phones)
+            for direction in own.directions
+            if not direction.is_diagonal
+            for source, target, _ in own.pairs(direction).tolist()
+        }
+        for own in (corpus, guesser.split.training_corpus())
+    )
+    return len(ours & learnt) < 0.25 * len(ours)
 
 
 def _cross_validated(

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 import jaxcog
+from jaxcog.config import earlier_config
 from jaxcog.engine.train.trainer import Trainer
-from jaxcog.runs.folder import FORMAT
+from jaxcog.jobs.request import resolve
+from jaxcog.runs.folder import FORMAT, write_json
 from tests.support import rows
 
 SAVED = Path(__file__).parent / "saved"
@@ -44,3 +46,15 @@ def test_a_run_that_a_release_left_in_mid_epoch_ends_as_it_would_have(tmp_path, 
     )
     assert found == pytest.approx(expected, abs=1e-3)
     assert len(restored) == 1
+
+
+def test_a_run_that_began_with_an_earlier_preset_resumes_with_that_preset_named(table, tmp_path):
+    request = resolve(table, tmp_path / "run", earlier_config("best"), False, {"hidden": 16})
+    request.folder.start(request.config, request.corpus, request.name, 1)
+    with pytest.raises(jaxcog.JaxcogError, match="other settings"):
+        resolve(table, tmp_path / "run", "best", True, {"hidden": 16})
+    manifest = request.folder.manifest()
+    del manifest["config"]["scaled"]  # as the first release wrote it
+    write_json(tmp_path / "run" / "run.json", manifest)
+    config = resolve(table, tmp_path / "run", "best", True, {"hidden": 16}).config
+    assert (config.updates, config.dropout, config.reverse) == (2000, 0.05, 0.5)
