@@ -141,6 +141,8 @@ def reconstruct(
     >>> [(row.set, row.cell) for row in jaxcog.reconstruct(table, "it", run=run)]
     [('night', 'C2')]
     """
+    if not ancestor.strip():
+        raise JaxcogError("Name the ancestor's column or language.")
     from jaxcog.filling import fill as steps
 
     trained = _run_to_use(run, train, keep, config, n_best, trust, settings)

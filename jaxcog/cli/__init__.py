@@ -6,6 +6,7 @@ None imports JAX until it has work for it.
 import os
 import sys
 import warnings
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -79,8 +80,11 @@ def _about(
     tune_process()
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    """Show each warning once, though a command may read a file several times."""
+    if str(message) not in shown:
+        print(f"Warning: {message}", file=sys.stderr)
+    shown.add(str(message))
 
 
 def _start_again_in_utf8() -> None:
@@ -102,7 +106,7 @@ def main(arguments: list[str] | None = None) -> None:
         )  # IPA, in any locale
     try:
         with warnings.catch_warnings(action="default", category=JaxcogWarning):
-            warnings.showwarning = _show_warning
+            warnings.showwarning = partial(_show_warning, set())
             app(arguments, prog_name="jaxcog")
     except (JaxcogError, OSError) as error:
         is_file = isinstance(error, OSError) and error.filename

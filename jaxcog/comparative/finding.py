@@ -36,7 +36,8 @@ def find_rules(evidence: Evidence, source: str, target: str | None) -> Rules:
     source = one_of(corpus.languages, source)
     asked = [one_of(corpus.languages, target)] if target else corpus.languages
     if not (targets := [name for name in asked if evidence.shared(source, name)]):
-        other = target if target and asked != [source] else "another language"
-        raise JaxcogError(f"{source} shares no cognate set with {other}.")
+        if target and asked == [source]:
+            raise JaxcogError(f"Name two different languages, and not {source} twice.")
+        raise JaxcogError(f"{source} shares no cognate set with {target or 'another language'}.")
     found = [evidence.between(source, name) for name in targets]
     return Rules((evidence.row(one, rule) for one in found for rule in one.rules), source, targets)

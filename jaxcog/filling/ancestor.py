@@ -5,7 +5,7 @@ from typing import Any
 
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.names import spelt_as_in
-from jaxcog.exceptions import JaxcogError, warn
+from jaxcog.exceptions import JaxcogError, some, warn
 
 FEW_FORMS = 50
 # With fewer proto-forms than this, what the daughters teach of each other is needed too.
@@ -21,7 +21,8 @@ def settings_for(corpus: Corpus, ancestor: str, name: str) -> dict[str, Any]:
     if not learnt:
         raise JaxcogError(
             f"{name} has no attested {ancestor} form with a reflex, so there is nothing to learn "
-            "from. Reconstruct a few dozen sets by hand first, or give --train DATA that has some. "
+            f"from. Its languages are {some(corpus.languages, 20)}. Reconstruct a few dozen sets "
+            "yourself first, or give --train DATA that has some. "
             "`jaxcog correspondences --patterns` lists the correspondences to start from."
         )
     if len(learnt) < FEW_FORMS:

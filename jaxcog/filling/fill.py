@@ -1,5 +1,6 @@
 """`fill` reads the gaps, learns, predicts, and writes the sheets."""
 
+import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -42,13 +43,15 @@ class Filling:
         self.data, self.config, self.out, self.doubtful = data, config, out, doubtful
         self.name, self.only, self.filled = described(data), only, Filled()
         self.table = None if isinstance(data, Corpus) else read_table(data, config)
-        self.beside = (
-            out.with_stem(f"{out.stem}-candidates") if out and out.name and self.table else None
-        )
+        self.beside = None
+        if out and out.name and self.table:
+            suffix = ".xlsx" if out.suffix.lower() in WORKBOOKS else out.suffix
+            self.beside = out.with_name(f"{out.stem}-candidates{suffix}")
         self.filled.files = [
             path for path in (out, self.beside, doubtful) if isinstance(path, Path)
         ]
         _check_outputs(self.filled.files, force)
+        self.check_is_no_output(data, but=out if self.table and self.table.is_kept_whole else None)
         self.gaps = self._gaps(only)
         self.answered: list[tuple[Gap, FilledForm]] = []
         self.workbook = None
@@ -63,6 +66,14 @@ class Filling:
     def evidence(self) -> Evidence:
         """This is the evidence of the data's own attested forms."""
         return Evidence(self.reading.corpus)
+
+    def check_is_no_output(self, data: Data, but: Path | None = None) -> None:
+        """Refuse to write over data that is read, even with `force`."""
+        for path in self.filled.files if isinstance(data, str | os.PathLike) else ():
+            if path is not but and path.resolve() == Path(data).resolve():  # type: ignore[arg-type]
+                raise JaxcogError(
+                    f"{path} holds your data, which would be lost. Choose another name."
+                )
 
     def predict(self, guesser: Guesser, n_best: int, is_own: bool) -> None:
         """Fill the gaps. `is_own` says that the guesser has learnt from this very data."""
@@ -93,7 +104,7 @@ class Filling:
     def _gaps(self, only: str | None) -> list[Gap]:
         if not self.table:
             return (
-                missing_in(self.reading.corpus, only)
+                missing_in(self.reading, only)
                 if only
                 else missing_concepts(self.reading, self.name)
             )
@@ -119,7 +130,7 @@ class Filling:
         with atomic_write(self.out) as partial:
             if not (workbook := self.workbook):
                 write_sheet(partial, rows, self.out.suffix)
-                workbook = Workbook(partial, "", ".xlsx")
+                workbook = Workbook(partial, "", self.out.suffix)
                 entries = {
                     c: e._replace(address=address(c[0] + 2, c[1])) for c, e in entries.items()
                 }
@@ -139,6 +150,7 @@ def fill(
 ) -> None:
     """Learn, predict and doubt. The settings `sheet` and `columns` are about the table alone."""
     table, name, is_own = filling.table, filling.name, train is None and not run
+    filling.check_is_no_output(train)
     if not filling.gaps and not filling.doubtful:
         lack = "has no ? cell" if table else "has every concept in every variety"
         lack = f"has a {filling.only} form in every set" if filling.only else lack

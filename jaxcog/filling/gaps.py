@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxcog.config import Config
+from jaxcog.data import judgements
 from jaxcog.data.cells import forms_in, is_gap, style_of
 from jaxcog.data.corpus import Corpus, Phones
 from jaxcog.data.draft import Reading
 from jaxcog.data.formats.columns import columns_of
+from jaxcog.data.formats.memory import InMemory
 from jaxcog.data.formats.sheet import Sheet, address, read_sheet
 from jaxcog.data.formats.table import is_borrowed
 from jaxcog.data.names import key, spelt_as_in
 from jaxcog.data.phones import clean, segmented_votes
-from jaxcog.exceptions import JaxcogError
+from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.habits import Habit
 
 ASKED = ("?", "？")
@@ -57,6 +59,14 @@ class Table(NamedTuple):
         return bool(self.sheet.title) and not self.is_sigtyp_test
 
     @property
+    def is_kept_whole(self) -> bool:
+        """Tell whether the filled table has all that its file has, titles and comments too."""
+        if self.is_workbook or self.is_sigtyp_test or isinstance(self.sheet.path, InMemory):
+            return self.is_workbook
+        lines = self.sheet.path.read_bytes().strip().splitlines()
+        return sum(bool(line.strip(b"\t,; \0")) for line in lines) <= len(self.sheet.rows) + 1
+
+    @property
     def habits(self) -> dict[str, Habit]:
         """Return how each column that has a gap writes its forms."""
         votes = segmented_votes(form for gap in self.gaps for form in gap.cognates.values())
@@ -91,7 +101,7 @@ def read_table(path: Path, config: Config) -> Table | None:
     columns = columns_of(sheet, config.replace(languages=[*asked, *config.languages]))
     if columns.is_wordlist:
         return None
-    languages, gaps = columns.languages(sheet), []
+    languages, gaps, unclear = columns.languages(sheet), [], []
     styles = {name: style_of(sheet.column(index)) for name, index in languages.items()}
     ids = columns.find("id") if columns.find("cognates") is None else columns.find("cognates")
     for number, (line, cells) in enumerate(sheet.rows):
@@ -103,11 +113,22 @@ def read_table(path: Path, config: Config) -> Table | None:
         }
         name = f"line {line}" if ids is None else cells[ids]
         gloss = "" if (at := columns.find("gloss")) is None else clean(cells[at])
-        gaps += [
-            Gap(name, gloss, language, known, (number, index))
+        sets = {
+            language: {judgement.set for judgement in judgements.of_word(cells[at])}
             for language, index in languages.items()
-            if cells[index] in ASKED
-        ]
+            if (at := columns.about.get(("cognates", index))) is not None
+        }
+        for language, index in languages.items():
+            if cells[index] in ASKED:
+                own = sets.get(language)  # where each word has an id, not all of a row are cognates
+                cognates = {
+                    n: form for n, form in known.items() if not own or own & sets.get(n, own)
+                }
+                gaps.append(Gap(name, gloss, language, cognates, (number, index)))
+            elif "?" in cells[index] and not forms_in(cells[index], styles[language])[0]:
+                unclear.append(address(line, sheet.place(index)))
+    if unclear:
+        warn(f"{path}, {some(unclear)}: only a cell that holds nothing but ? is filled.")
     return Table(sheet, gaps)
 
 
@@ -119,9 +140,10 @@ def missing_concepts(reading: Reading, path: str) -> list[Gap]:
     roots: dict[str, dict[str, None]] = defaultdict(dict)
     # From the records, since a corpus keeps a word with two meanings once.
     corpus, attested = reading.corpus, {(f.language, f.gloss) for f, _ in reading.records}
+    loans = _loans(reading)
     for form in corpus.forms:
         if form.gloss:
-            roots[form.gloss][form.set] = None
+            roots[form.gloss] |= {} if form.set in loans else {form.set: None}
     if not roots:
         raise JaxcogError(
             f"{path} names no concepts, so none can be missing. Add a CONCEPT column."
@@ -139,14 +161,15 @@ def missing_concepts(reading: Reading, path: str) -> list[Gap]:
     return gaps
 
 
-def missing_in(corpus: Corpus, language: str) -> list[Gap]:
+def missing_in(reading: Reading, language: str) -> list[Gap]:
     """Return a gap for each cognate set that a language has no form in."""
+    corpus, loans = reading.corpus, _loans(reading)
     language = spelt_as_in(corpus.languages, language)
     glosses = {form.set: form.gloss for form in corpus.forms}
     return [
         Gap(name, gloss, language, cognates_in(corpus, name))
         for name, gloss in glosses.items()
-        if name not in corpus.sets.get(language, ())
+        if name not in corpus.sets.get(language, ()) and name not in loans
     ]
 
 
@@ -156,6 +179,10 @@ def cognates_in(corpus: Corpus, name: str) -> dict[str, str]:
         for language, sets in corpus.sets.items()
         if name in sets
     }
+
+
+def _loans(reading: Reading) -> set[str]:
+    return {form.set for form, entry in reading.records if entry.loan is not None}
 
 
 def _is_all_asked(cells: list[str]) -> bool:

@@ -14,6 +14,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, MergedCell
 from openpyxl.comments import Comment
 from openpyxl.styles import PatternFill
 from openpyxl.utils.datetime import to_excel
+from openpyxl.xml.constants import ARC_CONTENT_TYPES, XLSM, XLSX
 
 from jaxcog.data.formats.workbook import PREDICTED
 from jaxcog.exceptions import JaxcogError, some, warn
@@ -53,9 +54,11 @@ class Workbook:
 
     def __init__(self, path: Path, title: str, suffix: str) -> None:
         self.path, self.content = path, path.read_bytes()
+        self.is_xlsm = suffix.lower() == ".xlsm"
+        has_macros = b"xl/vbaProject.bin" in self.content  # a zip file's names are not compressed
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                self.book = self._load(rich_text=True, keep_vba=suffix.lower() == ".xlsm")
+                self.book = self._load(rich_text=True, keep_vba=self.is_xlsm and has_macros)
                 self._load(rich_text=True).save(copy := io.BytesIO())
             except Exception as error:  # openpyxl passes on whatever its XML readers raise
                 raise JaxcogError(
@@ -64,7 +67,7 @@ class Workbook:
         self.page = self.book[title] if title else self.book.active
         said = (str(one.message) for one in caught if issubclass(one.category, UserWarning))
         lost = [re.split(" (is|are) not ", text)[0] for text in said]
-        if lost := list(dict.fromkeys([*self._fragile_parts(copy, suffix), *lost])):
+        if lost := list(dict.fromkeys([*self._fragile_parts(copy), *lost])):
             warn(f"The filled copy of {path} will lack these: {some(lost, 20)}.")
 
     def write(self, out: Path, entries: Iterable[Entry]) -> None:
@@ -84,6 +87,10 @@ class Workbook:
                 content = parts.read(part)
                 if part.filename in pages:
                     content = _with_results(content.decode(), pages[part.filename]).encode()
+                    # openpyxl writes a run of spaces in rich text so that Excel would drop it.
+                    content = re.sub(rb"<t>(?=\s+</t>)", b'<t xml:space="preserve">', content)
+                if part.filename == ARC_CONTENT_TYPES and self.is_xlsm:
+                    content = content.replace(XLSX.encode(), XLSM.encode())
                 file.writestr(part, content)
 
     def _enter(self, entry: Entry) -> bool:
@@ -104,7 +111,7 @@ class Workbook:
     def _load(self, **options: bool) -> openpyxl.Workbook:
         return openpyxl.load_workbook(io.BytesIO(self.content), **options)
 
-    def _fragile_parts(self, copy: io.BytesIO, suffix: str) -> Iterator[str]:
+    def _fragile_parts(self, copy: io.BytesIO) -> Iterator[str]:
         with zipfile.ZipFile(io.BytesIO(self.content)) as parts, zipfile.ZipFile(copy) as copied:
             names = parts.namelist()
             for what, (name, holds) in FRAGILE.items():
@@ -115,7 +122,7 @@ class Workbook:
             ]
         if pictures[0] > pictures[1]:
             yield "some pictures"
-        if "xl/vbaProject.bin" in names and suffix.lower() != ".xlsm":
+        if "xl/vbaProject.bin" in names and not self.is_xlsm:
             yield "macros, unless its name ends in .xlsm"
 
 

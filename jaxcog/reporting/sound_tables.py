@@ -39,6 +39,8 @@ def of_one_language(rules: Rules) -> str:
 
 
 def of_all(rules: Rules) -> str:
+    if not rules:
+        return of_one_language(rules)
     rows = [[rules.source, *rules.targets]]
     for sound, row in by_sound(rules).items():
         cells = ([f"{change(r)} ({r['count']}/{r['total']})" for r in cell] for cell in row)

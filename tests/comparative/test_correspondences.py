@@ -76,7 +76,7 @@ def test_the_command_prints_rules_a_table_patterns_and_json(cli, tmp_path):
     assert rules == jaxcog.correspondences(path, "Old")
     patterns = json.loads(cli("correspondences", path, "--patterns", "--json")[1])
     assert {"Old": "t", "B": "t͡ʃ", "C": "t"} in [p["sounds"] for p in patterns if p["times"] == 20]
-    for wrong, message in (("Z", "Unknown language 'Z'"), ("Old", "shares no cognate set")):
+    for wrong, message in (("Z", "Unknown language 'Z'"), ("Old", "two different")):
         code, _, err = cli("correspondences", path, "--from", "Old", "--to", wrong)
         assert code == 2 and message in err
 

@@ -13,7 +13,7 @@ from jaxcog.data.formats import wordlist
 from jaxcog.data.read import read_data
 from jaxcog.filling import doubts, judges
 from jaxcog.filling.confidence import Calibration
-from jaxcog.filling.gaps import Gap, missing_concepts, read_table
+from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesses import Candidate
 from jaxcog.filling.sheets import candidates, filled_form
 from tests.support import flags, read, rows
@@ -185,3 +185,17 @@ def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch
     for split, judged in zip(fitted.splits, queries):
         trained = {form.set for form, is_in in zip(forms, split.is_trained()) if is_in}
         assert trained.isdisjoint(forms[index].set for index in judged)
+
+
+def test_no_gap_is_filled_from_a_loan_or_from_a_word_of_another_set(tmp_path):
+    (path := tmp_path / "starling.csv").write_text(
+        "Word,A,A #,B,B #,C,C #\nhand,poko,2,lima,1,?,1\neye,mata,1,mata,1,? (ask),1\n"
+    )
+    with pytest.warns(match="F3: only a cell that holds nothing but"):
+        assert [gap.cognates for gap in read_table(path, jaxcog.Config()).gaps] == [{"B": "lima"}]
+    path.write_text(
+        "DOCULECT,CONCEPT,TOKENS,COGID\nA,car,m o t o,-1\nA,eye,m a t a,2\nB,ear,t a l i,3\n"
+    )
+    reading = read_data(path, jaxcog.Config())
+    assert [gap.gloss for gap in missing_concepts(reading, path)] == ["eye", "ear"]
+    assert [gap.gloss for gap in missing_in(reading, "B")] == ["eye"]

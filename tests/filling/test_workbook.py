@@ -149,3 +149,37 @@ def test_a_doubt_names_its_cell_its_odd_phone_and_the_expected_form(smt, table, 
 )
 def test_a_form_is_written_as_its_column_writes_them(column, written):
     assert Habit.of(column, is_table_spaced=False).write("ta+ŋa_i") == written
+
+
+def test_a_note_beside_a_prediction_does_not_confirm_it(smt, book, tmp_path):
+    jaxcog.fill(book, run=smt, out=(out := tmp_path / "filled.xlsx"))
+    edited = openpyxl.load_workbook(out)
+    edited["Sets"]["E4"].value += " (ask again)"
+    edited["Sets"]["D5"].value += "?"
+    edited.save(out)
+    assert len(jaxcog.read_corpus(out).forms) == len(jaxcog.read_corpus(book).forms)
+
+
+def test_even_force_replaces_data_only_with_a_whole_copy(smt, book, words, tmp_path):
+    (text := tmp_path / "a.tsv").write_text(f"L0\tL1\n{words[0][0]}\t?\n# Mine\n")
+    asked = [
+        (text, {"out": text}),
+        (book, {"doubtful": book}),
+        (text, {"out": book, "train": book}),
+    ]
+    for table, files in asked:
+        with pytest.raises(jaxcog.JaxcogError, match="would be lost"):
+            jaxcog.fill(table, force=True, **files)
+    text.write_text(f"L0\tL1\n{words[0][0]}\t?\n")
+    assert [len(jaxcog.fill(own, out=own, run=smt, force=True)) for own in (text, book)] == [1, 2]
+
+
+def test_a_copy_is_of_the_kind_that_its_name_says_and_keeps_spaces(smt, book, tmp_path):
+    edited, italic = openpyxl.load_workbook(book), InlineFont(i=True)
+    edited["About"]["A1"] = CellRichText(TextBlock(italic, "a"), " ", TextBlock(italic, "b"))
+    edited.save(book)
+    files = jaxcog.fill(book, run=smt, out=tmp_path / "filled.xlsm").files
+    assert [file.name for file in files] == ["filled.xlsm", "filled-candidates.xlsx"]
+    with zipfile.ZipFile(files[0]) as parts:
+        assert b"macroEnabled" in parts.read("[Content_Types].xml")
+        assert b'<t xml:space="preserve"> </t>' in parts.read("xl/worksheets/sheet1.xml")

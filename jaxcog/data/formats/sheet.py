@@ -88,10 +88,14 @@ def read_sheet(path: Path, title: str = "", with_predictions: bool = False) -> S
     body = [row for row in rows[start + 1 :] if row.cells != header.cells]
     for row in body:
         if len(row.cells) > width and not row.cells[0].startswith("#"):
+            advice = (
+                f"Name the column of {address(row.line, len(row.cells) - 1)}, for example Notes."
+                if title
+                else "Name every column, and put quotes around a form that holds a comma."
+            )
             raise JaxcogError(
                 f"{path}, line {row.line}: {len(row.cells)} cells, but the header has {width}. "
-                "Name "
-                "every column, and put quotes around a form that holds a comma."
+                + advice
             )
         row.cells[:] = (row.cells + [""] * width)[:width]
     kept: list[int] = []

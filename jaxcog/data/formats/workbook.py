@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxcog.data import limits
+from jaxcog.data.cells import forms_in, style_of
 from jaxcog.data.formats.text import check_size
 from jaxcog.data.names import one_of
 from jaxcog.data.phones import clean
@@ -101,10 +102,16 @@ def _hide_predictions(rows: Rows, comments: dict[str, str]) -> list[str]:
     for address, comment in comments.items():
         line, column = coordinate_to_tuple(address)
         cells = rows[line - 1][column - 1 : column] if line <= len(rows) else []
-        if cells and clean(PREDICTED + cells[0]) in map(clean, comment.splitlines()):
+        named = comment.partition(PREDICTED)[2].splitlines()[:1]
+        if cells and named and _bare(cells[0]) == _bare(named[0]):
             rows[line - 1][column - 1] = "?"
             hidden.append(address)
     return hidden
+
+
+def _bare(cell: str) -> list[str]:
+    """Return a cell's forms without marks and notes, since to add one confirms nothing."""
+    return forms_in(clean(cell), style_of([clean(cell)]))[0]
 
 
 def _tables(pages: dict[str, Any], title: str) -> dict[str, Rows]:
