@@ -47,6 +47,11 @@ class Extra:
         return load_array(path)
 
     @classmethod
+    def given(cls, rows: np.ndarray) -> Shaped[np.ndarray, "word ..."]:
+        """Take the arrays of some words to predict from memory, as `load` does from a file."""
+        return rows
+
+    @classmethod
     def check(cls, name: str, array: np.ndarray | None, config: Config) -> None:
         """Raise if a word to predict has no array. An override may ask more of it."""
         if array is None:
@@ -124,7 +129,9 @@ def extras_by_word(
             f"{some(kinds) or 'none'}."
         )
     arrays = {
-        name: kinds[name].load(Path(rows), words) if isinstance(rows, str | Path) else rows
+        name: kinds[name].load(Path(rows), words)
+        if isinstance(rows, str | Path)
+        else kinds[name].given(_stacked(name, rows))
         for name, rows in given.items()
         if name in kinds
     }
@@ -132,6 +139,13 @@ def extras_by_word(
         if len(rows) != words:
             raise JaxcogError(f"The extra input {name!r} has {len(rows)} rows for {words} words.")
     return [{name: np.asarray(rows[i]) for name, rows in arrays.items()} for i in range(words)]
+
+
+def _stacked(name: str, rows: Any) -> np.ndarray:
+    try:
+        return np.atleast_1d(rows)
+    except ValueError:
+        raise JaxcogError(f"The rows of the extra input {name!r} differ in shape.") from None
 
 
 def stack_extras(

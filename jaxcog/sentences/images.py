@@ -17,11 +17,15 @@ from jaxcog.sentences.texts import place_of
 
 
 def read_features(path: Path, lines: int | None = None) -> Float[np.ndarray, "line region feature"]:
-    array = load_array(path)
-    if array.dtype.kind != "f" or not 2 <= array.ndim <= 4:
-        raise JaxcogError(f"{path} must hold floats: a vector or a map for each image.")
+    array = _by_region(load_array(path), str(path))
     if lines is not None and len(array) != lines:
         raise JaxcogError(f"{path} has {len(array)} images, but its text has {lines} lines.")
+    return array
+
+
+def _by_region(array: np.ndarray, name: str) -> Float[np.ndarray, "line region feature"]:
+    if array.dtype.kind != "f" or not 2 <= array.ndim <= 4:
+        raise JaxcogError(f"{name} must hold floats: a vector or a map for each image.")
     if array.ndim == 4 and array.shape[1] != array.shape[2]:  # channels first, as PyTorch has them
         return array.reshape(*array.shape[:2], -1).swapaxes(1, 2)
     return array.reshape(len(array), -1, array.shape[-1])
@@ -52,6 +56,10 @@ class Images(Extra):
     @classmethod
     def load(cls, path: Path, words: int) -> Float[np.ndarray, "line region feature"]:
         return read_features(path, words)
+
+    @classmethod
+    def given(cls, rows: np.ndarray) -> Float[np.ndarray, "line region feature"]:
+        return _by_region(rows, "The array of images")
 
     @classmethod
     def check(cls, name: str, array: np.ndarray | None, config: Config) -> None:
