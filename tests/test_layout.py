@@ -17,7 +17,7 @@ from tests.support import SMALL, flags
 SOURCE = Path(jaxcog.__file__).parent
 MODULES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in SOURCE.rglob("*.py")}
 # Those of named tuples, and three for which sacreBLEU and openpyxl offer nothing public.
-NOT_OURS = {"_cells", "_asdict", "_fields", "_replace"}
+NOT_OURS = {"_cells", "_make", "_asdict", "_fields", "_replace"}
 NOT_OURS |= {"_extract_corpus_statistics", "_compute_score_from_stats", "_worksheet_path"}
 
 
