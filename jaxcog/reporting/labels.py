@@ -31,6 +31,7 @@ def place_labels(axis: Axes, labels: Mapping[str, Sequence[float]]) -> None:
                 textcoords="offset points",
                 ha="center",
                 va="center",
+                bbox={"facecolor": "white", "alpha": 0.8, "pad": 0.5, "lw": 0},
                 arrowprops=line if best > 12 else None,
             )
             centres, halves = np.vstack([centres, places[best]]), np.vstack([halves, half])

@@ -25,7 +25,7 @@ def study(tmp_path_factory):
         "dev_share": 0.005,
     }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sample, "SAMPLE_CHARACTERS", 1_200_000)
+        patch.setattr(sample, "SAMPLE_CHARACTERS", 600_000)
         runs = jaxcog.reproduce(
             out=out, seeds=1, epochs=1, test_share=0.15, progress=False, **small
         )

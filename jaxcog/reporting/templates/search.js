@@ -8,7 +8,7 @@ const SOUNDS = {
   g: "(?:[gɣɢɠŋ]|dʒ)", h: "[hɦħxχ]", i: "[iɪɨj]", j: "(?:[jʝɟʒx]|dʒ)", k: "[kq]", l: "[lʎɫɬɭ]",
   m: "[mɱ]", n: "[nɲŋɳɴ]", o: "[oɔɒɵɤø]", q: "[qk]", r: "[rɾɹɽʁʀɻ]", s: "[sʃʂɕz]", t: "[tʈθ]",
   u: "[uʊʉɯwyʏɥ]", v: "[vʋβb]", w: "[wʍɰ]", x: "(?:[xχʃ]|ks)", y: "[yʏjʝɨ]", z: "(?:[zʒʐʑθ]|[td][sz])",
-  ch: "t?[ʃɕʂ]|[xçk]", sh: "[ʃʂɕ]", zh: "[ʒʐʑ]", th: "[θðt]", dh: "ð", kh: "[xχk]", gh: "[ɣg]",
+  ch: "t?[ʃɕʂ]|[xç]", sh: "[ʃʂɕ]", zh: "[ʒʐʑ]", th: "[θðt]", dh: "ð", kh: "[xχk]", gh: "[ɣg]",
   ph: "[fɸp]", ng: "ŋ", ny: "ɲ", gn: "ɲ", ll: "[ʎl]", rr: "r", "'": "[ʔʕ']",
 };
 const LETTERS = new RegExp(`${Object.keys(SOUNDS).filter(key => key.length > 1).join("|")}|.`, "gu");
