@@ -57,12 +57,12 @@ class Guesser(NamedTuple):
         )
         from jaxcog.engine.fit import fit
         from jaxcog.jobs.progress import progress, where
-        from jaxcog.smt.fit import fit_phrase_based
+        from jaxcog.smt.fit import fit_phrase_based, partner_for
 
         with progress(f"Training on {described(data)}, {where(config, 1)}", is_shown) as bar:
-            fitted = (
-                fit_phrase_based([Splitter(corpus, config)(config.seeds[0])], config)
-                if config.setup == "smt"
-                else fit(corpus, config, callbacks=[bar], origin=origin_of(config, corpus))
-            )
+            if config.setup == "smt":
+                split = Splitter(corpus, config)(config.seeds[0])
+                return cls(config, fit_phrase_based([split], config).predictor, split)
+            fitted = fit(corpus, config, callbacks=[bar], origin=origin_of(config, corpus))
+        fitted.predictor.partner = partner_for(fitted.splits, config)
         return cls(config, fitted.predictor, fitted.splits[0])

@@ -31,7 +31,7 @@ from jaxcog.metrics.rows import EpochEnd
 from jaxcog.models.registry import source_of
 from jaxcog.runs.checkpoints import Checkpoints
 from jaxcog.runs.seeds import Job, store_seed
-from jaxcog.smt.fit import fit_phrase_based
+from jaxcog.smt.fit import fit_phrase_based, partner_for
 
 
 @dataclass
@@ -86,6 +86,7 @@ class Cohorts:
                 replicas=_replicas(plan, jobs),
                 origin=plan.origin,
             )
+        fitted.predictor.partner = partner_for(fitted.splits, plan.config)
         try:
             _score_and_store(jobs, fitted, compiled_before)
         except memory.OutOfDeviceMemory as error:

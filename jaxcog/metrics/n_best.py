@@ -43,9 +43,10 @@ def distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     return list(first.values())
 
 
-def pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
-    """Return several lists as one, by each word's mean probability."""
+def pooled(lists: Sequence[list[Hypothesis]], weights: Sequence[float] = ()) -> list[Hypothesis]:
+    """Return several lists as one, by each word's mean probability. `weights` sum to 1."""
     totals: dict = {}
-    for phones, logprob in (hypothesis for hypotheses in lists for hypothesis in hypotheses):
-        totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob - np.log(len(lists)))
+    for hypotheses, weight in zip(lists, weights or [1 / max(len(lists), 1)] * len(lists)):
+        for phones, logprob in hypotheses if weight else ():
+            totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob + np.log(weight))
     return [Hypothesis(p, float(totals[p])) for p in sorted(totals, key=lambda p: -totals[p])]

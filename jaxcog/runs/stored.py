@@ -149,8 +149,10 @@ class StoredRun:
                 )
             else:
                 from jaxcog.runs.neural import load_neural
+                from jaxcog.smt.fit import partner_for
 
-                self._predictors[seeds, fold] = load_neural(self.config, folders)
+                neural = self._predictors[seeds, fold] = load_neural(self.config, folders)
+                neural.partner = partner_for((self.split_of(s, fold) for s in seeds), self.config)
         return self._predictors[seeds, fold]
 
     def _table(self, name: str, kind: Any) -> list:

@@ -1,11 +1,12 @@
 """Fit the `smt` setup: a phrase-based system for each direction, on all cores."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Direction
+from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split
 from jaxcog.metrics.fitted import Fitted
@@ -20,6 +21,35 @@ def fit_phrase_based(splits: Sequence[Split], config: Config) -> Fitted[PhrasePr
     predictor, seconds = PhrasePredictor(config, systems, inventories), time.perf_counter() - start
     none: list = [[] for _ in splits]
     return Fitted(predictor, list(splits), none, none, examples, seconds)
+
+
+def partner_for(splits: Iterable[Split], config: Config) -> PhrasePredictor | None:
+    """Return the systems that `smt_share` mixes in, or nothing if it is 0.
+
+    Each is trained when first asked, on a neural model's own training pairs. It is not tuned, so
+    that it has seen no dev word, and needs no storing.
+    """
+    if not config.smt_share:
+        return None
+    systems: list[dict] = [
+        {
+            direction: _Untuned(pairs)
+            for direction in scored_directions(split.corpus, config)
+            if (pairs := _training_pairs(split, direction))
+        }
+        for split in splits
+    ]
+    return PhrasePredictor(config.replace(consensus=False), systems, [])
+
+
+@dataclass
+class _Untuned:
+    pairs: list[tuple[Phones, Phones]]
+    content: bytes = b""
+
+    def __call__(self) -> bytes:
+        self.content = self.content or system.train(self.pairs, [])
+        return self.content
 
 
 def _fit(split: Split, config: Config) -> tuple[dict, dict[str, list[str]], int]:
@@ -48,11 +78,13 @@ def _fit(split: Split, config: Config) -> tuple[dict, dict[str, list[str]], int]
 def _words(split: Split, direction: Direction) -> tuple[list, list]:
     """Return the training pairs, and each dev word with its right answers."""
     forms = split.corpus.forms
-    pairs = [
-        (forms[s].phones, forms[t].phones) for s, t in split.pairs(direction, "train").tolist()
-    ]
     dev = [
         (forms[source].phones, [forms[gold].phones for gold in golds])
         for source, golds in split.inputs(direction, "dev").items()
     ]
-    return pairs, dev
+    return _training_pairs(split, direction), dev
+
+
+def _training_pairs(split: Split, direction: Direction) -> list[tuple[Phones, Phones]]:
+    forms = split.corpus.forms
+    return [(forms[s].phones, forms[t].phones) for s, t in split.pairs(direction, "train").tolist()]

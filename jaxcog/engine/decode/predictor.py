@@ -8,9 +8,10 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.lexicon import Lexicon
-from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.data.predictions import Hypothesis, Predictor, Query
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.decoder import Decoder
+from jaxcog.engine.decode.mixing import mixed
 from jaxcog.engine.decode.queries import Encoded
 from jaxcog.engine.decode.reverse import Lists, reranked, reverse_logprobs
 from jaxcog.engine.options import Options
@@ -40,6 +41,7 @@ class NeuralPredictor:
         self.extras: Mapping[str, type[Extra]] = {
             name: kind for name, kind in network.extras.items() if kind.is_needed_to_predict
         }
+        self.partner: Predictor | None = None  # for `smt_share`
         self.slots = cache(self._find_slots)
         self.directions: Sequence[Collection[Direction]] = [
             dict.fromkeys(model.directions).keys() for model in models
@@ -57,6 +59,8 @@ class NeuralPredictor:
                 [reranked(*own, self.config) for own in zip(*of_seed)]
                 for of_seed in zip(found, self.reverse_logprobs(queries, found))
             ]
+        if self.partner:
+            found = mixed(queries, found, self.partner, self.config)
         order = by_consensus if self.config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
 

@@ -23,4 +23,11 @@ class DecodingSettings:
         "Rerank by how well a candidate predicts its cognates: a weight. Not for SMT.",
         only=NEURAL,
     )
+    smt_share: float = setting(
+        0.0,
+        "Mix in this share of an SMT system's probabilities, for a word with one cognate.",
+        high=1,
+        only=NEURAL,
+        kw_only=True,
+    )
     consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")
