@@ -20,10 +20,11 @@ from jaxcog.engine.settings import SETUPS
 def print_claims(study: Path) -> None:
     runs = {setup: jaxcog.load(study / setup) for setup in SETUPS}
     found = compare(list(runs.values()))
-    for a, b, direction, difference, _, _, p in found:
+    for a, b, direction, difference, low, high, p in found:
         if direction == "mean":
             rate = found.win_rates[found.systems.index(a), found.systems.index(b)]
-            print(f"{a} against {b}: wins {rate:.0f}%, by {difference:+.1f}, p = {p:.3f}")
+            gap = f"{difference:+.1f} [{low:+.1f}, {high:+.1f}], p = {p:.3f}"
+            print(f"{a} against {b}: wins {rate:.0f}%, by {gap}")
     for setup in ("smt", "m-nmt+m"):
         run = runs[setup]
         errors = mistakes.analyse(a for seed in run.config.seeds for a in read_answers(run, seed))

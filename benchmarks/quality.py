@@ -1,8 +1,8 @@
-"""Runs on the paper's data beside its figures, over the 19 directions that it publishes.
+"""Runs on CopperMT's data beside the paper's figures, over the 19 directions that it publishes.
 
     python benchmarks/quality.py PUBLISHED.tsv RUN...
 
-PUBLISHED.tsv has the columns source and target, and one for each setup.
+PUBLISHED.tsv has the columns source and target, and one for each setup. The interval is 95%.
 """
 
 import csv
@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 import jaxcog
-from jaxcog.metrics.summary import mean_and_sd, seed_means
+from jaxcog.metrics.summary import interval, seed_means
 from jaxcog.reporting.terminal import aligned
 
 if __name__ == "__main__":
@@ -27,6 +27,8 @@ if __name__ == "__main__":
         if missing := published.keys() - {(score.source, score.target) for score in scores}:
             sys.exit(f"{run.path} lacks {sorted(missing)}.")
         paper = fmean(float(row[run.config.setup]) for row in published.values())
-        ours = mean_and_sd(list(seed_means(scores, "test", "bleu").values()))
+        ours = "{:.1f} [{:.1f}, {:.1f}]".format(
+            *interval([*seed_means(scores, "test", "bleu").values()])
+        )
         rows.append([str(run.path), run.config.setup, run.config.split, ours, f"{paper:.1f}"])
     print(aligned(rows))
