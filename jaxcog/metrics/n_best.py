@@ -28,12 +28,16 @@ def consensus_order(words: Sequence[Phones], chances: Float[np.ndarray, "word"])
     return np.argsort(distances @ chances, kind="stable").tolist()
 
 
-def moved(hypotheses: Sequence[Hypothesis], changes: Sequence[float]) -> list[Hypothesis]:
-    """Add to each log-probability, and normalise so that the list keeps its total probability."""
+def reranked(
+    hypotheses: list[Hypothesis], changes: Float[np.ndarray, "hypothesis"], length_penalty: float
+) -> list[Hypothesis]:
+    """Add to each log-probability, and sort again. The list keeps its total probability."""
     before = np.array([hypothesis.logprob for hypothesis in hypotheses])
-    after = before + np.array(changes)
+    lengths = np.array([len(hypothesis.phones) + 1 for hypothesis in hypotheses])
+    after = before + changes
+    order = np.argsort(-after / lengths**length_penalty, kind="stable")
     after += np.logaddexp.reduce(before) - np.logaddexp.reduce(after) if hypotheses else 0
-    return [Hypothesis(old.phones, new) for old, new in zip(hypotheses, after.tolist())]
+    return [Hypothesis(hypotheses[index].phones, float(after[index])) for index in order]
 
 
 def distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
@@ -43,10 +47,9 @@ def distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     return list(first.values())
 
 
-def pooled(lists: Sequence[list[Hypothesis]], weights: Sequence[float] = ()) -> list[Hypothesis]:
-    """Return several lists as one, by each word's mean probability. `weights` sum to 1."""
+def pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
+    """Return several lists as one, by each word's mean probability."""
     totals: dict = {}
-    for hypotheses, weight in zip(lists, weights or [1 / max(len(lists), 1)] * len(lists)):
-        for phones, logprob in hypotheses if weight else ():
-            totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob + np.log(weight))
+    for phones, logprob in (hypothesis for hypotheses in lists for hypothesis in hypotheses):
+        totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob - np.log(len(lists)))
     return [Hypothesis(p, float(totals[p])) for p in sorted(totals, key=lambda p: -totals[p])]

@@ -97,7 +97,7 @@ class Run(StoredRun):
         """Return the natural log of each output's probability, given its input.
 
         This is the beam's figure, with all of an ensemble's members, before `reverse` and
-        `smt_share`. One input or output goes with each of the others. An output with a phone that
+        `smt_weight`. One input or output goes with each of the others. An output with a phone that
         its language never had gets -inf, and a pair with a blank word NaN.
 
         >>> best = run.predict("n o tʃ e", "es", "it")[0]

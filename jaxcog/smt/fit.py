@@ -24,12 +24,12 @@ def fit_phrase_based(splits: Sequence[Split], config: Config) -> Fitted[PhrasePr
 
 
 def partner_for(splits: Iterable[Split], config: Config) -> PhrasePredictor | None:
-    """Return the systems that `smt_share` mixes in, or nothing if it is 0.
+    """Return the systems that `smt_weight` reranks by, or nothing if it is 0.
 
     Each is trained when first asked, on a neural model's own training pairs. It is not tuned, so
     that it has seen no dev word, and needs no storing.
     """
-    if not config.smt_share:
+    if not config.smt_weight:
         return None
     systems: list[dict] = [
         {

@@ -1,14 +1,13 @@
 import math
-from collections import Counter
 from contextlib import nullcontext
 
 import pytest
 
 import jaxcog
-from jaxcog import Config, JaxcogWarning
+from jaxcog import JaxcogWarning
 from jaxcog.data.predictions import Hypothesis, Query
-from jaxcog.engine.decode.reverse import reranked, reverse_logprobs
-from jaxcog.metrics.n_best import by_consensus, pooled
+from jaxcog.engine.decode.reverse import reverse_logprobs
+from jaxcog.metrics.n_best import by_consensus, pooled, reranked
 from jaxcog.smt import system
 from tests.support import SMALL
 
@@ -40,33 +39,34 @@ def test_reverse_reranking_is_bayes_rule(has_reverse, expected):
     queries, found = [[Query({"es": ("s",)}, "it")]], [[listed(a=0.6, b=0.2)]]
     with nullcontext() if has_reverse else pytest.warns(JaxcogWarning, match="does nothing"):
         scores = reverse_logprobs(queries, found, lambda *_: has_reverse, logprobs)
-    found = reranked(found[0][0], scores[0][0], Config(reverse=1))
+    found = reranked(found[0][0], scores[0][0], length_penalty=0)
     assert chances(found) == dict(zip("ab", expected))
     assert found[0].logprob > found[1].logprob
 
 
-def test_an_smt_share_mixes_the_two_systems_probabilities_for_a_word_with_one_cognate(run):
+def test_an_smt_weight_multiplies_the_two_systems_probabilities_for_a_word_with_one_cognate(run):
     source, target = next(d for d in run.predictor((0,)).directions[0] if not d.is_diagonal)
     pairs = [
         (tuple(row.input.split()), tuple(row.gold.split()))
         for row in run.split
         if (row.seed, row.source, row.target, row.split) == (0, source, target, "train")
     ]
-    word = pairs[0][0][::-1]
+    word = pairs[0][0]
     asked = [[Query({source: word}, target), Query({source: word, target: word}, target)]]
     ours, of_two = run.predictor((0,)).predict(asked, run.config.beam)[0]
     theirs = system.predict(system.train(pairs, []), [word], run.config.beam)[0]
-    expected = Counter()
-    for share, hypotheses in ((0.7, ours), (0.3, theirs)):
-        expected.update({phones: share * math.exp(logprob) for phones, logprob in hypotheses})
+    odds = {w: math.exp(x + 0.5 * max(dict(theirs).get(w, -4), -4)) for w, x in ours}
+    scale = sum(math.exp(x) for _, x in ours) / sum(odds.values())
+    assert len({round(odds[w] / math.exp(x), 4) for w, x in ours}) > 1
 
-    found = jaxcog.load(run.path, smt_share=0.3).predictor((0,)).predict(asked, 3)[0]
-    assert {w: math.exp(x) for w, x in found[0]} == pytest.approx(dict(expected.most_common(3)))
-    assert found[1] == of_two[:3]
+    found = jaxcog.load(run.path, smt_weight=0.5).predictor((0,)).predict(asked, run.config.beam)[0]
+    assert [w for w, _ in found[0]] == sorted(odds, key=odds.get, reverse=True)
+    assert {w: math.exp(x) / scale for w, x in found[0]} == pytest.approx(odds)
+    assert dict(found[1]) == pytest.approx(dict(of_two))
 
 
-def test_a_mixed_run_scores_again_as_it_did_after_training(table, tmp_path):
-    mixed = jaxcog.train(table, out=tmp_path / "run", progress=False, **SMALL, smt_share=0.5)
-    again, alone = (jaxcog.load(mixed.path, smt_share=share).evaluate() for share in (0.5, 0))
-    stored = pytest.approx([score.bleu for score in mixed.scores], abs=0.01)
+def test_a_run_with_an_smt_weight_scores_again_as_it_did_after_training(table, tmp_path):
+    trained = jaxcog.train(table, out=tmp_path / "run", progress=False, **SMALL, smt_weight=0.5)
+    again, alone = (jaxcog.load(trained.path, smt_weight=w).evaluate() for w in (0.5, 0))
+    stored = pytest.approx([score.bleu for score in trained.scores], abs=0.01)
     assert [score.bleu for score in again] == stored != [score.bleu for score in alone]

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
@@ -11,12 +13,12 @@ from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Hypothesis, Predictor, Query
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.decoder import Decoder
-from jaxcog.engine.decode.mixing import mixed
+from jaxcog.engine.decode.partner import partner_logprobs
 from jaxcog.engine.decode.queries import Encoded
-from jaxcog.engine.decode.reverse import Lists, reranked, reverse_logprobs
+from jaxcog.engine.decode.reverse import Lists, reverse_logprobs
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES, slot_names
-from jaxcog.metrics.n_best import by_consensus, distinct
+from jaxcog.metrics.n_best import by_consensus, distinct, reranked
 
 UNSEEN = -15.0  # the log-probability of a phone that its language never had in training
 
@@ -41,7 +43,7 @@ class NeuralPredictor:
         self.extras: Mapping[str, type[Extra]] = {
             name: kind for name, kind in network.extras.items() if kind.is_needed_to_predict
         }
-        self.partner: Predictor | None = None  # for `smt_share`
+        self.partner: Predictor | None = None  # for `smt_weight`
         self.slots = cache(self._find_slots)
         self.directions: Sequence[Collection[Direction]] = [
             dict.fromkeys(model.directions).keys() for model in models
@@ -54,13 +56,16 @@ class NeuralPredictor:
         self, queries: Sequence[Sequence[Query]], n_best: int
     ) -> list[list[list[Hypothesis]]]:
         found = self.beams(queries, max(n_best, self.config.beam))
+        opinions = []
         if self.config.reverse:
-            found = [
-                [reranked(*own, self.config) for own in zip(*of_seed)]
-                for of_seed in zip(found, self.reverse_logprobs(queries, found))
-            ]
+            opinions.append((self.config.reverse, self.reverse_logprobs(queries, found)))
         if self.partner:
-            found = mixed(queries, found, self.partner, self.config)
+            scores = partner_logprobs(queries, found, self.partner)
+            opinions.append((self.config.smt_weight, scores))
+        for seed, lists in enumerate(found if opinions else ()):
+            for index, hypotheses in enumerate(lists):
+                weighted = [weight * np.array(own[seed][index]) for weight, own in opinions]
+                lists[index] = reranked(hypotheses, np.sum(weighted, 0), self.config.length_penalty)
         order = by_consensus if self.config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
 

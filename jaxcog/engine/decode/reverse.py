@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from jaxcog.config import Config
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.exceptions import warn
-from jaxcog.metrics.n_best import moved
 
 Lists = list[list[list[Hypothesis]]]  # for each seed and query
 
@@ -37,15 +35,3 @@ def reverse_logprobs(
         means = (sum(next(values) for _ in items) / max(len(items), 1) for items in seed_asked)
         scores.append([[next(means) for _ in hypotheses] for hypotheses in lists])
     return scores
-
-
-def reranked(
-    hypotheses: list[Hypothesis], changes: list[float], config: Config
-) -> list[Hypothesis]:
-    """Add the weighted scores of `reverse_logprobs` to one list, and sort it again."""
-    found = moved(hypotheses, [config.reverse * change for change in changes])
-    scores = [
-        (old.logprob + config.reverse * change) / (len(old.phones) + 1) ** config.length_penalty
-        for old, change in zip(hypotheses, changes)
-    ]
-    return [found[index] for index in sorted(range(len(found)), key=lambda index: -scores[index])]

@@ -23,10 +23,9 @@ class DecodingSettings:
         "Rerank by how well a candidate predicts its cognates: a weight. Not for SMT.",
         only=NEURAL,
     )
-    smt_share: float = setting(
+    smt_weight: float = setting(
         0.0,
-        "Mix in this share of an SMT system's probabilities, for a word with one cognate.",
-        high=1,
+        "Rerank the candidates from one cognate by an SMT system's opinion: a weight.",
         only=NEURAL,
         kw_only=True,
     )
