@@ -2,7 +2,9 @@
 
     python benchmarks/sigtyp.py FOLDER [--held-out 0.10] [--out DIR] [FILL OPTIONS]
 
-FOLDER has a folder for each family, with its training, test and solutions files.
+FOLDER has a folder for each family, with its training, test and solutions files. Where they
+have the winner's result files too, the last line is the difference in NED, with its 95% interval
+over the families.
 """
 
 import argparse
@@ -14,6 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 from jaxcog.metrics.sigtyp import KEYS, score_file
+from jaxcog.metrics.summary import interval
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
@@ -22,6 +25,7 @@ if __name__ == "__main__":
     parser.add_argument("--out", type=Path, help="a new folder to keep the result files in")
     arguments, options = parser.parse_known_args()
     share, rows, scratch = arguments.held_out, [], tempfile.TemporaryDirectory()
+    differences = []
     print("family", *KEYS, "seconds", sep="\t")
     for test in sorted(arguments.folder.glob(f"*/test-{share}.tsv")):
         family, start = test.parent, time.perf_counter()
@@ -29,7 +33,11 @@ if __name__ == "__main__":
         command = ["fill", test, "--train", family / f"training-{share}.tsv", "--out", out]
         subprocess.run([sys.executable, "-m", "jaxcog", *command, *options], check=True)
         seconds = time.perf_counter() - start
-        rows.append([*score_file(out, family / f"solutions-{share}.tsv").values(), seconds])
+        solutions = family / f"solutions-{share}.tsv"
+        scores = score_file(out, solutions)
+        rows.append([*scores.values(), seconds])
+        if (winner := family / f"mockingbird-i1-{share}.tsv").exists():
+            differences.append(scores["ned"] - score_file(winner, solutions)["ned"])
         print(
             family.name,
             *(f"{x:.4f}" for x in rows[-1][:-1]),
@@ -38,3 +46,5 @@ if __name__ == "__main__":
             flush=True,
         )
     print("mean", *(f"{fmean(column):.4f}" for column in zip(*rows)), sep="\t")
+    if differences:
+        print("NED less the winner's: {:+.4f} [{:+.4f}, {:+.4f}]".format(*interval(differences)))

@@ -1,0 +1,48 @@
+"""`jaxcog reconstruct` on a test table, as means over seeds with their 95% intervals.
+
+    python benchmarks/proto_forms.py FOLDER ANCESTOR [--seeds 3]
+
+FOLDER has training.tsv, test.tsv and solutions.tsv, with spaces between the phones.
+"""
+
+import argparse
+import csv
+import time
+from pathlib import Path
+from statistics import fmean
+
+from rapidfuzz.distance import Levenshtein
+
+import jaxcog
+from jaxcog.data.phones import clean
+from jaxcog.metrics.summary import interval
+
+
+def distances(folder: Path, ancestor: str, seed: int) -> list[int]:
+    """Return each proto-form's edit distance in phones. One that is not predicted is empty."""
+    table, train = folder / "test.tsv", folder / "training.tsv"
+    filled = jaxcog.reconstruct(table, ancestor, train=train, seeds=[seed])
+    predicted = {row.set: row.prediction for row in filled}
+    lines = (folder / "solutions.tsv").read_text(encoding="utf-8").splitlines()
+    return [
+        Levenshtein.distance(predicted.get(row["COGID"], "").split(), clean(row[ancestor]).split())
+        for row in csv.DictReader(lines, delimiter="\t")
+    ]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("ancestor")
+    parser.add_argument("--seeds", type=int, default=3)
+    asked = parser.parse_args()
+    accuracies, edits = [], []
+    for seed in range(asked.seeds):
+        start = time.perf_counter()
+        found = distances(asked.folder, asked.ancestor, seed)
+        accuracies.append(100 * found.count(0) / len(found))
+        edits.append(fmean(found))
+        seconds = time.perf_counter() - start
+        print(f"seed {seed}: {accuracies[-1]:.1f}%, {edits[-1]:.3f}, {seconds:.0f} s", flush=True)
+    print("whole forms right, %: {:.1f} [{:.1f}, {:.1f}]".format(*interval(accuracies)))
+    print("edit distance: {:.3f} [{:.3f}, {:.3f}]".format(*interval(edits)))
