@@ -1,6 +1,6 @@
 """A guesser gives candidates for some gaps, each with its chance of being right."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from jaxcog.comparative.regularity import Regularity
 from jaxcog.data.corpus import Phones
 from jaxcog.data.inputs import read_words
 from jaxcog.data.names import folded, spelt_as_in
-from jaxcog.data.predictions import Query
+from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.confidence import Calibration, Scores
@@ -20,6 +20,7 @@ from jaxcog.metrics.n_best import consensus_order
 
 FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
 REGULARITY = 0.4  # the usual weight of the correspondences, beside the model's 1
+REACH = 10.0  # reranking with a weight of 1 seldom makes up more nats than this
 
 
 class Beam(NamedTuple):
@@ -57,21 +58,33 @@ def guess(
 def _beams(guesser: Guesser, regularity: Regularity, queries: list[Query]) -> list[Beam]:
     """Also score how well the cognates follow from each candidate, by the model and by counts."""
     predictor, config = guesser.predictor, guesser.config
+    margin = REACH * max(config.reverse, REGULARITY)
     if isinstance(predictor, NeuralPredictor) and config.reverse:
         lists = predictor.beams([queries], config.beam)[0]
-        reverse = predictor.reverse_logprobs([queries], [lists])[0]
+        near = [_within(margin, hypotheses) for hypotheses in lists]
+        reverse = predictor.reverse_logprobs([queries], [near])[0]
     else:
         lists = predictor.predict([queries], config.beam)[0]
-        reverse = [[0.0] * len(hypotheses) for hypotheses in lists]
+        near = [_within(margin, hypotheses) for hypotheses in lists]
+        reverse = [[0.0] * len(hypotheses) for hypotheses in near]
     beams = []
-    for query, hypotheses, backwards in zip(queries, lists, reverse):
-        words = [hypothesis.phones for hypothesis in hypotheses]
-        counted = regularity.logprobs(query.cognates, query.target, words)
-        scores = np.column_stack([[own.logprob for own in hypotheses], backwards, counted])
-        beams.append(
-            Beam(list(filter(None, words)), scores[np.array(list(map(bool, words)), bool)])
-        )
+    for query, hypotheses, scored, backwards in zip(queries, lists, near, reverse):
+        counted = regularity.logprobs(query.cognates, query.target, [h.phones for h in scored])
+        beams.append(_beam(hypotheses, dict(zip(scored, zip(backwards, counted)))))
     return beams
+
+
+def _within(margin: float, hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """Return the hypotheses that reranking could put first. Scoring the others would be slow."""
+    best = max((own.logprob for own in hypotheses if own.phones), default=0.0)
+    return [own for own in hypotheses if own.phones and own.logprob >= best - margin]
+
+
+def _beam(hypotheses: Sequence[Hypothesis], scores: Mapping[Hypothesis, Sequence[float]]) -> Beam:
+    """A hypothesis that was not scored gets the worst of the others' scores."""
+    worst = [min(column) for column in zip(*scores.values())]
+    rows = [(own.logprob, *scores.get(own, worst)) for own in hypotheses if own.phones]
+    return Beam([own.phones for own in hypotheses if own.phones], np.reshape(rows, (-1, 3)))
 
 
 def _ranked(beam: Beam, confidence: Calibration, by_consensus: bool) -> list[Candidate]:
