@@ -15,7 +15,7 @@ import numpy as np
 
 import jaxcog
 from jaxcog.data.splits import Splitter
-from jaxcog.metrics.summary import interval, seed_means
+from jaxcog.metrics.summary import mean_and_sd, seed_means
 
 PARTS = ["train"] * 85 + ["dev"] * 15 + ["test"] * 300
 
@@ -46,8 +46,7 @@ def main() -> None:
     for name, own in settings.items():
         run = jaxcog.train(few, out=asked.out / name, resume=True, **own)
         scores = [row for row in run.scores if asked.language in (row.source, row.target)]
-        bleu = list(seed_means(scores, asked.part, "bleu").values())
-        print(name, "{:.1f} [{:.1f}, {:.1f}]".format(*interval(bleu)))
+        print(name, mean_and_sd(list(seed_means(scores, asked.part, "bleu").values())))
 
 
 if __name__ == "__main__":
