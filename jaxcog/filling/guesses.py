@@ -58,14 +58,13 @@ def guess(
 def _beams(guesser: Guesser, regularity: Regularity, queries: list[Query]) -> list[Beam]:
     """Also score how well the cognates follow from each candidate, by the model and by counts."""
     predictor, config = guesser.predictor, guesser.config
-    margin = REACH * max(config.reverse, REGULARITY)
-    if isinstance(predictor, NeuralPredictor) and config.reverse:
-        lists = predictor.beams([queries], config.beam)[0]
-        near = [_within(margin, hypotheses) for hypotheses in lists]
-        reverse = predictor.reverse_logprobs([queries], [near])[0]
+    reranker = predictor if isinstance(predictor, NeuralPredictor) and config.reverse else None
+    search = reranker.beams if reranker else predictor.predict
+    lists = [[own for own in beam if own.phones] for beam in search([queries], config.beam)[0]]
+    near = [_within(REACH * max(config.reverse, REGULARITY), hypotheses) for hypotheses in lists]
+    if reranker:
+        reverse = reranker.reverse_logprobs([queries], [near])[0]
     else:
-        lists = predictor.predict([queries], config.beam)[0]
-        near = [_within(margin, hypotheses) for hypotheses in lists]
         reverse = [[0.0] * len(hypotheses) for hypotheses in near]
     beams = []
     for query, hypotheses, scored, backwards in zip(queries, lists, near, reverse):
@@ -76,15 +75,15 @@ def _beams(guesser: Guesser, regularity: Regularity, queries: list[Query]) -> li
 
 def _within(margin: float, hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     """Return the hypotheses that reranking could put first. Scoring the others would be slow."""
-    best = max((own.logprob for own in hypotheses if own.phones), default=0.0)
-    return [own for own in hypotheses if own.phones and own.logprob >= best - margin]
+    best = max((own.logprob for own in hypotheses), default=0.0)
+    return [own for own in hypotheses if own.logprob >= best - margin]
 
 
 def _beam(hypotheses: Sequence[Hypothesis], scores: Mapping[Hypothesis, Sequence[float]]) -> Beam:
     """A hypothesis that was not scored gets the worst of the others' scores."""
     worst = [min(column) for column in zip(*scores.values())]
-    rows = [(own.logprob, *scores.get(own, worst)) for own in hypotheses if own.phones]
-    return Beam([own.phones for own in hypotheses if own.phones], np.reshape(rows, (-1, 3)))
+    rows = [(own.logprob, *scores.get(own, worst)) for own in hypotheses]
+    return Beam([own.phones for own in hypotheses], np.reshape(rows, (-1, 3)))
 
 
 def _ranked(beam: Beam, confidence: Calibration, by_consensus: bool) -> list[Candidate]:
