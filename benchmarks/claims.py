@@ -1,6 +1,8 @@
-"""The figures behind the paper's claims, from folders that `jaxcog reproduce` wrote.
+"""The figures behind the paper's claims, from folders laid out as `jaxcog reproduce` writes them.
 
-python benchmarks/claims.py STUDY...
+    python benchmarks/claims.py STUDY...
+
+A study may lack some of the setups.
 """
 
 import sys
@@ -18,14 +20,14 @@ from jaxcog.engine.settings import SETUPS
 
 
 def print_claims(study: Path) -> None:
-    runs = {setup: jaxcog.load(study / setup) for setup in SETUPS}
+    runs = {setup: jaxcog.load(study / setup) for setup in SETUPS if (study / setup).exists()}
     found = compare(list(runs.values()))
     for a, b, direction, difference, low, high, p in found:
         if direction == "mean":
             rate = found.win_rates[found.systems.index(a), found.systems.index(b)]
             gap = f"{difference:+.1f} [{low:+.1f}, {high:+.1f}], p = {p:.3f}"
             print(f"{a} against {b}: wins {rate:.0f}%, by {gap}")
-    for setup in ("smt", "m-nmt+m"):
+    for setup in sorted(runs.keys() & {"smt", "m-nmt+m"}):
         run = runs[setup]
         errors = mistakes.analyse(a for seed in run.config.seeds for a in read_answers(run, seed))
         for direction in (Direction("es", "pt"), Direction("ro", "fr")):

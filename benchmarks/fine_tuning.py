@@ -3,7 +3,7 @@
 python benchmarks/fine_tuning.py OUT [--language pt] [--part dev]
 
 The 100 sets are 85 to train on and 15 to pick the epoch. 300 others are only for the score, which
-is the mean BLEU over the directions to and from the language.
+is the mean BLEU over the directions to and from the language, with a 95% interval over seeds.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import numpy as np
 
 import jaxcog
 from jaxcog.data.splits import Splitter
-from jaxcog.metrics.summary import mean_and_sd, seed_means
+from jaxcog.metrics.summary import interval, seed_means
 
 PARTS = ["train"] * 85 + ["dev"] * 15 + ["test"] * 300
 
@@ -46,7 +46,8 @@ def main() -> None:
     for name, own in settings.items():
         run = jaxcog.train(few, out=asked.out / name, resume=True, **own)
         scores = [row for row in run.scores if asked.language in (row.source, row.target)]
-        print(name, mean_and_sd(list(seed_means(scores, asked.part, "bleu").values())))
+        means = list(seed_means(scores, asked.part, "bleu").values())
+        print(name, "{:.1f} [{:.1f}, {:.1f}]".format(*interval(means)))
 
 
 if __name__ == "__main__":
