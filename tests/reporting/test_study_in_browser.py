@@ -25,7 +25,8 @@ def study(tmp_path_factory):
         "dev_share": 0.005,
     }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sample, "SAMPLE_CHARACTERS", 600_000)
+        # The rows take 400,000 characters with no predictions, so they are sampled on any machine.
+        patch.setattr(sample, "SAMPLE_CHARACTERS", 350_000)
         runs = jaxcog.reproduce(
             out=out, seeds=1, epochs=1, test_share=0.15, progress=False, **small
         )
