@@ -10,7 +10,7 @@ from jaxcog.data.corpus import Direction, Form, Phones
 from jaxcog.data.extras import NO_EXTRAS, Extras
 from jaxcog.data.predictions import Hypothesis, Predictor, Query
 from jaxcog.data.splits import Split
-from jaxcog.metrics.rows import GOLD_DIVIDER, Predicted, Score
+from jaxcog.metrics.rows import GOLD_DIVIDER, Score
 from jaxcog.metrics.scores import score
 
 
@@ -61,14 +61,15 @@ class Results(NamedTuple):
             for (d, part), values in zip(self.held_out, figures)
         ]
 
-    def predictions(self) -> Iterator[Predicted]:
+    def predictions(self) -> Iterator[tuple]:
+        """Yield the fields of `Predicted` as plain tuples, which are quicker to make."""
         answers = iter(self.answers)
         for (direction, part), items in self.held_out.items():
             for form, golds, _ in items:
                 gold = GOLD_DIVIDER.join(map(" ".join, golds))
                 start = self.seed, *direction, part, form.set, " ".join(form.phones), gold
                 for rank, (phones, logprob) in enumerate(next(answers), 1):
-                    yield Predicted(*start, rank, " ".join(phones), logprob)
+                    yield (*start, rank, " ".join(phones), logprob)
 
 
 def pooled(folds: Sequence[Results]) -> Results:

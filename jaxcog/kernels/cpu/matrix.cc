@@ -20,7 +20,8 @@ thread_local size_t allocations_lent = 0;
 
 // A tile of the result stays in registers: 32 of them with AVX-512 and NEON, and else 16.
 constexpr bool kHasManyRegisters = kLanes == 16 || XSIMD_WITH_NEON64;
-constexpr int kMostVectors = kLanes == 16 ? 5 : kHasManyRegisters ? 4 : 2;
+// A tile of three vectors fills all 16, so it needs AVX2's fused multiply-add.
+constexpr int kMostVectors = kLanes == 16 ? 5 : kHasManyRegisters ? 4 : kLanes == 8 ? 3 : 2;
 constexpr int kMostRows = 8;
 constexpr int rows_in_tile(int vectors) {
   return std::min(kMostRows, (kHasManyRegisters ? 25 : 12) / vectors);
