@@ -4,7 +4,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
-gc.set_threshold(500_000)  # as the commands do: tracing is much slower without
+gc.set_threshold(500_000)  # tracing is much slower without
 # Before JAX starts. Commands that the tests launch inherit these, and share what is compiled.
 os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"

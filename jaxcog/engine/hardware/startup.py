@@ -12,7 +12,7 @@ import platformdirs
 from jaxcog.exceptions import JaxcogError
 
 # Importing and tracing JAX make millions of objects and little garbage.
-OBJECTS_BETWEEN_COLLECTIONS = 500_000
+OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 
 def tune_process() -> None:
