@@ -82,10 +82,8 @@ def read_form(text: str, notation: str) -> Phones:
     if enclosed := _ENCLOSED.fullmatch(text):
         text = (enclosed[1] or enclosed[2]).strip()
     text = text.removeprefix("*").strip()  # reconstructed
-    is_one_phone = letters(text.replace(".", "/")) <= LONGEST_PHONE
-    if notation == UNSEGMENTED or (" " not in text and not is_one_phone):
-        return segment(text)
-    return split_segments(text)
+    is_unspaced = " " not in text and letters(text.replace(".", "/")) > LONGEST_PHONE
+    return segment(text) if notation == UNSEGMENTED or is_unspaced else split_segments(text)
 
 
 def read_input(text: str, notation: str, inventory: Collection[str]) -> Phones:
