@@ -79,11 +79,15 @@ class Profiling(Callback):
 def where(config: Config, seeds: int) -> str:
     """Name the devices that some seeds train on, and those that they leave idle."""
     if config.setup == "smt":
-        return f"on {cores()} CPU cores"
+        return _on_cores(cores())
     if platform() == "cpu":
-        return f"on {cores() * jax.process_count()} CPU cores ({kernels_for(config)})"
+        return f"{_on_cores(cores() * jax.process_count())} ({kernels_for(config)})"
     used, idle = np.split(
         np.array(jax.devices()), [min(seeds * config.replicas_per_seed, jax.device_count())]
     )
     text = f"on {len(used)} × {used[0].device_kind} ({kernels_for(config)})"
     return text + f"; idle for want of replicas: {some(idle)}" * (len(idle) > 0)
+
+
+def _on_cores(count: int) -> str:
+    return f"on {count} CPU core" + "s" * (count > 1)

@@ -150,7 +150,8 @@ def test_the_cuda_kernel_is_not_taken_silently_for_granted():
 
 
 def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):
-    assert "CPU cores" in progress.where(Config(), 1)
+    monkeypatch.setattr(progress, "cores", lambda: 1)
+    assert progress.where(Config(), 1).startswith("on 1 CPU core (")
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     assert progress.where(Config(), 3) == "on 2 × cpu (xla)"
     assert (
