@@ -28,6 +28,7 @@ def test_peer_is_handed_the_updates_that_were_timed(peer, tmp_path):
     assert in_this_process(peer, "throughput", tmp_path, 1).keys() == {"warmup_s", "seconds"}
 
 
+@pytest.mark.slow
 def test_both_sides_reach_the_same_dev_bleu_without_dropout(peer, tmp_path):
     settings = TWO_LANGUAGES | {"dropout": 0, "epochs": 16}
     result = ours.to_bleu(tmp_path, 101, 2, settings)

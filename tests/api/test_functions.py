@@ -80,6 +80,7 @@ def test_the_reference_is_current():
     assert write_api.PATH.read_text(encoding="utf-8") == write_api.page()
 
 
+@pytest.mark.slow
 def test_the_examples_in_docstrings_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -93,6 +94,7 @@ def test_the_examples_in_docstrings_run(tmp_path, monkeypatch):
     assert sum(result.attempted for result in results) >= write_api.page().count(">>>")
 
 
+@pytest.mark.slow
 def test_the_study_uses_only_public_names_and_starts_no_process(tmp_path, monkeypatch, capsys):
     for node in ast.walk(ast.parse((EXAMPLES / "study.py").read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("jaxcog"):

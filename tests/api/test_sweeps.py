@@ -35,6 +35,7 @@ class Tempered(RecurrentModel):
         return {"size": (memory.summary**2).mean(-1), "one": jnp.ones(len(memory.summary))}
 
 
+@pytest.mark.slow
 def test_an_option_varies_in_one_program_only_if_the_code_can_take_it_so(table, tmp_path):
     vary = {f"options.{name}": [1, 2] for name in ("heat", "width", "gate", "raw")}
     given = {"architecture": Tempered, "options": "kept=1"}

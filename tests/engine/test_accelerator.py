@@ -21,6 +21,8 @@ from jaxcog.models.registry import architecture
 from jaxcog.models.settings import ARCHITECTURES
 from tests.engine.test_trainer import BASE, assert_same, trained, trainer_for
 
+pytestmark = pytest.mark.slow
+
 CRITICAL = BASE.replace(batching="vmap", self_critical=0.5, epochs=2, select="last")
 
 

@@ -166,6 +166,7 @@ def test_the_likeliest_alternatives_are_listed_first():
     assert row[3:6] == ["a", "0.30", "d (0.40); c (0.10)"]
 
 
+@pytest.mark.slow
 def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch):
     seen = []
 

@@ -75,6 +75,7 @@ def test_training_is_kept_when_decoding_has_no_room(run, table, tmp_path, monkey
     assert not chunks
 
 
+@pytest.mark.slow
 def test_the_compiled_figures_decide_how_many_train_and_decode_at_once(
     table, tmp_path, monkeypatch
 ):

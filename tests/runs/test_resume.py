@@ -70,6 +70,7 @@ def test_full_disk_loses_nothing_even_in_the_middle_of_an_epoch(run, table, tmp_
     assert rows(tmp_path / "run" / "predictions.tsv") == rows(run.path / "predictions.tsv")
 
 
+@pytest.mark.slow
 def test_two_hosts_equal_one_through_a_checkpoint(run, table, tmp_path):
     def hosts():
         with socket.socket() as probe:

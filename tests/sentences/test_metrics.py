@@ -22,6 +22,7 @@ def published(shared, cli, language, *options):
     return [{key: [own[key] for own in table] for key in table[0]} for table in (found, expected)]
 
 
+@pytest.mark.slow
 def test_german_scores_are_the_published_ones(shared, cli):
     lta = shared / "wmt18/lta/ENDE_MLTD_test2018.txt"
     found, expected = published(shared, cli, "de", "--metrics", "bleu,meteor", "--lta", lta)

@@ -6,6 +6,8 @@ import jaxcog
 from jaxcog.data.formats.text import read_lines
 from tests.support import read
 
+pytestmark = pytest.mark.slow
+
 TINY = {"embedding": 32, "hidden": 32, "heads": 2, "layers": 1, "pieces": 104, "block_size": 16}
 TINY |= {"epochs": 20, "learning_rate": 0.007, "dropout": 0.0, "select": "last", "beam": 2}
 
