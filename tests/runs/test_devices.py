@@ -151,6 +151,8 @@ def test_the_cuda_kernel_is_not_taken_silently_for_granted():
 
 
 def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):
+    monkeypatch.setattr(progress, "cores", lambda: 2)
+    assert progress.where(Config(), 1).startswith("on 2 CPU cores (")
     monkeypatch.setattr(progress, "cores", lambda: 1)
     assert progress.where(Config(), 1).startswith("on 1 CPU core (")
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
