@@ -9,12 +9,8 @@ the CUDA kernel needs `nvcc`. Where JAX has a GPU, the job is timed too.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
-import tarfile
 import tempfile
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -22,36 +18,12 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measure import ROOT, apart
 
-RELEASE = "8725c91"
-
-
-def of_release(scratch: Path) -> dict[str, Any] | None:
-    """Compile the release's training, if this is a checkout that has it."""
-    command = "git", "archive", RELEASE, "jaxcog", "configs"
-    archive = (
-        subprocess.run(command, cwd=ROOT, capture_output=True) if (ROOT / ".git").exists() else None
-    )
-    if not archive or archive.returncode:
-        return None
-    with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
-        files.extractall(scratch / RELEASE, filter="data")
-    # With -S, Python does not see an editable install of today's code.
-    paths = os.pathsep.join(map(str, [scratch / RELEASE, *sys.path]))
-    command = sys.executable, "-S", "-P", ROOT / "benchmarks/release_on_h100.py"
-    done = subprocess.run(
-        command,
-        env=os.environ | {"PYTHONPATH": paths, "JAX_ENABLE_COMPILATION_CACHE": "0"},
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    return json.loads(done.stdout.splitlines()[-1])
-
 
 def counts(scratch: Path, sentences: Path) -> dict[str, Any]:
     def compiled(data: Path | None = None, **settings: Any) -> dict[str, Any]:
         return apart("compiled.job", scratch, data=data, settings=settings)
 
-    xla, release = compiled(), of_release(scratch)
+    xla = compiled()
     cuda, hundred = compiled(kernels="cuda"), compiled(seeds=100)
     # Each estimate comes from the programs of another count of seeds, as when a job is cut down.
     memory = {"3_seeds": _memory(xla, hundred), "100_seeds": _memory(hundred, xla)}
@@ -70,7 +42,6 @@ def counts(scratch: Path, sentences: Path) -> dict[str, Any]:
         "padded_lengths": xla["lengths"],
         "compile_cpu_s": xla["compile_cpu_s"]["train_chunk"],
         "compile_all_cpu_s": sum(xla["compile_cpu_s"].values()),
-        "release": release,
         "memory_mb": memory,
         "jax": xla["jax"],
     }

@@ -31,10 +31,10 @@ def print_claims(study: Path) -> None:
         run = runs[setup]
         errors = mistakes.analyse(a for seed in run.config.seeds for a in read_answers(run, seed))
         for direction in (Direction("es", "pt"), Direction("ro", "fr")):
-            counts = errors.unigrams[direction]
+            counts = errors.filtered_unigrams[direction]
             shares = (f"{100 * counts[kind] / counts.total():.1f}" for kind in mistakes.UNIGRAMS)
             print(setup, direction, "correct/close/wrong:", "/".join(shares))
-        pairs = sum(errors.bigrams.values(), Counter())
+        pairs = sum(errors.filtered_bigrams.values(), Counter())
         print(setup, f"metathesis: {pairs['metathesis']} of {pairs['two wrong']}")
         for name, result in stored_results(run).items():
             cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -10,12 +10,12 @@ import numpy as np
 from benchmarks import h100
 from benchmarks.dry import dry_run
 from jaxcog.config import load_config
-from jaxcog.data.read import read_corpus
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.startup import tuned
 from jaxcog.engine.train.blocks import NO_FORM
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.kernels import cuda_loops
+from jaxcog.reading.read import read_corpus
 
 PARTS = {"train_chunk": "training", "judge": "training", "decode": "decoding"}
 

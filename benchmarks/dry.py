@@ -13,13 +13,13 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from jaxcog.analysis.throughput import Workbench
+from benchmarks.workbench import Workbench
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.selection import scored_directions
 from jaxcog.engine.hardware.platform import compiler_options
 from jaxcog.engine.hardware.program import Program
-from jaxcog.metrics.heldout import decode_held_out, held_out_words
+from jaxcog.predicting.heldout import decode_held_out, held_out_words
 
 
 class Traced(NamedTuple):
@@ -55,16 +55,17 @@ def dry_run(corpus: Corpus, config: Config, platform: str, devices: Sequence = (
         mock.patch("jax.default_backend", lambda: platform),
         mock.patch("jax.devices", return_value=jax.devices()[:1]),
         mock.patch.object(Program, "__call__", call),
+        mock.patch.object(Program, "compiled"),
     ):
         bench = Workbench(
             corpus, config.replace(replicas_at_once=len(config.seeds) * config.members)
         )
         for _ in bench.trainer.chunks():
             pass
-        predictor, seeds = bench.predictor(), bench.replicas[:: config.members]
+        system, seeds = bench.system(), bench.replicas[:: config.members]
         held_out_by_seed = [
             held_out_words(seed.split, scored_directions(bench.plan.corpus, config))
             for seed in seeds
         ]
-        decode_held_out(predictor, config.seeds, held_out_by_seed, config, bench.plan.extras)
+        decode_held_out(system, config.seeds, held_out_by_seed, bench.plan.extras)
     return DryRun(list(programs.values()), bench)

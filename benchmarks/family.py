@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from jaxcog.data.corpus import Corpus, Form
-from jaxcog.data.draft import bare_records
-from jaxcog.data.formats import table
 from jaxcog.data.phones import SEGMENTED
+from jaxcog.reading.draft import bare_records
+from jaxcog.reading.formats import table
 
 CONSONANTS = ["p", "t", "k", "b", "d", "ɡ", "m", "n", "s", "ʃ", "f", "v", "l", "r", "tʃ", "x"]
 VOWELS = ["a", "e", "i", "o", "u", "ɛ", "ɔ"]
@@ -43,7 +43,7 @@ def family(
         for language, law in laws.items():
             if language == "la" or rng.random() < coverage:
                 forms.append(Form(language, tuple(law.get(p, p) for p in etymon), str(number)))
-    return Corpus(tuple(laws), tuple(forms), None, dict.fromkeys(laws, SEGMENTED))
+    return Corpus(tuple(laws), tuple(forms), None, dict.fromkeys(laws, SEGMENTED), "la")
 
 
 def write_family(path: Path, corpus: Corpus) -> Path:

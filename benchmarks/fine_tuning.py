@@ -7,7 +7,6 @@ is the mean BLEU over the directions to and from the language, with a 95% interv
 """
 
 import argparse
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +23,7 @@ def with_language(corpus: jaxcog.Corpus, language: str) -> jaxcog.Corpus:
     """Return 400 sets that have the language, of which no two share a pair of words."""
     groups = Splitter(corpus, jaxcog.Config()).groups
     sets = {group: f.set for group, f in zip(groups, corpus.forms) if f.language == language}
-    shared = [s for s in sets.values() if sum(s in own for own in corpus.sets.values()) > 1]
+    shared = [s for s in sets.values() if sum(s in one for one in corpus.sets.values()) > 1]
     parts = dict(zip(np.random.default_rng(0).permutation(shared).tolist(), PARTS))
     forms = [form._replace(part=parts[form.set]) for form in corpus.forms if form.set in parts]
     return replace(corpus, forms=tuple(forms))
@@ -41,10 +40,9 @@ def main() -> None:
     others = [name for name in corpus.languages if name != asked.language]
     first = jaxcog.train(corpus.keep(others), out=asked.out / "without", resume=True)
     few = with_language(corpus, asked.language)
-    warnings.filterwarnings("ignore", ".* will flatter")  # those directions are not scored here
     settings = {"nothing": {}, "init": {"init": first}, "frozen": {"init": first, "frozen": others}}
-    for name, own in settings.items():
-        run = jaxcog.train(few, out=asked.out / name, resume=True, **own)
+    for name, one in settings.items():
+        run = jaxcog.train(few, out=asked.out / name, resume=True, **one)
         scores = [row for row in run.scores if asked.language in (row.source, row.target)]
         means = list(seed_means(scores, asked.part, "bleu").values())
         print(name, "{:.1f} [{:.1f}, {:.1f}]".format(*interval(means)))

@@ -1,7 +1,7 @@
 """Compiling for an H100 that is not here, and counting the launches in what comes out.
 
 XLA cannot time kernels without a card, so on a real one it may choose others. This imports nothing
-of jaxcog, so that a release can be compiled with it too.
+of jaxcog, so that any version can be compiled with it.
 """
 
 import re

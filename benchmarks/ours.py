@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from benchmarks.family import family
-from jaxcog.analysis.machine import timed
+from jaxcog.benchmarking.machine import timed
 from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.read import read_corpus
 from jaxcog.engine.hardware.startup import tune_process
+from jaxcog.reading.read import read_corpus
 
 
 def _start(config: Config, corpus: Corpus) -> Any:
     """Return the workbench that `jaxcog bench` uses."""
     tune_process()
-    from jaxcog.analysis.throughput import Workbench
+    from benchmarks.workbench import Workbench
 
     return Workbench(corpus, config)
 
@@ -104,9 +104,9 @@ def to_bleu(folder: str, target: float, width: int, settings: dict[str, Any]) ->
         ]
         for replica in replicas
     ]
-    predictor.predict(queries, width)
+    predictor.search(queries, width)
     result |= {
-        "beam_s": timed(lambda: predictor.predict(queries, width)),
+        "beam_s": timed(lambda: predictor.search(queries, width)),
         "words": sum(map(len, queries)),
     }
     _export(
@@ -154,6 +154,6 @@ def platform() -> str:
 
 
 def matmul_peak() -> float:
-    from jaxcog.analysis import throughput
+    from jaxcog.benchmarking import throughput
 
     return throughput.matmul_peak()

@@ -31,7 +31,7 @@ def distances(folder: Path, ancestor: str, seed: int) -> list[int]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("ancestor")
     parser.add_argument("--seeds", type=int, default=3)

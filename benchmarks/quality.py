@@ -23,7 +23,7 @@ def read_published(path: Path) -> dict[tuple[str, str], dict[str, str]]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"))
     parser.add_argument("runs", nargs="+")
     parser.add_argument("--published", type=Path)
     asked = parser.parse_args()

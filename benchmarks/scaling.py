@@ -12,7 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measure import apart
-from jaxcog.analysis.machine import processor
+from jaxcog.benchmarking.machine import processor
 from jaxcog.reporting.terminal import aligned
 
 BASE = {"seeds": 3, "languages": 9, "sets": 600, "hidden": 50}

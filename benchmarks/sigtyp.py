@@ -15,11 +15,12 @@ import time
 from pathlib import Path
 from statistics import fmean
 
-from jaxcog.metrics.sigtyp import KEYS, score_file
+from jaxcog.filling.scoring import score_file
+from jaxcog.metrics.sigtyp import KEYS
 from jaxcog.metrics.summary import interval
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--held-out", default="0.10")
     parser.add_argument("--out", type=Path, help="a new folder to keep the result files in")

@@ -17,14 +17,14 @@ from jaxcog.metrics.summary import mean_and_sd, seed_means
 
 
 def sample(corpus: jaxcog.Corpus, count: int) -> jaxcog.Corpus:
-    sizes = Counter(form.set for form in corpus.forms if form.language != jaxcog.Config.ancestor)
+    sizes = Counter(form.set for form in corpus.forms if form.language != corpus.ancestor)
     linked = [name for name, size in sizes.items() if size > 1]
     kept = set(np.random.default_rng(0).choice(linked, count, replace=False))
     return replace(corpus, forms=tuple(form for form in corpus.forms if form.set in kept))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"))
     parser.add_argument("data")
     parser.add_argument("out", type=Path)
     parser.add_argument("--sets", type=int)

@@ -101,7 +101,7 @@ def judge(seed: int, sets: int, noise: float, tell: Callable = print) -> tuple[i
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"))
     parser.add_argument("--families", type=int, default=40)
     parser.add_argument("--first", type=int, default=0, help="the first family's seed")
     parser.add_argument("--sets", type=int, default=300)

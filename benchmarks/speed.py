@@ -17,7 +17,7 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measure import apart
-from jaxcog.analysis.machine import processor
+from jaxcog.benchmarking.machine import processor
 from jaxcog.reporting.terminal import aligned
 
 # Settings, then updates to warm up and to time.

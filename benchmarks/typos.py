@@ -42,7 +42,7 @@ def with_typos(corpus: jaxcog.Corpus, seed: int) -> tuple[jaxcog.Corpus, set[tup
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
+    parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"))
     parser.add_argument("data", nargs="+")
     parser.add_argument("--languages", default="")
     parser.add_argument("--seed", type=int, default=0)

@@ -12,7 +12,7 @@ from jaxcog.engine.plan import Plan
 from jaxcog.engine.setups import ROLES, slot_names
 from jaxcog.engine.train import optimiser
 from jaxcog.engine.train.blocks import Block
-from jaxcog.engine.train.trainer import Replica
+from jaxcog.engine.train.replica import Replica
 
 WORDS_IN_A_BATCH = 256
 

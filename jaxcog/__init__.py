@@ -1,112 +1,32 @@
 """jaxcog predicts cognates in JAX.
 
-The names in `__all__` are the public API; all else may change.
+The names that are imported here are the public API; all else may change.
 """
 
 from importlib.util import find_spec
 
-from jaxcog.analysis.machine import Speed
 from jaxcog.analysis.rows import Comparison, Confusion, Difference, Measure, Mistakes, Probed
-from jaxcog.api import (
-    bench,
-    build,
-    check,
-    combine,
-    compare,
-    convert,
-    correspondences,
-    errors,
-    evaluate,
-    extend,
-    fill,
-    inspect,
-    load,
-    merge,
-    predict,
-    probe,
-    read_corpus,
-    reconstruct,
-    report,
-    reproduce,
-    retrieve,
-    score,
-    sweep,
-    train,
-)
-from jaxcog.api.outputs import SystemScore
-from jaxcog.api.predicting import Predictions
-from jaxcog.api.training import Rule
+from jaxcog.api.analysis import compare, errors, probe, report
+from jaxcog.api.data import build, convert, extend, inspect, read_corpus
+from jaxcog.api.linguist import correspondences, fill, reconstruct
+from jaxcog.api.outputs import SystemScore, combine, retrieve, score
+from jaxcog.api.predicting import Predictions, evaluate, load, predict
+from jaxcog.api.study import reproduce
+from jaxcog.api.training import PassedCheck, bench, check, merge, sweep, train
+from jaxcog.benchmarking.machine import Speed
 from jaxcog.comparative.rows import Correspondence, Pattern, Reason, Rules, Support
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Form, Language
-from jaxcog.data.inspection import Inspection
 from jaxcog.exceptions import JaxcogError, JaxcogWarning
 from jaxcog.filling.rows import DoubtfulForm, Filled, FilledForm
 from jaxcog.jobs.sweeps import Point
-from jaxcog.metrics.rows import Epoch, EpochEnd, Predicted, Score, SplitPair
-from jaxcog.runs.run import Alignment, Encoding, Prediction, Run
+from jaxcog.predicting.run import Alignment, Encoding, Prediction, Run
+from jaxcog.reading.inspection import Inspection
+from jaxcog.results import Epoch, EpochEnd, Predicted, Score, SplitPair
 
-__all__ = [
-    "Alignment",
-    "Comparison",
-    "Config",
-    "Confusion",
-    "Corpus",
-    "Correspondence",
-    "Difference",
-    "DoubtfulForm",
-    "Encoding",
-    "Epoch",
-    "EpochEnd",
-    "Filled",
-    "FilledForm",
-    "Form",
-    "Inspection",
-    "JaxcogError",
-    "JaxcogWarning",
-    "Language",
-    "Measure",
-    "Mistakes",
-    "Pattern",
-    "Point",
-    "Predicted",
-    "Prediction",
-    "Predictions",
-    "Probed",
-    "Reason",
-    "Rule",
-    "Rules",
-    "Run",
-    "Score",
-    "Speed",
-    "SplitPair",
-    "Support",
-    "SystemScore",
-    "bench",
-    "build",
-    "check",
-    "combine",
-    "compare",
-    "convert",
-    "correspondences",
-    "errors",
-    "evaluate",
-    "extend",
-    "fill",
-    "inspect",
-    "load",
-    "merge",
-    "predict",
-    "probe",
-    "read_corpus",
-    "reconstruct",
-    "report",
-    "reproduce",
-    "retrieve",
-    "score",
-    "sweep",
-    "train",
-]
+__all__ = sorted(
+    name for name, value in vars().items() if getattr(value, "__module__", "").startswith("jaxcog.")
+)
 
 if find_spec("jaxcog.sentences"):  # a fork may delete that package
     from jaxcog.sentences.task import register

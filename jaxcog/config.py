@@ -22,7 +22,7 @@ PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 
 # A dataclass takes its bases' fields from the last base to the first.
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Config(
     SpeedSettings,
     DecodingSettings,
@@ -101,8 +101,17 @@ class Config(
         found = (parse(text, kind) for kind in (int, float, bool))
         return next((value for value in found if not isinstance(value, str)), text)
 
+    def unmet_condition(self, name: str) -> str:
+        """Return the condition under which a setting is read, if this config does not meet it."""
+        only = self.__dataclass_fields__[name].metadata["only"]
+        return only.text if only and not only.holds(self) else ""
+
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+
+Preset = Config | str | Path | None  # a preset's name, a TOML file, or the settings themselves
+Settings = Mapping[str, Any]
 
 
 def option_in(key: str) -> str:
@@ -124,6 +133,14 @@ def names_in(*groups: Any) -> tuple[str, ...]:
 
 SPEED_SETTINGS = names_in(SpeedSettings)
 CODE = tuple(spec.name for spec in dataclasses.fields(Config) if spec.metadata["is_code"])
+# Runs are scored on the same words only if they agree in these.
+SAME_WORDS = (
+    *names_in(ReadingSettings, SplitSettings),
+    "test_set",
+    "images",
+    "image_width",
+    "init",
+)
 # A trained run can be opened with other values of these.
 DECODING = (*names_in(DecodingSettings), "images", "kernels", "deterministic")
 
@@ -132,56 +149,48 @@ def preset_paths() -> dict[str, Path]:
     return {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
 
 
-def preset_of(source: "Config | str | Path | None") -> str | None:
-    """Return the preset that a valid source of `load_config` is or builds on, if there is one."""
-    if source is None or isinstance(source, Config):
-        return None
-    if str(source) in preset_paths():
-        return str(source)
-    return tomllib.loads(Path(source).read_text(encoding="utf-8-sig")).get("preset")
-
-
-def load_config(source: "Config | str | Path | None" = None, /, **changes: Any) -> Config:
+def load_config(preset: Preset = None, /, **changes: Any) -> Config:
     """Return the defaults, changed by a preset or a TOML file, and then by `changes`."""
-    return _load(source, changes, preset_paths())
+    given = preset_settings(preset)
+    config = Config().replace(**given).replace(**changes)
+    # Folds test each word once, and so take one seed unless given more.
+    return config.replace(seeds=1) if config.folds and "seeds" not in given | changes else config
 
 
-def earlier_config(source: "Config | str | Path | None") -> Config:
-    """Load a config by the presets that there were before the setting `scaled`."""
-    return _load(source, {}, preset_paths() | {p.stem: p for p in PRESETS.glob("earlier/*.toml")})
-
-
-def _load(
-    source: "Config | str | Path | None", changes: Mapping[str, Any], presets: dict[str, Path]
-) -> Config:
-    if isinstance(source, Config):
-        return source.replace(**changes)
-    if source is None:
-        return _changed(Config(), changes)
-    path = presets.get(str(source), Path(source))
-    if not path.is_file():
-        raise unknown("preset or config file", str(source), presets)
+def preset_settings(preset: Preset) -> dict[str, Any]:
+    """Return the settings that a preset or a TOML file gives, with those of its own `preset`."""
+    if preset is None or isinstance(preset, Config):
+        return preset.to_dict() if preset else {}
+    presets = preset_paths()
+    if not (path := presets.get(str(preset), Path(preset))).is_file():
+        raise unknown("preset or config file", str(preset), presets)
     try:
-        given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if (base := given.pop("preset", "default")) not in list(presets):
+        given = settings_in(path)
+        if (base := given.pop("preset", None)) not in [None, *presets]:
             raise unknown("preset", base, presets)
-        config = _load(None if base == "default" else base, given, presets)
+        config = load_config(base, **given)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, JaxcogError) as error:
         raise JaxcogError(f"{path}: {error}") from None
+    # A path in a file is relative to that file.
     for key in CODE:
         file, _, name = getattr(config, key).rpartition(":")
         if file.endswith(".py") and (path.parent / file).is_file():
-            config = config.replace(**{key: f"{path.parent / file}:{name}"})
+            given[key] = f"{path.parent / file}:{name}"
     if config.init and (path.parent / config.init).is_dir():
-        config = config.replace(init=path.parent / config.init)
-    return config.replace(**changes) if "seeds" in given else _changed(config, changes)
+        given["init"] = path.parent / config.init
+    return preset_settings(base) | given | {"scaled": config.scaled}
 
 
-def _changed(config: Config, changes: Mapping[str, Any]) -> Config:
-    """Apply some changes. Folds test each word once, and so take one seed unless given more."""
-    config = config.replace(**changes)
-    has_default_seeds = "seeds" not in changes and config.seeds == Config.seeds
-    return config.replace(seeds=1) if config.folds and has_default_seeds else config
+def settings_in(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+def config_for_reading(command: str, settings: Settings, *groups: type) -> Config:
+    """Return the config of a command that trains nothing. Refuse the settings that it ignores."""
+    config, read = load_config(**settings), names_in(ReadingSettings, SentenceSettings, *groups)
+    if unread := [name for name in settings if name not in read]:
+        raise JaxcogError(f"{command} does not read the setting {unread[0]}. Leave it out.")
+    return config
 
 
 def differences(old: Config, new: Config, ignore: tuple[str, ...] = ()) -> Mapping[str, Any]:

@@ -1,4 +1,4 @@
-"""This module holds what jaxcog raises and warns about when the cause is in the user's hands."""
+"""Raise an error, or warn, when the cause is in the user's hands."""
 
 import warnings
 from collections.abc import Iterable

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from jaxcog.exceptions import JaxcogError, some
@@ -28,11 +28,14 @@ def atomic_write(path: Path) -> Iterator[Path]:
             sync(written)
         if partial.is_dir() and path.is_dir() and any(path.iterdir()):
             _check_nothing_stale(path, partial)
+            for written in partial.iterdir():
+                _check_not_read_only(path / written.name)
             for written in list(partial.iterdir()):
                 written.replace(path / written.name)
             sync(path)
         else:
             if path.exists():
+                _check_not_read_only(path)
                 shutil.copymode(path, partial)
             partial.replace(path)
         for written in (path, *created):
@@ -73,15 +76,30 @@ def check_writable(folder: Path) -> None:
         ) from None
 
 
-def check_output(path: Path, force: bool, is_folder: bool = False) -> None:
-    """Raise unless a new file or folder can go at `path`. With `force`, one may be there."""
+def check_output(
+    path: Path, force: bool, is_folder: bool = False, inputs: Iterable[Path] = ()
+) -> None:
+    """Raise unless a new file or folder can go at `path`. With `force`, one may be there.
+
+    Not even `force` replaces a read-only file, or one of the command's `inputs`.
+    """
     if path.exists() and path.is_dir() != is_folder:
         kind = "folder" if is_folder else "file"
         raise JaxcogError(f"{path} exists and is not a {kind}. Choose another name.")
+    for source in inputs if path.exists() else ():
+        if source.is_file() and path.samefile(source.parent if is_folder else source):
+            raise JaxcogError(f"{path} holds your data, which would be lost. Choose another name.")
     if path.exists() and not force and not (is_folder and not any(path.iterdir())):
         action = "write into it" if is_folder else "replace it"
         raise JaxcogError(f"{path} exists. Choose another name, or add --force to {action}.")
+    _check_not_read_only(path)
     check_writable(path.parent)
+
+
+def _check_not_read_only(path: Path) -> None:
+    """Raise for a file that its owner has protected. Renaming another over it would not ask."""
+    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise JaxcogError(f"{path} is read-only. Choose another name, or make it writable.")
 
 
 def _check_nothing_stale(folder: Path, new: Path) -> None:

@@ -1,4 +1,4 @@
-"""This module shows summaries and progress in a notebook."""
+"""Show summaries and progress in a notebook."""
 
 import html
 import sys

@@ -1,18 +1,20 @@
-"""This module defines how one setting is declared and checked.
-
-Each package declares its own, in `settings.py`.
-"""
+"""Declare a setting, and check its values. Each package has its own in a `settings.py`."""
 
 import dataclasses
 import math
 import os
 import re
+import sys
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
 
 from jaxcog.exceptions import JaxcogError, unknown
 
 MAX_SEEDS = 10_000
+_KINDS = {bool: "true or false", str: "text", tuple: "a list of names"}
+_KINDS |= {int: "a whole number {span}", float: "a finite number {span}"}
 
 
 class Condition(NamedTuple):
@@ -26,6 +28,7 @@ class Code(str):
     """`Code` is the name of a class or a function that was given itself, and which it keeps."""
 
     given: Any
+    source: bytes | None = None  # the file that it was loaded from, as it was then
 
     @classmethod
     def of(cls, given: Any) -> "Code":
@@ -48,17 +51,20 @@ def setting(
     high: float = math.inf,
     only: Condition | None = None,
     is_code: bool = False,
-    kw_only: bool = False,
 ) -> Any:
-    """Declare a setting. A new one is `kw_only`, so that `Config`'s arguments keep their places."""
+    """Declare a setting: its default, its line of help, and the values that it takes."""
+    kind = type(default)
+    if kind in (int, float):
+        most = min(high, sys.maxsize if kind is int else sys.float_info.max)
+        kind = Annotated[kind, msgspec.Meta(ge=low, le=most)]  # type: ignore
     metadata: dict[str, Any] = {
         "help": help,
         "choices": choices,
         "range": (low, high),
         "only": only,
     }
-    metadata |= {"is_code": is_code}
-    return dataclasses.field(default=default, metadata=metadata, kw_only=kw_only)
+    metadata |= {"is_code": is_code, "type": tuple[str, ...] if kind is tuple else kind}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 def plain(value: Any) -> Any:
@@ -82,29 +88,20 @@ def checked(spec: dataclasses.Field, value: Any) -> Any:
         return Code.of(value)
     if spec.name == "options" and isinstance(value, Mapping):
         value = [f"{name}={plain(given)}" for name, given in value.items()]
-    if kind is tuple:
-        items = value.split(",") if isinstance(value, str) else value
-        if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
-            raise JaxcogError(f"{spec.name} must be a list of names, not {value!r}.")
-        return tuple(dict.fromkeys(item.strip() for item in items if item.strip()))
-    if type(value) is int and str(value) in spec.metadata["choices"]:
-        value = str(value)
-    if isinstance(value, str) and kind is not str:
-        value = parse(value, kind)
-    if kind is float and type(value) is int:
-        value = float(value)
-    if kind is int and type(value) is float and value.is_integer():
-        value = int(value)
-    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        raise JaxcogError(f"{spec.name} must be {wanted[kind]}, not {value!r}.")
-    if spec.metadata["choices"] and value not in spec.metadata["choices"]:
-        raise unknown(spec.name, value, spec.metadata["choices"])
-    low, high = spec.metadata["range"]
-    if kind in (int, float) and not (low <= value <= high and value != math.inf):
-        allowed = f"from {low} to {high}" if high < math.inf else f"finite and at least {low}"
-        raise JaxcogError(f"{spec.name} must be {allowed}, not {value}.")
-    return value
+    choices, (low, high) = spec.metadata["choices"], spec.metadata["range"]
+    if choices and str(value) not in choices:
+        raise unknown(spec.name, value, choices)
+    if choices or isinstance(value, Code):
+        return str(value) if choices else value
+    if isinstance(value, str):
+        value = value.split(",") if kind is tuple else parse(value, kind)
+    try:
+        value = msgspec.convert(value, spec.metadata["type"], strict=kind is not int)
+    except msgspec.ValidationError:
+        span = f"from {low} to {high}" if high < math.inf else f"of at least {low}"
+        wanted = _KINDS[kind].format(span=span)
+        raise JaxcogError(f"{spec.name} must be {wanted}, not {value!r}.") from None
+    return tuple(dict.fromkeys(filter(None, map(str.strip, value)))) if kind is tuple else value
 
 
 def parse(text: str, kind: Any) -> Any:

@@ -13,9 +13,9 @@ import torch
 from PIL import Image, ImageOps
 from transformers import ResNetForImageClassification
 
-from jaxcog.data.formats.text import read_lines
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import atomic_write
+from jaxcog.reading.formats.text import read_lines
 
 MEAN, SD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])  # ImageNet's
 BATCH = 16

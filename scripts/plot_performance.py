@@ -43,7 +43,9 @@ if __name__ == "__main__":
     }
     for axes, (key, label) in zip(bottom.subplots(3, 4, sharey="row", sharex="col"), rows.items()):
         for axis, (name, curve) in zip(axes, scaling["curves"].items()):
-            axis.plot(list(map(int, curve)), [own[key] for own in curve.values()], "o-", color=BLUE)
+            axis.plot(
+                list(map(int, curve)), [point[key] for point in curve.values()], "o-", color=BLUE
+            )
             axis.set(xlabel=name, ylabel=label, xticks=list(map(int, curve)))
             axis.label_outer()
         axes[0].set_ylim(0, axes[0].get_ylim()[1] * 1.1)

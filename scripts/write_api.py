@@ -26,8 +26,8 @@ run = jaxcog.train(corpus, seeds=1, epochs=2)
 MEMBERS = {
     "Config": "option replace",
     "Corpus": "summary keep words inventory",
-    "Run": "scores history predictions split corpus predict logprob encode attention embeddings "
-    "module evaluate",
+    "Run": "scores history predictions split corpus diverged leaked predict logprob encode "
+    "attention embeddings module evaluate",
     "Comparison": "win_rates",
     "Point": "is_dropped",
     "Translator": "source_tokens target_tokens target_phones encode __call__",

@@ -2,6 +2,7 @@ import gc
 import os
 import tempfile
 import warnings
+from importlib.metadata import version
 from pathlib import Path
 
 gc.set_threshold(500_000)  # tracing is much slower without
@@ -11,8 +12,10 @@ os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 # The tests compile far longer than they run, so XLA does the least that it can.
 os.environ["XLA_FLAGS"] = (
     "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
-    "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+    "--xla_cpu_parallel_codegen_split_count=1"
 )
+if version("jaxlib").startswith("0.10."):  # a flag that XLA does not know aborts the process
+    os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
@@ -35,10 +38,9 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def table(tmp_path_factory):
-    """Three daughters and their ancestor."""
-    return write_family(
-        tmp_path_factory.mktemp("data") / "family.tsv", family(3, 300, coverage=0.9)
-    )
+    """Three daughters of one ancestor."""
+    daughters = family(3, 300, coverage=0.9).keep(["L0", "L1", "L2"])
+    return write_family(tmp_path_factory.mktemp("data") / "family.tsv", daughters)
 
 
 @pytest.fixture(scope="session")

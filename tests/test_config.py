@@ -16,7 +16,7 @@ def test_text_is_read_as_the_setting_s_type():
         "paper", dropout="0.3", input_feeding="False", hidden="7", languages="es, it"
     )
     assert (config.dropout, config.input_feeding, config.hidden) == (0.3, False, 7)
-    assert (config.languages, config.split) == (("es", "it"), "pairs")
+    assert (config.languages, config.split) == (("es", "it"), "mirrored")
 
 
 @pytest.mark.parametrize(

@@ -33,15 +33,20 @@ def test_no_module_uses_the_private_names_of_another():
         defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
         attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
         defined |= {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+        defined |= {n.target.id for n in nodes if isinstance(getattr(n, "target", None), ast.Name)}
         used = {node.attr for node in attributes} - defined - NOT_OURS
         used |= {node.name for node in nodes if isinstance(node, ast.alias)}
         assert not [name for name in used if re.match("_[^_]", name)], path
 
 
-def test_only_the_arguments_of_predict_mention_images_in_the_engine_and_the_runs():
-    paths = [path for part in ("engine", "jobs", "runs") for path in (SOURCE / part).rglob("*.py")]
+def test_only_predict_s_arguments_and_stored_settings_mention_images_in_the_engine_and_the_runs():
+    paths = [
+        path
+        for part in ("engine", "jobs", "runs", "predicting")
+        for path in (SOURCE / part).rglob("*.py")
+    ]
     mentions = [path.name for path in paths if "image" in path.read_text(encoding="utf-8").lower()]
-    assert mentions == ["run.py"]
+    assert sorted(mentions) == ["migrate.py", "run.py"]
 
 
 def test_a_cognate_model_trains_without_the_sentences_package(table, tmp_path):

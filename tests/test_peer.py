@@ -14,9 +14,10 @@ from jaxcog import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import trained_corpus
 from jaxcog.engine.bank import select
-from jaxcog.engine.decode.search import QueryBlock, search
+from jaxcog.engine.decode.block import QueryBlock
+from jaxcog.engine.decode.search import search
 from jaxcog.engine.plan import Plan
-from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.loss import objective
 
 
@@ -26,7 +27,7 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
         embedding=4, hidden=6, dropout=0, label_smoothing=0.1, input_feeding=input_feeding
     )
     plan = Plan(trained_corpus(family(2, 30), config), config)
-    (replica,) = plan.replicas([(config, 0)])
+    (replica,) = plan.replicas(config, 0)
     rng, network = np.random.default_rng(0), plan.network
     banks = {
         b: np.float32(rng.normal(0, 0.6, (len(s), network.sizes[b])))
@@ -35,7 +36,7 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
     sources, targets = replica.split.pairs(Direction("L0", "L1"), "train")[:6].T
     slots = plan.wiring.indices(plan.wiring.routes[1].slots)
     block = Block(1, 0, slots, 1, sources, targets, np.uint32(0), 1.0)
-    data = jax.device_put(Resident.of(plan.corpus, replica.lexicon))
+    data = jax.device_put(TokenisedCorpus.of(plan.corpus, replica.lexicon))
 
     def loss(banks):
         return objective(

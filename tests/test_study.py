@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import jaxcog
 from jaxcog.analysis.probes.results import save_result
 from jaxcog.analysis.probes.running import run_probe
 from jaxcog.analysis.rows import Measure, Probed
@@ -36,3 +37,11 @@ def test_a_stored_probe_of_fewer_runs_or_seeds_is_redone(tmp_path):
     assert not study._is_stored(run, "protoform", ["bi-nmt+m", "shared_emb"])
     run.config.seeds = (0, 1)
     assert not study._is_stored(run, "protoform", [])
+
+
+def test_setups_not_yet_begun_take_the_study_s_settings(table, tmp_path, monkeypatch):
+    monkeypatch.setattr(study, "SETUPS", ("smt",))
+    monkeypatch.setattr(study, "PROBES", ())
+    begun = jaxcog.train(table, out=tmp_path / study.MAIN, progress=False, **SMALL)
+    _, smt = jaxcog.reproduce(out=tmp_path, progress=False)
+    assert smt.config == begun.config.replace(setup="smt")

@@ -1,25 +1,20 @@
-import warnings
-from dataclasses import fields
-
-import numpy as np
 import pytest
 
-import jaxcog
-from jaxcog import Config, JaxcogWarning
+from jaxcog import Config, JaxcogError
 from jaxcog.config import PRESETS, load_config, names_in
 from jaxcog.engine.conformance import settings_read_by
-from jaxcog.jobs.unread import warn_of_unread
-from jaxcog.models.base import source_of
+from jaxcog.jobs.unread import refuse_unread
 from jaxcog.models.registry import architecture
 from jaxcog.models.settings import ARCHITECTURE_SETTINGS, ARCHITECTURES
 
 CONVOLUTIONAL = f"{PRESETS.parent / 'examples/convolutional.py'}:Convolutional"
 
 
-def warnings_of(*configs, preset=None):
-    with warnings.catch_warnings(record=True, action="always", category=JaxcogWarning) as caught:
-        warn_of_unread([load_config(preset, **settings) for settings in configs], preset)
-    return [str(warning.message) for warning in caught if warning.category is JaxcogWarning]
+def refusal_of(*configs, preset=None):
+    try:
+        refuse_unread([load_config(preset, **own) for own in configs], preset, configs[0])
+    except JaxcogError as error:
+        return str(error)
 
 
 @pytest.mark.parametrize(
@@ -38,26 +33,17 @@ def warnings_of(*configs, preset=None):
     ],
 )
 def test_what_nothing_reads_is_named(settings, named):
-    (message,) = warnings_of(settings)
-    assert message.startswith(f"The {named} has no effect")
+    assert refusal_of(settings).startswith(f"The {named} would have no effect")
 
 
-def test_a_preset_s_own_values_and_what_some_point_reads_get_no_warning():
-    assert not warnings_of({"epochs": 2, "architecture": "gru"}, preset="best")
-    assert not warnings_of(*({"heads": 5, "architecture": a} for a in ("gru", "transformer")))
+def test_a_preset_s_own_values_and_what_some_point_reads_pass():
+    assert not refusal_of({"epochs": 2, "architecture": "gru"}, preset="best")
+    assert not refusal_of(*({"heads": 5, "architecture": a} for a in ("gru", "transformer")))
 
 
-def test_the_warning_comes_from_training(table, tmp_path):
-    with pytest.warns(JaxcogWarning, match="option kernal"):
-        jaxcog.train(
-            table,
-            out=tmp_path,
-            setup="smt",
-            seeds=1,
-            directions="L0>L1",
-            options="kernal=5",
-            progress=False,
-        )
+def test_a_run_s_own_config_passes_with_what_its_preset_does_not_read():
+    assert not refusal_of({}, preset=load_config("wmt18-cgru"))
+    assert "setting heads" in refusal_of({}, preset=Config(heads=5))
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
@@ -65,16 +51,6 @@ def test_an_architecture_declares_the_settings_that_it_reads(name):
     read = settings_read_by(architecture(name), Config(embedding=4, hidden=4))
     declared = names_in(*ARCHITECTURES[name].settings)
     assert read & set(names_in(*ARCHITECTURE_SETTINGS)) == set(declared)
-
-
-def test_config_s_arguments_keep_the_places_that_they_were_released_with():
-    released = """languages directions ancestor cognates phonetize voices pieces test_set images
-    image_width split dev_share test_share seeds setup architecture options embedding hidden layers
-    heads attention input_feeding tied start joint members epochs updates patience select sampling
-    temperature block_size blocks learning_rate schedule warmup dropout masking weight_decay
-    label_smoothing scheduled_sampling self_critical clip average precision beam n_best
-    length_penalty sources reverse consensus batching buckets replicas_at_once checkpoint_seconds"""
-    assert [spec.name for spec in fields(Config) if not spec.kw_only] == released.split()
 
 
 EXTRA = """
@@ -96,12 +72,5 @@ class Flagged(RecurrentModel):
 )
 def test_an_extra_input_may_read_options_or_need_real_words(tmp_path, value, count):
     (file := tmp_path / "flagged.py").write_text(EXTRA.format(value))
-    found = warnings_of({"architecture": f"{file}:Flagged", "options": "flag=2,flog=2"})
-    assert ["option flog" in message for message in found] == [True] * count
-
-
-def test_a_source_still_unpacks_as_it_was_released():
-    tokens = np.array([4, 3])
-    for extras in ({}, {"image": np.ones((1, 2))}):
-        _, _, found, image = source_of(np.ones((2, 3)), tokens, extras)
-        assert (found is tokens, image is not None) == (True, bool(extras))
+    found = refusal_of({"architecture": f"{file}:Flagged", "options": "flag=2,flog=2"})
+    assert ("option flog" in found) if count else not found

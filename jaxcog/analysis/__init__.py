@@ -1,1 +1,1 @@
-"""This package holds setup comparison, error analysis and probes."""
+"""Study trained runs: compare them, analyse their errors, and probe them."""

@@ -1,11 +1,11 @@
-"""This module holds a run's best predictions for its test words, as its result files have them."""
+"""Read a run's best predictions for its test words from its result files."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from jaxcog.data.corpus import Direction, Phones
-from jaxcog.metrics.rows import GOLD_DIVIDER, Predicted
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
+from jaxcog.results import GOLD_DIVIDER, Predicted
 from jaxcog.runs.tables import read_table, widest
 
 
@@ -20,9 +20,8 @@ class Answer(NamedTuple):
 
 
 def read_answers(run: Run, seed: int) -> list[Answer]:
-    """Return a seed's test answers, but for a language's own words, which say little about a
-    system.
-    """
+    """Return a seed's answers for the test words between two languages."""
+    run.require_finished()
     path = run.folder.seed(seed) / "predictions.tsv"
     rows = read_table(path, widest(Predicted, [path]), containing="\ttest\t")
     divider = "\t" if run.corpus.is_sentences else GOLD_DIVIDER  # a sentence may hold a slash

@@ -1,4 +1,4 @@
-"""This module finds where a decoder looks while it writes some test words, for the report."""
+"""Find where a decoder looks while it writes some test words, for the report."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from jaxcog.data.predictions import Query
 from jaxcog.engine.decode.opened import Opened
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.exceptions import warn
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
 
 
 class Picture(NamedTuple):
@@ -26,7 +26,8 @@ def pictures(run: Run, answers: Sequence[Answer]) -> list[Picture]:
         return []
     found = []
     for answer in answers:
-        predictor, (source, target) = run.predictor((answer.seed,), answer.fold), answer.direction
+        predictor = run.system((answer.seed,), answer.fold).predictor
+        source, target = answer.direction
         if isinstance(predictor, NeuralPredictor) and not (predictor.extras or run.config.pieces):
             pair = Query({source: answer.input}, target), answer.prediction
             if (weights := Opened(predictor, answer.direction, 0).attention([pair])[0]) is not None:

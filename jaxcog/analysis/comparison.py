@@ -1,4 +1,4 @@
-"""This module finds which setup beats which, where, and whether that could be chance."""
+"""Find which system beats which, where, and whether that could be chance."""
 
 import itertools
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from jaxcog.data.selection import selecting_metric
 from jaxcog.exceptions import JaxcogError
 from jaxcog.metrics.scores import corpus_bleu, word_statistics
 from jaxcog.metrics.significance import holm, paired_test, resampled_scores
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
 
 COPY = "copy"  # the baseline that answers with the source word
 
@@ -30,15 +30,14 @@ def compare(runs: Sequence[Run]) -> Comparison:
         if (answers := _paired(runs, seed))[0]:
             keys += [(answer.set, seed, answer.direction) for answer in answers[0]]
             copied = [answer._replace(prediction=answer.input) for answer in answers[0]]
-            statistics.append(
-                np.stack([_statistics(system, metric) for system in (*answers, copied)])
-            )
+            of_seed = [_statistics(system, metric) for system in (*answers, copied)]
+            statistics.append(np.stack(of_seed))
+    cautions = [f"{n}: {text}" for n, run in zip(names_of(runs), runs) for text in run.cautions()]
     if not keys:
-        raise JaxcogError(
-            "These runs have no test words in a shared direction between two languages."
-        )
+        fault = "These runs have no scores in a shared direction between two languages."
+        raise JaxcogError(" ".join([fault, *cautions]))
     found = compare_statistics([*names_of(runs), COPY], keys, np.concatenate(statistics, 1), metric)
-    found.has_folds = bool(runs[0].config.folds)
+    found.has_folds, found.cautions = bool(runs[0].config.folds), cautions
     return found
 
 
@@ -87,12 +86,14 @@ def _paired(runs: Sequence[Run], seed: int) -> list[list[Answer]]:
     answers = [
         sorted(answer for answer in of_run if answer.direction in shared) for of_run in answers
     ]
+    if any(seed in run.diverged and run.config.folds for run in runs):  # a fold may have no answers
+        words = set.intersection(*({answer[:5] for answer in of_run} for of_run in answers))
+        answers = [[answer for answer in of_run if answer[:5] in words] for of_run in answers]
     for run, of_run in zip(runs, answers):
         if [answer[:5] for answer in of_run] != [answer[:5] for answer in answers[0]]:
             raise JaxcogError(
                 f"{run.path} and {runs[0].path} have different test words for seed {seed}. "
-                "Compare runs "
-                "with the same data, languages, split and folds."
+                "Compare runs with the same data, languages, split, folds and --init."
             )
     return answers
 

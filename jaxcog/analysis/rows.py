@@ -1,4 +1,4 @@
-"""These are the results of `compare`, `errors` and `probe`. Each is a list of rows, with more."""
+"""Declare the results of `compare`, `errors` and `probe`. Each is a list of rows, with more."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -28,7 +28,8 @@ class Difference(NamedTuple):
 class Comparison(list[Difference]):
     """`Comparison` has a row for each two systems and each direction, and one for their mean.
 
-    `scores` holds each of the `systems`' `metric` in each of the `directions`.
+    `scores` holds each of the `systems`' `metric` in each of the `directions`. `cautions` names the
+    seeds that diverged, and each run's share of leaked test pairs.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Comparison(list[Difference]):
         super().__init__(differences)
         self.metric, self.seeds, self.systems = metric, seeds, systems
         self.directions, self.scores, self.has_folds = directions, scores, False
+        self.cautions: list[str] = []
 
     @property
     def win_rates(self) -> Float[np.ndarray, "system system"]:
@@ -76,6 +78,7 @@ class Comparison(list[Difference]):
             "seeds": self.seeds,
             "scores": by_name(self.scores, self.directions),
             "win_rates": by_name(self.win_rates, self.systems),
+            "cautions": self.cautions,
             "differences": [difference._asdict() for difference in self],
         }
 
@@ -95,14 +98,18 @@ class Confusion(NamedTuple):
 
 
 class Mistakes(list[Confusion]):
-    """`Mistakes` has a row for each confusion in more than one word, the most frequent first.
+    """`Mistakes` has a row for each confusion, the most frequent first.
 
     `unigrams` and `bigrams` count each direction's aligned phones by their kind.
+    `filtered_unigrams` and `filtered_bigrams` count as the paper does: only what more than one word
+    has, and no 2-gram with a gap.
     """
 
     def __init__(self) -> None:
         self.unigrams: dict[Direction, Counter[str]] = defaultdict(Counter)
         self.bigrams: dict[Direction, Counter[str]] = defaultdict(Counter)
+        self.filtered_unigrams: dict[Direction, Counter[str]] = defaultdict(Counter)
+        self.filtered_bigrams: dict[Direction, Counter[str]] = defaultdict(Counter)
 
 
 class Measure(NamedTuple):

@@ -1,4 +1,4 @@
-"""These public functions study trained runs, given as runs, folders or a sweep's points."""
+"""Study trained runs, given as runs, as folders or as a sweep's points."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from jaxcog.analysis.probes import running
 from jaxcog.analysis.rows import Comparison, Mistakes, Probed
 from jaxcog.api.arguments import Place, RunLike, each_of, opened, path_or_none
-from jaxcog.data.read import Data
+from jaxcog.reading.read import Data
 
 
 def compare(*runs: RunLike | Iterable[RunLike]) -> Comparison:

@@ -1,19 +1,18 @@
-"""These are the kinds of argument that several public functions take."""
+"""Accept the kinds of argument that several public functions take."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxcog.config import DECODING, Config
+from jaxcog.config import DECODING
 from jaxcog.exceptions import JaxcogError
-from jaxcog.metrics.rows import EpochEnd
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
+from jaxcog.results import Watcher
 
 Place = str | os.PathLike
-Preset = Config | str | Path | None  # a preset's name, a TOML file, or the settings themselves
 RunLike = Run | Place
-Callbacks = Callable[[EpochEnd], object] | Iterable[Callable[[EpochEnd], object]]
+Callbacks = Watcher | Iterable[Watcher]
 
 
 def opened(run: RunLike, trust: bool = False, **decoding: Any) -> Run:
@@ -35,7 +34,7 @@ def each_of(given: Sequence[Any]) -> list[Any]:
     return runs
 
 
-def listed(callbacks: Callbacks) -> list[Callable[[EpochEnd], object]]:
+def listed(callbacks: Callbacks) -> list[Watcher]:
     found = [callbacks] if callable(callbacks) else list(callbacks)
     if wrong := [callback for callback in found if not callable(callback)]:
         raise JaxcogError(f"A callback is a function of an EpochEnd, and {wrong[0]!r} is none.")

@@ -1,17 +1,18 @@
-"""These public functions read, inspect, convert and make data."""
+"""Read, inspect, convert and make data."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxcog.api.arguments import Place, RunLike, opened, path_or_none
-from jaxcog.config import load_config
-from jaxcog.data import etymology, read, write
+from jaxcog.config import config_for_reading, load_config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.formats.memory import as_path
-from jaxcog.data.inspection import Inspection
-from jaxcog.data.read import Data
+from jaxcog.data.settings import SplitSettings
 from jaxcog.jobs import extension
+from jaxcog.reading import etymology, read, write
+from jaxcog.reading.formats.memory import as_path
+from jaxcog.reading.inspection import Inspection
+from jaxcog.reading.read import Data
 
 
 def read_corpus(data: Data = None, **settings: Any) -> Corpus:
@@ -22,7 +23,7 @@ def read_corpus(data: Data = None, **settings: Any) -> Corpus:
     >>> jaxcog.read_corpus([{"es": "notʃe", "it": "nɔtte"}, {"es": "luna", "it": "luna"}])
     <Corpus of 4 forms in 2 sets: es, it>
     """
-    return read.read_corpus(data, load_config(**settings))
+    return read.read_corpus(data, config_for_reading("read_corpus", settings))
 
 
 def inspect(data: Data = None, **settings: Any) -> Inspection:
@@ -31,7 +32,8 @@ def inspect(data: Data = None, **settings: Any) -> Inspection:
     >>> [row.language for row in jaxcog.inspect(languages="es,it")]
     ['es', 'it']
     """
-    config = load_config(**({"ancestor": ""} if "languages" in settings else {}) | settings)
+    settings = ({"ancestor": ""} if "languages" in settings else {}) | settings
+    config = config_for_reading("inspect", settings, SplitSettings)
     return Inspection(read.read_data(data, config), config)
 
 
@@ -45,7 +47,8 @@ def convert(
     >>> jaxcog.convert(corpus, "words.xlsx").forms == jaxcog.read_corpus("words.xlsx").forms
     True
     """
-    return write.convert(data, Path(out), format, load_config(**{"ancestor": ""} | settings), force)
+    config = config_for_reading("convert", {"ancestor": ""} | settings)
+    return write.convert(data, Path(out), format, config, force)
 
 
 def build(

@@ -1,17 +1,17 @@
-"""These public functions are for a linguist's word list."""
+"""Find the sound correspondences in a linguist's word list, and fill its gaps."""
 
 from pathlib import Path
 from typing import Any
 
-from jaxcog.api.arguments import Place, Preset, RunLike, opened, path_or_none
+from jaxcog.api.arguments import Place, RunLike, opened, path_or_none
 from jaxcog.comparative.rows import Rules
-from jaxcog.config import DECODING, load_config
+from jaxcog.config import DECODING, Preset, config_for_reading
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.formats.memory import Table, as_path
-from jaxcog.data.read import Data, read_data
 from jaxcog.exceptions import JaxcogError
 from jaxcog.filling.rows import Filled
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
+from jaxcog.reading.formats.memory import Table
+from jaxcog.reading.read import Data, read_data
 
 
 def correspondences(
@@ -38,12 +38,11 @@ def correspondences(
     from jaxcog.comparative.finding import find_rules, source_of
     from jaxcog.comparative.patterns import find_patterns
 
-    config = load_config(**settings)
+    config = config_for_reading("correspondences", settings)
     reading = read_data(data, config)
     evidence = Evidence(reading.corpus)
-    rules = find_rules(
-        evidence, source or source_of(reading, evidence, config.ancestor, target), target
-    )
+    source = source or source_of(reading, evidence, config.ancestor, target)
+    rules = find_rules(evidence, source, target)
     rules.patterns = find_patterns(evidence) if patterns else []
     return rules
 
@@ -53,6 +52,7 @@ def fill(
     *,
     out: Place | None = None,
     train: Data = None,
+    train_sheet: str = "",
     run: RunLike | None = None,
     keep: Place | None = None,
     doubtful: Place | bool | None = None,
@@ -70,6 +70,7 @@ def fill(
     Args:
         out: The .tsv, .csv or .xlsx file to write. Without it, nothing is written.
         train: The data to learn from. By default, the table itself.
+        train_sheet: The sheet of `train`, if it has several.
         run: A trained run to use, so that nothing is learnt.
         keep: A folder for the run that is trained.
         doubtful: Also rank the attested forms, most doubtful first: True, or the file for them.
@@ -85,33 +86,19 @@ def fill(
     """
     if source and not page:
         raise JaxcogError("--from is about the page's correspondences, so add --page FILE.")
-    from jaxcog.filling import fill as steps
+    from jaxcog.filling.fill import Filling
 
-    trained, preset = (
-        _run_to_use(run, train, keep, config, n_best, trust, settings),
-        config or "fill",
-    )
-    filling = steps.Filling(
-        table if isinstance(table, Corpus) else as_path(table),
-        steps.reading_config(preset, trained, settings),
-        path_or_none(out),
-        Path(doubtful) if isinstance(doubtful, Place) else bool(doubtful or page),
-        force,
-    )
+    trained, settings = _run_to_use(run, train, train_sheet, keep, config, n_best, trust, settings)
+    doubts = Path(doubtful) if isinstance(doubtful, Place) else bool(doubtful or page)
+    filling = Filling(table, config or "fill", settings, path_or_none(out), doubts, force)
     if page:
         from jaxcog.reporting.linguist import LinguistPage
 
         linguist_page = LinguistPage(filling, Path(page), source, force)
-    steps.fill(
-        filling,
-        train=train,
-        run=trained,
-        keep=path_or_none(keep),
-        n_best=n_best,
-        preset=preset,
-        is_shown=progress,
-        settings=settings,
+    system = (
+        filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep, progress)
     )
+    filling.predict(system, n_best, progress)
     if page:
         linguist_page.write()
     return filling.filled
@@ -123,6 +110,7 @@ def reconstruct(
     *,
     out: Place | None = None,
     train: Data = None,
+    train_sheet: str = "",
     run: RunLike | None = None,
     keep: Place | None = None,
     n_best: int = 5,
@@ -143,43 +131,43 @@ def reconstruct(
     """
     if not ancestor.strip():
         raise JaxcogError("Name the ancestor's column or language.")
-    from jaxcog.filling import fill as steps
+    from jaxcog.filling.fill import Filling
 
-    trained = _run_to_use(run, train, keep, config, n_best, trust, settings)
-    preset = config or "reconstruct"
-    filling = steps.Filling(
-        table if isinstance(table, Corpus) else as_path(table),
-        steps.reading_config(preset, trained, settings | {"ancestor": ancestor}),
-        path_or_none(out),
-        False,
-        force,
-        only=ancestor,
+    trained, settings = _run_to_use(run, train, train_sheet, keep, config, n_best, trust, settings)
+    preset, settings = config or "reconstruct", settings | {"ancestor": ancestor}
+    filling = Filling(table, preset, settings, path_or_none(out), False, force, only=ancestor)
+    system = (
+        filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep, progress)
     )
-    steps.fill(
-        filling,
-        train=train,
-        run=trained,
-        keep=path_or_none(keep),
-        n_best=n_best,
-        preset=preset,
-        is_shown=progress,
-        settings=settings,
-    )
+    filling.predict(system, n_best, progress)
     return filling.filled
 
 
 def _run_to_use(
     run: RunLike | None,
     train: Data,
+    train_sheet: str,
     keep: Place | None,
     config: Preset,
     n_best: int,
     trust: bool,
     settings: dict[str, Any],
-) -> Run | None:
+) -> tuple[Run | None, dict[str, Any]]:
+    """Return the run if one is given, and the settings by which the table is then read."""
+    if train_sheet and train is None:
+        raise JaxcogError(
+            "--train-sheet is about --train's workbook. For the table's, use --sheet."
+        )
     if run is not None and (train is not None or keep or config):
         raise JaxcogError("--run trains nothing, so leave out --train, --keep and --config.")
-    if n_best < 1:
-        raise JaxcogError(f"n_best must be at least 1, not {n_best}.")
-    decoding = {name: settings[name] for name in DECODING if name in settings}
-    return None if run is None else opened(run, trust, **decoding)
+    if isinstance(n_best, str) or n_best < 1:
+        raise JaxcogError(f"Give --n-best a number from 1 up, and not {n_best!r}.")
+    if run is None:
+        return None, settings
+    decoding = {name: settings.pop(name) for name in DECODING if name in settings}
+    config_for_reading("--run", settings)
+    trained = opened(run, trust, **decoding)
+    return trained, settings | {
+        "phonetize": trained.config.phonetize,
+        "voices": trained.config.voices,
+    }

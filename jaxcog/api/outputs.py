@@ -1,4 +1,4 @@
-"""These public functions score and combine any systems' outputs.
+"""Score and combine any systems' outputs.
 
 An output or a reference is a file, a list of its lines, or for SIGTYP a table in memory.
 """
@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from jaxcog.api.arguments import Place, path_or_none
-from jaxcog.data.formats.memory import Table, as_path
-from jaxcog.data.read import Data
 from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.formats.memory import Table, as_path
+from jaxcog.reading.read import Data
 
 
 class SystemScore(TypedDict, total=False):
@@ -49,6 +49,7 @@ def score(
     language: str | None = None,
     meteor_jar: Place | None = None,
     ratings: Table | None = None,
+    sheet: str = "",
 ) -> list[SystemScore]:
     """Score and rank systems' outputs against a reference, or else by people's `ratings`.
 
@@ -59,6 +60,7 @@ def score(
         preprocess: A language, whose Moses steps are applied to both sides.
         language: The language for Meteor. By default, the reference's suffix.
         meteor_jar: Meteor 1.5, for the official score.
+        sheet: For sigtyp, the sheet to read in each workbook.
 
     >>> lines = ["n ɔ t t e", "l u n a"]
     >>> round(jaxcog.score(lines, reference=lines, metrics="bleu")[0]["bleu"])
@@ -76,11 +78,11 @@ def score(
     names = metrics.split(",") if isinstance(metrics, str) else metrics
     names = list(dict.fromkeys(name.strip().lower() for name in names))
     if "sigtyp" in names:
-        from jaxcog.metrics.sigtyp import score_file
+        from jaxcog.filling.scoring import score_file
 
         if len(names) > 1 or lta or base or preprocess or meteor_jar:
             raise JaxcogError("sigtyp scores cognate tables, and the other options sentences.")
-        return [cast(SystemScore, {"file": str(p), **score_file(p, golds)}) for p in paths]
+        return [cast(SystemScore, {"file": str(p), **score_file(p, golds, sheet)}) for p in paths]
     from jaxcog.sentences.metrics.ranking import Scorer
 
     names += [n for n, file in (("lta", lta), ("meteor", meteor_jar)) if file and n not in names]
@@ -114,19 +116,14 @@ def combine(
     >>> jaxcog.combine(["a red car"], ["a red bus"], ["a red car"], by="vote")
     ['a red car']
     """
+    if settings and by != "tagger":
+        raise JaxcogError(f"--by {by} reads no settings. Leave out {min(settings)}.")
     from jaxcog.sentences.combining import systems
 
-    return systems.combine(
-        _paths(outputs, "output"),
-        by,
-        dev=_paths(dev, "dev output"),
-        dev_reference=None if dev_reference is None else as_path(dev_reference, "dev reference"),
-        data=train,
-        direction=direction,
-        sources=None if sources is None else as_path(sources, "sources"),
-        images=path_or_none(features),
-        settings=settings,
-    )
+    paths, known = _paths(outputs, "output"), _paths(dev, "dev output")
+    golds = None if dev_reference is None else as_path(dev_reference, "dev reference")
+    lines, images = None if sources is None else as_path(sources, "sources"), path_or_none(features)
+    return systems.combine(paths, by, known, golds, train, direction, lines, images, settings)
 
 
 def retrieve(features: Place, *, train: Data, images: Place, language: str) -> list[str]:

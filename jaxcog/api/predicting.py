@@ -1,15 +1,16 @@
-"""These public functions open a run, and predict with one."""
+"""Open a run, predict with it, and score it again."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxcog.api.arguments import Place, RunLike, opened
 from jaxcog.comparative.rows import Reason
-from jaxcog.data.read import Data
 from jaxcog.data.settings import READING
-from jaxcog.metrics.rows import Score
-from jaxcog.runs.asking import Asking, Words, texts_of
-from jaxcog.runs.run import Prediction, Run, predict_each
+from jaxcog.exceptions import JaxcogError
+from jaxcog.predicting.queries import QueryBuilder, Words, texts_of
+from jaxcog.predicting.run import Prediction, Run, predict_each
+from jaxcog.reading.read import Data
+from jaxcog.results import Score
 
 
 class Predictions(list[Prediction]):
@@ -63,13 +64,20 @@ def predict(
     >>> list(map(len, found.by_word))
     [2, 0]
     """
-    asking = Asking(opened(run, trust, **decoding), source, target, seed, fold, phonetize)
+    builder = QueryBuilder(opened(run, trust, **decoding), source, target, seed, fold, phonetize)
     words = texts_of(words)
-    found = Predictions(predict_each(asking, words, n_best, extras))
+    found = Predictions(predict_each(builder, words, n_best, extras))
     if explain:
-        from jaxcog.analysis.reasons import reasons
+        from jaxcog.comparative.evidence import Evidence
 
-        found.reasons = reasons(asking, words, found.by_word)
+        if builder.run.corpus.is_sentences:
+            raise JaxcogError("Reasons are about phones, and this run translates sentences.")
+        evidence = Evidence(builder.run.corpus)
+        found.reasons = [
+            evidence.reason(cognates, row.target, tuple(row.prediction.split()))
+            for cognates, rows in zip(builder.cognates(words), found.by_word)
+            for row in rows
+        ]
     return found
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 from jaxcog.analysis.probes.results import result_path, save_result
 from jaxcog.analysis.probes.running import run_probe
-from jaxcog.api.arguments import Place, Preset
-from jaxcog.data.read import Data
+from jaxcog.api.arguments import Place
+from jaxcog.config import Preset
 from jaxcog.engine.settings import SETUPS
 from jaxcog.exceptions import JaxcogError, warn
-from jaxcog.jobs.request import Request, resolve
+from jaxcog.jobs.job import Variant, prepare_variants
+from jaxcog.predicting.run import Run
+from jaxcog.reading.read import Data
 from jaxcog.runs.folder import is_empty, locked, read_json
-from jaxcog.runs.run import Run
 
 # Each probe with the setups it is run on. The first of them stores the result.
 PROBES = (
@@ -24,17 +25,6 @@ PROBES = (
     ("protoform", ["m-nmt+m", "bi-nmt+m", "shared_emb"]),
 )
 MAIN = "m-nmt+m"
-
-
-def plan_study(data: Data, out: Path, preset: Preset, settings: dict[str, Any]) -> list[Request]:
-    """Return a run for each setup, in a folder of its name. What is there already is resumed."""
-    if "setup" in settings:
-        raise JaxcogError("reproduce trains every setup, so leave `setup` out.")
-    if not is_empty(out) and not (out / MAIN).is_dir():
-        raise JaxcogError(f"{out} exists and is not a study. Choose another --out.")
-    first = resolve(data, out / MAIN, preset, True, settings)
-    requests = [first.sibling(out / setup, setup=setup) for setup in SETUPS if setup != MAIN]
-    return [first, *requests]
 
 
 def _is_stored(run: Run, probe: str, others: Sequence[str]) -> bool:
@@ -69,15 +59,20 @@ def reproduce(
         A run for each setup.
     """
     out = Path(out)
-    requests = plan_study(data, out, config, settings)
-    from jaxcog.jobs.training import train_runs
+    if "setup" in settings:
+        raise JaxcogError("reproduce trains every setup, so leave `setup` out.")
+    if not is_empty(out) and not (out / MAIN).is_dir():
+        raise JaxcogError(f"{out} exists and is not a study. Choose another --out.")
+    variants = [Variant(out / s, {"setup": s}, out / MAIN) for s in dict.fromkeys([MAIN, *SETUPS])]
+    jobs = prepare_variants(data, config, settings, variants, resume=True)
+    from jaxcog.jobs.training import train
     from jaxcog.reporting.page import check_report, write_report
 
     check_report(out / "report.html", out / "figures", force)
     with locked(out):
-        for request in requests:
-            train_runs([request], request.folder.path, progress)
-        runs = {request.config.setup: request.run() for request in requests}
+        for job in jobs:
+            train([job], progress=progress)
+        runs = {job.config.setup: job.run() for job in jobs}
         for name, setups in PROBES:
             options = {"sets": sets} if name == "correspondences" else {}
             if _is_stored(runs[setups[0]], name, setups[1:]) and options.get("sets") is None:
@@ -85,9 +80,8 @@ def reproduce(
             if progress:
                 print(f"Probing {', '.join(setups)}: {name}", file=sys.stderr)
             try:
-                save_result(
-                    runs[setups[0]], name, run_probe(name, [runs[s] for s in setups], **options)
-                )
+                result = run_probe(name, [runs[setup] for setup in setups], **options)
+                save_result(runs[setups[0]], name, result)
             except JaxcogError as error:
                 warn(f"Left out the {name} probe. {error}")
         write_report(list(runs.values()), out / "report.html", out / "figures", force)

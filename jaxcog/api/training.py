@@ -1,25 +1,24 @@
-"""These public functions train, and time or check what would be trained."""
+"""Train, and time or check what would be trained."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxcog.analysis.machine import Speed
-from jaxcog.api.arguments import Callbacks, Place, Preset, RunLike, each_of, listed, path_or_none
-from jaxcog.config import load_config
-from jaxcog.data.read import Data, read_corpus
-from jaxcog.data.selection import completed
+from jaxcog.api.arguments import Callbacks, Place, RunLike, each_of, listed
+from jaxcog.benchmarking.machine import Speed
+from jaxcog.config import Preset, load_config
 from jaxcog.engine.hardware.startup import join_hosts
 from jaxcog.exceptions import JaxcogError
-from jaxcog.jobs.request import resolve
-from jaxcog.jobs.starting import with_inherited
+from jaxcog.jobs.fine_tuning import asked_config
+from jaxcog.jobs.job import default_folder, prepare
 from jaxcog.jobs.sweeps import Point, plan_sweep
-from jaxcog.jobs.unread import warn_of_unread
-from jaxcog.runs.run import Run
+from jaxcog.jobs.unread import refuse_unread
+from jaxcog.predicting.run import Run
+from jaxcog.reading.read import Data, data_name
 
 
-class Rule(NamedTuple):
-    """`Rule` is a rule that an architecture was seen to keep."""
+class PassedCheck(NamedTuple):
+    """This is a rule that an architecture was seen to keep."""
 
     architecture: str
     rule: str
@@ -61,11 +60,12 @@ def train(
     if distributed:
         join_hosts()
     watchers = listed(callbacks)
-    request = resolve(data, path_or_none(out), config, resume, settings)
-    from jaxcog.jobs.training import train_runs
+    out = out or default_folder(f"{data_name(data)}-{asked_config(config, settings).setup}", resume)
+    job = prepare(data, config, settings, Path(out), resume)
+    from jaxcog.jobs import training
 
-    train_runs([request], request.folder.path, progress, profile, watchers)
-    return request.run()
+    training.train([job], progress=progress, profile=profile, watchers=watchers)
+    return job.run()
 
 
 def sweep(
@@ -103,18 +103,9 @@ def sweep(
     """
     if distributed:
         join_hosts()
-    watchers, folder = listed(callbacks), path_or_none(out)
-    planned = plan_sweep(
-        data,
-        folder,
-        config,
-        resume,
-        settings,
-        vary=vary or {},
-        listed=points,
-        random=random,
-        drop=drop,
-    )
+    watchers = listed(callbacks)
+    path = Path(out or default_folder(f"{data_name(data)}-sweep", resume))
+    planned = plan_sweep(data, path, config, resume, settings, vary or {}, points, random, drop)
     return planned.train(progress, profile, watchers)
 
 
@@ -141,26 +132,21 @@ def bench(
     >>> jaxcog.bench(corpus, seconds=0.1, seeds=1, epochs=2).examples_per_s > 0
     True
     """
-    preset, config = config, load_config(config, **with_inherited(config, settings))
-    if config.setup == "smt":
-        raise JaxcogError("bench times the neural setups, and smt is none. Choose another setup.")
     if not seconds > 0:
         raise JaxcogError(f"seconds must be more than 0, not {seconds}.")
-    corpus = read_corpus(data, config)
-    config = completed(corpus, config)
-    warn_of_unread([config], preset)
-    from jaxcog.analysis.throughput import measure
+    job = prepare(data, config, settings)
+    from jaxcog.benchmarking.throughput import measure
 
-    return measure(corpus, config, seconds)
+    return measure(job, seconds)
 
 
 def check(
     architecture: str | type,
     *,
     config: Preset = None,
-    on_rule: Callable[[Rule], object] | None = None,
+    on_rule: Callable[[PassedCheck], object] | None = None,
     **settings: Any,
-) -> list[Rule]:
+) -> list[PassedCheck]:
     """Test that an architecture keeps the rules that training and beam search rely on.
 
     Args:
@@ -177,9 +163,9 @@ def check(
     from jaxcog.engine import conformance
     from jaxcog.models import registry
 
+    refuse_unread([checked], config, settings)
     for text in conformance.check(registry.architecture(checked.architecture), checked):
-        rules.append(Rule(str(checked.architecture), text))
+        rules.append(PassedCheck(str(checked.architecture), text))
         if on_rule:
             on_rule(rules[-1])
-    warn_of_unread([checked], config)
     return rules

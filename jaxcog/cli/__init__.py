@@ -1,36 +1,16 @@
-"""The command line has a thin module for each command.
-
-None imports JAX until it has work for it.
-"""
+"""Each command parses, calls a public function and prints. None imports JAX until it must."""
 
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 
-from jaxcog.cli import (
-    bench,
-    check,
-    combine,
-    compare,
-    correspondences,
-    data,
-    errors,
-    evaluate,
-    fill,
-    merge,
-    predict,
-    probe,
-    report,
-    reproduce,
-    score,
-    sweep,
-    train,
-)
+from jaxcog.cli import analysis, data, linguist, outputs, predicting, training
 from jaxcog.engine.hardware.startup import tune_process
 from jaxcog.exceptions import JaxcogError, JaxcogWarning
 
@@ -40,28 +20,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    train.train,
-    predict.predict,
-    evaluate.evaluate,
-    fill.fill,
-    fill.reconstruct,
-    correspondences.correspondences,
-    score.score,
-    combine.combine,
-    combine.retrieve,
-    check.check,
-    bench.bench,
-    sweep.sweep,
-    merge.merge,
-    compare.compare,
-    errors.errors,
-    probe.probe,
-    report.report,
-    reproduce.reproduce,
-):
+data_app = typer.Typer(
+    no_args_is_help=True, help="Inspect, convert and build data.", rich_markup_mode=None
+)
+commands: list[Callable] = [
+    *(training.train, training.sweep, training.merge, training.bench, training.check),
+    *(predicting.predict, predicting.evaluate),
+    *(linguist.fill, linguist.reconstruct, linguist.correspondences),
+    *(analysis.compare, analysis.errors, analysis.probe, analysis.report, analysis.reproduce),
+    *(outputs.score, outputs.combine, outputs.retrieve),
+]
+for command in commands:
     app.command()(command)
-app.add_typer(data.app, name="data")
+for command in (data.inspect, data.convert, data.build, data.extend):
+    data_app.command()(command)
+app.add_typer(data_app, name="data")
 
 
 def _print_version(is_asked: bool) -> None:
@@ -81,7 +54,7 @@ def _about(
 
 
 def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
-    """Show each warning once, though a command may read a file several times."""
+    """Show each warning once, though a command may open a run several times."""
     if str(message) not in shown:
         print(f"Warning: {message}", file=sys.stderr)
     shown.add(str(message))
@@ -101,9 +74,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         _start_again_in_utf8()
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(
-            encoding="utf-8", errors="replace"
-        )  # IPA, in any locale
+        getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="replace")  # for IPA
     try:
         with warnings.catch_warnings(action="default", category=JaxcogWarning):
             warnings.showwarning = partial(_show_warning, set())

@@ -1,117 +1,104 @@
-"""These are options that several commands share."""
+"""Declare the options that several commands share, and hand them on as keywords."""
 
 import contextlib
+import functools
+import inspect
 import json
 import signal
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from jaxcog.config import DECODING, Config, check_keys
-from jaxcog.data.formats.columns import ROLES
+from jaxcog.config import DECODING, check_keys
 from jaxcog.engine.settings import SETUPS
 from jaxcog.exceptions import JaxcogError, Stopped, unknown
+from jaxcog.reading.formats.columns import ROLES
 
 Data = Annotated[
-    Path | None,
-    Argument(help="A cognate table, wordlist, CLDF or pair folder. Default: romance9."),
+    Path | None, Argument(help="A cognate table, wordlist, CLDF or pair folder. Default: romance9.")
 ]
 RunPath = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 RunPaths = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")]
-MinimalSets = Annotated[
-    Path | None, Option(metavar="FILE", help="Your own minimal sets, as a cognate table.")
-]
-Out = Annotated[
-    Path | None, Option(metavar="DIR", help="Where to write. Default: a new folder in runs/.")
-]
-Setup = Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(SETUPS)}.")]
-Preset = Annotated[
-    str | None,
-    Option("--config", metavar="PRESET|FILE", help="A preset, such as paper, or a TOML file."),
-]
-Languages = Annotated[str | None, Option(metavar="es,it", help="Use only these languages.")]
-Directions = Annotated[
-    str | None, Option(metavar="'es>it,...'", help="Train and score only these directions.")
-]
-Seeds = Annotated[
-    str | None, Option(metavar="N", help="A count (3), a range (10-19) or a list (4,7).")
-]
-Epochs = Annotated[int | None, Option(metavar="N", help="Most passes over the data.")]
-SplitName = Annotated[
-    str | None,
-    Option(
-        "--split",
-        metavar="sets|mirrored|pairs",
-        help="Hold out whole cognate sets, the same pairs in both directions, or any pairs.",
-    ),
-]
-Folds = Annotated[
-    int | None, Option(metavar="K", help="Cross-validate: test each cognate set once, in K folds.")
-]
-Init = Annotated[
-    str | None, Option(metavar="RUN", help="Start from this run's weights, and take its model.")
-]
-Frozen = Annotated[
-    str | None,
-    Option("--freeze", metavar="PARTS", help="Do not train these, such as encoder or decoder:es."),
-]
-Cognates = Annotated[
-    str | None, Option(metavar="given|detect", help="detect: find the cognate sets with LingPy.")
-]
-Sheet = Annotated[
-    str | None, Option(metavar="NAME", help="A workbook's sheet. Default: the largest table.")
-]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--column",
-        metavar="NAME=ROLE",
-        help=f"Say what a column holds: {', '.join(ROLES)}. May be repeated.",
-    ),
-]
-From = Annotated[
-    str | None,
-    Option(
-        "--from",
-        metavar="LANGUAGE",
-        help="Where correspondences start. Default: the ancestor, or the best attested language.",
-    ),
-]
-Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
-Phonetize = Annotated[
-    bool, Option("--phonetize", help="The words are spelling: read them with eSpeak NG.")
-]
-Changes = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change any setting. May be repeated."),
-]
-Resume = Annotated[bool, Option("--resume", help="Go on with what is in --out, or start it.")]
-Profile = Annotated[
-    bool, Option("--profile", help="Write a trace for XProf or Perfetto to OUT/profile.")
-]
-Distributed = Annotated[
-    bool, Option("--distributed", help="Join the other hosts of a cluster job.")
-]
-Features = Annotated[
-    Path | None, Option("--images", metavar="FILE", help="An .npy file with a row for each line.")
-]
-Extras = Annotated[
-    list[str] | None,
-    Option(
-        "--extra", metavar="NAME=FILE", help="A model's extra input: an .npy row for each word."
-    ),
-]
-Trust = Annotated[
-    bool, Option("--trust", help="Let the run's own architecture, which is code, be imported.")
-]
-Decoding = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help=f"Change one of {', '.join(DECODING)}."),
-]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def option(kind: Any, metavar: str | None, help: str, *flags: str) -> Any:
+    """Return the annotation of an option that may be left out."""
+    typed = kind if kind is bool else kind | None
+    return Annotated[typed, Option(*flags, metavar=metavar, help=help)]
+
+
+# Each is named for the keyword that the public functions take.
+SHARED = {
+    "out": option(Path, "DIR", "Where to write. Default: a new folder in runs/."),
+    "setup": option(str, "NAME", f"One of {', '.join(SETUPS)}."),
+    "config": option(str, "PRESET|FILE", "A preset, such as paper, or a TOML file."),
+    "languages": option(str, "es,it", "Use only these languages."),
+    "directions": option(str, "'es>it,...'", "Train and score only these directions."),
+    "seeds": option(str, "N", "A count (3), a range (10-19) or a list (4,7)."),
+    "epochs": option(int, "N", "Most passes over the data."),
+    "split": option(
+        str,
+        "sets|mirrored|pairs",
+        "Hold out whole cognate sets, the same pairs in both directions, or any pairs.",
+    ),
+    "folds": option(int, "K", "Cross-validate: test each cognate set once, in K folds."),
+    "init": option(str, "RUN", "Start from this run's weights, and take its model."),
+    "frozen": option(
+        str, "PARTS", "Do not train these, such as encoder or decoder:es.", "--freeze"
+    ),
+    "sheet": option(str, "NAME", "Which sheet of a workbook holds the data."),
+    "columns": option(
+        list[str], "NAME=ROLE", f"Say what a column holds: {', '.join(ROLES)}.", "--column"
+    ),
+    "cognates": option(str, "given|detect", "detect: find the cognate sets with LingPy."),
+    "phonetize": option(bool, None, "The words are spelling, for eSpeak NG.", "--phonetize"),
+    "changes": option(list[str], "KEY=VALUE", "Change any setting. May be repeated.", "--set"),
+    "decoding": option(list[str], "KEY=VALUE", f"Change one of {', '.join(DECODING)}.", "--set"),
+    "resume": option(bool, None, "Go on with what is in --out, or start it.", "--resume"),
+    "profile": option(bool, None, "Trace for XProf or Perfetto, into OUT/profile.", "--profile"),
+    "distributed": option(bool, None, "Join the other hosts of a cluster job.", "--distributed"),
+    "sets": option(Path, "FILE", "Your own minimal sets, as a cognate table."),
+    "trust": option(bool, None, "Let the run's own architecture, which is code, run.", "--trust"),
+    "force": option(bool, None, "Replace files that are in the way.", "--force"),
+}
+READING = "sheet", "columns", "cognates", "phonetize", "changes"
+STUDY = "config", "languages", "directions", "seeds", "epochs", "split", "folds", *READING
+TRAINING = "out", "setup", *STUDY, "init", "frozen", "resume", "profile", "distributed"
+
+
+def takes(*shared: str, **others: Any) -> Callable[[Callable], Callable]:
+    """Add some SHARED options to a command, and others that it only hands on.
+
+    Those that the user gives reach it as keywords, and so does each KEY=VALUE of --set.
+    """
+    options = others | {name: SHARED[name] for name in shared}
+
+    def decorate(command: Callable) -> Callable:
+        @functools.wraps(command)
+        def with_options(**given: Any) -> None:
+            given = {k: v for k, v in given.items() if k not in options or v not in (None, [])}
+            check_keys(changes := assignments(given.pop("changes", None), "--set"))
+            decoding = assignments(given.pop("decoding", None), "--set")
+            if wrong := decoding.keys() - set(DECODING):
+                raise unknown("decoding setting", min(wrong), DECODING)
+            if twice := changes.keys() & given.keys() - set(shared):
+                raise JaxcogError(f"Give {min(twice)} by its own option, and not by --set.")
+            command(**given | changes | ({"decoding": decoding} if "decoding" in shared else {}))
+
+        *declared, _ = inspect.signature(command).parameters.values()
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        added = [
+            inspect.Parameter(n, keyword, default=None, annotation=a) for n, a in options.items()
+        ]
+        vars(with_options)["__signature__"] = inspect.Signature([*declared, *added])
+        with_options.__annotations__ = command.__annotations__ | options
+        return with_options
+
+    return decorate
 
 
 def assignments(items: Sequence[str] | None, option: str) -> dict[str, str]:
@@ -122,24 +109,6 @@ def assignments(items: Sequence[str] | None, option: str) -> dict[str, str]:
         key.strip(): value.strip()
         for key, _, value in (item.partition("=") for item in items or ())
     }
-
-
-def settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the settings that a command was given, by flags of their names or by --set."""
-    flags = {key: arguments.get(key) for key in Config().to_dict()}
-    given = {
-        key: value for key, value in flags.items() if value not in (None, []) and value is not False
-    }
-    changes = assignments(arguments.get("changes"), "--set")
-    check_keys(changes)
-    return given | changes
-
-
-def decoding(changes: Sequence[str] | None) -> dict[str, Any]:
-    given = assignments(changes, "--set")
-    if wrong := given.keys() - set(DECODING):
-        raise unknown("decoding setting", min(wrong), DECODING)
-    return given
 
 
 def is_printing_host(distributed: bool) -> bool:

@@ -1,1 +1,1 @@
-"""This package applies the comparative method to a corpus. It needs no trained model."""
+"""Apply the comparative method to a corpus. It needs no trained model."""

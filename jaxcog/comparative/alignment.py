@@ -2,16 +2,16 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 from Bio.Align import PairwiseAligner
 from jaxtyping import Float
 
-from jaxcog.data.cognacy import lingpy
 from jaxcog.data.corpus import Phones
-from jaxcog.data.inspection import canonical
+from jaxcog.data.phones import canonical
+from jaxcog.reading.cognacy import lingpy
 
 GAP = "∅"
 BOUNDARIES = ("+", "_")
@@ -46,6 +46,19 @@ def _likeness(a: str, b: str) -> float:
     return 2.5 if a == b else _class_score(_sound_class(a), _sound_class(b))
 
 
+def aligned_by(
+    aligner: PairwiseAligner, ids: Mapping[str, int], source: Phones, target: Phones
+) -> list[Column]:
+    """Return the best alignment of two words, whose phones Biopython gets by their `ids`."""
+    if not source or not target:
+        return [(phone, GAP) for phone in source] + [(GAP, phone) for phone in target]
+    words = (np.array([ids[phone] for phone in word], np.int32) for word in (source, target))
+    columns: list[Column] = []
+    for (i, j), (k, m) in itertools.pairwise(aligner.align(*words)[0].coordinates.T.tolist()):
+        columns += zip(source[i:k] or [GAP] * (m - j), target[j:m] or [GAP] * (k - i))
+    return columns
+
+
 class Aligner:
     """`Aligner` learns which phones of two languages go together, and aligns any two words."""
 
@@ -70,16 +83,9 @@ class Aligner:
     def whole(self, source: Phones, target: Phones) -> list[Column]:
         """Align every sound of two words."""
         source, target = sounds_of(source), sounds_of(target)
-        if not source or not target:
-            return [(phone, GAP) for phone in source] + [(GAP, phone) for phone in target]
         if not self._ids.keys() >= {*source, *target}:
             self._add((*source, *target))
-        words = (np.array([self._ids[phone] for phone in w], np.int32) for w in (source, target))
-        corners = self._aligner.align(*words)[0].coordinates.T.tolist()
-        columns: list[Column] = []
-        for (i, j), (k, m) in itertools.pairwise(corners):
-            columns += zip(source[i:k] or [GAP] * (m - j), target[j:m] or [GAP] * (k - i))
-        return columns
+        return aligned_by(self._aligner, self._ids, source, target)
 
     def _add(self, phones: Iterable[str]) -> None:
         for phone in phones:

@@ -1,4 +1,4 @@
-"""These are the natural classes that a context is stated in, from PanPhon's features."""
+"""Build the natural classes that a context is stated in, from PanPhon's features."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -71,9 +71,8 @@ def natural_classes(phones: Iterable[str], is_before: bool) -> list[NaturalClass
         named[phone, 3.8].add(phone)
         own = _qualities(phone, is_before)
         for words in (*combinations(own, 1), *combinations(own, 2)):
-            cost = (
-                2.4 + 1.5 * len(words) + 0.5 * sum(word.startswith(("non", "un")) for word in words)
-            )
+            negations = sum(word.startswith(("non", "un")) for word in words)
+            cost = 2.4 + 1.5 * len(words) + 0.5 * negations
             named[f"[{' '.join(words)} {'vowel' if kind == 'V' else 'consonant'}]", cost].add(phone)
         if {"front", "glide"} & set(own) and {"front", "postalveolar/palatal"} & set(own):
             named["[front vowel or glide]", 4.5].add(phone)

@@ -37,7 +37,7 @@ class Side(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return ["C"] * self.is_across + [self.wanted.name] if self.wanted else []
+        return [*(["C"] if self.is_across else []), self.wanted.name] if self.wanted else []
 
 
 class Context(NamedTuple):
@@ -67,9 +67,8 @@ class Candidates:
         is_vowel = kind_of(phone) == "V"
         self.lefts, self.left = _sides(before, True, is_vowel)
         self.rights, self.right = _sides(after, False, is_vowel)
-        self.costs = np.add.outer(
-            *([side.cost for side in sides] for sides in (self.lefts, self.rights))
-        )
+        left, right = ([side.cost for side in sides] for sides in (self.lefts, self.rights))
+        self.costs = np.add.outer(left, right)
         self._is_consonant = kind_of(phone) == "C"
 
     def counts(self, is_counted: Bool[np.ndarray, "site"]) -> Float[np.ndarray, "left right"]:
@@ -85,11 +84,9 @@ class Candidates:
 
         A context's score is its gain in log-likelihood, less the cost of naming it.
         """
-        hits, total, wanted = (
-            self.counts(is_open & has_reflex),
-            is_open.sum(),
-            (is_open & has_reflex).sum(),
-        )
+        hits = self.counts(is_open & has_reflex)
+        total = is_open.sum()
+        wanted = (is_open & has_reflex).sum()
         is_enriched = (hits >= 3) & (sizes < total)
         is_enriched &= hits * (total - sizes) >= LEAST_RATIO * sizes * (wanted - hits)
         gains = _fit(hits, sizes) + _fit(wanted - hits, total - sizes) - _fit(wanted, total)

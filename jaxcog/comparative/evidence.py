@@ -60,7 +60,7 @@ class Evidence:
                 for phone in site.reflex.split() if site.reflex != GAP else ():
                     votes[place].append(self._support(found, site, phone, phones))
                     place += 1
-        best = [_pooled(phone, own) for phone, own in zip(sounds_of(word), votes)]
+        best = [_pooled(phone, cast) for phone, cast in zip(sounds_of(word), votes)]
         weakest = min(range(len(best)), key=lambda index: best[index].strength, default=0)
         return Reason(dict(zip([target, *(form.language for form in forms)], rows)), best, weakest)
 
@@ -98,7 +98,7 @@ class Evidence:
         return Aligner([])
 
     def _example(self, pair: tuple[Form, Form]) -> str:
-        gloss = f" ‘{pair[0].gloss}’" * bool(pair[0].gloss)
+        gloss = f" ‘{pair[0].gloss}’" if pair[0].gloss else ""
         return f"{self.spelt(pair[0])} > {self.spelt(pair[1])}{gloss}"
 
     def _support(self, found: Correspondences, site: Site, phone: str, word: Phones) -> Support:

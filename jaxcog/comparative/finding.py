@@ -5,9 +5,9 @@ from collections import Counter
 
 from jaxcog.comparative.evidence import Evidence
 from jaxcog.comparative.rows import Rules
-from jaxcog.data.draft import Reading
 from jaxcog.data.names import one_of, spelt_as_in
 from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.draft import Reading
 
 
 def source_of(
@@ -20,8 +20,9 @@ def source_of(
     languages = [*reading.corpus.languages]
     if len(languages) > 1 and target:
         languages.remove(one_of(languages, target))
-    if (ancestor := spelt_as_in(languages, ancestor)) in languages:
-        return ancestor
+    for name in (spelt_as_in(languages, ancestor), reading.corpus.ancestor):
+        if name in languages:
+            return name
     stars = Counter[str]()
     for form, entry in reading.records:
         stars[form.language] += 1 if entry.word.cell.startswith("*") else -1

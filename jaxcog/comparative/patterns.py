@@ -4,8 +4,8 @@ from jaxcog.comparative.alignment import GAP, sounds_of
 from jaxcog.comparative.classes import kind_of
 from jaxcog.comparative.evidence import Evidence
 from jaxcog.comparative.rows import Pattern
-from jaxcog.data.cognacy import lingpy
 from jaxcog.data.corpus import Form
+from jaxcog.reading.cognacy import lingpy
 
 MOST_FORMS = 3000  # of the fullest sets, since clustering takes quadratic time
 FEWEST_SITES = 3

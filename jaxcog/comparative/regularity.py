@@ -30,7 +30,7 @@ class Regularity:
         self._columns = cache(self._count_columns)
         self._bigrams = cache(self._count_bigrams)
 
-    def mends(
+    def corrections(
         self, cognates: Mapping[str, Phones], language: str, word: Phones
     ) -> dict[Phones, Gain]:
         """Try each phone in place of each other, none, one more, and two swapped.
@@ -51,7 +51,7 @@ class Regularity:
                     seen[place].append((source, column[0]))
             else:  # only one of the two has some morpheme, which says nothing of its sounds
                 for place, column in enumerate(_with_empty_places(columns)):
-                    seen[place] += [(source, column[0])] * (GAP not in column)
+                    seen[place] += [] if GAP in column else [(source, column[0])]
 
         def follows(place: int, phone: str) -> float:
             logprobs = [self._logprob(s, language, (a, phone), own[s]) for s, a in seen[place]]
@@ -64,10 +64,10 @@ class Regularity:
         for place in range(len(seen)):
             start, end = place // 2, (place + 1) // 2
             for phone in (*phones, GAP):
-                mended = (*sounds[:start], *[phone] * (phone != GAP), *sounds[end:])
-                if phone != EDGE and mended != sounds and mended:
-                    changes[mended] = max(
-                        changes.get(mended, -math.inf), follows(place, phone) - now[place]
+                corrected = (*sounds[:start], *([] if phone == GAP else [phone]), *sounds[end:])
+                if phone != EDGE and corrected != sounds and corrected:
+                    changes[corrected] = max(
+                        changes.get(corrected, -math.inf), follows(place, phone) - now[place]
                     )
 
         def explains(form: Phones) -> float:
@@ -85,15 +85,15 @@ class Regularity:
                 swapped = (*sounds[:at], second, first, *sounds[at + 2 :])
                 changes[swapped] = explains(swapped) - unswapped
         # A shorter word is likelier for its length alone, which is no sign of a mistake.
-        per_phone, mends = usual / (len(sounds) + 1), {}
-        for mended, gain in changes.items():
-            whole = _with_boundaries(mended, word)
-            if _morphemes(whole) == _morphemes(word):  # to drop a morpheme mends no slip
-                shorter = per_phone * min(0, len(mended) - len(sounds))
-                mends[whole] = Gain(
-                    gain, self._usual(language, mended, own_bigrams) - usual - shorter
+        per_phone, corrections = usual / (len(sounds) + 1), {}
+        for corrected, gain in changes.items():
+            whole = _with_boundaries(corrected, word)
+            if _morphemes(whole) == _morphemes(word):  # to drop a morpheme corrects no slip
+                shorter = per_phone * min(0, len(corrected) - len(sounds))
+                corrections[whole] = Gain(
+                    gain, self._usual(language, corrected, own_bigrams) - usual - shorter
                 )
-        return mends
+        return corrections
 
     def logprobs(
         self, cognates: Mapping[str, Phones], language: str, words: Sequence[Phones]
@@ -144,13 +144,13 @@ class Regularity:
         return pairs, Counter(phone for word in words for phone in (*word, EDGE))
 
 
-def _with_boundaries(mended: Phones, word: Phones) -> Phones:
+def _with_boundaries(corrected: Phones, word: Phones) -> Phones:
     """Put a word's boundary marks into the sounds that one change made of it."""
-    sounds, found = sounds_of(word), list(mended)
-    alike = next((i for i, (a, b) in enumerate(zip(sounds, mended)) if a != b), len(mended))
+    sounds, found = sounds_of(word), list(corrected)
+    alike = next((i for i, (a, b) in enumerate(zip(sounds, corrected)) if a != b), len(corrected))
     for index in reversed([i for i, phone in enumerate(word) if phone in BOUNDARIES]):
         at = len(sounds_of(word[:index]))
-        found.insert(at + (len(mended) - len(sounds)) * (at > alike), word[index])
+        found.insert(at + (len(corrected) - len(sounds)) * (at > alike), word[index])
     return tuple(found)
 
 

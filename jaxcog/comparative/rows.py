@@ -1,4 +1,4 @@
-"""These are the results of `correspondences`, and the reasons for a prediction."""
+"""Declare the results of `correspondences`, and the reasons for a prediction."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypedDict
@@ -77,7 +77,7 @@ class Reason(NamedTuple):
     def lines(self) -> list[str]:
         """Return a line of plain words for each phone."""
         return [
-            f"{phone}{' (least sure)' * (index == self.least_sure)}: "
+            f"{phone}{' (least sure)' if index == self.least_sure else ''}: "
             + (f"{language} {rule}, {times} of {total}, as in {example}" if rule else "no parallel")
             for index, (phone, language, rule, times, total, example, _) in enumerate(self.phones)
         ]

@@ -1,4 +1,1 @@
-"""This package holds corpora and their files, phones, vocabularies and splits.
-
-Nothing here imports JAX.
-"""
+"""Hold a corpus, its phones, its vocabularies and its splits. Nothing here imports JAX."""

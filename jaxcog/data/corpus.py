@@ -1,4 +1,4 @@
-"""This module holds the one shape that every reader returns."""
+"""Declare the corpus, which is what every reader returns."""
 
 import hashlib
 import json
@@ -74,10 +74,18 @@ class Corpus:
 
     languages: tuple[str, ...]
     forms: tuple[Form, ...]
-    # None where any two forms of a cognate set are a pair.
+    # The pairs that the data lists. With None, all the forms of a cognate set pair up.
     listed: tuple[Pair, ...] | None = None
     # How each language was written, so that later input is read alike: see `phones`.
     notation: dict[str, str] = field(default_factory=dict)
+    # The language that the data itself names as its ancestor, as romance9 does.
+    ancestor: str = field(default="", compare=False)
+    _pairs: dict[Direction, np.ndarray] = field(default_factory=dict, init=False, compare=False)
+    _kept: dict[frozenset, "Corpus"] = field(default_factory=dict, init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.ancestor not in self.languages:
+            object.__setattr__(self, "ancestor", "")
 
     def __repr__(self) -> str:
         sets = len({form.set for form in self.forms})
@@ -88,17 +96,12 @@ class Corpus:
 
     def summary(self) -> list[Language]:
         """Return a row for each language."""
-        words = {language: self.words(language) for language in self.languages}
-        return [
-            Language(
-                language,
-                len(own),
-                len(self.inventory(language)),
-                self.notation.get(language, ""),
-                " ".join(own[len(own) // 2][:12]) if own else "",
-            )
-            for language, own in words.items()
-        ]
+        rows = []
+        for name in self.languages:
+            words, written = self.words(name), self.notation.get(name, "")
+            example = " ".join(words[len(words) // 2][:12]) if words else ""
+            rows.append(Language(name, len(words), len(self.inventory(name)), written, example))
+        return rows
 
     @property
     def directions(self) -> list[Direction]:
@@ -138,9 +141,7 @@ class Corpus:
         return sorted({phone for word in self.words(language) for phone in word})
 
     def pairs(self, direction: Direction) -> Int[np.ndarray, "pair 3"]:
-        """Return each pair's source form, target form, and index in PARTS (-1 if the data gives
-        none).
-        """
+        """Return each pair's source form, target form, and index in PARTS, or -1 for no part."""
         if direction not in self._pairs:
             rows = [
                 (s, t, PARTS.index(part) if part else -1) for s, t, part in self._find(direction)
@@ -153,6 +154,11 @@ class Corpus:
         for language in languages:
             if language not in self.languages:
                 raise unknown("language", language, self.languages)
+        if (key := frozenset(languages)) not in self._kept:  # a sweep asks once for each point
+            self._kept[key] = self._with_only(key)
+        return self._kept[key]
+
+    def _with_only(self, languages: frozenset[str]) -> "Corpus":
         kept = [index for index, form in enumerate(self.forms) if form.language in languages]
         new = {old: index for index, old in enumerate(kept)}
         listed = self.listed and tuple(
@@ -169,13 +175,14 @@ class Corpus:
     def named_as_in(self, known: Sequence[str]) -> "Corpus":
         """Return the corpus with each language's name in the letter case that it has in `known`."""
         new = {name: spelt_as_in(known, name) for name in self.languages}
-        if len(set(new.values())) < len(new):
+        if len(set(new.values())) < len(new) or tuple(new.values()) == self.languages:
             return self
         return replace(
             self,
             languages=tuple(new.values()),
             forms=tuple(form._replace(language=new[form.language]) for form in self.forms),
             notation={new[name]: written for name, written in self.notation.items()},
+            ancestor=new.get(self.ancestor, ""),
         )
 
     def to_json(self) -> str:
@@ -194,10 +201,6 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.to_json().encode()).hexdigest()
-
-    @cached_property
-    def _pairs(self) -> dict[Direction, Int[np.ndarray, "pair 3"]]:
-        return {}
 
     @cached_property
     def _listed(self) -> dict[Direction, list[Pair]]:

@@ -9,7 +9,7 @@ from jaxtyping import Int, Shaped
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Form
-from jaxcog.exceptions import JaxcogError, some, warn
+from jaxcog.exceptions import JaxcogError, some
 
 WordExtras = Mapping[str, np.ndarray]  # one word's arrays, by name
 NO_EXTRAS: WordExtras = {}
@@ -124,7 +124,7 @@ def extras_by_word(
 ) -> list[WordExtras]:
     """Divide what a user gives for some words: an array or an .npy file for each extra input."""
     if unread := given.keys() - kinds.keys():
-        warn(
+        raise JaxcogError(
             f"This model reads no input called {some(sorted(unread))} when it predicts. It reads: "
             f"{some(kinds) or 'none'}."
         )

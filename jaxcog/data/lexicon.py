@@ -1,7 +1,8 @@
-"""This module holds one seed's vocabularies, and the corpus as token arrays."""
+"""Fit one seed's vocabularies, and turn the corpus into arrays of tokens."""
 
 from collections.abc import Mapping
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -13,15 +14,15 @@ from jaxcog.data.vocabulary import END, SPECIALS, START, Subwords, Vocabulary, t
 from jaxcog.exceptions import JaxcogError
 
 
-def vocabulary_size(corpus: Corpus, is_joint: bool, earlier: Corpus | None = None) -> int:
+def vocabulary_size(
+    corpus: Corpus, is_joint: bool, earlier: Mapping[str, set[str]] | None = None
+) -> int:
     """Return room for any seed's vocabulary, so that no shape depends on which seeds run together.
 
-    A language keeps the phones that it had in the `earlier` corpus of a run that this one starts
-    from.
+    A language keeps its `earlier` phones, from a run that this one starts from.
     """
-    corpora = [corpus, earlier] if earlier else [corpus]
     inventories = [
-        {phone for one in corpora if language in one.languages for phone in one.inventory(language)}
+        {*corpus.inventory(language), *(earlier or {}).get(language, ())}
         for language in corpus.languages
     ]
     most = (
@@ -44,6 +45,8 @@ class Lexicon:
         inventories: Mapping[str, list[str]],
         size: int,
     ) -> None:
+        # A token past the tables would be looked up in silence, as some other token.
+        assert all(len(vocabulary) <= size for vocabulary in vocabularies.values())
         self.vocabularies = vocabularies
         self.inventories = inventories  # the pieces that each language has in training
         self.size = size
@@ -72,15 +75,9 @@ class Lexicon:
             for name, its_words in words.items()
         }
         if is_joint:
-            joint = Vocabulary.fit(
-                (word for its_words in words.values() for word in its_words), corpus.languages
-            )
+            joint = Vocabulary.fit(chain.from_iterable(words.values()), corpus.languages)
             return cls(dict.fromkeys(words, joint), inventories, size)
-        return cls(
-            {name: Vocabulary.fit(its_words) for name, its_words in words.items()},
-            inventories,
-            size,
-        )
+        return cls(dict(zip(words, map(Vocabulary.fit, words.values()))), inventories, size)
 
     @classmethod
     def _of_pieces(
@@ -104,13 +101,9 @@ class Lexicon:
         return self.vocabularies[language].ids.get(tag(language), START)
 
     def _allowed(self, language: str) -> Bool[np.ndarray, "vocabulary"]:
-        """Return the tokens that a decoder may write: never padding, nor a phone of another
-        language.
-        """
-        allowed = np.zeros(self.size, bool)
-        allowed[
-            [END, *map(self.vocabularies[language].ids.__getitem__, self.inventories[language])]
-        ] = True
+        """Return the tokens that a decoder may write: the end mark and its language's phones."""
+        allowed, ids = np.zeros(self.size, bool), self.vocabularies[language].ids
+        allowed[[END, *(ids[piece] for piece in self.inventories[language])]] = True
         return allowed
 
     def tokens(self, corpus: Corpus) -> tuple[Int[np.ndarray, "token"], Int[np.ndarray, "form+1"]]:

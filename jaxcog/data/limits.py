@@ -1,4 +1,4 @@
-"""These limits say how much jaxcog takes. Each is far above real use; `docs/data.md` lists them."""
+"""Limit how much jaxcog takes. Each limit is far above real use; `docs/data.md` lists them."""
 
 LANGUAGES = 200
 FORMS = 1_000_000

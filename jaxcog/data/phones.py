@@ -21,12 +21,19 @@ _ENCLOSED = re.compile(r"\[(.+)\]|/(.+)/")
 _DOT = re.compile(r"\.(?!\.{0,3}/)")  # just before a slash, a dot is part of the grapheme
 _TONE_OR_MARK = re.compile(r"([0-9⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉]+|[˥-˩]+|[+_])")
 _NASALS, _BREATHS = "ⁿᵐᵑᶮᶯᶬᶰ", "ʰʱ"
+# What keyboards and other alphabets give for IPA letters, and the tie bars that some leave out.
+_LOOK_ALIKES = str.maketrans("g:꞉'’ǝәε?γ!|аеорсухϊφ", "ɡːːʼʼəəɛʔɣǃǀaeopcyxïɸ", "\u035c\u0361")
 _VOWELS = set("aeiouyæøœɐɑɒɔəɘɛɜɞɤɨɪɯɵɶʉʊʌʏɿʅɚ")
 
 
 def clean(text: str) -> str:
     """Return text in NFC, with single spaces."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def canonical(phone: str) -> str:
+    """Return one spelling for all the phones that look the same."""
+    return unicodedata.normalize("NFC", phone.translate(_LOOK_ALIKES))
 
 
 def is_vowel(phone: str) -> bool:
@@ -106,9 +113,8 @@ def regroup(phones: Phones, inventory: Collection[str]) -> Phones:
             for size in range(LONGEST_PHONE, 0, -1)
             for ties in ({}, dict.fromkeys(map(ord, "\u035c\u0361")))
         ]
-        size, phone = next(
-            (option for option in options if option[1] in inventory), (1, phones[start])
-        )
+        known = (option for option in options if option[1] in inventory)
+        size, phone = next(known, (1, phones[start]))
         grouped.append(phone)
         start += size
     return tuple(grouped)

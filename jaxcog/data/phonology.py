@@ -1,46 +1,55 @@
 """PanPhon's features tell which phones are close, and what class a phone is in."""
 
+import csv
+import importlib.util
 import unicodedata
 from functools import cache
-from importlib import resources
-from types import SimpleNamespace
+from pathlib import Path
 from typing import Any
-from unittest import mock
 
-from jaxcog.data.inspection import canonical
+from jaxcog.data.phones import canonical
 
+_VALUES = {"+": 1, "0": 0, "-": -1}
 # These follow from other features or from a transcriber's habits, so they make no phone wrong.
 _IGNORED = {"long", "delrel", "distr", "tense"}
+_IGNORED_IN_VOWELS = _IGNORED | {
+    "lab"
+}  # PanPhon's u is labial and its o is not, though both are round
 
 
 @cache
-def _table() -> Any:
-    import panphon
+def _table() -> dict[str, dict[str, str]]:
+    """Read PanPhon's table. Its own reader takes seconds, and wants a UTF-8 locale."""
+    package: Any = importlib.util.find_spec("panphon")
+    with (
+        Path(package.origin)
+        .with_name("data")
+        .joinpath("ipa_all.csv")
+        .open(encoding="utf-8") as file
+    ):
+        return {unicodedata.normalize("NFD", row.pop("ipa")): row for row in csv.DictReader(file)}
 
-    # PanPhon opens its tables in the locale's encoding, though they are UTF-8.
-    def in_package(name: str) -> SimpleNamespace:
-        file = resources.files("panphon").joinpath(name)
-        return SimpleNamespace(open=lambda *mode, **_: file.open(*mode, encoding="utf-8"))
 
-    package = SimpleNamespace(joinpath=in_package)
-    with mock.patch("panphon.featuretable.files", return_value=package, create=True):
-        return panphon.FeatureTable()
+def _features(text: str) -> list[dict[str, int]]:
+    """Return the features of the longest segments that PanPhon knows. Other signs are skipped."""
+    for end in range(len(text), 0, -1):
+        if row := _table().get(text[:end]):
+            return [{name: _VALUES[sign] for name, sign in row.items()}, *_features(text[end:])]
+    return _features(text[1:]) if text else []
 
 
 @cache
 def segments(phone: str) -> list[dict[str, int]]:
     """Return the features of a phone, or of each half of a diphthong. None for a tone or a mark."""
     text = unicodedata.normalize("NFD", canonical(phone))  # PanPhon knows neither NFC nor ASCII g
-    tied = _table().word_fts(f"{text[:1]}\u0361{text[1:]}")
-    found = tied if len(tied) == 1 and tied[0]["delrel"] == 1 else _table().word_fts(text)
-    return [dict(segment.items()) for segment in found if segment["cons"] != 0]
+    tied = _features(unicodedata.normalize("NFD", f"{text[:1]}\u0361{text[1:]}"))
+    found = tied if len(tied) == 1 and tied[0]["delrel"] == 1 else _features(text)
+    return [segment for segment in found if segment["cons"] != 0]
 
 
 @cache
 def traits(phone: str) -> list[str]:
-    """Return what a phone may share with others: its features' values, and the signs it is written
-    in.
-    """
+    """Return what a phone may share with others: its features, and the signs that write it."""
     features = {f"{n}={v}" for segment in segments(phone) for n, v in segment.items() if v > 0}
     return [*sorted(features), *unicodedata.normalize("NFD", canonical(phone))]
 
@@ -54,7 +63,9 @@ def is_close(a: str, b: str) -> bool:
     if not ours or not theirs:
         return False
     changed = [
-        {name for name in x if x[name] * y[name] < 0} - _IGNORED for x, y in zip(ours, theirs)
+        {name for name in x if x[name] * y[name] < 0}
+        - (_IGNORED_IN_VOWELS if x["syl"] > 0 else _IGNORED)
+        for x, y in zip(ours, theirs)
     ]
     return (
         not any("syl" in features for features in changed)

@@ -1,4 +1,4 @@
-"""This module defines what every kind of system is asked, and what it answers."""
+"""Declare what every kind of system is asked, and what it answers."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -20,6 +20,10 @@ class Hypothesis(NamedTuple):
     logprob: float
 
 
+Queries = Sequence[Sequence[Query]]  # for each model, which is one seed and fold
+Candidates = list[list[list[Hypothesis]]]  # for each model, and each of its queries
+
+
 class Predictor(Protocol):
     """`Predictor` holds the trained systems of some seeds."""
 
@@ -32,8 +36,6 @@ class Predictor(Protocol):
         """Return the phones that the first seed can read."""
         ...
 
-    def predict(
-        self, queries: Sequence[Sequence[Query]], n_best: int
-    ) -> list[list[list[Hypothesis]]]:
-        """Return distinct hypotheses, best first, for each seed and each of its queries."""
+    def search(self, queries: Queries, width: int) -> Candidates:
+        """Return the distinct hypotheses that a beam finds, best first, before any reranking."""
         ...

@@ -1,6 +1,4 @@
-"""This module decides what a config makes of a corpus: the languages, the directions and the
-metric.
-"""
+"""Choose the languages, directions and metric that a config takes from a corpus."""
 
 from collections import Counter
 
@@ -25,22 +23,34 @@ def asked_directions(corpus: Corpus, config: Config) -> list[Direction]:
     return directions
 
 
+def with_ancestor(config: Config, own: str) -> Config:
+    """Return the config with the data's `own` ancestor, or none, unless the user has named one."""
+    return config.replace(ancestor=own) if config.ancestor == Config.ancestor else config
+
+
+def with_split_of(corpus: Corpus, config: Config) -> Config:
+    """Return the config with the split that is used, which is the data's own if it has one."""
+    if config.split == "given" and not corpus.has_split:
+        raise JaxcogError("split is given, but this data has none of its own. Choose another.")
+    return config.replace(split="given") if corpus.has_split else config
+
+
 def with_names_of(corpus: Corpus, config: Config) -> Config:
     """Return the config with each language's name as the corpus spells it."""
 
     def spelt(name: str) -> str:
         return spelt_as_in(corpus.languages, name)
 
+    config = with_ancestor(config, corpus.ancestor)
     directions = [">".join(map(spelt, text.split(">"))) for text in config.directions]
     languages = list(map(spelt, config.languages))
-    return config.replace(
-        languages=languages, directions=directions, ancestor=spelt(config.ancestor)
-    )
+    ancestor = spelt(config.ancestor)
+    return config.replace(languages=languages, directions=directions, ancestor=ancestor)
 
 
 def completed(corpus: Corpus, config: Config) -> Config:
     """Return the config with the corpus's names, and the settings that follow from the data."""
-    config = with_names_of(corpus, config)
+    config = with_split_of(corpus, with_names_of(corpus, config))
     if config.scaled:
         config = scaled(config, trained_corpus(corpus, config))
     for task in TASKS.values():
@@ -50,7 +60,8 @@ def completed(corpus: Corpus, config: Config) -> Config:
 
 def trained_corpus(corpus: Corpus, config: Config) -> Corpus:
     """Drop the ancestor, unless it is asked for by name or only one language would be left."""
-    if config.ancestor not in (*corpus.languages, "", Config.ancestor):
+    config = with_ancestor(config, corpus.ancestor)
+    if config.ancestor not in (*corpus.languages, ""):
         raise unknown("ancestor", config.ancestor, corpus.languages)
     asked = {
         *config.languages,

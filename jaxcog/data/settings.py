@@ -1,4 +1,4 @@
-"""These settings say how data is read and split."""
+"""Declare the settings that say how data is read and split."""
 
 from dataclasses import dataclass
 
@@ -8,42 +8,35 @@ WITH_IMAGES = Condition("with images", lambda config: bool(config.images))
 WITHOUT_FOLDS = Condition("without folds", lambda config: not config.folds)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReadingSettings:
     """These settings say which words are read from a file, and how."""
 
     languages: tuple[str, ...] = setting((), "Languages to use. Empty: all.")
     directions: tuple[str, ...] = setting((), "Directions to score, such as es>it. Empty: all.")
-    ancestor: str = setting("la", "A language kept with the run, and trained on only if asked for.")
+    ancestor: str = setting(
+        "auto",
+        "A language kept with the run, and trained on only if asked for. auto: la in the bundled "
+        "data, and none in yours.",
+    )
     cognates: str = setting(
         "given",
         "Take the file's cognate sets, or find them with LingPy.",
         choices=("given", "detect"),
     )
-    sheet: str = setting("", "A workbook's sheet. Empty: the largest table.", kw_only=True)
-    columns: tuple[str, ...] = setting(
-        (), "Roles of columns, such as English=gloss or 3=ignore.", kw_only=True
-    )
+    sheet: str = setting("", "A workbook's sheet. Empty: the only one that could be the data.")
+    columns: tuple[str, ...] = setting((), "Roles of columns, such as English=gloss or 3=ignore.")
     ids: str = setting(
         "auto",
         "Whether a cognate id holds throughout, or within its concept.",
         choices=("auto", "global", "concept"),
-        kw_only=True,
     )
     slices: str = setting(
-        "auto",
-        "What CLDF's Segment_Slice counts.",
-        choices=("auto", "morphemes", "segments"),
-        kw_only=True,
+        "auto", "What CLDF's Segment_Slice counts.", choices=("auto", "morphemes", "segments")
     )
-    first_slice: str = setting(
-        "auto", "What CLDF's slices count from.", choices=("auto", "0", "1"), kw_only=True
-    )
+    first_slice: str = setting("auto", "What CLDF's slices count from.", choices=("auto", "0", "1"))
     question_mark: str = setting(
-        "auto",
-        "What ? is at the edge of a form.",
-        choices=("auto", "doubt", "letter"),
-        kw_only=True,
+        "auto", "What ? is at the edge of a form.", choices=("auto", "doubt", "letter")
     )
     phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
     voices: tuple[str, ...] = setting(
@@ -51,7 +44,7 @@ class ReadingSettings:
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SentenceSettings:
     """These settings are for sentences. Every stored run names them, so the core declares them."""
 
@@ -63,11 +56,15 @@ class SentenceSettings:
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SplitSettings:
     """These settings say which words each seed holds out."""
 
-    split: str = setting("sets", "What is held out.", choices=("sets", "mirrored", "pairs"))
+    split: str = setting(
+        "sets",
+        "What is held out. A run on data with a split of its own records given.",
+        choices=("sets", "mirrored", "pairs", "given"),
+    )
     dev_share: float = setting(0.075, "Share held out to pick the best epoch.", high=0.45)
     test_share: float = setting(
         0.075, "Share held out for the final scores.", high=0.45, only=WITHOUT_FOLDS
@@ -76,15 +73,9 @@ class SplitSettings:
         0,
         "Cross-validate: a seed tests each word once, in so many folds. 0: a single split.",
         high=100,
-        kw_only=True,
     )
     seeds: tuple[int, ...] = setting((0, 1, 2), "A count (3), a range (10-19) or a list (4,7).")
 
 
 # These say how one file is read, and so do not carry over to another.
 READING = ("sheet", "columns", "ids", "slices", "first_slice", "question_mark")
-# These say which words there are, and what they carry.
-OF_THE_DATA = (
-    *("languages", "directions", "ancestor", "cognates", "phonetize", "voices"),
-    *("test_set", "images", "image_width", *READING),
-)

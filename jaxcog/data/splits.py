@@ -12,6 +12,7 @@ from jaxtyping import Bool, Int
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Pair
+from jaxcog.data.word_pairs import NO_PAIRS, WordPairs
 from jaxcog.exceptions import JaxcogError
 
 TRAIN, DEV, TEST = range(3)
@@ -33,11 +34,18 @@ def components(size: int, links: Sequence[tuple[int, int]]) -> Int[np.ndarray, "
 
 
 class Split:
-    """A split gives the part that each of a corpus's pairs is in, for each direction."""
+    """A split gives the part that each of a corpus's pairs is in, for each direction.
 
-    def __init__(self, corpus: Corpus, parts: dict[Direction, Int[np.ndarray, "pair"]]) -> None:
-        self.corpus = corpus
-        self.parts = parts
+    `inherited` holds the pairs that the runs which its model starts from have trained on.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        parts: dict[Direction, Int[np.ndarray, "pair"]],
+        inherited: WordPairs = NO_PAIRS,
+    ) -> None:
+        self.corpus, self.parts, self.inherited = corpus, parts, inherited
 
     def pairs(self, direction: Direction, part: str) -> Int[np.ndarray, "pair 2"]:
         return self.corpus.pairs(direction)[self.parts[direction] == PARTS.index(part), :2]
@@ -60,14 +68,12 @@ class Split:
         return dict(found)
 
     def training_corpus(self) -> Corpus:
-        """Return the corpus with only its training pairs between two languages."""
-        listed = tuple(
-            Pair(source, target)
-            for direction in self.parts
-            if not direction.is_diagonal
-            for source, target in self.pairs(direction, "train").tolist()
-        )
-        return replace(self.corpus, listed=listed)
+        """Return the training pairs between two languages, as a corpus with no other form."""
+        between = [direction for direction in self.parts if not direction.is_diagonal]
+        pairs = [pair for direction in between for pair in self.pairs(direction, "train").tolist()]
+        new = {old: index for index, old in enumerate(np.unique(pairs).tolist())}
+        listed = tuple(Pair(new[source], new[target]) for source, target in pairs)
+        return replace(self.corpus, forms=tuple(self.corpus.forms[i] for i in new), listed=listed)
 
     def is_trained(self) -> Bool[np.ndarray, "form"]:
         trained = np.zeros(len(self.corpus.forms), bool)
@@ -144,7 +150,7 @@ class Splitter:
         }
         if not links[direction]:
             return np.zeros(0, np.int8)
-        group = components(len(number), [link for own in links.values() for link in own])
+        group = components(len(number), [link for pairs in links.values() for link in pairs])
         count, rng = group.max() + 1, rng_for("mirrored", seed, *ends)
         parts = (
             self._dealt(rng.permutation(count), np.ones(count, bool), seed, fold)

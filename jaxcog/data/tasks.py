@@ -1,6 +1,4 @@
-"""This module defines how a package teaches the core another kind of data than word lists, without
-being imported.
-"""
+"""Let a package add another kind of data than word lists, without the core importing it."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,6 +1,4 @@
-"""This module holds SentencePiece vocabularies: one token for each phone, or pieces of the words of
-sentences.
-"""
+"""Train SentencePiece vocabularies: a token for each phone, or subwords for sentences."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -16,6 +14,9 @@ from jaxcog.exceptions import JaxcogError
 
 PAD, UNKNOWN, START, END = range(4)
 SPECIALS = 4
+# SentencePiece wants one character of its own to count, and makes it the last piece. A space is
+# never a phone, so it gets no token.
+_FILLER = "\N{EM SPACE}"
 
 
 def tag(language: str) -> str:
@@ -30,7 +31,8 @@ class Vocabulary:
     def __init__(self, model: bytes) -> None:
         self.model = model
         self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self.pieces: list[str] = processor.id_to_piece(list(range(len(processor))))
+        pieces = processor.id_to_piece(list(range(len(processor))))
+        self.pieces: list[str] = pieces[:-1] if pieces[-1] == _FILLER else pieces
         self.ids = {piece: index for index, piece in enumerate(self.pieces)}
         self._pieces = np.array(self.pieces, object)
 
@@ -39,8 +41,7 @@ class Vocabulary:
         """Make a token for each phone of `words`, and for each language in `tagged`."""
         phones = sorted({phone for word in words for phone in word})
         model = _train(
-            # The trainer wants one character of its own to count; a space is never a phone.
-            ["\N{EM SPACE}"],
+            [_FILLER],
             model_type="char",
             user_defined_symbols=[*map(tag, tagged), *phones],
             vocab_size=SPECIALS + len(tagged) + len(phones) + 1,

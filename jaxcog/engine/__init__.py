@@ -1,1 +1,1 @@
-"""This package holds banks, setups, the training step and its loop, beam search and devices."""
+"""Train and decode the neural models, on any device."""

@@ -1,12 +1,9 @@
-"""This module holds stacked parameters.
-
-Each slot is one flat vector, so a bank is `[slot, parameter]`.
-"""
+"""Stack parameters in banks. Each slot is one flat vector, so a bank is `[slot, parameter]`."""
 
 import copy
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -16,17 +13,17 @@ from flax import nnx
 from jaxtyping import Array, Float, Int, UInt32
 
 from jaxcog.config import Config
+from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.options import Options, with_traced
 from jaxcog.engine.setups import ROLES
-from jaxcog.engine.staged import Staged
 from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels import library
 from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
-from jaxcog.kernels.slots import layout
+from jaxcog.kernels.slots import Layout
 from jaxcog.models.base import Model, Source, extras_of, source_of
 
-Banks = dict[str, Float[Staged, "slot _parameter"]]
+Banks = dict[str, Float[AnyArray, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
 Parts = dict[str, Float[Array, "_parameter"]]
 Named = dict[str, Float[Array, "..."]]  # one slot's arrays
@@ -42,8 +39,8 @@ class Bound(NamedTuple):
 
     def source(
         self,
-        tokens: Int[Staged, "*row source"],
-        tag: Int[Staged, "*#row"] | int,
+        tokens: Int[AnyArray, "*row source"],
+        tag: Int[AnyArray, "*#row"] | int,
         extras: Mapping[str, Array] | None = None,
     ) -> Source:
         return source_of(self._embed(self.source_embedding, tokens, tag), tokens, extras or {})
@@ -57,7 +54,7 @@ class Bound(NamedTuple):
         return linear(output, table, jnp.zeros_like(table[:, 0])) if self.config.tied else output
 
     def previous(
-        self, tokens: Int[Staged, "*row time"], tag: Int[Staged, "*#row"] | int
+        self, tokens: Int[AnyArray, "*row time"], tag: Int[AnyArray, "*#row"] | int
     ) -> Float[Array, "*row time embedding"]:
         return self._embed(self.target_embedding, tokens, tag)
 
@@ -80,7 +77,7 @@ def embedding_scale(config: Config) -> float:
     return math.sqrt(config.embedding) if config.tied else 1
 
 
-def select(banks: Banks, slots: Int[Staged, "role"]) -> Parts:
+def select(banks: Banks, slots: Int[AnyArray, "role"]) -> Parts:
     return {role: banks[bank][slots[index]] for index, (role, bank) in enumerate(ROLES.items())}
 
 
@@ -145,13 +142,12 @@ class Network:
         """Return each array's shape under the name that a run stores it by."""
         return {f"{bank}-{n}": x for bank, named in self.shapes.items() for n, x in named.items()}
 
-    def has_native_layout(self) -> bool:
-        """Tell whether there are kernels, and the model has just the arrays that they expect."""
-        vocabulary, embedding = self.shapes["embedding"]["table"]
-        given = {bank: list(shapes.items()) for bank, shapes in self.shapes.items()}
-        is_native = library.chosen() != library.REFERENCE and not self.config.joint
-        is_native &= not self._has_traced_options
-        return is_native and given == layout(vocabulary, embedding, self.config.hidden)
+    def has_layout(self, layout: Callable[[Config, int], Layout]) -> bool:
+        """Tell whether there are kernels, and the model has just the arrays that one expects."""
+        if library.chosen() == library.REFERENCE or self._has_traced_options:
+            return False
+        expected = layout(self.config, self.shapes["embedding"]["table"][0])
+        return all(list(self.shapes[bank].items()) == arrays for bank, arrays in expected.items())
 
     def take(self, banks: Banks, slots: Int[Array, "role"]) -> dict[str, Named]:
         """Return each role's arrays, as `unflatten` would from `select`."""
@@ -170,9 +166,8 @@ class Network:
 
     def bind_named(self, named: dict[str, Named], dtype: Any = jnp.float32) -> Bound:
         named = jax.tree.map(lambda x: x.astype(dtype), named)
-        state = jax.tree.unflatten(
-            self.structure, [named[bank][name] for bank, name in self.leaves]
-        )
+        leaves = [named[bank][name] for bank, name in self.leaves]
+        state = jax.tree.unflatten(self.structure, leaves)
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
         if not self._has_traced_options:
             return Bound(nnx.merge(self.graph, state), *tables, self.config)

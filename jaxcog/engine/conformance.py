@@ -1,4 +1,4 @@
-"""This module checks whether an architecture keeps the promises that the engine relies on."""
+"""Check whether an architecture keeps the promises that the engine relies on."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -106,8 +106,10 @@ def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
             return super().__getattribute__(name)
 
         def option(self, name: str, default: Any) -> Any:
+            before, value = set(read), super().option(name, default)
+            read.intersection_update(before)
             read.add(f"options.{name}")
-            return super().option(name, default)
+            return value
 
         def replace(self, **changes: Any) -> Config:
             before, copy = set(read), super().replace(**changes)
@@ -128,14 +130,15 @@ def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
         logprobs = jnp.zeros((len(steps), VOCABULARY))
         word = Output(logprobs, target, target > 0, steps, steps, steps[0], watched)
         load_code("loss", config.loss)(word)
+    if "options" in read:  # all at once, and not by `option`
+        read |= {f"options.{name}" for name in config.given_options}
     return read
 
 
 def _side_loss(network: Network, parts: Parts) -> PyTree:
     bound = network.bind(parts)
-    return bound.model.side_loss(
-        bound.source(SOURCE, 0, _extras(network, True)), _encode(network, parts)
-    )
+    source = bound.source(SOURCE, 0, _extras(network, True))
+    return bound.model.side_loss(source, _encode(network, parts))
 
 
 def _close(a: PyTree, b: PyTree) -> bool:
@@ -164,9 +167,8 @@ def _extras(network: Network, is_training: bool = False) -> dict[str, Array]:
 
 def _encode(network: Network, parts: Parts, source: Int[np.ndarray, "row _"] = SOURCE) -> PyTree:
     bound = network.bind(parts)
-    return jax.vmap(bound.model.encode, (0, None))(
-        bound.source(source, 0, _extras(network)), Dropout()
-    )
+    words = bound.source(source, 0, _extras(network))
+    return jax.vmap(bound.model.encode, (0, None))(words, Dropout())
 
 
 def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row time _"]:

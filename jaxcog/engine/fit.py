@@ -2,22 +2,16 @@
 
 from collections.abc import Sequence
 
-from jaxcog.config import Config
-from jaxcog.data.corpus import Corpus
 from jaxcog.engine.bank import Banks
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.trainer import Trainer
-from jaxcog.engine.train.transfer import Origin
-from jaxcog.metrics.fitted import Fitted
-from jaxcog.models.base import Model
+from jaxcog.results import Fitted
 
 
 class Callback:
-    """`Callback` is something that follows training, such as a progress bar or a writer of
-    checkpoints.
-    """
+    """A callback is told how training goes, to show progress or to write checkpoints."""
 
     def on_start(self, trainer: Trainer) -> None:
         """Act before the first step. This is where a checkpoint may be restored."""
@@ -30,33 +24,27 @@ class Callback:
 
 
 def fit(
-    corpus: Corpus,
-    config: Config,
-    *,
-    callbacks: Sequence[Callback] = (),
-    model: type[Model] | None = None,
+    plan: Plan,
     replicas: Sequence[Replica] = (),
+    callbacks: Sequence[Callback] = (),
+    *,
     weights: Sequence[Banks] = (),
-    origin: Origin | None = None,
     frozen: tuple[str, ...] = (),
 ) -> Fitted[NeuralPredictor]:
-    """Train every seed, fold and member of a config as one program. Nothing is written.
+    """Train some replicas as one program. Nothing is written.
 
     Args:
-        corpus: The languages to train on, and no others.
-        config: The settings, for any setup but `smt`.
+        plan: The corpus, the model and the settings that the replicas share.
+        replicas: Each seed's folds and members, in order. By default, those of the plan's config.
         callbacks: What to tell of the training's course, in this order.
-        model: A class to train in place of the one that `config.architecture` names.
-        replicas: The replicas to train in place of the config's, with each seed's members together.
         weights: Each replica's first weights, in place of new ones.
-        origin: The trained run to take the first weights from, for `config.init`.
         frozen: The roles of `setups.ROLES` that get no gradient.
 
     Returns:
         Each seed's split and history, and a predictor whose `models` hold the best banks.
     """
-    plan = Plan(corpus, config, model, replicas[0].lexicon.size if replicas else 0, origin)
-    replicas = replicas or plan.replicas([(config, seed) for seed in config.seeds])
+    config = plan.config
+    replicas = replicas or [one for seed in config.seeds for one in plan.replicas(config, seed)]
     weights = list(map(plan.transfer.weights, replicas)) if plan.transfer else weights
     trainer = Trainer(plan.network, plan.wiring, replicas, frozen, weights, plan.extras)
     try:

@@ -10,16 +10,16 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxcog.config import Config
-from jaxcog.engine.staged import Staged
+from jaxcog.engine.arrays import AnyArray
 
-Options = dict[str, Float[Staged, ""]]
+Options = dict[str, Float[AnyArray, ""]]
 
 
 def varied_options(configs: Sequence[Config]) -> list[Options]:
     """Return each config's values of the options in which the configs differ."""
     given = [config.given_options for config in configs]
-    names = [name for name in given[0] if any(own[name] != given[0][name] for own in given)]
-    return [{name: np.float32(own[name]) for name in names} for own in given]
+    names = [name for name in given[0] if any(options[name] != given[0][name] for options in given)]
+    return [{name: np.float32(options[name]) for name in names} for options in given]
 
 
 def with_traced(config: Config, options: Options) -> Config:

@@ -1,7 +1,7 @@
 """A plan turns data and settings into replicas, and trained replicas into predictors."""
 
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import jax
 import numpy as np
@@ -13,12 +13,13 @@ from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split, Splitter
 from jaxcog.data.tasks import TASKS
-from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.bank import Network
 from jaxcog.engine.decode.predictor import NeuralPredictor, SeedModel
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.platform import is_looped, platform
 from jaxcog.engine.options import varied_options
 from jaxcog.engine.setups import JOINT_VOCABULARY, Wiring, routes_for, slot_names
+from jaxcog.engine.train import divergence
 from jaxcog.engine.train.dry import loss_terms
 from jaxcog.engine.train.frozen import frozen_slots
 from jaxcog.engine.train.optimiser import Optimiser
@@ -26,10 +27,9 @@ from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.trainer import Outcome, Trainer
 from jaxcog.engine.train.transfer import Origin, Transfer
 from jaxcog.exceptions import JaxcogError
-from jaxcog.metrics.fitted import Fitted
-from jaxcog.metrics.rows import Epoch
 from jaxcog.models.base import Model
 from jaxcog.models.registry import architecture
+from jaxcog.results import Epoch, Fitted
 
 CPU_BYTES = 2**30  # for the replicas of one program: more at once are no faster
 
@@ -47,15 +47,18 @@ class Plan:
         model: type[Model] | None = None,
         size: int = 0,
         origin: Origin | None = None,
+        split_of: Callable[[int, int], Split] | None = None,
     ) -> None:
         """Lay out the banks and the network.
 
         A probe brings its own `model`, and the vocabulary `size` of the run that it probes.
         """
         self.corpus, self.config, self.origin = corpus, config, origin
+        self._split_of = split_of or Splitter(corpus, config)
+        self._words = lru_cache(256)(self._fit_words)
         self.wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
         self.is_joint = config.setup in JOINT_VOCABULARY
-        earlier = origin.corpus if origin else None
+        earlier = origin.phones if origin else None
         self.size = size or config.pieces or vocabulary_size(corpus, self.is_joint, earlier)
         model = model or architecture(config.architecture)
         for task in TASKS.values():
@@ -72,25 +75,18 @@ class Plan:
         loss_terms(self.network, self.extras)
         Optimiser(self.network)
 
-    @cached_property
-    def splitter(self) -> Splitter:
-        return Splitter(self.corpus, self.config)
-
-    def replicas(self, jobs: Sequence[tuple[Config, int]]) -> list[Replica]:
-        """Return the folds and members of each config and seed."""
-
-        @cache
-        def words(seed: int, fold: int) -> tuple[Split, Lexicon]:
-            split = self.splitter(seed, fold)
-            earlier = self.origin.model(seed, fold).lexicon if self.origin else None
-            return split, Lexicon.fit(split, self.is_joint, self.size, self.config.pieces, earlier)
-
+    def replicas(self, config: Config, seed: int) -> list[Replica]:
+        """Return the folds and members of a seed, under one sweep point's config."""
         return [
-            Replica(config, seed, member, *words(seed, fold), fold=fold)
-            for config, seed in jobs
+            Replica(config, seed, member, *self._words(seed, fold), fold=fold)
             for fold in config.each_fold
             for member in range(config.members)
         ]
+
+    def _fit_words(self, seed: int, fold: int) -> tuple[Split, Lexicon]:
+        split = self._split_of(seed, fold)
+        earlier = self.origin.model(seed, fold).lexicon if self.origin else None
+        return split, Lexicon.fit(split, self.is_joint, self.size, self.config.pieces, earlier)
 
     def seeds_at_once(self) -> int:
         """Return how many the host has room for. A compiled program may then ask for fewer."""
@@ -101,24 +97,22 @@ class Plan:
         blocks = len(self.wiring.routes) if config.sampling == "round_robin" else config.blocks
         floats = 10 * parameters + 2 * blocks * sum(sizes.values())
         if platform() == "cpu" and not is_looped(config.batching):
-            tokens = (
-                max(blocks, min(64, len(self.wiring.models)))
-                * config.block_size
-                * self.corpus.lengths.max()
-            )
-            floats += int(tokens) * (60 * config.hidden * config.layers + 4 * self.size)
-        hypotheses = (
-            config.beam
-            * sum(len(self.corpus.pairs(route.direction)) for route in self.wiring.routes)
-            // (1 if config.folds else 6)
-        )
+            rows = max(blocks, min(64, len(self.wiring.models))) * config.block_size
+            per_token = 60 * config.hidden * config.layers + 4 * self.size
+            floats += rows * int(self.corpus.lengths.max()) * per_token
+        pairs = sum(len(self.corpus.pairs(route.direction)) for route in self.wiring.routes)
+        hypotheses = config.beam * pairs // (1 if config.folds else 6)
         limit = memory.limit()
         budget = limit // 2 * jax.device_count() if limit else CPU_BYTES * jax.process_count()
         return max(1, budget // (4 * floats * config.replicas_per_seed + 300 * hypotheses))
 
     def fitted(self, replicas: Sequence[Replica], trainer: Trainer) -> Fitted[NeuralPredictor]:
         """Gather a finished trainer's replicas by seed and fold."""
-        outcomes, count = trainer.outcomes(), self.config.members
+        outcomes = [
+            divergence.with_finite_ones(outcome, self.config, self.wiring, self.size)
+            for outcome in trainer.outcomes()
+        ]
+        count = self.config.members
         seeds = replicas[::count]
         groups = [outcomes[first : first + count] for first in range(0, len(outcomes), count)]
         models = list(map(self._model, seeds, groups))
@@ -138,25 +132,13 @@ class Plan:
             extras=self.extras,
         )
 
-    def predictor_of(self, seeds: Sequence[Replica], weights: Banks) -> NeuralPredictor:
-        """Return a predictor for unfinished weights, with leading axes of seeds and members."""
-        has_learnt = [True] * len(self.wiring.models)
-        models = [
-            self._seed_model(replica, {bank: x[i] for bank, x in weights.items()}, has_learnt)
-            for i, replica in enumerate(seeds)
-        ]
-        return NeuralPredictor(self.config, self.network, models)
-
     def _model(self, replica: Replica, members: Sequence[Outcome]) -> SeedModel:
         weights = jax.tree.map(lambda *x: np.stack(x), *(member.weights for member in members))
-        has_learnt = np.all([member.best_epoch > 0 for member in members], 0)
-        return self._seed_model(replica, weights, has_learnt.tolist())
-
-    def _seed_model(self, replica: Replica, weights: Banks, has_learnt: list[bool]) -> SeedModel:
-        directions = self._learnt(replica.split, has_learnt)
+        has_learnt = np.all([divergence.has_learnt(member) for member in members], 0)
+        directions = self.learnt(replica.split, has_learnt.tolist())
         return SeedModel(weights, self.wiring.slots, replica.lexicon, directions)
 
-    def _learnt(self, split: Split, has_learnt: list[bool]) -> list[Direction]:
+    def learnt(self, split: Split, has_learnt: list[bool]) -> list[Direction]:
         """Return the directions that a seed can predict.
 
         A direction needs no pairs of its own, if one model has trained both its ends.
@@ -164,9 +146,8 @@ class Plan:
         ends: dict[tuple, int] = {}
         for (direction, slots, _), model in zip(self.wiring.routes, self.wiring.model_of_route):
             if has_learnt[model] and len(split.pairs(direction, "train")):
-                ends["from", direction.source, slots[1]] = ends[
-                    "to", direction.target, slots[3]
-                ] = model
+                ends["from", direction.source, slots[1]] = model
+                ends["to", direction.target, slots[3]] = model
         return [
             direction
             for direction in self.corpus.directions

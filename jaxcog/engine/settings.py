@@ -1,4 +1,4 @@
-"""These settings say which languages share a model, and how its weights start."""
+"""Declare the settings that say which languages share a model, and how its weights start."""
 
 from dataclasses import dataclass
 
@@ -8,14 +8,14 @@ SETUPS = ("smt", "bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared
 NEURAL = Condition("by the neural setups", lambda config: config.setup != "smt")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SetupSettings:
     """This says which directions share their weights."""
 
     setup: str = setting("m-nmt+m", "What the directions share.", choices=SETUPS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BankSettings:
     """These hold for the banks of any architecture."""
 
@@ -26,6 +26,6 @@ class BankSettings:
         "features: also, phones that share features start close.",
         choices=("alike", "apart", "features"),
     )
-    init: str = setting("", "A trained run to start from. Empty: new weights.", kw_only=True)
+    init: str = setting("", "A trained run to start from. Empty: new weights.")
     joint: bool = setting(False, "Attend to all of a word's cognates at once. Needs shared_all.")
-    members: int = setting(1, "Models per seed, decoded together as an ensemble.", low=1, high=100)
+    members: int = setting(1, "Ensemble size: models per seed, decoded together.", low=1, high=100)

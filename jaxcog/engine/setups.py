@@ -70,12 +70,8 @@ class Wiring:
         self._first_user = first_user
 
     def indices(self, slots: Sequence[str]) -> Int[np.ndarray, "role"]:
-        return np.array(
-            [self.slots[bank][name] for bank, name in zip(ROLES.values(), slots)], np.int32
-        )
-
-    def has(self, slots: Sequence[str]) -> bool:
-        return all(name in self.slots[bank] for bank, name in zip(ROLES.values(), slots))
+        numbers = [self.slots[bank][name] for bank, name in zip(ROLES.values(), slots)]
+        return np.array(numbers, np.int32)
 
     @cached_property
     def model_of_route(self) -> Int[np.ndarray, "route"]:

@@ -17,7 +17,7 @@ def settings_for(corpus: Corpus, ancestor: str, name: str) -> dict[str, Any]:
     ancestor = spelt_as_in(corpus.languages, ancestor)
     daughters = [n for n in corpus.languages if n != ancestor and ancestor in corpus.sets]
     pairs = {daughter: corpus.pairs(Direction(ancestor, daughter)) for daughter in daughters}
-    learnt = {form for own in pairs.values() for form, _, part in own.tolist() if part <= 0}
+    learnt = {form for rows in pairs.values() for form, _, part in rows.tolist() if part <= 0}
     if not learnt:
         raise JaxcogError(
             f"{name} has no attested {ancestor} form with a reflex, so there is nothing to learn "

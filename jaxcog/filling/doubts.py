@@ -16,13 +16,13 @@ from jaxcog.comparative.regularity import Gain, Regularity
 from jaxcog.data.corpus import Form, Phones
 from jaxcog.data.phonology import is_close
 from jaxcog.data.predictions import Hypothesis
+from jaxcog.filling.folds import fold_models
 from jaxcog.filling.gaps import Gap, cognates_in
-from jaxcog.filling.guesser import Guesser
-from jaxcog.filling.judges import judges_for
+from jaxcog.predicting.system import System
 
 NATS_AN_EDIT = 2.0  # the expected form is a likely one that is near the attested one
 UNRELATED = 0.75  # a form that differs from the expected one in this share may be another word
-MENDS = 4  # so many of the most regular changes are scored, beside those in the beam
+CORRECTIONS = 4  # so many of the most regular changes are scored, beside those in the beam
 
 
 class Doubt(NamedTuple):
@@ -43,7 +43,7 @@ class Doubt(NamedTuple):
         return ", ".join(f"{' '.join(a) or GAP} for {' '.join(b) or GAP}" for a, b in changes)
 
 
-def doubts(guesser: Guesser, evidence: Evidence, is_shown: bool) -> list[Doubt]:
+def doubts(system: System, evidence: Evidence, progress: bool) -> list[Doubt]:
     """Return the forms of `evidence` that have cognates, the most doubtful first."""
     corpus, regularity, forms = evidence.corpus, Regularity(evidence), evidence.corpus.forms
     sets = {name: cognates_in(corpus, name) for name in {form.set for form in forms}}
@@ -53,18 +53,19 @@ def doubts(guesser: Guesser, evidence: Evidence, is_shown: bool) -> list[Doubt]:
         if (others := {n: word for n, word in sets[form.set].items() if n != form.language})
         and sounds_of(form.phones)
     }
-    judges = judges_for(guesser, corpus, gaps, is_shown) if gaps else None
-    beams, mends = judges.beams() if judges else {}, {}
+    models = fold_models(system, corpus, gaps, progress) if gaps else None
+    beams, corrections = models.beams() if models else {}, {}
     for index, gap in gaps.items():
-        every = regularity.mends(gap.phones, gap.language, forms[index].phones)
-        tried = sorted(every, key=lambda word: -sum(every[word]))[:MENDS]
+        every = regularity.corrections(gap.phones, gap.language, forms[index].phones)
+        tried = sorted(every, key=lambda word: -sum(every[word]))[:CORRECTIONS]
         tried += [word for word, _ in beams.get(index, ()) if word in every]
-        mends[index] = {word: every[word] for word in tried}
-    logprobs = judges.logprobs({i: [forms[i].phones, *mends[i]] for i in gaps}) if judges else {}
+        corrections[index] = {word: every[word] for word in tried}
+    words = {index: [forms[index].phones, *corrections[index]] for index in gaps}
+    logprobs = models.logprobs(words) if models else {}
     found = [
-        _doubt(forms[i], gap, mends[i], logprobs.get(i, {}), beams.get(i, []))
+        _doubt(forms[i], gap, corrections[i], logprobs.get(i, {}), beams.get(i, []))
         for i, gap in gaps.items()
-        if mends[i]
+        if corrections[i]
     ]
     return sorted(found, key=lambda doubt: -doubt.surprise)
 
@@ -72,13 +73,13 @@ def doubts(guesser: Guesser, evidence: Evidence, is_shown: bool) -> list[Doubt]:
 def _doubt(
     form: Form,
     gap: Gap,
-    mends: dict[Phones, Gain],
+    corrections: dict[Phones, Gain],
     logprobs: dict[Phones, float],
     beam: list[Hypothesis],
 ) -> Doubt:
-    """Sum the odds of each slip, and of a loan. With no judge, regularity decides."""
+    """Sum the odds of each slip, and of a loan. With no model, regularity decides."""
     word, cognates = form.phones, list(map(sounds_of, gap.phones.values()))
-    logprobs = logprobs or {word: 0.0} | {other: sum(gain) for other, gain in mends.items()}
+    logprobs = logprobs or {word: 0.0} | {other: sum(gain) for other, gain in corrections.items()}
 
     def odds(other: Phones, gain: Gain) -> float:
         return (
@@ -86,18 +87,18 @@ def _doubt(
             + 0.5 * _damped(gain.correspondences)
             + 0.95 * _damped(logprobs[other] - logprobs[word])
             + 0.22 * min(max(logprobs[other], -6), 0)
-            - 0.8 * min(OSA.normalized_distance(sounds_of(other), own) for own in cognates)
+            - 0.8 * min(OSA.normalized_distance(sounds_of(other), cognate) for cognate in cognates)
             - 2.0 * _is_slight(word, other)
         )
 
-    faults = [odds(*mend) for mend in mends.items()]
+    faults = [odds(*correction) for correction in corrections.items()]
     for best, logprob in beam[:1]:
         if OSA.normalized_distance(best, word) >= UNRELATED:
             faults.append(1.5 * _damped(logprob - logprobs[word]) + logprob)
     surprise = np.logaddexp.reduce(faults)
     surprise += 0.5 * math.log(len(cognates)) - 0.5 * (sounds_of(word) in cognates)
     known = dict(beam) | logprobs
-    expected = max(known, key=lambda own: known[own] - NATS_AN_EDIT * OSA.distance(own, word))
+    expected = max(known, key=lambda near: known[near] - NATS_AN_EDIT * OSA.distance(near, word))
     return Doubt(form, gap.cognates, float(surprise), expected)
 
 

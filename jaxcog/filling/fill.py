@@ -1,201 +1,164 @@
-"""`fill` reads the gaps, learns, predicts, and writes the sheets."""
+"""Fill a file's gaps: read it, get a trained system, predict, and rank the doubtful forms."""
 
+import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from jaxcog.comparative.evidence import Evidence
 from jaxcog.comparative.regularity import Regularity
-from jaxcog.config import Config, load_config
+from jaxcog.config import Config, Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.draft import Reading
-from jaxcog.data.formats.sheet import WORKBOOKS, address, write_sheet
+from jaxcog.data.extras import refuse_extras
 from jaxcog.data.names import folded, one_of
-from jaxcog.data.read import Data, described, read_data
+from jaxcog.data.splits import Split
 from jaxcog.exceptions import JaxcogError, warn
-from jaxcog.files import atomic_write, check_output
-from jaxcog.filling import sheets
-from jaxcog.filling.ancestor import settings_for
+from jaxcog.filling import ancestor, sheets, sigtyp
 from jaxcog.filling.doubts import doubts
-from jaxcog.filling.gaps import Gap, Table, missing_concepts, missing_in, read_table
-from jaxcog.filling.guesser import Guesser
+from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesses import guess, queries_for
-from jaxcog.filling.rows import Filled, FilledForm
-from jaxcog.filling.workbook import Workbook
-from jaxcog.runs.run import Run
+from jaxcog.filling.outputs import Outputs
+from jaxcog.filling.rows import Filled
+from jaxcog.jobs import training
+from jaxcog.jobs.job import prepare
+from jaxcog.models.base import extras_of
+from jaxcog.models.registry import architecture
+from jaxcog.predicting.run import Run
+from jaxcog.predicting.system import System
+from jaxcog.reading.draft import Reading
+from jaxcog.reading.formats.choosing import data_sheet
+from jaxcog.reading.formats.memory import Table, as_path
+from jaxcog.reading.read import Data, described, read_data
+
+OF_THE_TABLE = ("sheet", "columns")  # these settings do not hold for other training data
 
 
 class Filling:
-    """`Filling` is one call of `fill`, in steps. The first checks all that it can, and is quick."""
+    """This is one call of `fill` or `reconstruct`. Making it checks all that it can, quickly."""
 
     def __init__(
         self,
-        data: Path | Corpus,
-        config: Config,
+        data: Table | Corpus,
+        preset: Preset,
+        settings: Settings,
         out: Path | None,
         doubtful: Path | bool,
         force: bool,
         only: str | None = None,
     ) -> None:
         """`only` names the one language whose gaps are to be filled."""
-        self.data, self.config, self.out, self.doubtful = data, config, out, doubtful
-        self.name, self.only, self.filled = described(data), only, Filled()
-        self.table = None if isinstance(data, Corpus) else read_table(data, config)
-        self.beside = None
-        if out and out.name and self.table:
-            suffix = ".xlsx" if out.suffix.lower() in WORKBOOKS else out.suffix
-            self.beside = out.with_name(f"{out.stem}-candidates{suffix}")
-        self.filled.files = [
-            path for path in (out, self.beside, doubtful) if isinstance(path, Path)
-        ]
-        _check_outputs(self.filled.files, force)
-        self.check_is_no_output(data, but=out if self.table and self.table.is_kept_whole else None)
-        self.gaps = self._gaps(only)
-        self.answered: list[tuple[Gap, FilledForm]] = []
-        self.workbook = None
-        if out and self.table and self.table.is_workbook and out.suffix.lower() in WORKBOOKS:
-            self.workbook = Workbook(self.table.sheet.path, self.table.sheet.title, out.suffix)
+        self.data = data = data if isinstance(data, Corpus) else as_path(data)
+        self.preset = preset
+        self.settings = settings
+        self.only = only
+        self.has_doubts = bool(doubtful)
+        self.config = config = load_config(preset, **settings)
+        is_sheet = isinstance(data, Path) and not data.is_dir() and data.suffix.lower() != ".json"
+        self.sheet = data_sheet(cast(Path, data), config.sheet) if is_sheet else None
+        self.table = self.sheet and read_table(self.sheet, config)
+        doubts_file = doubtful if isinstance(doubtful, Path) else None
+        self.outputs = Outputs(self.table, out, doubts_file, force)
+        self.outputs.protect(data, is_table=True)
+        self.name, self.filled, self.has_learnt_itself = described(data), Filled(), False
+        self.gaps = self._find_gaps()
+        self.answered: list[Gap] = []  # the gap of each row of `filled`
+        self.filled.files, self.filled.missing = list(self.outputs.files), len(self.gaps)
+        if not self.gaps and not doubtful:
+            lack = "has no ? cell" if self.table else "has every concept in every variety"
+            lack = f"has a {only} form in every set" if only else lack
+            raise JaxcogError(f"{self.name} {lack}, so there is nothing to fill.")
 
     @cached_property
     def reading(self) -> Reading:
-        return read_data(self.data, self.config)
+        return read_data(self.data, self.config, self.sheet)
 
     @cached_property
     def evidence(self) -> Evidence:
-        """This is the evidence of the data's own attested forms."""
+        """Return the evidence of the data's own attested forms."""
         return Evidence(self.reading.corpus)
 
-    def check_is_no_output(self, data: Data, but: Path | None = None) -> None:
-        """Refuse to write over data that is read, even with `force`."""
-        for path in self.filled.files if isinstance(data, str | os.PathLike) else ():
-            if path is not but and path.resolve() == Path(data).resolve():  # type: ignore[arg-type]
-                raise JaxcogError(
-                    f"{path} holds your data, which would be lost. Choose another name."
-                )
+    def learn(
+        self, data: Data, sheet: str, keep: str | os.PathLike | None, progress: bool
+    ) -> System:
+        """Train on a sheet of `data`, or else on the file itself, into the folder `keep` if any."""
+        preset, settings = self.preset, self.settings
+        if self.table and self.table.has_its_answers:
+            data = sigtyp.training_file(self.table.sheet.path, data)
+        self.outputs.protect(data)
+        if data is None or self.has_doubts:  # a fault in the file is told before any training
+            reading, self.has_learnt_itself = self.reading, data is None
+        if data is not None:
+            settings = {k: v for k, v in settings.items() if k not in OF_THE_TABLE}
+            settings |= {"sheet": sheet} if sheet else {}
+            reading = read_data(data, load_config(preset, **settings))
+        if self.only:
+            name = self.name if data is None else described(data)
+            settings = ancestor.settings_for(reading.corpus, self.only, name) | dict(settings)
+        job = prepare(reading, preset, settings, Path(keep) if keep else None, resume=True)
+        if not keep:
+            if "folds" in settings or ("seeds" in settings and len(job.config.seeds) > 1):
+                raise JaxcogError("One seed fills the gaps, without folds. Set members=N instead.")
+            job = replace(job, config=job.config.replace(seeds=job.config.seeds[:1], folds=0))
+        self._check_system(job.config, job.split(job.config.seeds[0], 0))
+        if job.config.setup != "smt":
+            refuse_extras(extras_of(architecture(job.config.architecture)), "fill")
+        systems = training.train([job], progress=progress)
+        return self.system_of(job.run()) if keep else systems[0]
 
-    def predict(self, guesser: Guesser, n_best: int, is_own: bool) -> None:
-        """Fill the gaps. `is_own` says that the guesser has learnt from this very data."""
-        table, queries = self.table, queries_for(guesser, self.gaps, is_read=not self.table)
-        learnt = Evidence(guesser.split.training_corpus())
-        evidence = self.evidence if is_own else learnt
-        found = (
-            guess(guesser, Regularity(learnt), self.gaps, queries, self.only) if self.gaps else []
+    def system_of(self, run: Run) -> System:
+        """Return the first seed of a trained run."""
+        seed = run.config.seeds[0]
+        system, split = run.system((seed,)), run.split_of(seed)
+        with contextlib.suppress(JaxcogError):  # filling scores nothing, so it can do without
+            split = run.split_of(seed, with_lineage=True)
+        self._check_system(run.config, split)
+        refuse_extras(system.predictor.extras, "fill")
+        return replace(system, split_of=lambda _: split)
+
+    def predict(self, system: System, n_best: int, progress: bool) -> None:
+        """Fill the gaps, rank the doubts if they are asked for, and write the files."""
+        system, split = (
+            replace(system, config=system.config.replace(sources="all")),
+            system.split_of(0),
         )
+        queries = queries_for(system, self.gaps, is_segmented=not self.table)
+        learnt = Evidence(split.training_corpus())
+        may_cite_all = self.has_learnt_itself and not split.corpus.has_split
+        evidence = self.evidence if may_cite_all else learnt
+        regularity = Regularity(learnt)
+        found = guess(system, regularity, self.gaps, queries, self.only) if self.gaps else []
         for gap, query, candidates in zip(self.gaps, queries, found):
             if query and candidates:
                 reason = evidence.reason(*query[:2], tuple(candidates[0].form.split()))
-                cell = table.address(gap) if table else ""
-                self.answered.append(
-                    (gap, sheets.filled_form(gap, candidates, n_best, cell, reason))
-                )
-        self.filled += [row for _, row in self.answered]
-        self.filled.missing = len(self.gaps)
-        if table:
-            self._write_table(table)
-        _write(self.beside or self.out, sheets.candidates(self.filled))
+                cell = self.table.address(gap) if self.table else ""
+                self.filled.append(sheets.filled_form(gap, candidates, n_best, cell, reason))
+                self.answered.append(gap)
+        self.outputs.write_predictions(self.filled, self.answered)
+        if self.has_doubts:
+            ranked = doubts(system, self.evidence, progress)
+            self.filled.doubts = list(sheets.doubtful_forms(ranked, self.reading.records))
+            self.outputs.write_doubts(self.filled)
 
-    def doubt(self, guesser: Guesser, is_shown: bool) -> None:
-        found = doubts(guesser, self.evidence, is_shown)
-        self.filled.doubts = list(sheets.doubtful_forms(found, self.reading.records))
-        _write(self.doubtful, sheets.doubtful(self.filled.doubts))
+    def _check_system(self, config: Config, split: Split) -> None:
+        if self.table and self.table.has_its_answers:
+            sigtyp.check_unseen(self.reading.corpus, self.name, split, config)
 
-    def _gaps(self, only: str | None) -> list[Gap]:
-        if not self.table:
+    def _find_gaps(self) -> list[Gap]:
+        table, only = self.table, self.only
+        if not table:
             return (
                 missing_in(self.reading, only)
                 if only
                 else missing_concepts(self.reading, self.name)
             )
-        gaps = [g for g in self.table.gaps if not only or folded(g.language) == folded(only)]
+        gaps = [gap for gap in table.gaps if not only or folded(gap.language) == folded(only)]
         if only and not gaps:
-            name = one_of(self.table.sheet.header.cells, only, f"column in {self.name}:")
+            name = one_of(table.sheet.header.cells, only, f"column in {self.name}:")
             raise JaxcogError(
                 f"{self.name}: put ? in each cell of {name} that is to be reconstructed."
             )
-        if left := len(self.table.gaps) - len(gaps):
+        if left := len(table.gaps) - len(gaps):
             warn(f"{left} ? cells of other languages are left as they are. `fill` predicts those.")
         return gaps
-
-    def _write_table(self, table: Table) -> None:
-        habits = table.habits
-        entries = {
-            g.cell: sheets.entry(row, habits[g.language], row.cell) for g, row in self.answered
-        }
-        rows = table.filled({cell: entry.form for cell, entry in entries.items()})
-        self.filled.table = [dict(zip(rows[0], row)) for row in rows[1:]]
-        if not self.out or self.out.suffix.lower() not in WORKBOOKS:
-            return _write(self.out, rows)
-        with atomic_write(self.out) as partial:
-            if not (workbook := self.workbook):
-                write_sheet(partial, rows, self.out.suffix)
-                workbook = Workbook(partial, "", self.out.suffix)
-                entries = {
-                    c: e._replace(address=address(c[0] + 2, c[1])) for c, e in entries.items()
-                }
-            workbook.write(partial, entries.values())
-
-
-def fill(
-    filling: Filling,
-    *,
-    train: Data,
-    run: Run | None,
-    keep: Path | None,
-    n_best: int,
-    preset: Config | str | Path,
-    is_shown: bool,
-    settings: Mapping[str, Any],
-) -> None:
-    """Learn, predict and doubt. The settings `sheet` and `columns` are about the table alone."""
-    table, name, is_own = filling.table, filling.name, train is None and not run
-    filling.check_is_no_output(train)
-    if not filling.gaps and not filling.doubtful:
-        lack = "has no ? cell" if table else "has every concept in every variety"
-        lack = f"has a {filling.only} form in every set" if filling.only else lack
-        raise JaxcogError(f"{name} {lack}, so there is nothing to fill.")
-    if table and table.is_sigtyp_test and is_own:
-        warn(f"{name} has each answer in another row. For a fair score, learn from --train FILE.")
-    if is_own or filling.doubtful:
-        filling.evidence  # noqa: B018  # a fault in the data is told before any training
-    own = {k: v for k, v in settings.items() if train is None or k not in ("sheet", "columns")}
-    learnt = filling.data if train is None else train
-    if filling.only and not run:
-        own["ancestor"] = filling.only
-        corpus = read_data(learnt, load_config(preset, **own)).corpus
-        own = settings_for(corpus, filling.only, described(learnt)) | own
-    guesser = Guesser.of(run) if run else Guesser.learn(learnt, preset, own, keep, is_shown)
-    filling.predict(guesser, n_best, is_own and not filling.reading.corpus.has_split)
-    if filling.doubtful:
-        filling.doubt(guesser, is_shown)
-
-
-def reading_config(preset: Config | str | Path, run: Run | None, settings: Mapping) -> Config:
-    """Return the settings by which the table is read. A run reads it as it read its own data."""
-    config = load_config(preset, **settings)
-    return (
-        config.replace(phonetize=run.config.phonetize, voices=run.config.voices) if run else config
-    )
-
-
-def _check_outputs(outputs: list[Path], force: bool) -> None:
-    """Refuse outputs that cannot be written, or would replace a file.
-
-    An earlier sheet may hold a fieldworker's notes by now.
-    """
-    taken = []
-    for path in outputs:
-        if path.suffix.lower() not in (".tsv", ".csv", ".txt", *WORKBOOKS) or path.is_dir():
-            raise JaxcogError(f"{path}: name a file that ends in .tsv, .csv or .xlsx.")
-        check_output(path, force)
-        if path.resolve() in taken:
-            raise JaxcogError(f"{path} would be written twice. Choose another name.")
-        taken.append(path.resolve())
-
-
-def _write(path: Path | bool | None, rows: Iterable[list[str]]) -> None:
-    if not isinstance(path, Path):
-        return
-    with atomic_write(path) as partial:
-        write_sheet(partial, rows, path.suffix)

@@ -1,25 +1,23 @@
-"""This module finds what a file lacks: the `?` cells of a cognate table, or the concepts of a
-wordlist.
-"""
+"""Find what a file lacks: the `?` cells of a cognate table, or a wordlist's missing concepts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from jaxcog.config import Config
-from jaxcog.data import judgements
-from jaxcog.data.cells import forms_in, is_gap, style_of
 from jaxcog.data.corpus import Corpus, Phones
-from jaxcog.data.draft import Reading
-from jaxcog.data.formats.columns import columns_of
-from jaxcog.data.formats.memory import InMemory
-from jaxcog.data.formats.sheet import Sheet, address, read_sheet
-from jaxcog.data.formats.table import is_borrowed
 from jaxcog.data.names import key, spelt_as_in
 from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.exceptions import JaxcogError, some, warn
-from jaxcog.filling.habits import Habit
+from jaxcog.filling.column_format import ColumnFormat
+from jaxcog.reading import judgements
+from jaxcog.reading.cells import forms_in, is_gap, style_of
+from jaxcog.reading.draft import Reading
+from jaxcog.reading.formats.columns import columns_of
+from jaxcog.reading.formats.memory import InMemory
+from jaxcog.reading.formats.sheet import MARK, Sheet, address
+from jaxcog.reading.formats.table import is_borrowed
 
 ASKED = ("?", "？")
 
@@ -43,14 +41,30 @@ class Table(NamedTuple):
 
     @property
     def is_sigtyp_test(self) -> bool:
-        """Tell whether each row has one `?`, and an id that ends in its column's number, such as
-        423-1.
-        """
+        """Tell whether each row has one `?`, in the column that its id names, as in 423-1."""
         rows = self.sheet.rows
         return (
             key(self.sheet.header.cells[0]) == "cogid"
             and [gap.cell[0] for gap in self.gaps] == list(range(len(rows)))
             and all(gap.set.endswith(f"-{gap.cell[1]}") for gap in self.gaps)
+        )
+
+    @property
+    def has_its_answers(self) -> bool:
+        """Tell whether a cognate set stands in several rows, with ids as in a SIGTYP test file."""
+        rows = [row.cells for row in self.sheet.rows]
+        forms: dict[tuple[str, int], str] = {}
+        sets = [re.sub(r"-\d+$", "", cells[0]) for cells in rows]
+        is_alike = (
+            cell in ASKED or forms.setdefault((name, index), cell) == cell
+            for name, cells in zip(sets, rows)
+            for index, cell in enumerate(cells[1:])
+        )
+        is_repeated = len(set(sets)) < len({cells[0] for cells in rows})
+        return (
+            key(self.sheet.header.cells[0]) == "cogid"
+            and is_repeated
+            and (self.is_sigtyp_test or all(is_alike))
         )
 
     @property
@@ -67,11 +81,13 @@ class Table(NamedTuple):
         return sum(bool(line.strip(b"\t,; \0")) for line in lines) <= len(self.sheet.rows) + 1
 
     @property
-    def habits(self) -> dict[str, Habit]:
+    def formats(self) -> dict[str, ColumnFormat]:
         """Return how each column that has a gap writes its forms."""
         votes = segmented_votes(form for gap in self.gaps for form in gap.cognates.values())
         columns = {gap.language: gap.cell[1] for gap in self.gaps}
-        return {n: Habit.of(self.sheet.column(index), votes >= 0) for n, index in columns.items()}
+        return {
+            n: ColumnFormat.of(self.sheet.column(index), votes >= 0) for n, index in columns.items()
+        }
 
     def line(self, gap: Gap) -> int:
         return self.sheet.rows[gap.cell[0]].line
@@ -79,24 +95,27 @@ class Table(NamedTuple):
     def address(self, gap: Gap) -> str:
         return address(self.line(gap), self.sheet.place(gap.cell[1]))
 
-    def filled(self, forms: Mapping[tuple[int, int], str]) -> list[list[str]]:
-        """Return the rows with forms in some cells. A SIGTYP result file has no other forms."""
-        rows = [list(row.cells) for row in self.sheet.rows]
+    def filled(self, forms: Mapping[tuple[int, int], str], is_marked: bool) -> list[list[str]]:
+        """Return the rows with forms in some cells. A SIGTYP result file has no other forms.
+
+        With `is_marked`, each prediction says that it is one, and so does any earlier one.
+        """
+        sheet, mark = self.sheet, f" {MARK}" if is_marked else ""
+        rows = [list(row.cells) for row in sheet.rows]
+        for cells, row in zip(rows, sheet.rows) if is_marked and sheet.predicted else ():
+            for index in range(len(cells)):
+                if earlier := sheet.predicted.get((row.line, sheet.place(index))):
+                    cells[index] = earlier + mark
         if self.is_sigtyp_test:
             rows = [row[:1] + [""] * (len(row) - 1) for row in rows]
-        for gap in self.gaps:
-            rows[gap.cell[0]][gap.cell[1]] = forms.get(gap.cell) or "?"
-        return [self.sheet.header.cells, *rows]
+        for row_number, index in (gap.cell for gap in self.gaps):
+            form = forms.get((row_number, index))
+            rows[row_number][index] = form + mark if form else rows[row_number][index] or "?"
+        return [sheet.header.cells, *rows]
 
 
-def read_table(path: Path, config: Config) -> Table | None:
-    """Return a table's gaps, each with the cognates of its own row.
-
-    A wordlist or a folder gives None.
-    """
-    if path.is_dir() or path.suffix.lower() == ".json":
-        return None
-    sheet = read_sheet(path, config.sheet)
+def read_table(sheet: Sheet, config: Config) -> Table | None:
+    """Return a table's gaps, each with the cognates of its own row. A wordlist gives None."""
     asked = [n for i, n in enumerate(sheet.header.cells) if _is_all_asked(sheet.column(i))]
     columns = columns_of(sheet, config.replace(languages=[*asked, *config.languages]))
     if columns.is_wordlist:
@@ -128,7 +147,7 @@ def read_table(path: Path, config: Config) -> Table | None:
             elif "?" in cells[index] and not forms_in(cells[index], styles[language])[0]:
                 unclear.append(address(line, sheet.place(index)))
     if unclear:
-        warn(f"{path}, {some(unclear)}: only a cell that holds nothing but ? is filled.")
+        warn(f"{sheet.path}, {some(unclear)}: only a cell that holds nothing but ? is filled.")
     return Table(sheet, gaps)
 
 

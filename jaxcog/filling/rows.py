@@ -1,4 +1,4 @@
-"""These are the results of `fill`."""
+"""Declare the results of `fill`."""
 
 from pathlib import Path
 from typing import NamedTuple

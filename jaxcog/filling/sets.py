@@ -31,7 +31,7 @@ def aligned_sets(filling: Filling) -> Iterator[AlignedSet]:
         for form, entry in reversed(filling.reading.records)
         if not entry.is_alone
     }
-    for gap, row in filling.answered:
+    for gap, row in zip(filling.answered, filling.filled):
         name = set_of_line.get(table.line(gap), gap.set) if table else gap.set
         sets[name][Form(gap.language, tuple(row.prediction.split()), name, gap.gloss)] = row
     order = {language: index for index, language in enumerate(corpus.languages)}

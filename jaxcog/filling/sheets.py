@@ -1,16 +1,16 @@
-"""This module turns what `fill` found into rows, and those into sheets for people to check."""
+"""Turn what `fill` found into rows, and those into sheets for people to check."""
 
 from collections.abc import Iterator, Sequence
 
 from jaxcog.comparative.rows import EVIDENCE, Reason
-from jaxcog.data.draft import Record
-from jaxcog.data.formats.sheet import address
+from jaxcog.filling.column_format import ColumnFormat
 from jaxcog.filling.doubts import Doubt
 from jaxcog.filling.gaps import Gap
 from jaxcog.filling.guesses import Candidate
-from jaxcog.filling.habits import Habit
 from jaxcog.filling.rows import DoubtfulForm, FilledForm
 from jaxcog.filling.workbook import Entry
+from jaxcog.reading.draft import Record
+from jaxcog.reading.formats.sheet import address
 
 UNATTESTED = "unattested: predicted"
 
@@ -28,7 +28,8 @@ def doubtful_forms(doubts: Sequence[Doubt], records: Sequence[Record]) -> Iterat
     cells: dict[tuple, dict[str, None]] = {}
     for form, (word, *_) in records:
         if word.column is not None:
-            cell = f"{word.place.file.name} " * has_files + address(word.place.line, word.column)
+            cell = address(word.place.line, word.column)
+            cell = f"{word.place.file.name} {cell}" if has_files else cell
             cells.setdefault(form[:3], {})[cell] = None
     for rank, doubt in enumerate(doubts, 1):
         form, cognates, surprise, expected = doubt
@@ -54,12 +55,12 @@ def doubtful(rows: Sequence[DoubtfulForm]) -> list[list[str]]:
     return [list(DoubtfulForm._fields), *(list(map(_text, row)) for row in rows)]
 
 
-def entry(row: FilledForm, habit: Habit, cell: str) -> Entry:
+def entry(row: FilledForm, column: ColumnFormat) -> Entry:
     """Return a prediction as a workbook's cell shows it."""
-    others = [f"{habit.write(form.split())} ({p:.0%})" for form, p in row.alternatives.items()]
+    others = [f"{column.write(form.split())} ({p:.0%})" for form, p in row.alternatives.items()]
     lines = [f"Confidence: {row.confidence:.0%}", f"Alternatives: {', '.join(others) or 'none'}"]
     lines += [*row.reason.lines(), EVIDENCE]
-    return Entry(cell, habit.write(row.prediction.split()), row.confidence, lines)
+    return Entry(row.cell, column.write(row.prediction.split()), row.confidence, lines)
 
 
 def _text(value: object) -> str:

@@ -1,4 +1,4 @@
-"""This callback resumes training, saves it now and then, and saves it on a signal."""
+"""Resume training from a checkpoint, and save one now and then, or on a signal."""
 
 import contextlib
 import signal
@@ -14,20 +14,20 @@ from jaxcog.exceptions import Stopped
 from jaxcog.runs.checkpoints import Checkpoints
 
 
-class Checkpointing(Callback):
-    """On SIGINT or SIGTERM it saves and raises `Stopped`. Close it to restore the handlers."""
+class Checkpointing(Callback, contextlib.ExitStack):
+    """Save on SIGINT or SIGTERM, and raise `Stopped`. Leaving its `with` restores the handlers."""
 
     def __init__(self, checkpoints: Checkpoints) -> None:
+        super().__init__()
         self.checkpoints = checkpoints
-        self._handlers = contextlib.ExitStack()
         self._finished: tuple[int, Snapshot] | None = None
 
     def on_start(self, trainer: Trainer) -> None:
-        if state := self.checkpoints.last_state(trainer.config):
+        if state := self.checkpoints.last_state(trainer.config.replicas_per_seed, trainer.terms):
             trainer.restore(state)
         wait_for_hosts()
         self._saved_at = time.monotonic()
-        self._caught = self._handlers.enter_context(_caught_signals())
+        self._caught = self.enter_context(_caught_signals())
 
     def on_chunk(self, trainer: Trainer) -> None:
         must_stop = any_host(bool(self._caught))
@@ -41,9 +41,6 @@ class Checkpointing(Callback):
     def on_end(self, trainer: Trainer) -> None:
         self.close()
         self._finished = trainer.steps_done, trainer.snapshot()
-
-    def close(self) -> None:
-        self._handlers.close()
 
     def keep_finished_training(self) -> None:
         """Save the end of training, if it was reached, for when decoding has failed."""

@@ -3,144 +3,154 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from jaxcog.data.corpus import Corpus
 from jaxcog.data.selection import scored_directions
-from jaxcog.data.splits import Splitter
-from jaxcog.engine.fit import fit
+from jaxcog.engine.fit import Callback, fit
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
 from jaxcog.engine.hardware.platform import kernels_for, platform
 from jaxcog.engine.hardware.program import COMPILING
 from jaxcog.engine.plan import Plan
-from jaxcog.engine.train.replica import Replica
+from jaxcog.engine.train.replica import SCHEDULE_VERSION
 from jaxcog.exceptions import warn
 from jaxcog.jobs.checkpointing import Checkpointing
-from jaxcog.jobs.progress import Profiling, ProgressBar, progress, where
-from jaxcog.jobs.watching import Watching
+from jaxcog.jobs.job import Job
+from jaxcog.jobs.progress import Profiling, Watching, progress, where
 from jaxcog.kernels.library import using
-from jaxcog.metrics.fitted import Fitted
-from jaxcog.metrics.heldout import decode_held_out, held_out_words
-from jaxcog.metrics.rows import EpochEnd
-from jaxcog.models.registry import source_of
+from jaxcog.predicting.heldout import decode_held_out, held_out_words, pooled
+from jaxcog.predicting.system import System
+from jaxcog.results import Fitted, Watcher
+from jaxcog.runs import migrate
 from jaxcog.runs.checkpoints import Checkpoints
-from jaxcog.runs.seeds import Job, store_seed
-from jaxcog.smt.fit import fit_phrase_based, partner_for
+from jaxcog.runs.seeds import store_seed
+from jaxcog.smt.fit import fit_phrase_based
+
+
+class JobSeed(NamedTuple):
+    job: Job
+    seed: int
+
+    def name(self, root: Path | None) -> str:
+        """Return what a checkpoint under `root` calls the seed."""
+        run = self.job.folder.path.relative_to(root) if self.job.folder and root else ""
+        return migrate.checkpoint_name(f"{run}:{self.seed}", bool(self.job.config.init))
 
 
 @dataclass
 class Cohorts:
-    root: Path  # of the checkpoints and the profile
-    is_shown: bool
+    """This trains seeds, cohort by cohort. Its fields are the arguments of `training.train`."""
+
+    root: Path | None
+    progress: bool
     profile: bool
-    callbacks: Sequence[Callable[[EpochEnd], object]] = ()
+    watchers: Sequence[Watcher]
+    callbacks: Sequence[Callback]
+    in_memory: list[System] = field(default_factory=list)
 
-    def train_phrase_based(self, corpus: Corpus, jobs: Sequence[Job]) -> None:
-        """Fit one seed at a time. Each is stored as it ends, so there is nothing to checkpoint."""
-        splitter, left = Splitter(corpus, jobs[0].config), [job for job in jobs if not job.is_done]
-        wait_for_hosts()
-        for number, job in enumerate(left, 1):
-            with self._progress(corpus, [job], number, len(left)):
-                splits = [splitter(job.seed, fold) for fold in job.config.each_fold]
-                fitted = fit_phrase_based(splits, job.config)
-            _score_and_store([job], fitted, COMPILING.seconds)
-            wait_for_hosts()
-
-    def train_neural(self, plan: Plan, jobs: Sequence[Job]) -> None:
+    def train(self, plan: Plan | None, seeds: Sequence[JobSeed]) -> None:
         """Train in cohorts, and in smaller ones whenever a device runs short of memory."""
-        most = plan.seeds_at_once()
-        while True:
+        most = plan.seeds_at_once() if plan else 1
+        left = [s for s in seeds if not (s.job.folder and s.job.folder.seed(s.seed).exists())]
+        while left:
             wait_for_hosts()
-            cohorts = _grouped(jobs, self.root / "checkpoints", most)
+            cohorts = self._grouped(left, most)
             wait_for_hosts()
             try:
                 for number, cohort in enumerate(cohorts, 1):
-                    self._train(plan, cohort, number, len(cohorts))
-                return
+                    self._train(
+                        plan, cohort, f" (chunk {number} of {len(cohorts)})" if cohorts[1:] else ""
+                    )
+                    left = [seed for seed in left if seed not in cohort]
+                    wait_for_hosts()  # the next cohort reads the checkpoints
             except memory.OutOfDeviceMemory as error:
-                most = _fewer(len(cohort), plan.config.replicas_per_seed, error)
+                most = _fewer(len(cohort), cohort[0].job.config.replicas_per_seed, error)
                 warn(f"{len(cohort)} seeds at once need too much memory. Going on with {most}.")
 
-    def _train(self, plan: Plan, jobs: Sequence[Job], number: int, count: int) -> None:
-        model, names = plan.network.architecture, [job.name for job in jobs]
-        checkpoints = Checkpoints(self.root / "checkpoints", names, source_of(model))
-        profiling = [Profiling(self.root / "profile")] if self.profile else []
-        runs = [job.folder.path for job in jobs for _ in range(job.config.replicas_per_seed)]
-        compiled_before = COMPILING.seconds
-        with (
-            self._progress(plan.corpus, jobs, number, count) as bar,
-            contextlib.closing(Checkpointing(checkpoints)) as checkpointing,
-            memory.exhaustion(),
-        ):
-            fitted = fit(
-                plan.corpus,
-                plan.config,
-                callbacks=[*profiling, Watching(self.callbacks, runs), bar, checkpointing],
-                model=model,
-                replicas=_replicas(plan, jobs),
-                origin=plan.origin,
-            )
-        fitted.predictor.partner = partner_for(fitted.splits, plan.config)
+    def _train(self, plan: Plan | None, seeds: Sequence[JobSeed], chunk: str) -> None:
+        job, compiled_before = seeds[0].job, COMPILING.seconds
+        config, names = job.config, [seed.name(self.root) for seed in seeds]
+        place = f"in {self.root}" if self.root else f"on {job.reading.name}"
+        size = f"{len(scored_directions(job.corpus, config))} directions"
+        size += f" × {len(seeds) * config.replicas_per_seed} replicas{chunk}"
+        title = f"Training {config.setup} {place}: {size}, {where(config, len(seeds))}"
+        saving = Checkpointing(Checkpoints(self.root / "checkpoints", names)) if self.root else None
+        with progress(title, self.progress) as bar, saving or contextlib.nullcontext():
+            if plan:
+                fitted: Fitted = self._fit(plan, seeds, [bar, saving] if saving else [bar])
+            else:
+                splits = [job.split(seeds[0].seed, fold) for fold in config.each_fold]
+                fitted = fit_phrase_based(splits, config)
+        system = System(config, fitted.predictor, fitted.splits.__getitem__)
+        if not saving:
+            self.in_memory.append(system)
+            return
         try:
-            _score_and_store(jobs, fitted, compiled_before)
+            _score_and_store(seeds, system, fitted, compiled_before)
         except memory.OutOfDeviceMemory as error:
             if error.is_on_every_host:
-                checkpointing.keep_finished_training()
+                saving.keep_finished_training()
             raise
         if is_first_host():
-            checkpoints.remove()
+            saving.checkpoints.remove()
+
+    def _fit(self, plan: Plan, seeds: Sequence[JobSeed], last: list[Callback]) -> Fitted:
+        replicas, runs = [], []
+        for job, seed in seeds:
+            # A run keeps the order of blocks that it began with.
+            version = job.folder.manifest()["schedule_version"] if job.folder else SCHEDULE_VERSION
+            replicas += [
+                r._replace(schedule_version=version) for r in plan.replicas(job.config, seed)
+            ]
+            runs += [job.folder.path if job.folder else Path()] * job.config.replicas_per_seed
+        first = [Profiling(self.root / "profile")] if self.profile and self.root else []
         self.profile = False
-        wait_for_hosts()  # the next cohort reads the checkpoints
+        with memory.exhaustion():
+            callbacks = [*first, *self.callbacks, Watching(self.watchers, runs), *last]
+            return fit(plan, replicas, callbacks)
 
-    def _progress(
-        self, corpus: Corpus, jobs: Sequence[Job], number: int, count: int
-    ) -> contextlib.AbstractContextManager[ProgressBar]:
-        config = jobs[0].config
-        directions, replicas = (
-            len(scored_directions(corpus, config)),
-            len(jobs) * config.replicas_per_seed,
-        )
-        size = f"{directions} directions × {replicas} replicas"
-        size += f" (chunk {number} of {count})" * (count > 1)
-        title = f"Training {config.setup} in {self.root}: {size}, {where(config, len(jobs))}"
-        return progress(title, self.is_shown)
-
-
-def _replicas(plan: Plan, jobs: Sequence[Job]) -> list[Replica]:
-    """Return the jobs' replicas, each with the version of the schedule that its run began with."""
-    replicas = plan.replicas([(job.config, job.seed) for job in jobs])
-    versions = np.repeat(
-        [job.folder.schedule_version() for job in jobs], plan.config.replicas_per_seed
-    )
-    return [
-        replica._replace(schedule_version=version)
-        for replica, version in zip(replicas, versions.tolist())
-    ]
+    def _grouped(self, seeds: Sequence[JobSeed], most: int) -> list[list[JobSeed]]:
+        """Group seeds by their checkpoint, the begun ones first, in cohorts of like size."""
+        latest = Checkpoints.latest_in(self.root / "checkpoints") if self.root else {}
+        groups = defaultdict(list)
+        for seed in sorted(seeds, key=lambda seed: seed.name(self.root) not in latest):
+            groups[latest.get(seed.name(self.root))].append(seed)
+        return [
+            [group[index] for index in chunk]
+            for group in groups.values()
+            for chunk in np.array_split(range(len(group)), -(-len(group) // most))
+        ]
 
 
-def _score_and_store(jobs: Sequence[Job], fitted: Fitted, compiled_before: float) -> None:
-    config, folds = jobs[0].config, len(jobs[0].config.each_fold)
-    seeds = [job.seed for job in jobs for _ in range(folds)]
-    directions = scored_directions(fitted.splits[0].corpus, config)
+def _score_and_store(
+    seeds: Sequence[JobSeed], system: System, fitted: Fitted, compiled_before: float
+) -> None:
+    config, folds = system.config, len(system.config.each_fold)
+    directions = scored_directions(seeds[0].job.corpus, config)
     start, in_training = time.perf_counter(), COMPILING.seconds
     words = [held_out_words(split, directions) for split in fitted.splits]
     with memory.exhaustion():
-        results = decode_held_out(fitted.predictor, seeds, words, config, fitted.extras)
+        numbers = [seed for _, seed in seeds for _ in range(folds)]
+        results = decode_held_out(system, numbers, words, fitted.extras)
     seconds = {
         "compile_s": COMPILING.seconds - compiled_before,
         "train_s": fitted.seconds,
         "decode_s": time.perf_counter() - start - (COMPILING.seconds - in_training),
     }
-    share = {part: total / len(jobs) for part, total in seconds.items()}
-    for index, job in enumerate(jobs) if is_first_host() else ():
+    timing = {part: total / len(seeds) for part, total in seconds.items()}
+    for index, (job, seed) in enumerate(seeds) if is_first_host() else ():
+        assert job.folder
+        models = range(index * folds, (index + 1) * folds)
         with using(kernels_for(config)):
-            store_seed(job, fitted, range(index * folds, (index + 1) * folds), results, share)
+            scores = pooled([results[model] for model in models]).scores(config.setup)
+        predictions = [results[model].predictions() for model in models]
+        store_seed(job.folder.seed(seed), job.config, fitted, models, scores, predictions, timing)
 
 
 def _fewer(seeds: int, members: int, error: memory.OutOfDeviceMemory) -> int:
@@ -150,16 +160,3 @@ def _fewer(seeds: int, members: int, error: memory.OutOfDeviceMemory) -> int:
     if on_each == 1 or seeds == 1 or not error.is_on_every_host:
         raise error
     return int(np.clip(max(1, int(on_each * error.share)) * devices // members, 1, seeds - 1))
-
-
-def _grouped(jobs: Sequence[Job], root: Path, most: int) -> list[list[Job]]:
-    """Group the unfinished jobs by their checkpoint, begun ones first, in chunks of like size."""
-    latest, groups = Checkpoints.latest_in(root), defaultdict(list)
-    for job in sorted(jobs, key=lambda job: job.name not in latest):
-        if not job.is_done:
-            groups[latest.get(job.name)].append(job)
-    return [
-        [group[index] for index in chunk]
-        for group in groups.values()
-        for chunk in np.array_split(range(len(group)), -(-len(group) // most))
-    ]

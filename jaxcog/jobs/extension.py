@@ -8,21 +8,20 @@ import numpy as np
 
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Form, Pair
 from jaxcog.data.extras import refuse_extras
-from jaxcog.data.formats import pairs as pair_files
-from jaxcog.data.formats.text import read_lines
 from jaxcog.data.predictions import Query
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, unknown, warn
 from jaxcog.files import atomic_write, check_output
-from jaxcog.runs.asking import read_as_in
-from jaxcog.runs.run import Run
+from jaxcog.predicting.queries import read_as_in
+from jaxcog.predicting.run import Run
+from jaxcog.reading.formats import pairs as pair_files
+from jaxcog.reading.formats.text import read_lines
+from jaxcog.reading.read import files_of
 
 
-def extend(
-    run: Run, out: Path, source: str, target: str, file: Path | None = None, force: bool = False
-) -> int:
+def extend(run: Run, out: Path, source: str, target: str, file: Path | None, force: bool) -> int:
     """Write a run's data with machine-translated pairs added, and return how many those are."""
-    check_output(out, force, is_folder=True)
+    check_output(out, force, is_folder=True, inputs=[*files_of(run.path), *files_of(file or [])])
     corpus = extended(run, source, target, read_lines(file) if file else None)
     task = TASKS.get(corpus.notation[corpus.languages[0]])
     with atomic_write(out) as partial:
@@ -31,21 +30,19 @@ def extend(
 
 
 def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) -> Corpus:
-    """Return the run's data with its first seed's split, and training pairs from `target` to
-    `source`.
+    """Return the run's data with its first seed's split, and new pairs from `target` to `source`.
 
     Each has real text on its `source` side: one of `lines`, or by default a training word that has
     no cognate in `target`. The split is fixed so that the run has seen no test word of the result.
     """
     corpus, split = run.corpus, run.split_of(run.config.seeds[0])
     source, target = run.language(source), run.language(target)
-    predictor = run.predictor(run.config.seeds[:1])
+    predictor = (system := run.system(run.config.seeds[:1])).predictor
     refuse_extras(predictor.extras, "data extend")
     if (direction := Direction(source, target)) not in predictor.directions[0]:
         raise unknown("direction", str(direction), predictor.directions[0])
-    held_out = np.concatenate(
-        [split.pairs(route, part) for route in split.parts for part in PARTS[1:]]
-    )
+    parts = [split.pairs(direction, part) for direction in split.parts for part in PARTS[1:]]
+    held_out = np.concatenate(parts)
     if lines is None:
         is_spare = split.is_trained()
         is_spare[held_out] = False
@@ -59,7 +56,7 @@ def extended(run: Run, source: str, target: str, lines: Sequence[str] | None) ->
         words = [word for word in words if (source, word) not in secret]
     if not words:
         raise JaxcogError(f"There is no {source} text to translate. Give some with --input FILE.")
-    found = predictor.predict([[Query({source: word}, target) for word in words]], 1)[0]
+    found = system.predict([[Query({source: word}, target) for word in words]], 1)[0]
     pairs = [(best[0].phones, word) for word, best in zip(words, found) if best]
     text = f"train_machine_{len(corpus.forms)}"
     added = [

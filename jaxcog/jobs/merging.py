@@ -8,9 +8,10 @@ from jaxcog.config import SPEED_SETTINGS, differences
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import atomic_write, check_writable
 from jaxcog.jobs.sweeps import POINTS, TRIALS, Point, rank, runs_in
+from jaxcog.predicting.run import Run
+from jaxcog.runs.code import store_code, stored_code
 from jaxcog.runs.folder import RunFolder, is_empty, read_json, write_json
 from jaxcog.runs.repair import check_seed
-from jaxcog.runs.run import Run
 from jaxcog.runs.seeds import finish_run
 
 
@@ -28,6 +29,12 @@ def merge(paths: Sequence[Path], out: Path) -> Run | list[Point]:
 def _merge_sweeps(paths: Sequence[Path], out: Path) -> None:
     """Join the sweeps' runs. A point that some of them dropped has the seeds of the others."""
     record = read_json(paths[0] / "sweep.json")
+    for path in paths:
+        folders = [RunFolder(run) for kind in (POINTS, TRIALS) for run in runs_in(path, kind)]
+        if not (path / "sweep.tsv").exists() or not all(r.manifest()["finished"] for r in folders):
+            raise JaxcogError(
+                f"{path} is no finished sweep. To finish one, run its command again with --resume."
+            )
     for kind in (POINTS, TRIALS):
         for name in dict.fromkeys(run.name for path in paths for run in runs_in(path, kind)):
             runs = [path / kind / name for path in paths]
@@ -39,15 +46,23 @@ def _merge_sweeps(paths: Sequence[Path], out: Path) -> None:
 
 def _merge_runs(paths: Sequence[Path], out: Path) -> None:
     first, *others = runs = [Run(path) for path in paths]
+    for run in runs:
+        run.require_finished()
     for run in others:
-        if changes := differences(first.config, run.config, ignore=("seeds", *SPEED_SETTINGS)):
+        ignored = "seeds", *SPEED_SETTINGS, *(["split"] if run.corpus.has_split else [])
+        if changes := differences(first.config, run.config, ignored):
             raise JaxcogError(f"{run.path} and {first.path} differ in {', '.join(changes)}.")
         if run.manifest["data"]["fingerprint"] != first.manifest["data"]["fingerprint"]:
             raise JaxcogError(f"{run.path} and {first.path} were trained on different data.")
+    code = {name: copy.read_bytes() for run in runs for name, copy in stored_code(run.path).items()}
+    for run in runs:
+        if any(code[name] != copy.read_bytes() for name, copy in stored_code(run.path).items()):
+            raise JaxcogError(f"{run.path} was trained with other code of yours than the rest.")
     owners = {seed: run for run in reversed(runs) for seed in run.config.seeds}
     folder, config = RunFolder(out), first.config.replace(seeds=list(owners))
-    name, version = first.manifest["data"]["name"], first.folder.schedule_version()
+    name, version = first.manifest["data"]["name"], first.manifest["schedule_version"]
     folder.start(config, first.folder.corpus(), name, version)
+    store_code(out, code)
     for seed, run in owners.items():
         check_seed(run.folder.seed(seed))
         shutil.copytree(run.folder.seed(seed), folder.seed(seed))

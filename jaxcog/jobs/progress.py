@@ -1,9 +1,9 @@
-"""These are the callbacks that show training: a bar, lines in a log, and a profiler's trace."""
+"""Show how training goes: to a bar or a log, to the user's callbacks, and to a profiler."""
 
 import contextlib
 import datetime
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import jax
@@ -14,10 +14,12 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from jaxcog.config import Config
 from jaxcog.engine.fit import Callback
 from jaxcog.engine.hardware.cores import cores
+from jaxcog.engine.hardware.devices import any_host, is_first_host
 from jaxcog.engine.hardware.platform import kernels_for, platform
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import some
 from jaxcog.notebook import is_in_notebook, progress_line
+from jaxcog.results import EpochEnd, Watcher
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -60,6 +62,26 @@ def progress(title: str, is_shown: bool) -> Iterator[ProgressBar]:
         yield ProgressBar(show_in_console)
 
 
+class Watching(Callback):
+    """This hands each epoch's history to the user's callbacks, which may stop a run."""
+
+    def __init__(self, callbacks: Sequence[Watcher], runs: list[Path]) -> None:
+        """`runs` has each replica's folder."""
+        self.callbacks, self.runs = callbacks, runs
+
+    def on_chunk(self, trainer: Trainer) -> None:
+        if trainer.step or not self.callbacks:
+            return
+        histories = trainer.last_epoch()
+        for run in dict.fromkeys(self.runs):
+            is_own = np.array([folder == run for folder in self.runs])
+            rows = [row for replica in np.flatnonzero(is_own) for row in histories[replica]]
+            event = EpochEnd(run, trainer.epoch, trainer.epochs, rows)
+            answers = [call(event) for call in self.callbacks if rows and is_first_host()]
+            if any_host(any(answer is True or answer is np.True_ for answer in answers)):
+                trainer.stop(is_own)
+
+
 class Profiling(Callback):
     """`Profiling` traces a few steps after the first chunk.
 
@@ -72,7 +94,7 @@ class Profiling(Callback):
     def on_chunk(self, trainer: Trainer) -> None:
         if self._is_due:
             with jax.profiler.trace(self.folder, create_perfetto_trace=True):
-                trainer.rehearse(steps=4)
+                trainer.run_on_a_copy(steps=4)
             self._is_due = False
 
 
@@ -86,8 +108,8 @@ def where(config: Config, seeds: int) -> str:
         np.array(jax.devices()), [min(seeds * config.replicas_per_seed, jax.device_count())]
     )
     text = f"on {len(used)} × {used[0].device_kind} ({kernels_for(config)})"
-    return text + f"; idle for want of replicas: {some(idle)}" * (len(idle) > 0)
+    return f"{text}; idle for want of replicas: {some(idle)}" if len(idle) else text
 
 
 def _on_cores(count: int) -> str:
-    return f"on {count} CPU core" + "s" * (count > 1)
+    return f"on {count} CPU cores" if count > 1 else "on 1 CPU core"

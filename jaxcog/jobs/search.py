@@ -6,16 +6,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from jaxcog.config import Config, check_keys, option_in
-from jaxcog.data.settings import OF_THE_DATA
+from jaxcog.config import SAME_WORDS, Config, Settings, check_keys, option_in
 from jaxcog.exceptions import JaxcogError
 from jaxcog.setting import Code, plain
 
 MAX_POINTS = 1000
-# These decide which words are held out, so the points' dev scores could not be compared.
-_FIXED = (*OF_THE_DATA, "seeds", "folds")
 _RANGE = re.compile(r"(?P<log>log:)?(?P<low>[-+\d.e]*\d)\.\.(?P<high>[-+\d.e]+)")
-Settings = dict[str, Any]
 
 
 def choose_points(
@@ -31,7 +27,7 @@ def choose_points(
     if not keys or not all(values.values()):
         raise JaxcogError("Say what to vary, such as --vary learning_rate=0.003,0.01.")
     check_keys(keys)
-    if fixed := [key for key in keys if key in _FIXED]:
+    if fixed := [key for key in keys if key in SAME_WORDS]:
         raise JaxcogError(f"{fixed[0]} cannot vary in a sweep: the points' dev words would differ.")
     if both := [key for key in values if any(key in point for point in listed)]:
         raise JaxcogError(f"{both[0]} is set by a point, and so cannot also be varied.")

@@ -3,25 +3,22 @@
 import contextlib
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxcog.config import Config, load_config
-from jaxcog.data.read import Data, data_name, read_data
-from jaxcog.data.selection import completed, scored_directions, selecting_metric, trained_corpus
-from jaxcog.data.splits import check_folds
+from jaxcog.config import Preset, Settings, load_config, preset_settings
+from jaxcog.data.selection import selecting_metric
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import write_text
-from jaxcog.jobs.request import Request, default_folder, preset_as_begun
+from jaxcog.jobs.job import Job, Variant, prepare_variants
 from jaxcog.jobs.search import choose_points
-from jaxcog.jobs.starting import with_inherited, with_known_names
-from jaxcog.jobs.unread import warn_of_unread
-from jaxcog.metrics.rows import EpochEnd
 from jaxcog.metrics.summary import interval, seed_means
+from jaxcog.predicting.run import Run
+from jaxcog.reading.read import Data
+from jaxcog.results import Watcher
 from jaxcog.runs.folder import RunFolder, is_empty, locked, read_json, write_json
-from jaxcog.runs.run import Run
 
 POINTS, TRIALS = "points", "trials"  # the folders of the whole runs, and of the short ones
 TRIAL_BUDGET = 0.25
@@ -40,6 +37,7 @@ class Point(NamedTuple):
     low: float
     high: float
     seeds: int  # those that have scores
+    diverged: tuple[int, ...] = ()  # the seeds that did
 
     @property
     def is_dropped(self) -> bool:
@@ -54,35 +52,36 @@ class Point(NamedTuple):
 class Sweep:
     path: Path
     record: dict[str, Any]  # what `sweep.json` holds
-    requests: list[Request]
+    jobs: list[Job]
 
-    def train(
-        self,
-        is_shown: bool,
-        profile: bool = False,
-        callbacks: Sequence[Callable[[EpochEnd], object]] = (),
-    ) -> list[Point]:
+    def train(self, progress: bool, profile: bool, watchers: Sequence[Watcher]) -> list[Point]:
         """Train what is missing, and return the points, best first."""
         from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
-        from jaxcog.jobs.training import train_runs
+        from jaxcog.jobs.training import train
 
         wait_for_hosts()
         with locked(self.path) if is_first_host() else contextlib.nullcontext():
             if is_first_host():
                 write_json(self.path / "sweep.json", self.record)
-            kept = self.requests
+            kept = {str(number): job for number, job in enumerate(self.jobs, 1)}
             if drop := self.record.get("drop"):
-                trials = list(map(self._trial, kept))
-                train_runs(trials, self.path / TRIALS, is_shown, callbacks=callbacks)
-                order = _ranked([trial.folder.path for trial in trials], [])
-                best = {p.path.name for p in order[: len(order) - int(drop * len(order) + 1e-9)]}
-                kept = [r for r in kept if r.folder.path.name in best or r.folder.exists()]
-            train_runs(kept, self.path, is_shown, profile, callbacks)
+                trials = list(map(self._trial, kept, kept.values()))
+                train(trials, self.path / TRIALS, progress=progress, watchers=watchers)
+                order = _ranked(runs_in(self.path, TRIALS), [])
+                for point in order[len(order) - int(drop * len(order) + 1e-9) :]:
+                    if not (self.path / POINTS / point.path.name).exists():
+                        del kept[point.path.name]
+            jobs = list(kept.values())
+            train(jobs, self.path, progress=progress, profile=profile, watchers=watchers)
             return rank(self.path, is_written=is_first_host())
 
-    def _trial(self, request: Request) -> Request:
-        path = self.path / TRIALS / request.folder.path.name
-        return request.sibling(path, budget=TRIAL_BUDGET * request.config.budget)
+    def _trial(self, number: str, job: Job) -> Job:
+        folder = RunFolder(self.path / TRIALS / number)
+        seeds = job.config.seeds + (folder.config().seeds if folder.exists() else ())
+        config = job.config.replace(budget=TRIAL_BUDGET * job.config.budget, seeds=seeds)
+        trial = Job(config, job.reading, folder)
+        trial.check_folder()
+        return trial
 
 
 def runs_in(path: Path, kind: str) -> list[Path]:
@@ -97,9 +96,8 @@ def rank(path: Path, is_written: bool = True) -> list[Point]:
     dropped = [run for run in runs_in(path, TRIALS) if path / POINTS / run.name not in whole]
     points = _ranked(whole, keys) + _ranked(dropped, keys)
     if is_written:
-        write_text(
-            path / "sweep.tsv", "".join("\t".join(row) + "\n" for row in table(points, path))
-        )
+        lines = ("\t".join(row) + "\n" for row in table(points, path))
+        write_text(path / "sweep.tsv", "".join(lines))
     return points
 
 
@@ -110,9 +108,12 @@ def _ranked(paths: Sequence[Path], keys: Sequence[str]) -> list[Point]:
     for run in runs:
         means = list(seed_means(run.scores, "dev", metric).values())
         settings = {key: run.config.value_of(key) for key in keys}
-        points.append(Point(settings, run.path, metric, *interval(means), len(means)))
+        point = Point(settings, run.path, metric, *interval(means), len(means), (*run.diverged,))
+        points.append(point)
     # A point that lost seeds to divergence is not to be trusted on those that are left.
-    return sorted(points, key=lambda point: (-point.seeds, sign * point.dev))
+    return sorted(
+        points, key=lambda point: (not point.seeds, len(point.diverged), sign * point.dev)
+    )
 
 
 def table(points: Sequence[Point], root: Path = Path()) -> list[list[str]]:
@@ -127,16 +128,19 @@ def table(points: Sequence[Point], root: Path = Path()) -> list[list[str]]:
         ]
         for rank, point in enumerate(points, 1)
     ]
+    if any(point.diverged for point in points):
+        header.append("diverged_seeds")
+        for row, point in zip(rows, points):
+            row.append(", ".join(map(str, point.diverged)))
     return [header, *rows]
 
 
 def plan_sweep(
     data: Data,
-    out: str | Path | None,
-    preset: Config | str | Path | None,
+    path: Path,
+    preset: Preset,
     resume: bool,
-    settings: dict[str, Any],
-    *,
+    settings: Settings,
     vary: Mapping[str, Any],
     listed: Iterable[Mapping[str, Any]],
     random: int,
@@ -144,27 +148,18 @@ def plan_sweep(
 ) -> Sweep:
     if not 0 <= drop < 1:
         raise JaxcogError(f"drop is the share of points to drop, from 0 to below 1, not {drop}.")
-    path = Path(out) if out else default_folder(f"{data_name(data)}-sweep", resume)
-    begun = preset_as_begun(preset, RunFolder(path / POINTS / "1"))
-    base = load_config(begun, **with_inherited(begun, settings))
-    values, points = choose_points(base, vary, listed, random)
+    values, points = choose_points(load_config(preset, **settings), vary, listed, random)
     record: dict[str, Any] = {"vary": values}
     record |= {"points": points} if random or list(vary) != list(values) else {}
     record |= {"drop": float(drop)} if drop else {}
     _check_folder(path, record, resume)
-    corpus, decisions, _ = read_data(data, base)
-    corpus = with_known_names(corpus, base)
-    base = completed(corpus, base)
-    scored_directions(trained_corpus(corpus, base), base)
-    check_folds(corpus, base)
-    whole = Request(RunFolder(path), base, corpus, data_name(data), resume, bool(decisions.changes))
-    requests = [
-        whole.sibling(path / POINTS / str(number), **point)
-        for number, point in enumerate(points, 1)
-    ]
-    if is_empty(path):
-        warn_of_unread([request.config for request in requests], preset)
-    return Sweep(path, record, requests)
+    variants = []
+    for number, point in enumerate(points, 1):
+        trial = RunFolder(path / TRIALS / str(number))  # which is all that a dropped point has
+        if trial.exists() and "budget" not in preset_settings(preset) | dict(settings):
+            point = {"budget": trial.config().budget / TRIAL_BUDGET, **point}
+        variants.append(Variant(path / POINTS / str(number), point, trial.path))
+    return Sweep(path, record, prepare_variants(data, preset, settings, variants, resume))
 
 
 def _check_folder(path: Path, record: dict[str, Any], resume: bool) -> None:

@@ -1,14 +1,26 @@
-"""A setting or an option that nothing reads is most likely a mistake, and so gets a warning."""
+"""Refuse a setting or an option that nothing reads, since it is most likely a mistake."""
 
-import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from jaxcog.config import Config, differences, load_config, names_in, option_in, preset_of
+from jaxcog.config import (
+    Config,
+    Preset,
+    Settings,
+    differences,
+    load_config,
+    names_in,
+    option_in,
+    preset_paths,
+    settings_in,
+)
+from jaxcog.data.scaling import POWERS
+from jaxcog.data.selection import asked_directions, trained_corpus
 from jaxcog.engine.settings import BankSettings
 from jaxcog.engine.train.settings import TrainingSettings
-from jaxcog.exceptions import warn
+from jaxcog.exceptions import JaxcogError
 from jaxcog.models.settings import ARCHITECTURE_SETTINGS, ARCHITECTURES, ModelSettings
+from jaxcog.reading.draft import Reading
 
 _OF_SOME_ARCHITECTURES = names_in(*ARCHITECTURE_SETTINGS)
 _NOT_FOR_SMT = {
@@ -18,28 +30,82 @@ _NOT_FOR_SMT = {
 } - {"select", "options"}  # the first ranks a sweep's points, and each option is named alone
 
 
-def warn_of_unread(configs: Sequence[Config], source: Config | str | Path | None) -> None:
-    """Warn of what the user changed and none of some configs reads. A preset's own values pass."""
-    base = load_config(preset_of(source))
-    of_the_data = "scaled", *base.scaled
-    changed = {name: None for config in configs for name in differences(base, config, of_the_data)}
-    options = {f"options.{name}": None for config in configs for name in config.given_options}
-    for name in changed | options:
-        if all(reasons := [why_unread(name, config) for config in configs]):
-            label = name.replace("options.", "option ") if name in options else f"setting {name}"
-            warn(f"The {label} has no effect: {reasons[0]}.")
+def refuse_unread(
+    configs: Sequence[Config],
+    preset: Preset,
+    settings: Settings,
+    reading: Reading | None = None,
+    varied: Sequence[str] = (),
+) -> None:
+    """Raise if the user chose a setting that none of some configs reads."""
+    for name in dict.fromkeys([*_chosen(preset, settings), *varied]):
+        if all(reasons := [_why_unread(name, config, reading) for config in configs]):
+            label = f"option {option_in(name)}" if option_in(name) else f"setting {name}"
+            raise JaxcogError(f"The {label} would have no effect: {reasons[0]}. Leave it out.")
 
 
-def why_unread(name: str, config: Config) -> str:
+def _chosen(preset: Preset, settings: Settings) -> list[str]:
+    """Return the settings and `options.NAME` whose values are neither defaults nor a preset's."""
+    config, presets = load_config(preset, **settings), preset_paths()
+    is_ours = str(preset) in presets
+    # A user's file, or a run's config, may build on any preset of its architecture.
+    bases = [load_config(name) for name in ([preset] if is_ours else presets if preset else [])]
+    bases = [
+        Config(),
+        *(base for base in bases if is_ours or base.architecture == config.architecture),
+    ]
+    # A run's config holds the values that followed the size of its data.
+    followed = POWERS.keys() - settings.keys() if isinstance(preset, Config) else ()
+    changed = [differences(base, config, ignore=("scaled", "split", *followed)) for base in bases]
+    chosen = [name for name in changed[0] if all(name in others for others in changed)]
+    # Naming even the default split matters, since the data's own would overrule it.
+    in_file = () if is_ours or not isinstance(preset, str | Path) else settings_in(Path(preset))
+    if "split" in (*settings, *in_file) and config.split != "given":
+        chosen.append("split")
+    return [*chosen, *(f"options.{name}" for name in config.given_options)]
+
+
+def _why_unread(name: str, config: Config, reading: Reading | None) -> str:
     """Return why a config does not read a setting or `options.NAME`, or nothing if it does."""
-    is_option = name.startswith("options.")
-    if config.setup == "smt" and (is_option or name in _NOT_FOR_SMT):
+    if config.setup == "smt" and (option_in(name) or name in _NOT_FOR_SMT):
         return "smt does not read it"
-    if is_option or name in _OF_SOME_ARCHITECTURES:
-        reason = f"the architecture {config.architecture} does not read it"
+    if option_in(name) or name in _OF_SOME_ARCHITECTURES:
+        reader = f"the architecture {config.architecture}"
+        reason = f"neither {reader} nor the loss reads it"
+        reason = reason if config.loss else f"{reader} does not read it"
         return "" if _architecture_may_read(name, config) else reason
-    only = next(spec for spec in dataclasses.fields(config) if spec.name == name).metadata["only"]
-    return f"it is read only {only.text}" if only and not only.holds(config) else ""
+    if reading and (reason := _why_unread_on(reading, name, config)):
+        return reason
+    if name == "kernels" and config.kernels == "cuda":
+        from jaxcog.engine.hardware.platform import CUDA_NEEDS, kernels_for
+
+        return "" if kernels_for(config) == "cuda" else CUDA_NEEDS
+    if ":" in config.optimiser:  # its conditions look at the object itself
+        from jaxcog.models.registry import with_code_loaded
+
+        config = with_code_loaded(config)
+    return (condition := config.unmet_condition(name)) and f"it is read only {condition}"
+
+
+def _why_unread_on(reading: Reading, name: str, config: Config) -> str:
+    corpus = trained_corpus(reading.corpus, config)
+    is_unsliced = reading.decisions.columns and "slices" not in reading.decisions.choices
+    if name in ("slices", "first_slice") and is_unsliced:
+        return "the data has no Segment_Slice"
+    if name in ("split", "test_share", "dev_share") and corpus.has_split:
+        has_dev = any(item.part == "dev" for item in corpus.listed or corpus.forms)
+        if name != "dev_share" or has_dev:
+            return "the data has a split of its own, which --column SPLIT=ignore sets aside"
+    if name == "reverse" and config.setup in ("bi-nmt", "bi-nmt+m", "m-nmt"):
+        asked = asked_directions(corpus, config)
+        sources, targets = ({direction[end] for direction in asked} for end in (0, 1))
+        if config.setup == "m-nmt":
+            has_opposite = any(source in targets and target in sources for source, target in asked)
+        else:
+            has_opposite = any(direction[::-1] in asked for direction in asked)
+        if asked and not has_opposite:
+            return "it needs the opposite direction, which this job does not train"
+    return ""
 
 
 def _architecture_may_read(name: str, config: Config) -> bool:

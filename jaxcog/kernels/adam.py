@@ -12,7 +12,7 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float, Int
 
-from jaxcog.kernels import library
+from jaxcog.kernels import block, library
 
 ADAM = optax.scale_by_adam()
 

@@ -1,4 +1,4 @@
-"""This is dot-product attention."""
+"""Attend by dot products."""
 
 import jax
 import jax.numpy as jnp
@@ -24,6 +24,23 @@ def attend(
     )
     context, weights = _KERNEL(query, keys, values, is_seen, *priors)
     return context, weights
+
+
+def split_heads(x: Float[Array, "time hidden"], heads: int) -> Float[Array, "time head width"]:
+    return x.reshape(len(x), heads, -1)
+
+
+def in_heads(
+    query: Float[Array, "time hidden"],
+    keys: Float[Array, "source head width"],
+    values: Float[Array, "source head width"],
+    is_seen: Bool[Array, "source"],
+    prior: Float[Array, "time head source"] | None = None,
+) -> tuple[Float[Array, "time hidden"], Float[Array, "time head source"]]:
+    """Attend by scaled dot products, and return the heads' contexts side by side."""
+    scaled = split_heads(query, keys.shape[1]) * keys.shape[2] ** -0.5
+    context, weights = attend(scaled, keys, values, is_seen, prior)
+    return context.reshape(query.shape), weights
 
 
 def masked_softmax(

@@ -1,4 +1,4 @@
-"""This is one step of beam search, from logits to each word's best continuations."""
+"""Take one step of beam search, from logits to each word's best continuations."""
 
 from typing import NamedTuple
 

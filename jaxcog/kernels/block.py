@@ -65,12 +65,22 @@ def gradients(
 ) -> Float[Array, "block column"]:
     """Return a row for each block: its four slots' gradients, its loss and its count of tokens.
 
-    `examples` has the axes `[block, row]`, and the banks have `slots.layout`.
+    `examples` has the axes `[block, row]`, and the banks have the layout `slots.recurrent`.
     """
+    seeds = jnp.stack(examples[3:], 1).astype(jnp.int32)
+    given = *examples[:3], seeds, allowed, rate, smoothing
+    return gradient_table("blocks", banks, (hidden,), slots, *given)
+
+
+def gradient_table(
+    kernel: str,
+    banks: Mapping[str, Float[Array, "slot _parameter"]],
+    widths: tuple[int, ...],
+    slots: Int[Array, "block role"],
+    *given: Array,
+) -> Float[Array, "block column"]:
     tables, encoders, decoders = banks["embedding"], banks["encoder"], banks["decoder"]
     columns = 2 * tables.shape[1] + encoders.shape[1] + decoders.shape[1] + 2
     table = jax.ShapeDtypeStruct((len(slots), columns), jnp.float32)
-    seeds = jnp.stack(examples[3:], 1).astype(jnp.int32)
-    model = tables, encoders, decoders, jnp.int32(hidden)
-    given = slots, *examples[:3], seeds, allowed, rate, smoothing
-    return library.call("blocks", library.chosen(), [table], *model, *given)[0]
+    model = tables, encoders, decoders, *map(jnp.int32, widths)
+    return library.call(kernel, library.chosen(), [table], *model, slots, *given)[0]

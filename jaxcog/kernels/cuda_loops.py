@@ -1,4 +1,4 @@
-"""These are the loops of `recurrence.py` as CUDA kernels. They are opt-in, and built on first use.
+"""Run the loops of `recurrence.py` as CUDA kernels. They are opt-in, and built on first use.
 
 On a CPU the same source is built for the host, which is how the tests reach its arithmetic.
 """

@@ -37,6 +37,11 @@ def tanh(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
     return _TANH(x.ravel())[0].reshape(x.shape) if x.dtype == jnp.float32 else jnp.tanh(x)
 
 
+def relu(x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    """Return `jax.nn.relu(x)`, in operations that two traces can be compared by."""
+    return jnp.where(x <= 0, 0, x)
+
+
 def _drop(x: Array, seed: Array, rate: Array) -> tuple[Array]:
     is_kept = uniform(seed.astype(jnp.uint32), x.shape) >= rate
     return (jnp.where(is_kept, x * (1 / (1 - rate)).astype(x.dtype), 0),)

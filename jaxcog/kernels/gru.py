@@ -1,4 +1,4 @@
-"""This module holds a GRU over a whole word, with PyTorch's equations."""
+"""Run a GRU over a whole word, with PyTorch's equations."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

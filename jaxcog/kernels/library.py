@@ -1,19 +1,15 @@
-"""These are the built C++ libraries: which one runs, and how it is called."""
+"""Choose among the built C++ libraries, and call their kernels."""
 
-import ctypes
-import hashlib
-import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import jax
 from jaxtyping import Array
 
-from jaxcog import kernels
-from jaxcog.exceptions import unknown, warn
+from jaxcog.exceptions import unknown
+from jaxcog.kernels.builds import digest, instruction_sets, load
 
 REFERENCE = "reference"
 # On an accelerator the operations are JAX. The GRU's loops are either XLA's or CUDA kernels.
@@ -52,27 +48,6 @@ def chosen() -> str:
     return REFERENCE if is_on_accelerator() else path()
 
 
-@cache
-def instruction_sets() -> tuple[str, ...]:
-    """Return the builds that this processor can run, fastest first. Warn, once, if it has none."""
-    try:
-        dispatch = _open("dispatch")
-        dispatch.jaxcog_digest.restype = ctypes.c_char_p
-        dispatch.jaxcog_instruction_sets.restype = ctypes.c_char_p
-        if dispatch.jaxcog_digest().decode() == _digest():
-            return tuple(dispatch.jaxcog_instruction_sets().decode().split())
-        cause = "their C++ has changed since they were built"
-    except FileNotFoundError:
-        cause = "they were not built when it was installed"
-    except OSError as error:
-        cause = str(error)
-    warn(
-        f"jaxcog runs without its native kernels, and so more slowly: {cause}. To build them, "
-        "install it again on Linux or macOS, with GCC or Clang."
-    )
-    return ()
-
-
 def call(
     name: str, build: str, results: Sequence[Any], *arrays: Any, **options: Any
 ) -> list[Array]:
@@ -87,29 +62,6 @@ def _target(name: str, build: str) -> str:
 
     JAX's compilation cache cannot see the library, so the target's name has its digest.
     """
-    target = f"jaxcog_{name}_{build}_{_digest()[:12]}"
-    jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(_open(build).jaxcog_handler), "cpu")
+    target = f"jaxcog_{name}_{build}_{digest()[:12]}"
+    jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(load(build).jaxcog_handler), "cpu")
     return target
-
-
-@cache
-def _open(name: str) -> ctypes.CDLL:
-    """Load a built library.
-
-    An editable install keeps what it built apart from the sources, in a second `__path__`.
-    """
-    given = os.environ.get("JAXCOG_KERNELS_DIR")
-    for folder in [Path(given)] if given else [Path(root, "built") for root in kernels.__path__]:
-        if (path := folder / f"lib{name}.so").is_file():
-            return ctypes.CDLL(str(path))
-    raise FileNotFoundError(name)
-
-
-@cache
-def _digest() -> str:
-    """Hash the C++ sources, as CMakeLists.txt does."""
-    sources = sorted((Path(__file__).parent / "cpu").iterdir())
-    digests = [
-        hashlib.sha256(p.read_bytes()).hexdigest() for p in sources if p.suffix in (".cc", ".h")
-    ]
-    return hashlib.sha256("".join(digests).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""This module holds a linear layer's product."""
+"""Compute a linear layer's product."""
 
 import jax.numpy as jnp
 import numpy as np

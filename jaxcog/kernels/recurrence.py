@@ -1,4 +1,4 @@
-"""This GRU is for accelerators, where each operation in a loop is a launch for each step.
+"""Run a GRU on an accelerator, where each operation in a loop costs a launch for each step.
 
 Only a product with the recurrent weight has to wait for the step before. So both directions share
 one loop, the forward loop keeps nothing but the states, and the derivative loops over one product
@@ -149,14 +149,14 @@ def _forward(word: Recurrence) -> States:
 def _backward(slopes: Slopes, d_states: States, weight: Weight) -> States:
     product = _product(weight.swapaxes(1, 2))
 
-    def retreat(done: Int[Array, ""], carry: tuple[Array, States]) -> tuple[Array, States]:
+    def step_backward(done: Int[Array, ""], carry: tuple[Array, States]) -> tuple[Array, States]:
         time, (later, wholes) = len(slopes) - 1 - done, carry
         whole = _at(d_states, time) + later
         d_gates, kept = jnp.split(_at(slopes, time) * whole[:, None], [3], 1)
         return kept.squeeze(1) + product(d_gates.reshape(len(whole), -1)), _put(wholes, time, whole)
 
     first = jnp.zeros_like(d_states[0]), jnp.zeros_like(d_states)
-    return jax.lax.fori_loop(0, len(slopes), retreat, first)[1]
+    return jax.lax.fori_loop(0, len(slopes), step_backward, first)[1]
 
 
 XLA = Loops(_forward, _backward)

@@ -1,4 +1,6 @@
-"""One native call runs beam search with the paper's decoder."""
+"""One native call runs beam search with the paper's decoder. Other decoders share its `Rules`."""
+
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +14,30 @@ from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed
 from jaxcog.kernels.slots import Arrays, gru_in, linear_in
 
+# The tokens and log-probabilities that `engine.decode.beam.beam_search` would find.
+Found = tuple[Int[Array, "word beam length"], Float[Array, "word beam"]]
+
+
+class Rules(NamedTuple):
+    """These are the arguments of a search that do not depend on the model."""
+
+    start: Int[Array, ""]
+    allowed: Bool[Array, "vocabulary"]
+    limit: Int[Array, "word"]
+    width: int
+    length: int
+    length_penalty: float = 0
+
+    def call(self, kernel: str, *model: Array) -> Found:
+        shape = len(self.limit), self.width
+        results = (
+            jax.ShapeDtypeStruct((*shape, self.length), jnp.int32),
+            jax.ShapeDtypeStruct(shape, jnp.float32),
+        )
+        given = *model, self.start, self.allowed, self.limit, jnp.float32(self.length_penalty)
+        tokens, logprob = library.call(kernel, library.chosen(), results, *given)
+        return tokens, logprob
+
 
 def step(
     table: Float[Array, "vocabulary embedding"],
@@ -22,9 +48,8 @@ def step(
     last: Int[Array, "1"],
 ) -> tuple[Float[Array, "hidden"], Float[Array, "vocabulary"]]:
     """Return the next state and logits from the single kernels. This is what the C++ repeats."""
-    _, state = gru(
-        state[None], embed(table, last), jnp.ones(1, bool), [gru_in(decoder, "layers.0")]
-    )
+    layers = [gru_in(decoder, "layers.0")]
+    _, state = gru(state[None], embed(table, last), jnp.ones(1, bool), layers)
     context, _ = attend(state[None], memory[:, None], memory[:, None], is_phone)
     joined = jnp.concatenate([state.ravel(), context.ravel()])
     out = tanh(linear(joined, *linear_in(decoder, "combine")))
@@ -37,17 +62,6 @@ def beam_search(
     first: Float[Array, "word hidden"],
     memory: Float[Array, "word source hidden"],
     is_phone: Bool[Array, "word source"],
-    start: Int[Array, ""],
-    allowed: Bool[Array, "vocabulary"],
-    limit: Int[Array, "word"],
-    width: int,
-    length: int,
-) -> tuple[Int[Array, "word beam length"], Float[Array, "word beam"]]:
-    """Return the tokens and log-probabilities that `engine.beam.beam_search` finds with `step`."""
-    results = (
-        jax.ShapeDtypeStruct((len(first), width, length), jnp.int32),
-        jax.ShapeDtypeStruct((len(first), width), jnp.float32),
-    )
-    given = table, decoder, first, memory, is_phone, start, allowed, limit
-    tokens, logprob = library.call("search", library.chosen(), results, *given)
-    return tokens, logprob
+    rules: Rules,
+) -> Found:
+    return rules.call("search", table, decoder, first, memory, is_phone)

@@ -1,6 +1,4 @@
-"""This module checks whether two functions do the same work, so that a fused kernel may stand in
-for a layer.
-"""
+"""Check whether two functions do the same work, so that a fused kernel may stand in for a layer."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,1 +1,1 @@
-"""This package holds BLEU, edit distance and significance."""
+"""Compute BLEU, edit distance and significance. Nothing here reads a file or runs a model."""

@@ -1,4 +1,4 @@
-"""This is corpus BLEU on the device, equal to sacreBLEU's with `tokenize="none"`."""
+"""Compute corpus BLEU on the device, equal to sacreBLEU's with `tokenize="none"`."""
 
 import jax.numpy as jnp
 from jaxtyping import Array, Float

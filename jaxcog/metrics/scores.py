@@ -1,4 +1,4 @@
-"""These are the columns of `scores.tsv`, from predictions and gold forms as phones."""
+"""Compute the columns of `scores.tsv`, from predictions and gold forms as phones."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -60,9 +60,8 @@ def word_statistics(
             ]
             is_phone = np.arange(length) < np.array(list(map(len, words)))[:, None]
             tokens = np.zeros((size * (1 + count), length), np.int32)
-            tokens[: len(words)][is_phone] = list(
-                map(number.__getitem__, chain.from_iterable(words))
-            )
+            phones = chain.from_iterable(words)
+            tokens[: len(words)][is_phone] = list(map(number.__getitem__, phones))
             rows = tokens.reshape(size, 1 + count, length)
             with on_host():
                 result[batch] = np.asarray(_statistics(rows[:, 0], rows[:, 1:]))[: len(batch)]

@@ -35,9 +35,8 @@ def resampled_scores(
         )
         columns = np.broadcast_to(sets[words][None, :, None], rows.shape)
         shape = (own_seeds.max() + 1) * systems * size, len(weights)
-        by_set = sparse.csr_array(
-            (statistics[:, words].ravel(), (rows.ravel(), columns.ravel())), shape
-        )
+        places = rows.ravel(), columns.ravel()
+        by_set = sparse.csr_array((statistics[:, words].ravel(), places), shape)
         sums = (by_set @ weights).reshape(-1, systems, size, 1 + RESAMPLES)
         scores[..., direction] = metric(sums.swapaxes(-1, -2)).mean(0)
     return scores
@@ -46,8 +45,7 @@ def resampled_scores(
 def paired_test(
     differences: Float[np.ndarray, "1+resample *test"], sets: Int[np.ndarray, "*test"]
 ) -> tuple[Float[np.ndarray, "*test"], Float[np.ndarray, "*test"]]:
-    """Return two-sided p-values, and half the 95% intervals: a t test on the bootstrap's standard
-    error.
+    """Return two-sided p-values and half 95% intervals, by a t test on the bootstrap's error.
 
     Counting resamples could not reach the small p-values that many directions call for.
     """

@@ -1,11 +1,11 @@
-"""This module holds means over directions and seeds."""
+"""Average scores over directions and seeds."""
 
 import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from jaxcog.metrics.rows import Score
+from jaxcog.results import Score
 
 FEW_WORDS = 20  # a test set smaller than this gives a very noisy score
 
@@ -24,6 +24,12 @@ def mean_and_sd(values: Sequence[float], digits: int = 1) -> str:
     return f"{statistics.fmean(values):.{digits}f}{spread}"
 
 
+def mean_score(scores: Sequence[Score], part: str, metric: str) -> str:
+    """Return the mean off the diagonal ± its sd over seeds, or n/a if there is none."""
+    means = list(seed_means(scores, part, metric).values())
+    return mean_and_sd(means, 2 if metric == "edit_distance" else 1) if means else "n/a"
+
+
 def interval(values: Sequence[float]) -> tuple[float, float, float]:
     """Return the mean, and Student's 95% interval for it.
 
@@ -34,7 +40,6 @@ def interval(values: Sequence[float]) -> tuple[float, float, float]:
     mean = statistics.fmean(values) if values else math.nan
     if len(values) < 2:
         return mean, math.nan, math.nan
-    half = (
-        float(stdtrit(len(values) - 1, 0.975)) * statistics.stdev(values) / math.sqrt(len(values))
-    )
+    student = float(stdtrit(len(values) - 1, 0.975))
+    half = student * statistics.stdev(values) / math.sqrt(len(values))
     return mean, mean - half, mean + half

@@ -1,4 +1,4 @@
-"""This package holds architectures, each written for one word. See `docs/architectures.md`.
+"""Define architectures, each written for one word. See `docs/architectures.md`.
 
 The names in `__all__` are public. They are imported on first use, so that `settings` needs no JAX.
 """

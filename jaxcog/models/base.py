@@ -1,8 +1,8 @@
-"""This module holds the protocol between an architecture and the engine."""
+"""Declare the protocol between an architecture and the engine."""
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple, cast
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -21,16 +21,7 @@ class Source(NamedTuple):
     is_phone: Bool[Array, "source"]  # true up to and including the end mark, then padding
     tokens: Int[Array, "source"]
     image: Float[Array, "region feature"] | None = None
-
-
-class SourceWithExtras(NamedTuple):
-    """A model with `extras` gets this as its source. Other models may unpack theirs in four."""
-
-    embedded: Float[Array, "source embedding"]
-    is_phone: Bool[Array, "source"]
-    tokens: Int[Array, "source"]
-    image: Float[Array, "region feature"] | None
-    extras: dict[str, Array]
+    extras: Mapping[str, Array] | None = None  # for a model that has `extras`
 
 
 def source_of(embedded: Array, tokens: Any, extras: Mapping[str, Array]) -> Source:
@@ -39,8 +30,7 @@ def source_of(embedded: Array, tokens: Any, extras: Mapping[str, Array]) -> Sour
         name: x.astype(embedded.dtype) if jnp.issubdtype(x.dtype, jnp.floating) else x
         for name, x in extras.items()
     }
-    source = Source(embedded, tokens != PAD, tokens, extras.pop("image", None))
-    return cast(Source, SourceWithExtras(*source, extras)) if extras else source
+    return Source(embedded, tokens != PAD, tokens, extras.pop("image", None), extras or None)
 
 
 class Memory(NamedTuple):
@@ -80,9 +70,8 @@ def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
     )
     weights = is_read.astype(states.dtype)
     summary = weights @ memories.summary / jnp.maximum(weights.sum(), 1)
-    return Memory(
-        states, is_phone, summary, per_phone, jax.tree.map(lambda x: x[0], memories.whole)
-    )
+    whole = jax.tree.map(lambda x: x[0], memories.whole)
+    return Memory(states, is_phone, summary, per_phone, whole)
 
 
 def with_mask(method: Callable) -> Callable:

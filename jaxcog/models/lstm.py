@@ -1,10 +1,11 @@
-"""This module holds the recurrent model with LSTM layers."""
+"""Define the recurrent model with LSTM layers."""
 
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
-from jaxcog.kernels.gru import recur, sigmoid
+from jaxcog.kernels.gru import recur
+from jaxcog.kernels.recurrence import sigmoid
 from jaxcog.models.layers.gru import Hidden, uniform
 from jaxcog.models.layers.linear import Linear
 from jaxcog.models.recurrent import RecurrentModel
@@ -44,9 +45,10 @@ class LSTM(nnx.Module):
 
     def _advance(self, state: State, projected: Float[Array, "4*hidden"]) -> tuple[State, Hidden]:
         cell, output = state
-        admit, keep, candidate, show = jnp.split(projected + self.recurrent(output), 4)
-        cell = sigmoid(keep) * cell + sigmoid(admit) * jnp.tanh(candidate)
-        output = sigmoid(show) * jnp.tanh(cell)
+        gates = projected + self.recurrent(output)
+        input_gate, forget_gate, candidate, output_gate = jnp.split(gates, 4)
+        cell = sigmoid(forget_gate) * cell + sigmoid(input_gate) * jnp.tanh(candidate)
+        output = sigmoid(output_gate) * jnp.tanh(cell)
         return (cell, output), output
 
 

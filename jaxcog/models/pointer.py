@@ -1,5 +1,4 @@
-"""This recurrent model starts out knowing two things about cognates: their sounds stand in much the
-same order, and many are the same sound.
+"""Define a recurrent model that expects cognates to keep their sounds, and those in order.
 
 Attention has a monotonic prior, and a share of the logits goes to the phones attended to, as in a
 pointer network (See et al. 2017).
@@ -13,12 +12,13 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxcog.config import Config
+from jaxcog.kernels.elementwise import relu
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.layers.attention import Keys, MultiHead
 from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.layers.gru import GRU
 from jaxcog.models.layers.linear import Linear
-from jaxcog.models.layers.monotonic import Follower, Place
+from jaxcog.models.layers.monotonic import PairHMM, Place
 from jaxcog.models.recurrent import Encoder
 
 
@@ -37,7 +37,7 @@ class State(NamedTuple):
     looked: Float[Array, "source"]
 
 
-def blotted(x: Float[Array, "*phone embedding"], dropout: Dropout) -> Float[Array, "*phone _"]:
+def drop_phones(x: Float[Array, "*phone embedding"], dropout: Dropout) -> Float[Array, "*phone _"]:
     """Hide some whole phones, so that a GRU cannot know a training word by heart."""
     if dropout.rate is None:
         return x
@@ -48,7 +48,7 @@ class Decoder(nnx.Module):
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         embedding, hidden = config.embedding, config.hidden
         self.gru = GRU(embedding, hidden, rngs)
-        self.follower = Follower(embedding, config.heads)
+        self.forward_pass = PairHMM(embedding, config.heads)
         self.attention = MultiHead(hidden, config.heads, rngs)
         self.combine = Linear(2 * hidden + embedding, 2 * hidden, rngs)
         self.output = Linear(2 * hidden, vocabulary, rngs)
@@ -65,16 +65,17 @@ class Decoder(nnx.Module):
         dropout: Dropout,
         is_real: Bool[Array, "time"] | None = None,
     ) -> tuple[State, Float[Array, "time vocabulary"]]:
-        place, prior = self.follower(state.place, x, memory.sounds, memory.is_phone)
+        place, prior = self.forward_pass(state.place, x, memory.sounds, memory.is_phone)
         x = dropout(x, 0)
-        hidden, last = self.gru(blotted(x, dropout), is_real, state.hidden)
+        hidden, last = self.gru(drop_phones(x, dropout), is_real, state.hidden)
         seen, weights = self.attention(hidden, memory.keys, memory.is_phone.ravel(), prior)
         x = self.combine(jnp.concatenate([dropout(hidden, 2), seen, x], -1))
-        x = dropout(jax.nn.relu(x), 1)
+        x = dropout(relu(x), 1)
         trust = (self.copy(x) + 4) / weights.shape[1]
         copied = (trust[..., None] * weights).sum(1) @ memory.phones
         looked = weights[-1].mean(0).reshape(memory.is_phone.shape).T.ravel()
-        return State(last, place, looked), self.output(x) + copied * self.copies
+        logits = self.output(x) + copied if self.copies else self.output(x)
+        return State(last, place, looked), logits
 
 
 class Pointer(Model):
@@ -86,7 +87,7 @@ class Pointer(Model):
         self.decoder = Decoder(config, vocabulary, rngs)
 
     def encode(self, source: Source, dropout: Dropout) -> Memory:
-        read = source._replace(embedded=blotted(source.embedded, dropout))
+        read = source._replace(embedded=drop_phones(source.embedded, dropout))
         memory, dropout = self.encoder.body(read, dropout), dropout.at(0)
         states = memory.states + self.encoder.phone(dropout(source.embedded, 0))
         return memory._replace(
@@ -106,7 +107,7 @@ class Pointer(Model):
             decoder.attention.keys(states),
             is_phone.reshape(positions, -1),
             jax.nn.one_hot(tokens, decoder.vocabulary, dtype=states.dtype),
-            decoder.follower.sounds(embedded),
+            decoder.forward_pass.sounds(embedded),
         )
 
     def init_state(self, memory: Memory, length: int) -> State:

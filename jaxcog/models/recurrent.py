@@ -1,6 +1,4 @@
-"""This module holds the paper's model: a bidirectional recurrent encoder, and a recurrent decoder
-that attends.
-"""
+"""Define the paper's model: a bidirectional recurrent encoder, and a decoder that attends."""
 
 from typing import Any, NamedTuple
 
@@ -57,9 +55,8 @@ class Decoder(nnx.Module):
 
     def init_state(self, summary: Float[Array, "hidden"]) -> State:
         fed = summary if self.attends_first else jnp.zeros_like(summary)
-        return State(
-            tuple(layer.start(summary) for layer in self.layers), fed if self.is_fed else None
-        )
+        layers = tuple(layer.start(summary) for layer in self.layers)
+        return State(layers, fed if self.is_fed else None)
 
     def attend(
         self, query: Float[Array, "*time hidden"], memory: Memory, keys: Keys
@@ -90,12 +87,10 @@ class Decoder(nnx.Module):
         for depth, (layer, before) in enumerate(zip(self.layers, state.layers)):
             after, x = layer.step(before, dropout(x, depth) if depth else x)
             layers.append(after)
-        out = self.attentional(
-            x, fed if self.attends_first else self.attend(x, memory, keys)[0], dropout
-        )
-        return State(
-            tuple(layers), (x if self.attends_first else out) if self.is_fed else None
-        ), out
+        context = fed if self.attends_first else self.attend(x, memory, keys)[0]
+        out = self.attentional(x, context, dropout)
+        to_feed = x if self.attends_first else out
+        return State(tuple(layers), to_feed if self.is_fed else None), out
 
     def sequence(
         self,

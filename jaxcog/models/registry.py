@@ -7,6 +7,7 @@ import types
 from pathlib import Path
 from typing import Any
 
+from jaxcog.config import CODE, Config
 from jaxcog.exceptions import JaxcogError, unknown
 from jaxcog.models.base import Model
 from jaxcog.models.settings import ARCHITECTURES
@@ -33,17 +34,7 @@ def load_code(setting: str, location: str, copy: Path | None = None) -> Any:
     if isinstance(location, Code):
         return location.given
     place, _, attribute = location.rpartition(":")
-    try:
-        if place.endswith(".py"):
-            module = _run(copy if copy and copy.exists() else Path(place))
-        else:
-            module = pkgutil.resolve_name(f"{place}:")
-    except (OSError, ImportError, SyntaxError, ValueError) as error:
-        raise JaxcogError(
-            f"Could not load the {setting} {location}: {error}. Name a file, as in "
-            "my_model.py:MyModel, or an installed module."
-        ) from None
-    found = getattr(module, attribute, None)
+    found = getattr(_module(setting, location, copy), attribute, None)
     if found is None and (place == "__main__" or "<" in attribute):
         raise JaxcogError(
             f"The {setting} {attribute} was defined in a script or a notebook. Define it again, "
@@ -52,11 +43,36 @@ def load_code(setting: str, location: str, copy: Path | None = None) -> Any:
     return found
 
 
+def with_code_loaded(config: Config) -> Config:
+    """Read each file that a config names, once, so that an edit cannot change a job under way."""
+    for setting in CODE:
+        location = getattr(config, setting)
+        file, _, name = location.rpartition(":")
+        if file.endswith(".py") and not isinstance(location, Code):
+            module = _module(setting, location)
+            if (given := getattr(module, name, None)) is not None:
+                code = Code(location)
+                code.given, code.source = given, module.__source__
+                config = config.replace(**{setting: code})
+    return config
+
+
 def source_of(model: type[Model]) -> bytes | None:
-    """Return the file that a class was loaded from, as it was then, unless it is an installed
-    module.
-    """
+    """Return the file that a class was loaded from, as it was then, if it came from one."""
     return getattr(sys.modules.get(model.__module__), "__source__", None)
+
+
+def _module(setting: str, location: str, copy: Path | None = None) -> types.ModuleType:
+    place = location.rpartition(":")[0]
+    try:
+        if place.endswith(".py"):
+            return _run(copy if copy and copy.exists() else Path(place))
+        return pkgutil.resolve_name(f"{place}:")
+    except (OSError, ImportError, SyntaxError, ValueError) as error:
+        raise JaxcogError(
+            f"Could not load the {setting} {location}: {error}. Name a file, as in "
+            "my_model.py:MyModel, or an installed module."
+        ) from None
 
 
 def _run(path: Path) -> types.ModuleType:

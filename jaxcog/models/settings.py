@@ -1,4 +1,4 @@
-"""These are the architectures that ship, and the settings that each declares."""
+"""List the architectures that ship, and declare the settings that each reads."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from jaxcog.setting import setting
 ATTENTION_KINDS = ("dot", "general", "concat", "bahdanau")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelSettings:
     """Every architecture reads these settings."""
 
@@ -22,21 +22,21 @@ class ModelSettings:
     hidden: int = setting(50, "Width of a hidden state.", low=1, high=4096)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LayerSettings:
     """Architectures that stack layers read this setting."""
 
     layers: int = setting(1, "Layers in an encoder, and in a decoder.", low=1, high=48)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class HeadSettings:
     """Architectures that attend in several heads read this setting."""
 
     heads: int = setting(2, "Attention heads of a transformer or a pointer.", low=1, high=64)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RecurrentSettings:
     """The paper's recurrent decoder reads these settings."""
 
@@ -47,9 +47,7 @@ class RecurrentSettings:
 
 
 class Architecture(NamedTuple):
-    """`Architecture` is a class that is named without being imported, with the groups of settings
-    that it reads.
-    """
+    """This names an architecture's class without importing it, and the settings that it reads."""
 
     location: str
     settings: tuple[type, ...]

@@ -1,4 +1,4 @@
-"""This module holds the Transformer (Vaswani et al. 2017), with each layer's norm before it."""
+"""Define the Transformer (Vaswani et al. 2017), with each layer's norm before it."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
+from jaxcog.kernels.elementwise import relu
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.layers.attention import Keys, MultiHead
 from jaxcog.models.layers.dropout import Dropout
@@ -47,7 +48,7 @@ class FeedForward(nnx.Module):
         self.narrow = Linear(2 * hidden, hidden, rngs)
 
     def __call__(self, x: Rows, dropout: Dropout) -> Rows:
-        return x + dropout(self.narrow(jax.nn.relu(self.widen(norm(x)))), 1)
+        return x + dropout(self.narrow(relu(self.widen(norm(x)))), 1)
 
 
 class Layer(nnx.Module):

@@ -1,1 +1,1 @@
-"""This package holds tables, figures and the HTML page."""
+"""Show results as tables, figures and HTML pages."""

@@ -1,4 +1,4 @@
-"""These are the report's sentences: its verdict, and what its terms mean."""
+"""Word the report's verdict, and explain its terms."""
 
 from jaxcog.analysis.rows import Comparison
 from jaxcog.reporting.tables import LEVEL, METRIC_NAMES, interval, p_value
@@ -25,7 +25,8 @@ COMPARISON = (
 )
 ERRORS = (
     "Predictions are aligned with the right (gold) forms. A 1-gram is one aligned phone. It is "
-    "close if it differs from the right one in one phonological feature at most, and else wrong.",
+    "close if it differs from the right one in one phonological feature at most, and else wrong. "
+    "A missing or an added phone is wrong.",
     "A 2-gram is two neighbouring phones. It is correct if both are, close if one is close and "
     "neither is wrong, and else has one wrong or two wrong. Metathesis counts those with two wrong "
     "that would be right or close if swapped.",

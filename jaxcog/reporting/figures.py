@@ -1,4 +1,4 @@
-"""These are the report's figures. Viridis and Okabe and Ito's colours suit colour-blind readers."""
+"""Draw the report's figures. Viridis and Okabe and Ito's colours suit colour-blind readers."""
 
 import base64
 import io
@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 
 from jaxcog.analysis.attention import Picture
 from jaxcog.data.corpus import Direction
+from jaxcog.predicting.run import Run
 from jaxcog.reporting.labels import place_labels
 from jaxcog.reporting.tables import METRIC_NAMES
-from jaxcog.runs.run import Run
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 MARKERS = "os^Dv<>PX*h"
@@ -45,9 +45,8 @@ def _panels(
 ) -> tuple[Figure, list[Any]]:
     columns, rows = min(count, across), -(-count // across)
     figure = Figure(figsize=(width * columns + 0.8, height * rows), layout="constrained")
-    return figure, [
-        figure.add_subplot(rows, columns, index + 1, **options) for index in range(count)
-    ]
+    axes = [figure.add_subplot(rows, columns, index + 1, **options) for index in range(count)]
+    return figure, axes
 
 
 def heatmaps(names: Sequence[str], runs: Sequence[Run], metric: str) -> Plot:
@@ -64,23 +63,19 @@ def heatmaps(names: Sequence[str], runs: Sequence[Run], metric: str) -> Plot:
         image = axis.imshow(grid, cmap=colours, vmin=0, vmax=top)
         axis.set(title=name, xlabel="target", ylabel="source")
         axis.set_xticks(
-            range(len(languages)), languages, rotation=90 * (max(map(len, languages)) > 4)
+            range(len(languages)), languages, rotation=90 if max(map(len, languages)) > 4 else 0
         )
         axis.set_yticks(range(len(languages)), languages)
         for i, j in np.argwhere(np.isfinite(grid)) if len(languages) <= LABELLED_LANGUAGES else ():
             pairs = len(run.corpus.pairs(Direction(languages[i], languages[j])))
-            text = (
-                f"{grid[i, j]:.{0 if metric == 'bleu' else 1}f}"
-                + "⁺" * (pairs > 1000)
-                + "⁻" * (pairs < 300)
-            )
+            mark = "⁺" if pairs > 1000 else "⁻" if pairs < 300 else ""
+            text = f"{grid[i, j]:.{0 if metric == 'bleu' else 1}f}{mark}"
             is_light = (grid[i, j] > top / 2) == (metric == "bleu")
             axis.text(
                 j, i, text, ha="center", va="center", size=8, color="black" if is_light else "white"
             )
-    figure.colorbar(
-        image, ax=axes, label=METRIC_NAMES[metric], shrink=0.6 if len(axes) <= 3 else 0.3
-    )
+    shrink = 0.6 if len(axes) <= 3 else 0.3
+    figure.colorbar(image, ax=axes, label=METRIC_NAMES[metric], shrink=shrink)
     return Plot(
         "heatmaps",
         f"Test {METRIC_NAMES[metric]}, the mean over seeds. ⁺ marks over 1,000 pairs, and ⁻ under "
@@ -99,9 +94,8 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
                 models[key].append((row.loss, getattr(row, f"dev_{metric}")))
         if models:
             longest = max(map(len, models.values()))
-            curves = np.ma.masked_invalid(
-                [curve + curve[-1:] * (longest - len(curve)) for curve in models.values()]
-            ).mean(0)
+            padded = [curve + curve[-1:] * (longest - len(curve)) for curve in models.values()]
+            curves = np.ma.masked_invalid(padded).mean(0)
             for axis, curve in zip(axes, curves.T):
                 style = {
                     "color": COLOURS[index % len(COLOURS)],
@@ -112,9 +106,8 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
                 )
     if not axes[0].lines:
         return None
-    for axis, label in zip(
-        axes, ("training loss per phone", f"dev {METRIC_NAMES[metric]} (greedy)")
-    ):
+    labels = "training loss per phone", f"dev {METRIC_NAMES[metric]} (greedy)"
+    for axis, label in zip(axes, labels):
         axis.set(xlabel="epoch", ylabel=label, xscale="log")
         axis.xaxis.set_major_formatter("{x:g}")
         axis.xaxis.set_minor_formatter(
@@ -148,7 +141,8 @@ def phone_space(points: Sequence[dict[str, Any]], name: str, by: str) -> Plot:
         for point in known:
             of_phone[point["phone"]].append(point[projection][:2])
         # One label for each phone, at its middle language: all of them would hide the points.
-        labelled.append({phone: sorted(own)[len(own) // 2] for phone, own in of_phone.items()})
+        middles = {phone: sorted(spots)[len(spots) // 2] for phone, spots in of_phone.items()}
+        labelled.append(middles)
     figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
     figure.set_layout_engine("none")
     for axis, labels in zip(axes, labelled):

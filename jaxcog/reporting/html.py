@@ -1,4 +1,4 @@
-"""This module renders a page as one HTML file that needs nothing else, not even a font."""
+"""Render a page as one HTML file that needs nothing else, not even a font."""
 
 import base64
 import io
@@ -37,9 +37,8 @@ def _font(text: str) -> str:
     """Return the glyphs that a text uses, so that IPA looks right whatever fonts a reader has."""
     logging.getLogger("fontTools").setLevel(logging.ERROR)
     options = subset.Options(flavor="woff", name_IDs=["*"])  # the names hold the font's licence
-    font = subset.load_font(
-        Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), options
-    )
+    file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+    font = subset.load_font(file, options)
     subsetter = subset.Subsetter(options)
     subsetter.populate(text="".join(set(text)), unicodes=range(32, 127))
     subsetter.subset(font)

@@ -1,4 +1,4 @@
-"""This module holds the linguist's page: correspondences, aligned sets, predictions and doubts."""
+"""Write the linguist's page: correspondences, aligned sets, predictions and doubts."""
 
 from pathlib import Path
 from typing import Any

@@ -1,6 +1,4 @@
-"""This module decides which files a report may replace: those that an earlier one wrote and nobody
-has edited since.
-"""
+"""Let a report replace only the files that an earlier one wrote, and that nobody has edited."""
 
 import hashlib
 import re
@@ -11,15 +9,6 @@ from jaxcog.exceptions import JaxcogError, some
 from jaxcog.files import atomic_write, check_output
 
 _STAMP = re.compile(rb"(?:<!--|%) Written by jaxcog: ([0-9a-f]{16})(?: -->)?\n")
-# How the reports of the first release, which have no stamp, begin.
-_UNSTAMPED_PAGE = re.compile(
-    rb"<!doctype html>.{100,140}<title>Cognate prediction: [^<]*</title>\n<style>\n@font-face ",
-    re.DOTALL,
-)
-_UNSTAMPED_TABLE = re.compile(
-    rb"\\begin\{table\}\n\\centering\n\\caption\{.*\}\n\\begin\{tabular\}\{lr*\}\n\\toprule\n"
-    rb"\{\}.*\n\\midrule\n(\{\}.*\n)*\\bottomrule\n\\end\{tabular\}\n\\end\{table\}\n?"
-)
 
 
 def write_stamped(path: Path, content: bytes) -> None:
@@ -44,13 +33,8 @@ def check_replaceable(paths: Iterable[Path], force: bool) -> None:
 
 def _is_own(path: Path) -> bool:
     content = path.read_bytes()
-    if stamp := _STAMP.search(content):
-        return stamp[1].decode() == _checksum(_STAMP.sub(b"", content))
-    if path.suffix == ".pdf":
-        table = path.with_name("scores.tex")
-        is_beside = table.is_file() and _UNSTAMPED_TABLE.fullmatch(table.read_bytes())
-        return bool(is_beside) and b"/Creator (Matplotlib" in content
-    return bool(_UNSTAMPED_PAGE.match(content) or _UNSTAMPED_TABLE.fullmatch(content))
+    stamp = _STAMP.search(content)
+    return stamp is not None and stamp[1].decode() == _checksum(_STAMP.sub(b"", content))
 
 
 def _checksum(content: bytes) -> str:

@@ -1,4 +1,4 @@
-"""This module holds the report: one HTML file that needs nothing else."""
+"""Write the report, as one HTML file that needs nothing else."""
 
 import io
 import warnings
@@ -17,13 +17,13 @@ from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import rng_for
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import check_output
+from jaxcog.predicting.run import Run
 from jaxcog.reporting import explanations, figures, tables
 from jaxcog.reporting.figures import Plot
 from jaxcog.reporting.html import check_page, render
 from jaxcog.reporting.ownership import check_replaceable, write_stamped
 from jaxcog.reporting.sample import sample
 from jaxcog.reporting.tables import Table
-from jaxcog.runs.run import Run
 
 SEEDS_ANALYSED = 5  # for errors and the sample of predictions
 ALWAYS_EXPORTED = ("scores.tex", "heatmaps.pdf")
@@ -105,7 +105,7 @@ def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
             "Most words have under four phones, too few for BLEU. Go by edit distance and accuracy."
         )
     curves = figures.learning_curves(names, runs, metric)
-    counted = f"What is seen in one word only is left out. Up to {SEEDS_ANALYSED} seeds count."
+    counted = f"Up to {SEEDS_ANALYSED} seeds count."
     errors = Section("Errors", [*explanations.ERRORS, counted], [])
     attention = Section("Attention", [], [])
     probes = {
@@ -114,7 +114,7 @@ def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
     for number, (name, run, of_run) in enumerate(zip(names, runs, answers), 1):
         by, analysed = f"{number}-{run.config.setup}", mistakes.analyse(of_run)
         errors.items.extend(
-            [tables.error_shares(name, analysed, by, True), tables.confusions(name, analysed, by)]
+            [*tables.error_shares(name, analysed, by, True), tables.confusions(name, analysed, by)]
         )
         if drawn := pictures(run, _examples(of_run)):
             attention.items.append(figures.attention(drawn, name, by))
@@ -139,11 +139,10 @@ def _comparisons(runs: Sequence[Run]) -> tuple[Section, Section]:
         found = compare(runs)
     except JaxcogError as error:
         return summary, versus._replace(notes=[str(error)])
-    summary.notes.extend([explanations.verdict(found), explanations.COMPARISON])
+    summary.notes.extend([explanations.verdict(found), *found.cautions, explanations.COMPARISON])
     summary.items.extend(tables.intervals(found, other) for other in found.ranking[1:])
-    versus.items.extend(
-        [tables.win_rates(found), tables.significance(found), tables.by_direction(found)]
-    )
+    kinds = tables.win_rates, tables.significance, tables.by_direction
+    versus.items.extend(kind(found) for kind in kinds)
     return summary, versus
 
 

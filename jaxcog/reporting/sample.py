@@ -1,4 +1,4 @@
-"""This module chooses the predictions that the report lists."""
+"""Choose the predictions that the report lists."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,10 +6,10 @@ from typing import Any
 
 from jaxcog.analysis.answers import Answer
 from jaxcog.data.corpus import Corpus, Direction
-from jaxcog.data.formats.sheet import read_sheet
-from jaxcog.data.read import ROMANCE9
 from jaxcog.data.splits import rng_for
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
+from jaxcog.reading.formats.sheet import read_sheet
+from jaxcog.reading.read import ROMANCE9
 
 SAMPLE_CHARACTERS = 4_000_000
 
@@ -36,9 +36,8 @@ def sample(runs: Sequence[Run], answers: Sequence[Sequence[Answer]]) -> tuple[li
     is_kept = cache(lambda name: share >= 1 or rng_for("sample", name).random() < share)
     rows = [words[key] for key in sorted(words) if is_kept(key[-1])]
     shown = sum(answer is not None for row in rows for answer in row[-1])
-    total = sum(
-        s.n for run in runs for s in run.scores if s.split == "test" and s.source != s.target
-    )
+    tests = (score for run in runs for score in run.scores if score.split == "test")
+    total = sum(score.n for score in tests if score.source != score.target)
     if shown == total:
         return rows, f"All {total:,} best predictions for test words."
     return rows, (

@@ -1,12 +1,10 @@
-"""This module holds sound correspondences and reasons as text for a terminal."""
+"""Show sound correspondences and reasons as text for a terminal."""
 
-from collections.abc import Sequence
 from itertools import zip_longest
 from textwrap import indent
 
-from rich.cells import cell_len
-
 from jaxcog.comparative.rows import EVIDENCE, Correspondence, Reason, Rules
+from jaxcog.reporting.terminal import aligned
 
 SIGNS = (
     "_ is the sound's place, # the word's edge, V a vowel, C a consonant, and ∅ no sound. A rule "
@@ -16,7 +14,7 @@ SHOWN = 3  # examples, and exceptions
 
 
 def change(rule: Correspondence) -> str:
-    return rule["to"] + f" / {rule['context']}" * bool(rule["context"])
+    return f"{rule['to']} / {rule['context']}" if rule["context"] else rule["to"]
 
 
 def by_sound(rules: Rules) -> dict[str, list[list[Correspondence]]]:
@@ -34,7 +32,7 @@ def of_one_language(rules: Rules) -> str:
         counts = f"{rule['count']} of {rule['total']}, {rule['share']:.0%}"
         lines.append(f"{rule['from']} > {change(rule)}  ({counts})")
         for label, words in (("as in", rule["examples"]), ("but", rule["exceptions"])):
-            lines += [f"    {label} {'; '.join(words[:SHOWN])}"] * bool(words)
+            lines += [f"    {label} {'; '.join(words[:SHOWN])}"] if words else []
     return "\n".join(lines) if rules else "Too few cognates: no correspondence recurs."
 
 
@@ -45,7 +43,7 @@ def of_all(rules: Rules) -> str:
     for sound, row in by_sound(rules).items():
         cells = ([f"{change(r)} ({r['count']}/{r['total']})" for r in cell] for cell in row)
         rows += map(list, zip_longest([sound], *cells, fillvalue=""))
-    return f"{_columns(rows)}\n\n{SIGNS} For examples and exceptions, add --to LANGUAGE."
+    return f"{aligned(rows, 'left')}\n\n{SIGNS} For examples and exceptions, add --to LANGUAGE."
 
 
 def of_patterns(rules: Rules) -> str:
@@ -58,20 +56,9 @@ def of_patterns(rules: Rules) -> str:
         ]
         for row in rules.patterns
     ]
-    return _columns([["times", *languages, "as in sets"], *rows])
+    return aligned([["times", *languages, "as in sets"], *rows], "left")
 
 
 def reason_as_text(reason: Reason) -> str:
-    rows = _columns([[name, *row] for name, row in reason.aligned.items()])
+    rows = aligned([[name, *row] for name, row in reason.aligned.items()], "left")
     return indent("\n".join([rows, *reason.lines(), EVIDENCE]), "    ")
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> str:
-    """Line cells up on the left. A diacritic takes no room."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows)]
-    return "\n".join(
-        "".join(
-            cell + " " * (width + 2 - cell_len(cell)) for cell, width in zip(row, widths)
-        ).rstrip()
-        for row in rows
-    )

@@ -1,13 +1,15 @@
-"""These are results as tables of text, for a terminal, the page or LaTeX."""
+"""Turn results into tables of text, for a terminal, the page or LaTeX."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from jaxcog.analysis.rows import Comparison, Difference, Mistakes, Probed
-from jaxcog.metrics.summary import mean_and_sd, seed_means
-from jaxcog.runs.run import Run
+from jaxcog.data.corpus import Direction
+from jaxcog.metrics.summary import mean_and_sd, mean_score, seed_means
+from jaxcog.predicting.run import Run
+from jaxcog.results import Score
 
 METRIC_NAMES = {"bleu": "BLEU", "edit_distance": "edit distance"}
 LEVEL = 0.05
@@ -18,6 +20,17 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
 }
+_TABLE = r"""\begin{table}
+\centering
+\caption{%s}
+\begin{tabular}{%s}
+\toprule
+%s
+\midrule
+%s\bottomrule
+\end{tabular}
+\end{table}
+"""
 
 
 class Table(NamedTuple):
@@ -39,59 +52,25 @@ class Table(NamedTuple):
         # The braces keep a row that starts with [ or * from being read as part of the \\ before it.
         header, *body = ("{}" + " & ".join(map(escaped, row)) + r" \\" for row in self.rows)
         columns = "l" + "r" * (len(self.rows[0]) - 1)
-        lines = [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{escaped(self.caption)}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+        return _TABLE % (escaped(self.caption), columns, header, "".join(f"{r}\n" for r in body))
 
 
 def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
-    metrics = {"bleu": 1, "bleu_nbest": 1, "accuracy": 1, "accuracy_nbest": 1, "edit_distance": 2}
-    rows = [
-        [
-            "system",
-            "split",
-            "seeds",
-            "BLEU",
-            "n-best BLEU",
-            "accuracy",
-            "n-best accuracy",
-            "edit distance",
-            "test words",
-        ]
-    ]
+    labels = "BLEU", "n-best BLEU", "accuracy", "n-best accuracy", "edit distance"
+    rows = [["system", "split", "seeds", *labels, "test words"]]
     for name, run in zip(names, runs):
-        means = [list(seed_means(run.scores, "test", metric).values()) for metric in metrics]
-        cells = [
-            mean_and_sd(values, digits) if values else "n/a"
-            for values, digits in zip(means, metrics.values())
-        ]
-        rows.append(
-            [
-                name,
-                ("given" if run.corpus.has_split else run.config.split)
-                + f", {run.config.folds} folds" * bool(run.config.folds),
-                str(len(means[0])),
-                *cells,
-                f"{sum(s.n for s in run.scores if s.split == 'test' and s.source != s.target):,}",
-            ]
-        )
-    return Table(
-        "scores",
-        "Test scores: the mean over directions between two languages, ± sd over seeds. The "
-        "words are those of all seeds and directions.",
-        rows,
+        split = "given" if run.corpus.has_split else run.config.split
+        split += f", {run.config.folds} folds" if run.config.folds else ""
+        seeds = len(seed_means(run.scores, "test", "bleu"))
+        cells = [mean_score(run.scores, "test", metric) for metric in Score._fields[-len(labels) :]]
+        words = sum(s.n for s in run.scores if s.split == "test" and s.source != s.target)
+        rows.append([name, split, str(seeds), *cells, f"{words:,}"])
+    caption = (
+        "Test scores: the mean over directions between two languages, ± sd over seeds. The words "
+        "are those of all seeds and directions."
     )
+    cautions = (f"{name}: {text}" for name, run in zip(names, runs) for text in run.cautions())
+    return Table("scores", " ".join([caption, *cautions]), rows)
 
 
 def win_rates(found: Comparison) -> Table:
@@ -100,12 +79,9 @@ def win_rates(found: Comparison) -> Table:
         cells = ["" if other == index else f"{rate:.0f}" for other, rate in enumerate(rates)]
         rows.append([name, f"{found.scores[index].mean():.2f}", *cells])
     size = f"{len(found.directions)} directions and {len(found.seeds)} seeds"
-    size += ", each with the test words of all its folds" * found.has_folds
-    return Table(
-        "win-rates",
-        f"Win rates: the % of directions where the row beats the column, over {size}.",
-        rows,
-    )
+    size += ", each with the test words of all its folds" if found.has_folds else ""
+    caption = f"Win rates: the % of directions where the row beats the column, over {size}."
+    return Table("win-rates", caption, rows)
 
 
 def interval(row: Difference) -> str:
@@ -116,19 +92,16 @@ def p_value(p: float, before_number: str = "", before_bound: str = "") -> str:
     return f"{before_bound}< 0.001" if p < 0.001 else f"{before_number}{p:.3f}"
 
 
+def _difference(row: Difference) -> list[str]:
+    return [f"{row.difference:+.2f}", interval(row), p_value(row.p)]
+
+
 def intervals(found: Comparison, other: str) -> Table:
     """Return the best system's lead over another, in each direction."""
     best = found.ranking[0]
     scores = [found.scores[found.systems.index(name)].tolist() for name in (best, other)]
     rows = [
-        [
-            row.direction,
-            f"{a:.2f}",
-            f"{b:.2f}",
-            f"{row.difference:+.2f}",
-            interval(row),
-            p_value(row.p),
-        ]
+        [row.direction, f"{a:.2f}", f"{b:.2f}", *_difference(row)]
         for row, a, b in zip(found.between(best, other), *scores)
     ]
     caption = (
@@ -145,22 +118,13 @@ def significance(found: Comparison) -> Table:
         (d.a, d.b, sign * d.difference > 0) for d in found if d.direction != "mean" and d.p <= LEVEL
     )
     rows = [["a", "b", "a − b", "95% interval", "p", "a wins", "b wins"]] + [
-        [
-            a,
-            b,
-            f"{gap:+.2f}",
-            f"{low:+.2f} to {high:+.2f}",
-            p_value(p),
-            str(wins[a, b, True]),
-            str(wins[a, b, False]),
-        ]
-        for a, b, direction, gap, low, high, p in found
-        if direction == "mean"
+        [d.a, d.b, *_difference(d), str(wins[d.a, d.b, True]), str(wins[d.a, d.b, False])]
+        for d in found
+        if d.direction == "mean"
     ]
     caption = (
         f"Mean differences in {METRIC_NAMES[found.metric]}, by a bootstrap over cognate sets. A "
-        "win is a "
-        f"direction with p ≤ {LEVEL} after Holm's correction."
+        f"win is a direction with p ≤ {LEVEL} after Holm's correction."
     )
     return Table("significance", caption, rows)
 
@@ -181,57 +145,47 @@ def by_direction(found: Comparison) -> Table:
     return Table("directions", caption, rows)
 
 
-def error_shares(name: str, found: Mistakes, by: str, with_counts: bool = False) -> Table:
+def error_shares(name: str, found: Mistakes, by: str, with_counts: bool = False) -> list[Table]:
+    """Return the shares among all aligned phones, and then among those that the paper counts."""
+    unit = "%, and counts" if with_counts else "%"
+    every = f"{name}: all aligned phones ({unit}), and the swaps among 2-grams with two wrong."
+    every += " The 2-grams with a gap are counted apart, as a share of all."
+    filtered = (
+        f"{name}: the same with the paper's filter, which leaves out what only one word has, and "
+        "2-grams with a gap. Use it only to compare with the paper."
+    )
+    rows = _error_rows(found.unigrams, found.bigrams, with_counts)
+    kept = _error_rows(found.filtered_unigrams, found.filtered_bigrams, with_counts)
+    kept = [row[:-1] for row in kept]  # the last column counts the gaps
+    return [Table(f"errors-{by}", every, rows), Table(f"errors-filtered-{by}", filtered, kept)]
+
+
+def _error_rows(
+    unigrams: Mapping[Direction, Counter[str]],
+    bigrams: Mapping[Direction, Counter[str]],
+    with_counts: bool,
+) -> list[list[str]]:
     from jaxcog.analysis.mistakes import BIGRAMS, UNIGRAMS
 
     def shares(counts: Counter[str], kinds: Sequence[str]) -> list[str]:
         total = sum(counts[kind] for kind in kinds)
-        return [
-            f"{100 * counts[kind] / total:.1f}" + f" ({counts[kind]:,})" * with_counts
-            if total
-            else ""
-            for kind in kinds
-        ]
+        cell = "{:.1f} ({:,})" if with_counts else "{:.1f}"
+        return [cell.format(100 * counts[k] / total, counts[k]) if total else "" for k in kinds]
 
     def row(label: str, unigrams: Counter[str], bigrams: Counter[str]) -> list[str]:
         swaps = f"{bigrams['metathesis']} of {bigrams['two wrong']}"
-        return [label, *shares(unigrams, UNIGRAMS), *shares(bigrams, BIGRAMS), swaps]
+        gaps = shares(bigrams, (*BIGRAMS, "with a gap"))[-1]
+        return [label, *shares(unigrams, UNIGRAMS), *shares(bigrams, BIGRAMS), swaps, gaps]
 
-    header = [
-        "direction",
-        *(f"1-gram {k}" for k in UNIGRAMS),
-        *(f"2-gram {k}" for k in BIGRAMS),
-        "metathesis",
-    ]
-    rows = [
-        header,
-        row("all", sum(found.unigrams.values(), Counter()), sum(found.bigrams.values(), Counter())),
-    ]
-    rows += [
-        row(str(direction), counts, found.bigrams[direction])
-        for direction, counts in found.unigrams.items()
-    ]
-    return Table(
-        f"errors-{by}",
-        f"{name}: aligned phones (%{', and counts' * with_counts}), and the swaps among "
-        "2-grams with two wrong.",
-        rows,
-    )
+    header = ["direction", *(f"1-gram {kind}" for kind in UNIGRAMS)]
+    header += [*(f"2-gram {kind}" for kind in BIGRAMS), "metathesis", "2-grams with a gap"]
+    total = row("all", sum(unigrams.values(), Counter()), sum(bigrams.values(), Counter()))
+    return [header, total, *(row(str(d), counts, bigrams[d]) for d, counts in unigrams.items())]
 
 
 def confusions(name: str, found: Mistakes, by: str, most: int = 25) -> Table:
-    rows = [
-        [
-            "direction",
-            "gold",
-            "predicted",
-            "kind",
-            "times",
-            "example: input",
-            "gold form",
-            "prediction",
-        ]
-    ]
+    example = "example: input", "gold form", "prediction"
+    rows = [["direction", "gold", "predicted", "kind", "times", *example]]
     rows += [[f"{source}>{target}", *map(str, rest)] for source, target, *rest in found[:most]]
     return Table(f"confusions-{by}", f"{name}: the most frequent confusions. ∅ is no phone.", rows)
 

@@ -1,8 +1,14 @@
-"""This module holds tables for the terminal, and scores as a grid of sources by targets."""
+"""Print tables in a terminal, and scores as a grid of sources by targets."""
 
+import io
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+
+import rich.table
+from rich.console import Console, JustifyMethod
+from rich.text import Text
 
 from jaxcog.config import Config, differences, names_in
 from jaxcog.data.corpus import Direction
@@ -10,22 +16,29 @@ from jaxcog.data.scaling import linked_sets
 from jaxcog.data.selection import scored_directions, selecting_metric
 from jaxcog.data.settings import ReadingSettings, SplitSettings
 from jaxcog.engine.hardware.settings import SpeedSettings
-from jaxcog.exceptions import some, warn
-from jaxcog.metrics.rows import Score
-from jaxcog.metrics.summary import FEW_WORDS, mean_and_sd, seed_means
+from jaxcog.exceptions import some
+from jaxcog.metrics.summary import FEW_WORDS, mean_and_sd, mean_score
+from jaxcog.predicting.run import Run
 from jaxcog.reporting.tables import Table
-from jaxcog.runs.run import Run
+from jaxcog.results import Score
 
 WIDEST = 12  # targets side by side
 FEW_SETS = 1000
+_KEPT_SPACE = "\N{BRAILLE PATTERN BLANK}"  # Rich would trim a space that stands in for a mark
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in rows
-    )
+def aligned(rows: Sequence[Sequence[str]], justify: JustifyMethod = "right") -> str:
+    """Line up a table's columns. The first is on the left, and a diacritic takes no room."""
+    grid = rich.table.Table.grid(padding=(0, 2))
+    for index in range(len(rows[0])):
+        grid.add_column(justify=justify if index else "left", no_wrap=True)
+    for row in rows:
+        grid.add_row(*(Text(re.sub(" $", _KEPT_SPACE, cell)) for cell in row))
+    text = io.StringIO()
+    console = Console(width=10**6, file=text, color_system=None, force_jupyter=False)
+    console.print(grid)
+    lines = text.getvalue().replace(_KEPT_SPACE, " ").splitlines()
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def as_text(*tables: Table) -> str:
@@ -33,20 +46,21 @@ def as_text(*tables: Table) -> str:
 
 
 def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -> str:
-    """Return the test scores by source and target, and warn of the seeds that diverged."""
+    """Return the test scores by source and target, with any cautions below."""
     given = [Direction(row.source, row.target) for row in scores] if is_other_data else []
     directions = given or scored_directions(run.corpus, run.config)
-    for seed, models in run.manifest.get("diverged", {}).items():
-        warn(
-            f"Seed {seed} diverged ({some(models, 3)}). It keeps its best epoch before that, and "
-            "has no scores if there was none. Try a lower learning_rate."
-        )
+    cautions = run.divergences() if is_other_data else run.cautions()
     cells = defaultdict(list)
     for row in scores:
         if row.split == "test":
             cells[Direction(row.source, row.target)].append(row)
     if not cells:
-        return "No test scores: too few pairs to hold any out, or no model learnt."
+        cause = "the run that it starts from has trained on them" if run.config.init else "too few"
+        return (
+            "\n".join(cautions)
+            if run.diverged
+            else f"No test scores. No pair is held out: {cause}."
+        )
     is_short = selecting_metric(run.corpus, run.config.replace(select="auto")) != "bleu"
     metric, name, digits = (
         ("edit_distance", "edit distance", 2) if is_short else ("bleu", "BLEU", 1)
@@ -56,20 +70,18 @@ def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -
         if not (rows := cells.get(direction)):
             return "n/a " if direction in directions else ""
         is_few = statistics.fmean(row.n for row in rows) < FEW_WORDS
-        return (
-            mean_and_sd([getattr(row, metric) for row in rows], digits).replace(" ", "")
-            + " *"[is_few]
-        )
+        figure = mean_and_sd([getattr(row, metric) for row in rows], digits).replace(" ", "")
+        return figure + ("*" if is_few else " ")
 
     sources, targets = (
         [n for n in run.corpus.languages if n in ends] for ends in map(set, zip(*directions))
     )
     seeds = len({row.seed for row in scores})
-    lines = [
-        f"Test {name} of {run.config.setup}, "
-        + (f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed")
-        + f", on the words of all {run.config.folds} folds" * bool(run.config.folds and not given)
-    ]
+    title = f"Test {name} of {run.config.setup}, "
+    title += f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed"
+    if run.config.folds and not given:
+        title += f", on the words of all {run.config.folds} folds"
+    lines = [title]
     for first in range(0, len(targets), WIDEST):
         shown = targets[first : first + WIDEST]
         body = [
@@ -79,25 +91,19 @@ def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -
     if any(cell(direction).endswith("*") for direction in cells):
         lines.append(f"* fewer than {FEW_WORDS} test words")
     if missing := [direction for direction in directions if direction not in cells]:
-        lines.append(f"n/a: too few pairs for a test set, so not scored: {some(missing)}")
+        cause = "diverged, or too few pairs" if run.diverged else "too few pairs"
+        lines.append(f"n/a: {cause} for a test set, so not scored: {some(missing)}")
     if is_short:
         lines.append("Most words have under four phones, which is too short for BLEU.")
-    means = [
-        f"{label} {mean_and_sd(list(seed_means(scores, 'test', key).values()), places)}"
-        for label, key, places in (
-            ("BLEU", "bleu", 1),
-            ("accuracy", "accuracy", 1),
-            ("edit distance", "edit_distance", 2),
-        )
-    ]
-    return "\n".join([*lines, f"Mean off the diagonal: {', '.join(means)}"])
+    labels = {"bleu": "BLEU", "accuracy": "accuracy", "edit_distance": "edit distance"}
+    means = [f"{label} {mean_score(scores, 'test', key)}" for key, label in labels.items()]
+    return "\n".join([*lines, f"Mean off the diagonal: {', '.join(means)}", *cautions])
 
 
 def advice(run: Run) -> str:
     """Say so if the default model was given a list that is too small for it."""
-    chosen = differences(
-        Config(), run.config, names_in(ReadingSettings, SplitSettings, SpeedSettings)
-    )
+    ignored = names_in(ReadingSettings, SplitSettings, SpeedSettings)
+    chosen = differences(Config(), run.config, ignored)
     if chosen or (sets := linked_sets(run.corpus)) >= FEW_SETS:
         return ""
     return (

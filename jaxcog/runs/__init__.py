@@ -1,1 +1,1 @@
-"""This package stores runs in their folders, and opens them again."""
+"""Store runs in their folders, and open them again."""

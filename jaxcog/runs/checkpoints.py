@@ -12,21 +12,19 @@ from pathlib import Path
 
 import jax
 
-from jaxcog.config import Config
 from jaxcog.engine.hardware.devices import any_host, is_first_host, wait_for_hosts
-from jaxcog.engine.train.snapshot import Snapshot, count_replicas, of_replicas
-from jaxcog.exceptions import JaxcogError, warn
+from jaxcog.engine.train.snapshot import Snapshot, of_replicas
+from jaxcog.exceptions import warn
 from jaxcog.files import atomic_write, partial_of, sync
+from jaxcog.runs import migrate
 from jaxcog.runs.arrays import load_arrays, save_arrays
 from jaxcog.runs.folder import Damaged, read_json, write_json
 
 
 class Checkpoints:
-    def __init__(self, root: Path, members: list[str], source: bytes | None = None) -> None:
-        """`source` is the file of a user's own architecture."""
-        self.root, self.members, self.source = root, members, source
+    def __init__(self, root: Path, members: list[str]) -> None:
+        self.root, self.members = root, members
         self.path = root / hashlib.sha256(json.dumps(members).encode()).hexdigest()[:12]
-        self._last: tuple[int, Snapshot] | None = None
 
     @classmethod
     def latest_in(cls, root: Path) -> dict[str, "Checkpoints"]:
@@ -58,12 +56,11 @@ class Checkpoints:
         with contextlib.suppress(OSError):
             root.rmdir()
 
-    def last_state(self, config: Config) -> Snapshot | None:
+    def last_state(self, members: int, terms: tuple[str, ...]) -> Snapshot | None:
         """Return these jobs' saved state, which may lie in the checkpoint of a larger cohort."""
         if not (latest := self.latest_in(self.root).get(self.members[0])):
             return None
-        check_unedited(latest.path / "architecture.py", self.source, config.architecture)
-        return latest._load(self.members, config.replicas_per_seed)
+        return latest._load(self.members, members, terms)
 
     def remove(self) -> None:
         if self.path.exists():
@@ -75,15 +72,15 @@ class Checkpoints:
     def _saved(self) -> list[Path]:
         return sorted(self.path.glob("step-*"))
 
-    def _load(self, names: list[str], members: int) -> Snapshot:
+    def _load(self, names: list[str], members: int, terms: tuple[str, ...] = ()) -> Snapshot:
         folder = self._saved()[-1]
-        parts = [load_arrays(path) for path in sorted(folder.glob("state*"))]
+        files = sorted(folder.glob("state*"))
+        parts = [migrate.checkpoint_part(load_arrays(path), terms) for path in files]
         jobs = map(self.members.index, names)
-        if count_replicas(parts) != len(self.members) * members:
+        if sum(len(part["replicas"]) for part in parts) != len(self.members) * members:
             raise Damaged(folder, "a host's part is not there")
-        return of_replicas(
-            parts, [job * members + member for job in jobs for member in range(members)]
-        )
+        places = [job * members + member for job in jobs for member in range(members)]
+        return of_replicas(parts, places)
 
     def save(self, steps: int, arrays: Snapshot) -> None:
         older, path = self._saved(), self.path / f"step-{steps:012}"
@@ -91,9 +88,6 @@ class Checkpoints:
             return
         with contextlib.ExitStack() as stack:
             if is_first_host():
-                if self.source:
-                    with atomic_write(self.path / "architecture.py") as partial:
-                        partial.write_bytes(self.source)
                 write_json(self.path / "cohort.json", self.members)
                 stack.enter_context(atomic_write(path)).mkdir()
             wait_for_hosts()
@@ -103,12 +97,3 @@ class Checkpoints:
             wait_for_hosts()
         for path in older if is_first_host() else ():
             shutil.rmtree(path)
-
-
-def check_unedited(copy: Path, source: bytes | None, architecture: str) -> None:
-    """Raise if a run has a copy of its architecture's file, and the file is no longer the same."""
-    if copy.exists() and copy.read_bytes() != source:
-        raise JaxcogError(
-            f"{architecture} has changed since the run was trained. Put back {copy}, or train a "
-            "new run."
-        )

@@ -1,12 +1,9 @@
-"""This module holds the run folder.
-
-What is written appears whole or not at all, so a job may die at any time.
-"""
+"""Read and write a run folder. A file appears whole or not at all, so a job may die at any time."""
 
 import contextlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -17,10 +14,8 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import write_text
+from jaxcog.runs import migrate
 
-FORMAT = 1
-# A run records which rules read its data. Those of version 1 took more of a cell for phones.
-READER_VERSION = 2
 LOCK = ".lock"
 
 
@@ -39,7 +34,7 @@ class Damaged(JaxcogError):
             return f"{self.fault} Remove it, or run that probe again."
         if run is None or self.path.name == "run.json":
             return f"{self.fault} Restore it from a copy, or train again."
-        data = " DATA" * (self.path.name == "corpus.json")
+        data = " DATA" if self.path.name == "corpus.json" else ""
         return f"{self.fault} To make it again: jaxcog train{data} --out {run} --resume"
 
 
@@ -104,20 +99,15 @@ class RunFolder:
     def manifest(self) -> dict[str, Any]:
         if not self.exists():
             raise JaxcogError(f"{self.path} is not a run: it has no run.json.")
-        manifest = read_json(self.path / "run.json", "format_version", "config", "data")
-        if manifest["format_version"] != FORMAT:
-            raise JaxcogError(
-                f"{self.path} has format version {manifest['format_version']}, and this jaxcog "
-                f"reads version {FORMAT}. Upgrade jaxcog."
-            )
-        return manifest
+        stored = read_json(self.path / "run.json", "format_version", "config", "data")
+        return migrate.manifest(stored, self.path)
 
     def config(self) -> Config:
         return Config().replace(**self.manifest()["config"])
 
-    def schedule_version(self) -> int:
-        """Return the version of the order in which the run's seeds take their blocks."""
-        return self.manifest().get("schedule_version", 1)
+    def has_finished(self, seeds: Iterable[int]) -> bool:
+        is_finished = self.exists() and self.manifest()["finished"]
+        return is_finished and set(seeds) <= set(self.config().seeds)
 
     def corpus(self) -> Corpus:
         with reading(path := self.path / "corpus.json"):
@@ -132,12 +122,11 @@ class RunFolder:
         """Create the run, or note that it has more seeds to train."""
         data = {
             "name": name,
-            "reader_version": READER_VERSION,
             "fingerprint": corpus.fingerprint,
             "languages": corpus.languages,
             "notation": corpus.notation,
         }
-        new = {"format_version": FORMAT, "schedule_version": schedule_version, "data": data}
+        new = {"format_version": migrate.FORMAT, "schedule_version": schedule_version, "data": data}
         before = self.manifest() if self.exists() else new
         write_json(self.path / "run.json", before | {"config": config.to_dict(), "finished": False})
         if not self.has_corpus():
@@ -146,6 +135,12 @@ class RunFolder:
     def seed(self, seed: int) -> Path:
         """Return where a seed lies once it is trained and scored."""
         return self.path / "seeds" / str(seed)
+
+
+def read_record(seed: Path) -> dict[str, Any]:
+    """Return what a stored seed says of its own training."""
+    stored = read_json(seed / "seed.json", "timing", "diverged", "device", "versions")
+    return migrate.seed_record(stored)
 
 
 def fold_in(seed: Path, folds: int, fold: int) -> Path:

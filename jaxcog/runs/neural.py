@@ -13,6 +13,7 @@ from jaxcog.engine.train.transfer import StoredModel
 from jaxcog.exceptions import JaxcogError
 from jaxcog.models.registry import architecture, source_of
 from jaxcog.models.settings import ARCHITECTURES
+from jaxcog.runs import migrate
 from jaxcog.runs.arrays import load_arrays, save_arrays
 from jaxcog.runs.folder import read_json, reading, write_json
 
@@ -47,7 +48,8 @@ def read_model(config: Config, folder: Path) -> StoredModel:
     vocabularies = {language: read[name] for language, name in files.items()}
     lexicon = Lexicon(vocabularies, description["inventories"], description["vocabulary_size"])
     directions = [Direction(*direction) for direction in description["directions"]]
-    return StoredModel(load_arrays(folder / "weights"), description["slots"], lexicon, directions)
+    arrays = migrate.weights(load_arrays(folder / "weights"), config.architecture)
+    return StoredModel(arrays, description["slots"], lexicon, directions)
 
 
 def save_neural(predictor: NeuralPredictor, index: int, folder: Path) -> None:

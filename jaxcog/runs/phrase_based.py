@@ -1,21 +1,21 @@
 """A seed's SMT systems are stored as a compressed file for each direction."""
 
 import gzip
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.runs.folder import read_json, reading, write_json
-from jaxcog.smt.predictor import PhrasePredictor
+from jaxcog.smt.predictor import PhrasePredictor, Stored
 
 
 def load_phrase_based(config: Config, folders: Sequence[Path]) -> PhrasePredictor:
     descriptions = [read_json(f / "model.json", "directions", "inventories") for f in folders]
-    systems: list[dict[Direction, Callable[[], bytes]]] = [
+    systems = [
         {
-            Direction(*direction): partial(system_in, folder / f"system-{index}.json.gz")
+            Direction(*direction): Stored(partial(system_in, folder / f"system-{index}.json.gz"))
             for index, direction in enumerate(description["directions"])
         }
         for folder, description in zip(folders, descriptions)
@@ -25,8 +25,9 @@ def load_phrase_based(config: Config, folders: Sequence[Path]) -> PhrasePredicto
 
 def save_phrase_based(predictor: PhrasePredictor, index: int, folder: Path) -> None:
     systems = predictor.systems[index]
-    for number, content in enumerate(systems.values()):
-        (folder / f"system-{number}.json.gz").write_bytes(content())
+    for number, system in enumerate(systems.values()):
+        assert isinstance(system, Stored)
+        (folder / f"system-{number}.json.gz").write_bytes(system.read())
     description = {"directions": list(systems), "inventories": predictor.inventories[index]}
     write_json(folder / "model.json", description)
 

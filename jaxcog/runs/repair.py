@@ -8,21 +8,31 @@ import sentencepiece
 
 from jaxcog.exceptions import warn
 from jaxcog.runs.arrays import load_arrays
-from jaxcog.runs.folder import Damaged, RunFolder, fold_in, read_json, reading, write_json
+from jaxcog.runs.folder import (
+    Damaged,
+    RunFolder,
+    fold_in,
+    read_json,
+    read_record,
+    reading,
+    write_json,
+)
 from jaxcog.runs.phrase_based import system_in
 from jaxcog.runs.tables import TABLES, HeldOut, check_table
 
 
 def check_seed(folder: Path) -> None:
     """Raise `Damaged` unless every part of a stored seed can be read. This runs no user's code."""
-    record = read_json(folder / "seed.json", "timing", "diverged", "device", "versions")
-    lines, folds = record.get("table_lines", {}), record.get("folds", 0)
+    record = read_record(folder)
+    lines, folds = record["table_lines"], record["folds"]
     for name, kind in TABLES.items():
         check_table(folder / name, kind, lines.get(name, 0))
     for fold in (fold_in(folder, folds, number) for number in range(folds or 1)):
         split = fold / "split.tsv"
         check_table(split, HeldOut, lines.get(split.relative_to(folder).as_posix(), 0))
         _check_models(fold)
+        if (inherited := fold / "inherited.json").exists():
+            read_json(inherited, "words", "pairs")
 
 
 def _check_models(folder: Path) -> None:
@@ -52,7 +62,7 @@ def repair(folder: RunFolder) -> None:
                 warn(f"{error.fault} Seed {seed} is trained again.{_set_aside(folder, seed)}")
     try:
         for name, kind in TABLES.items() if is_finished else ():
-            parts = [folder.seed(seed) / name for seed in folder.config().seeds] * (not faults)
+            parts = [folder.seed(seed) / name for seed in folder.config().seeds if not faults]
             rows = sum(part.read_bytes().count(b"\n") - 1 for part in parts)
             check_table(folder.path / name, kind, 1 + rows)
         if is_finished:

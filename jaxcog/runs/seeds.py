@@ -1,63 +1,56 @@
 """The unit of work is one seed of one run. This is what it leaves in the run's folder."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from jaxcog.config import Config
-from jaxcog.data import espeak
 from jaxcog.data.corpus import PARTS
+from jaxcog.data.overlap import trained_pairs
+from jaxcog.data.splits import Split
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.hardware.platform import device, is_deterministic, kernels_for, matmul_precision
-from jaxcog.files import atomic_write
-from jaxcog.kernels.library import REFERENCE
-from jaxcog.metrics.fitted import Fitted
-from jaxcog.metrics.heldout import Results, pooled
-from jaxcog.metrics.rows import Epoch, Predicted, Score, with_columns
-from jaxcog.runs.folder import RunFolder, fold_in, read_json, write_json
+from jaxcog.files import atomic_write, write_text
+from jaxcog.reading import espeak
+from jaxcog.results import Epoch, Fitted, Predicted, Score, with_columns
+from jaxcog.runs.folder import RunFolder, fold_in, read_record, write_json
 from jaxcog.runs.neural import save_neural
 from jaxcog.runs.phrase_based import save_phrase_based
 from jaxcog.runs.tables import TABLES, HeldOut, join_tables, write_table
 
 
-class Job(NamedTuple):
-    folder: RunFolder
-    config: Config
-    seed: int
-    name: str  # unique among the jobs that share a checkpoint folder
-
-    @property
-    def is_done(self) -> bool:
-        return self.folder.seed(self.seed).exists()
-
-
 def store_seed(
-    job: Job, fitted: Fitted, folds: range, results: Sequence[Results], timing: dict[str, float]
+    path: Path,
+    config: Config,
+    fitted: Fitted,
+    folds: range,
+    scores: Sequence[Score],
+    predictions: Sequence[Iterable[tuple]],
+    timing: dict[str, float],
 ) -> None:
-    """Store a seed, whose `folds` are those places in `fitted` and in `results`."""
-    config, own = job.config, [results[index] for index in folds]
-    with atomic_write(job.folder.seed(job.seed)) as folder:
+    """Store a seed, whose `folds` are those places in `fitted`, with each fold's predictions."""
+    with atomic_write(path) as folder:
         for fold, index in enumerate(folds):
-            _store_fold(fold_in(folder, config.folds, fold), fitted, index)
+            _store_fold(fold_in(folder, config.folds, fold), fitted, index, config)
         history = [row for index in folds for row in fitted.histories[index]]
         write_table(folder / "history.tsv", type(history[0]) if history else Epoch, history)
-        write_table(folder / "scores.tsv", Score, pooled(own).scores(config.setup))
+        write_table(folder / "scores.tsv", Score, scores)
         if config.folds:
-            rows = ((*row, fold) for fold, one in enumerate(own) for row in one.predictions())
+            rows = ((*row, fold) for fold, of_fold in enumerate(predictions) for row in of_fold)
             write_table(folder / "predictions.tsv", with_columns(Predicted, "fold"), rows)
         else:
-            write_table(folder / "predictions.tsv", Predicted, own[0].predictions())
+            write_table(folder / "predictions.tsv", Predicted, predictions[0])
         record = {
             "timing": timing | {"examples": sum(fitted.examples[index] for index in folds)},
             "diverged": list(dict.fromkeys(name for i in folds for name in fitted.diverged[i])),
             "folds": config.folds,
             "device": device(),
-            "kernels": kernels_for(job.config),
-            "deterministic": is_deterministic(job.config),
-            "matmul_precision": matmul_precision(job.config),
-            "versions": _versions(job.config),
+            "kernels": kernels_for(config),
+            "deterministic": is_deterministic(config),
+            "matmul_precision": matmul_precision(config),
+            "versions": _versions(config),
             "table_lines": {
                 table.relative_to(folder).as_posix(): table.read_bytes().count(b"\n")
                 for table in folder.rglob("*.tsv")
@@ -66,7 +59,7 @@ def store_seed(
         write_json(folder / "seed.json", record)
 
 
-def _store_fold(folder: Path, fitted: Fitted, index: int) -> None:
+def _store_fold(folder: Path, fitted: Fitted, index: int, config: Config) -> None:
     folder.mkdir(parents=True)
     if isinstance(fitted.predictor, NeuralPredictor):
         save_neural(fitted.predictor, index, folder)
@@ -80,6 +73,9 @@ def _store_fold(folder: Path, fitted: Fitted, index: int) -> None:
         for pair in split.pairs(direction, part).tolist()
     )
     write_table(folder / "split.tsv", HeldOut, held_out)
+    if config.init:
+        own = trained_pairs(Split(split.corpus, split.parts), config)
+        write_text(folder / "inherited.json", split.inherited.without(own).to_json())
 
 
 def finish_run(folder: RunFolder) -> None:
@@ -87,19 +83,15 @@ def finish_run(folder: RunFolder) -> None:
     seeds = folder.config().seeds
     for name, kind in TABLES.items():
         join_tables(folder.path / name, kind, [folder.seed(seed) / name for seed in seeds])
-    records = [read_json(folder.seed(seed) / "seed.json") for seed in seeds]
+    records = [read_record(folder.seed(seed)) for seed in seeds]
     summary: dict[str, Any] = {
         "finished": True,
         "versions": records[-1]["versions"],
         "device": records[-1]["device"],
-        # A run may have been resumed on another machine, or begun before there were kernels.
-        "kernels": ", ".join(dict.fromkeys(r.get("kernels", REFERENCE) for r in records)),
-        "deterministic": all(r.get("deterministic", _is_cpu(r)) for r in records),
-        "matmul_precision": ", ".join(
-            dict.fromkeys(
-                r.get("matmul_precision", "float32" if _is_cpu(r) else "unknown") for r in records
-            )
-        ),
+        # A run may have been resumed on another machine.
+        "kernels": ", ".join(dict.fromkeys(record["kernels"] for record in records)),
+        "deterministic": all(record["deterministic"] for record in records),
+        "matmul_precision": ", ".join(dict.fromkeys(r["matmul_precision"] for r in records)),
         "timing": {
             key: round(sum(r["timing"][key] for r in records), 3) for key in records[0]["timing"]
         },
@@ -108,10 +100,6 @@ def finish_run(folder: RunFolder) -> None:
         },
     }
     write_json(folder.path / "run.json", folder.manifest() | summary)
-
-
-def _is_cpu(record: dict[str, Any]) -> bool:
-    return record["device"].endswith("cpu")
 
 
 def _versions(config: Config) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""This module opens a run folder: its settings, its tables, its splits and its systems."""
+"""Open a run folder: its settings, its tables, its splits and its models."""
 
 import os
 from functools import cached_property
@@ -7,23 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from jaxcog.config import DECODING, Config
+from jaxcog.config import DECODING, Config, differences
 from jaxcog.data.corpus import PARTS, Corpus
 from jaxcog.data.names import spelt_as_in
+from jaxcog.data.overlap import trained_pairs
 from jaxcog.data.predictions import Predictor
 from jaxcog.data.selection import trained_corpus
 from jaxcog.data.splits import Split
+from jaxcog.data.word_pairs import NO_PAIRS, WordPairs
 from jaxcog.exceptions import JaxcogError, some, unknown, warn
-from jaxcog.metrics.rows import Epoch, Predicted, Score, SplitPair
-from jaxcog.metrics.summary import mean_and_sd, seed_means
 from jaxcog.models.settings import ARCHITECTURES
-from jaxcog.notebook import html_table
-from jaxcog.runs.folder import RunFolder, fold_in
+from jaxcog.results import Epoch, Predicted, Score, SplitPair
+from jaxcog.runs import migrate
+from jaxcog.runs.folder import RunFolder, fold_in, reading
+from jaxcog.runs.phrase_based import load_phrase_based
 from jaxcog.runs.tables import HeldOut, read_table, widest
 
 
 class StoredRun:
-    """`StoredRun` is all of `Run` but the questions to its models."""
+    """This reads what a run folder stores. `Run` adds the questions to its models."""
 
     def __init__(
         self,
@@ -34,22 +36,20 @@ class StoredRun:
         **decoding: Any,
     ) -> None:
         self.path, self._is_trusted = Path(path), trust or architecture is not None
-        for name in decoding:
-            if name not in DECODING:
-                raise unknown("decoding setting", name, DECODING)
         self.folder = RunFolder(self.path)
-        self.manifest = self.folder.manifest()
-        self.config: Config = self.folder.config().replace(**decoding)
+        self.manifest, stored = self.folder.manifest(), self.folder.config()
+        if wrong := decoding.keys() - set(DECODING):
+            raise unknown("decoding setting", min(wrong), DECODING)
+        self.config: Config = stored.replace(**decoding)
+        for name in differences(stored, self.config):
+            if condition := self.config.unmet_condition(name):
+                raise JaxcogError(f"The setting {name} is read only {condition}. Leave it out.")
         if architecture is not None:
             self.config = self.config.replace(architecture=architecture)
-        self._predictors: dict[tuple, Predictor] = {}
-        if not self.manifest["finished"]:
-            done = [seed for seed in self.config.seeds if self.folder.seed(seed).exists()]
-            advice = f"Finish it with: jaxcog train --out {self.path} --resume"
-            if not done:
-                raise JaxcogError(f"{self.path} has not finished training. {advice}")
-            warn(f"{self.path} has finished only the seeds {some(done)}. {advice}")
-            self.config = self.config.replace(seeds=done)
+        if not any(self.folder.seed(seed).exists() for seed in self.config.seeds):
+            self.require_finished()
+        for sentence in self.divergences():
+            warn(f"{self.path}: {sentence}")
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
@@ -57,35 +57,44 @@ class StoredRun:
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def _repr_html_(self) -> str:
-        config, rows = self.config, [["mean off the diagonal", "BLEU", "accuracy", "edit distance"]]
-        for part in PARTS[1:]:
-            means = [
-                seed_means(self.scores, part, m) for m in ("bleu", "accuracy", "edit_distance")
-            ]
-            rows.append([part, *(mean_and_sd([*m.values()], 2) if m else "n/a" for m in means)])
-        model = config.setup + f" with {config.architecture}" * (config.setup != "smt")
-        size = f"{len(config.seeds)} seeds" + f" × {config.folds} folds" * bool(config.folds)
-        return html_table(f"{self.path}: {model}, on {some(self.corpus.languages)}; {size}", rows)
+    @property
+    def diverged(self) -> dict[int, list[str]]:
+        """Return the seeds whose training diverged, each with the models that did."""
+        return {int(seed): models for seed, models in self.manifest.get("diverged", {}).items()}
+
+    def divergences(self) -> list[str]:
+        return [
+            f"Seed {seed} diverged ({some(models, 3)}). It is scored at its best earlier epoch, or "
+            "not at all if it had learnt nothing. Try a lower learning_rate."
+            for seed, models in self.diverged.items()
+        ]
+
+    def require_finished(self) -> None:
+        """Raise unless every seed is trained, so that some are never taken for all."""
+        if not self.manifest["finished"]:
+            raise JaxcogError(
+                f"{self.path} has not finished training. Finish it with: jaxcog train --out "
+                f"{self.path} --resume"
+            )
 
     @cached_property
     def scores(self) -> list[Score]:
-        """This has a row for each seed, direction and held-out part. Folds are scored together."""
+        """Return a row for each seed, direction and held-out part. Folds are scored together."""
         return self._table("scores.tsv", Score)
 
     @cached_property
     def history(self) -> list[Epoch]:
-        """This has a row for each epoch of each model, with its losses and its dev scores."""
+        """Return a row for each epoch of each model, with its losses and its dev scores."""
         return self._table("history.tsv", Epoch)
 
     @cached_property
     def predictions(self) -> list[Predicted]:
-        """This has a row for each of the n best predictions for each held-out word."""
+        """Return a row for each of the n best predictions for each held-out word."""
         return self._table("predictions.tsv", Predicted)
 
     @cached_property
     def split(self) -> list[SplitPair]:
-        """This has a row for each pair of words in each seed and fold, with the part it was in."""
+        """Return a row for each pair of words in each seed and fold, with the part it was in."""
         forms, rows = self.corpus.forms, []
         words = [" ".join(form.phones) for form in forms]
         for seed in self.config.seeds:
@@ -101,7 +110,7 @@ class StoredRun:
 
     @cached_property
     def corpus(self) -> Corpus:
-        """This is the data that was trained on, and so lacks the ancestor."""
+        """Return the corpus that was trained on, which lacks the ancestor."""
         return trained_corpus(self.folder.corpus(), self.config)
 
     @property
@@ -119,10 +128,17 @@ class StoredRun:
             raise unknown("seed", seed, self.config.seeds)
         if fold not in self.config.each_fold:
             raise unknown("fold", fold, self.config.each_fold)
+        if not self.folder.seed(seed).exists():
+            self.require_finished()
         return fold_in(self.folder.seed(seed), self.config.folds, fold)
 
-    def split_of(self, seed: int, fold: int = 0) -> Split:
-        """Return which pairs a seed trained on, and which it held out."""
+    def start_for(self, seed: int, fold: int) -> tuple[int, int]:
+        """Return the seed and fold that a new run's seed and fold start from, under `init`."""
+        seeds = self.config.seeds
+        return seed if seed in seeds else seeds[seed % len(seeds)], fold % (self.config.folds or 1)
+
+    def split_of(self, seed: int, fold: int = 0, with_lineage: bool = False) -> Split:
+        """Return a seed's split. `with_lineage` adds what its `init` runs have trained on."""
         rows = read_table(self.fold_folder(seed, fold) / "split.tsv", HeldOut)
         held_out = {(row.source_form, row.target_form): PARTS.index(row.split) for row in rows}
         parts = {
@@ -132,30 +148,38 @@ class StoredRun:
             )
             for direction in self.corpus.directions
         }
-        return Split(self.corpus, parts)
+        has_lineage = with_lineage and self.config.init
+        return Split(self.corpus, parts, self._inherited(seed, fold) if has_lineage else NO_PAIRS)
 
-    def predictor(self, seeds: tuple[int, ...], fold: int = 0) -> Predictor:
-        """Load some seeds' systems, once."""
-        if (seeds, fold) not in self._predictors:
-            folders = [self.fold_folder(seed, fold) for seed in seeds]
-            if self.config.setup == "smt":
-                from jaxcog.runs.phrase_based import load_phrase_based
+    def load_predictor(self, seeds: tuple[int, ...], fold: int) -> Predictor:
+        folders = [self.fold_folder(seed, fold) for seed in seeds]
+        if self.config.setup == "smt":
+            return load_phrase_based(self.config, folders)
+        if not self.may_run_code:
+            raise JaxcogError(
+                f"{self.path} names code that is not jaxcog's: {self.config.architecture!r}. "
+                "To let it run, add --trust (in Python, trust=True)."
+            )
+        from jaxcog.runs.neural import load_neural
 
-                self._predictors[seeds, fold] = load_phrase_based(self.config, folders)
-            elif not self.may_run_code:
-                raise JaxcogError(
-                    f"{self.path} names code that is not jaxcog's: {self.config.architecture!r}. "
-                    "To let it run, add --trust (in Python, trust=True)."
-                )
-            else:
-                from jaxcog.runs.neural import load_neural
-                from jaxcog.smt.fit import partner_for
+        return load_neural(self.config, folders)
 
-                neural = self._predictors[seeds, fold] = load_neural(self.config, folders)
-                neural.partner = partner_for((self.split_of(s, fold) for s in seeds), self.config)
-        return self._predictors[seeds, fold]
+    def _inherited(self, seed: int, fold: int) -> WordPairs:
+        folder = self.fold_folder(seed, fold)
+        if not (path := migrate.unrecorded_origin(folder, self.config.init)):
+            with reading(path := folder / "inherited.json"):
+                return WordPairs.from_json(path.read_text(encoding="utf-8"))
+        if not RunFolder(path).exists():
+            raise JaxcogError(
+                f"{self.path} started from {path}, and does not record what that run trained on. "
+                "Put that run back in its place, or train again."
+            )
+        origin = StoredRun(path)
+        split = origin.split_of(*origin.start_for(seed, fold), with_lineage=True)
+        return trained_pairs(split, origin.config)
 
     def _table(self, name: str, kind: Any) -> list:
+        self.require_finished()
         paths = [self.folder.seed(seed) / name for seed in self.config.seeds]
         kind = widest(kind, paths)
         return [row for path in paths for row in read_table(path, kind)]

@@ -1,11 +1,11 @@
-"""These are the result tables: tab-separated and unquoted, with a header."""
+"""Read and write the result tables, which are tab-separated and unquoted, with a header."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from jaxcog.files import atomic_write
-from jaxcog.metrics.rows import Epoch, Predicted, Score, with_columns
+from jaxcog.results import Epoch, Predicted, Score, with_columns
 from jaxcog.runs.folder import reading
 
 Record = TypeVar("Record", bound=tuple)
@@ -26,9 +26,8 @@ TABLES: dict[str, Any] = {"scores.tsv": Score, "predictions.tsv": Predicted, "hi
 
 def lines(kind: Any, rows: Iterable[tuple]) -> Iterator[str]:
     yield "\t".join(kind._fields) + "\n"
-    template = (
-        "\t".join("%.4f" if of is float else "%s" for of in kind.__annotations__.values()) + "\n"
-    )
+    fields = ("%.4f" if of is float else "%s" for of in kind.__annotations__.values())
+    template = "\t".join(fields) + "\n"
     for row in rows:
         yield template % row
 
@@ -41,7 +40,7 @@ def write_table(path: Path, kind: Any, rows: Iterable[tuple]) -> None:
 def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator[Record]:
     """Read rows by column name, as tables may gain columns. Skip lines not `containing` a text.
 
-    A term of the loss is NaN for a seed that an earlier jaxcog trained.
+    A term of the loss that a table lacks is NaN.
     """
     with reading(path), path.open(encoding="utf-8", newline="\n") as file:
         header = file.readline().rstrip("\r\n").split("\t")
@@ -72,9 +71,8 @@ def check_table(path: Path, kind: Any, lines: int = 0) -> None:
 def widest(kind: Any, paths: Iterable[Path]) -> Any:
     """Return a kind of row with the columns that only some runs have, if these tables have them."""
     added = (name for path in paths for name in _header(path) if name not in kind._fields)
-    return with_columns(
-        kind, *dict.fromkeys(n for n in added if n == "fold" or n.endswith("_loss"))
-    )
+    names = (name for name in added if name == "fold" or name.endswith("_loss"))
+    return with_columns(kind, *dict.fromkeys(names))
 
 
 def _header(path: Path) -> tuple[str, ...]:

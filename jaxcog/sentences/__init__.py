@@ -1,1 +1,1 @@
-"""This package holds all of WMT18. The core never imports it, and works without it."""
+"""Train and score the systems of WMT18. The core never imports this, and works without it."""

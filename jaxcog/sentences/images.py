@@ -1,7 +1,4 @@
-"""These are image features in `.npy` files, one row for each line of text.
-
-They stay on disk until used.
-"""
+"""Read image features from `.npy` files, with a row for each line of text, as they are needed."""
 
 import re
 from pathlib import Path

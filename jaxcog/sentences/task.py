@@ -1,4 +1,4 @@
-"""This tells the core about sentences: their files, their pictures and their architectures."""
+"""Tell the core about sentences: their files, their pictures and their architectures."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

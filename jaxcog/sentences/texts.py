@@ -7,11 +7,11 @@ from pathlib import Path
 
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Form
-from jaxcog.data.draft import PART_NAMES
-from jaxcog.data.formats.text import read_lines
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.phones import SENTENCES, clean
 from jaxcog.exceptions import JaxcogError, unknown
+from jaxcog.reading.draft import PART_NAMES
+from jaxcog.reading.formats.text import read_lines
 from jaxcog.sentences import moses
 
 _NAME = re.compile(

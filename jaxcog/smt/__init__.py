@@ -1,4 +1,1 @@
-"""This module holds the phrase-based baseline.
-
-Inside it a word is a string with a character for each phone.
-"""
+"""Train and run the phrase-based baseline. In here, a word is a string with a letter per phone."""

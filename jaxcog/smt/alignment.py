@@ -30,13 +30,11 @@ def align_one_way(pairs: Sequence[tuple[str, str]]) -> list[Links]:
     candidate, of_pair = np.arange(len(phone)) - firsts[phone] - 1, pair[phone]
     is_null = candidate < 0
 
-    offset = (candidate + 0.5) / source_lengths[of_pair] - (place[phone] + 0.5) / target_lengths[
-        of_pair
-    ]
+    source_share = (candidate + 0.5) / source_lengths[of_pair]
+    offset = source_share - (place[phone] + 0.5) / target_lengths[of_pair]
     prior = np.where(is_null, 0, np.exp(-TENSION * np.abs(offset)))
-    prior = np.where(
-        is_null, NULL_SHARE, (1 - NULL_SHARE) * prior / np.bincount(phone, prior)[phone]
-    )
+    of_phones = (1 - NULL_SHARE) * prior / np.bincount(phone, prior)[phone]
+    prior = np.where(is_null, NULL_SHARE, of_phones)
 
     source_codes, target_codes = (
         np.fromiter(map(ord, text), np.int64) for text in (sources, targets)

@@ -1,7 +1,4 @@
-"""This module holds a monotone stack decoder.
-
-Phones change places inside phrases, never between them.
-"""
+"""Decode with monotone stacks: phones change places inside phrases, never between them."""
 
 import heapq
 from collections.abc import Sequence
@@ -10,7 +7,7 @@ from typing import Any, NamedTuple
 from jaxcog.smt.language_model import END, START, LanguageModel
 from jaxcog.smt.phrases import LONGEST, PhraseTable
 
-# For the FEATURES of a phrase, and last for the language model.
+# For the features of a phrase, and last for the language model.
 FIRST_WEIGHTS = (0.4, 0.3, 0.3, 0.2, -0.5, 0.0, 0.8, 0.5)
 # A phone with no translation of its own is copied, as a last resort.
 COPIED = [-5.0, -5.0, -5.0, -5.0, 1.0, 1.0, 1.0]
@@ -30,7 +27,7 @@ class PhraseDecoder:
     def options(self, phrase: str) -> list[tuple[float, str, list[float]]]:
         """Return the phrases on offer, best first by all but the language model."""
         if phrase not in self._options:
-            entries = self.table.get(phrase) or [(phrase, COPIED)] * (len(phrase) == 1)
+            entries = self.table.get(phrase) or ([(phrase, COPIED)] if len(phrase) == 1 else [])
             scored = (
                 (sum(w * f for w, f in zip(self.weights, features)), text, features)
                 for text, features in entries
@@ -50,7 +47,7 @@ class PhraseDecoder:
         ]
 
     def _stack(self, word: str, end: int, stacks: list, beam: int) -> list[tuple[float, str, Any]]:
-        weight, extend, tail = self.weights[-1], self.model.extend, END * (end == len(word))
+        weight, extend, tail = self.weights[-1], self.model.extend, END if end == len(word) else ""
         found: dict[str, tuple[float, str, Any]] = {}
         # The language model only lowers a score, so what is below the beam without it is out.
         bar = [-float("inf")] * beam
@@ -60,10 +57,8 @@ class PhraseDecoder:
                 for gain, phrase, features in options:
                     if before + gain < bar[0] and weight >= 0:
                         break
-                    score, longer = (
-                        before + gain + weight * extend(text[-2:], phrase + tail),
-                        text + phrase,
-                    )
+                    score = before + gain + weight * extend(text[-2:], phrase + tail)
+                    longer = text + phrase
                     if longer not in found:
                         heapq.heappushpop(bar, score)
                     elif found[longer][0] >= score:

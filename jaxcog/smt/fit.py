@@ -1,7 +1,7 @@
 """Fit the `smt` setup: a phrase-based system for each direction, on all cores."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,9 +9,9 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split
-from jaxcog.metrics.fitted import Fitted
-from jaxcog.smt import system
-from jaxcog.smt.predictor import PhrasePredictor, in_parallel
+from jaxcog.results import Fitted
+from jaxcog.smt.predictor import PhrasePredictor, Stored, in_parallel
+from jaxcog.smt.system import PhraseSystem
 
 
 def fit_phrase_based(splits: Sequence[Split], config: Config) -> Fitted[PhrasePredictor]:
@@ -23,33 +23,35 @@ def fit_phrase_based(splits: Sequence[Split], config: Config) -> Fitted[PhrasePr
     return Fitted(predictor, list(splits), none, none, examples, seconds)
 
 
-def partner_for(splits: Iterable[Split], config: Config) -> PhrasePredictor | None:
-    """Return the systems that `smt_weight` reranks by, or nothing if it is 0.
+def untuned_systems(splits: Sequence[Split], config: Config) -> PhrasePredictor:
+    """Return systems to rerank by, each of which trains when it is first asked.
 
-    Each is trained when first asked, on a neural model's own training pairs. It is not tuned, so
-    that it has seen no dev word, and needs no storing.
+    They are not tuned, so they have seen no dev word, and need no storing.
     """
-    if not config.smt_weight:
-        return None
     systems: list[dict] = [
         {
-            direction: _Untuned(pairs)
+            direction: _Untuned(split, direction)
             for direction in scored_directions(split.corpus, config)
-            if (pairs := _training_pairs(split, direction))
+            if len(split.pairs(direction, "train"))
         }
         for split in splits
     ]
-    return PhrasePredictor(config.replace(consensus=False), systems, [])
+    return PhrasePredictor(config, systems, [])
 
 
 @dataclass
 class _Untuned:
-    pairs: list[tuple[Phones, Phones]]
-    content: bytes = b""
+    split: Split
+    direction: Direction
+    system: PhraseSystem | None = None
 
-    def __call__(self) -> bytes:
-        self.content = self.content or system.train(self.pairs, [])
-        return self.content
+    def __call__(self) -> PhraseSystem:
+        self.system = self.system or PhraseSystem.train(_training_pairs(self.split, self.direction))
+        return self.system
+
+
+def _stored(pairs: list, dev: list) -> bytes:
+    return PhraseSystem.train(pairs, dev).to_bytes()
 
 
 def _fit(split: Split, config: Config) -> tuple[dict, dict[str, list[str]], int]:
@@ -62,14 +64,15 @@ def _fit(split: Split, config: Config) -> tuple[dict, dict[str, list[str]], int]
     }
     examples = sum(len(pairs) for pairs, _ in data.values())
     largest_first = sorted(data, key=lambda direction: -len(data[direction][0]))
-    trained = in_parallel(system.train, [data[direction] for direction in largest_first], examples)
+    calls = [data[direction] for direction in largest_first]
+    trained = in_parallel(_stored, calls, examples, is_native=False)  # tuning is Python
     systems = dict(zip(largest_first, trained))
     seen: dict[str, set[str]] = {language: set() for language in corpus.languages}
     for direction, (pairs, _) in data.items():
         for language, side in zip(direction, zip(*pairs)):
             seen[language].update(*side)
     return (
-        {direction: partial(bytes, systems[direction]) for direction in data},
+        {direction: Stored(partial(bytes, systems[direction])) for direction in data},
         {language: sorted(phones) for language, phones in seen.items()},
         examples,
     )

@@ -1,8 +1,8 @@
-"""This module holds an interpolated Kneser-Ney 3-gram model of phones."""
+"""Estimate an interpolated Kneser-Ney 3-gram model of phones."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 START, END = "\x02\x02", "\x03"
@@ -10,9 +10,13 @@ DISCOUNT = 0.75
 UNSEEN = 1e-6  # the probability of a phone that the language never had
 
 
+def count_trigrams(words: Iterable[str]) -> dict[str, int]:
+    padded = (START + word + END for word in words)
+    return dict(Counter([word[i : i + 3] for word in padded for i in range(len(word) - 2)]))
+
+
 class LanguageModel:
-    def __init__(self, trigrams: dict[str, int]) -> None:
-        self.trigrams = trigrams
+    def __init__(self, trigrams: Mapping[str, int]) -> None:
         # From a context of 2, 1 or 0 phones to what follows it. Below the 3-grams, an n-gram
         # counts once for each distinct phone before it.
         self._after: dict[str, Counter[str]] = defaultdict(Counter)
@@ -22,11 +26,6 @@ class LanguageModel:
                 self._after[ngram[:-1]][ngram[-1]] = count
         self.probability = cache(self._probability)
         self.extend = cache(self._extend)
-
-    @classmethod
-    def fit(cls, words: Iterable[str]) -> "LanguageModel":
-        padded = (START + word + END for word in words)
-        return cls(dict(Counter(word[i : i + 3] for word in padded for i in range(len(word) - 2))))
 
     def _probability(self, context: str, phone: str) -> float:
         after = self._after.get(context)

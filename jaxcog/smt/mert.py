@@ -10,10 +10,8 @@ from jaxcog.smt.decoder import Candidate
 
 ROUNDS, PASSES = 4, 2
 N_BEST = 20
-REACH = (
-    0.5  # of one line search: n-best lists say little about weights far from those that made them
-)
-
+# Of one line search: n-best lists say little about weights far from those that made them.
+REACH = 0.5
 # One dev word's candidates: their features, and their BLEU statistics.
 Pool = tuple[Float[np.ndarray, "candidate feature"], Float[np.ndarray, "candidate statistics"]]
 _BLEU = BLEU(tokenize="none", effective_order=True)
@@ -91,7 +89,7 @@ def tune(
         pools = [
             (np.array([key[1:] for key in pool]), np.array(list(pool.values()))) for pool in seen
         ]
-        for axis in list(range(len(weights))) * PASSES * (round < ROUNDS):
+        for axis in list(range(len(weights))) * PASSES if round < ROUNDS else ():
             weights[axis] += line_search(pools, weights, axis)[0]
         if weights.tolist() == tried[-1][2]:
             break

@@ -1,6 +1,4 @@
-"""This module holds the phrase table: every pair of phone strings that is consistent with an
-alignment.
-"""
+"""Build the phrase table: every pair of phone strings that is consistent with an alignment."""
 
 import math
 from collections import Counter, defaultdict
@@ -10,26 +8,16 @@ from jaxcog.smt.alignment import Links
 
 LONGEST = 5
 OPTIONS = 20  # translations kept for a source phrase
-FEATURES = (
-    "forward",
-    "backward",
-    "lexical forward",
-    "lexical backward",
-    "rarity",
-    "phrases",
-    "phones",
-)
-
-# From a source phrase to its translations, each with its FEATURES.
+# A phrase pair's features are its log-probabilities forward and backward, its lexical ones both
+# ways, its rarity, a count of 1 for the phrase, and its count of phones.
+# From a source phrase to its translations, each with its features.
 PhraseTable = dict[str, list[tuple[str, list[float]]]]
 
 
 def spans(
     source_length: int, target_length: int, links: Links
 ) -> Iterator[tuple[int, int, int, int]]:
-    """Return source start and end, target start and end: with a link inside, and none
-    that leaves.
-    """
+    """Yield source and target starts and ends that have a link inside, and none that leaves."""
     of_source = [[j for i, j in links if i == place] for place in range(source_length)]
     of_target = [[i for i, j in links if j == place] for place in range(target_length)]
     for start in range(source_length):
@@ -93,12 +81,8 @@ def phrase_table(pairs: Sequence[tuple[str, str]], alignments: Sequence[Links]) 
     table: PhraseTable = defaultdict(list)
     for (source, target), seen in found.items():
         count = len(seen)
-        features = (
-            math.log(count / sources[source]),
-            math.log(count / targets[target]),
-            *max(seen),
-            1 / count,
-        )
+        logprobs = math.log(count / sources[source]), math.log(count / targets[target])
+        features = *logprobs, *max(seen), 1 / count
         table[source].append((target, [*(round(value, 3) for value in features), 1, len(target)]))
     return {
         source: sorted(choices, key=lambda o: -o[1][0] - o[1][2])[:OPTIONS]

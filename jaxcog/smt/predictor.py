@@ -4,28 +4,38 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 import joblib
+import numpy as np
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.data.extras import Extra
-from jaxcog.data.predictions import Hypothesis, Query
-from jaxcog.metrics.n_best import by_consensus, pooled
-from jaxcog.smt import system
+from jaxcog.data.predictions import Candidates, Hypothesis, Queries
+from jaxcog.smt import native
+from jaxcog.smt.system import PhraseSystem
 
 
-def in_parallel(function: Callable, calls: Sequence[tuple], words: int) -> list:
+def in_parallel(function: Callable, calls: Sequence[tuple], words: int, is_native: bool) -> list:
     """Call a function on all cores, unless starting them would take longer than the words do."""
-    run = joblib.Parallel(n_jobs=-1 if words > 1000 else 1)
+    kind, fewest = ("threads", 100) if is_native else ("processes", 1000)
+    run = joblib.Parallel(n_jobs=-1 if words > fewest else 1, prefer=kind)
     return run(joblib.delayed(function)(*arguments) for arguments in calls)
 
 
+class Stored:
+    def __init__(self, read: Callable[[], bytes]) -> None:
+        self.read = read
+
+    def __call__(self) -> PhraseSystem:
+        return PhraseSystem.from_bytes(self.read())
+
+
 class PhrasePredictor:
-    """A system is given as a function that returns its bytes, so that it is read only if used."""
+    """A system is given as a function, so that it is read or trained only if it is used."""
 
     def __init__(
         self,
         config: Config,
-        systems: Sequence[dict[Direction, Callable[[], bytes]]],
+        systems: Sequence[Mapping[Direction, Callable[[], PhraseSystem]]],
         inventories: Sequence[dict[str, list[str]]],
     ) -> None:
         self.config, self.systems, self.inventories = config, systems, inventories
@@ -35,27 +45,35 @@ class PhrasePredictor:
     def inventory(self, language: str) -> set[str]:
         return set(self.inventories[0][language])
 
-    def predict(
-        self, queries: Sequence[Sequence[Query]], n_best: int
-    ) -> list[list[list[Hypothesis]]]:
+    def search(self, queries: Queries, width: int) -> Candidates:
         asked = defaultdict(list)
         for seed, seed_queries in enumerate(queries):
             for index, query in enumerate(seed_queries):
                 for source, phones in query.cognates.items():
                     asked[seed, Direction(source, query.target)].append((index, phones))
         calls = [
-            (self.systems[seed][d], [word for _, word in inputs], max(n_best, self.config.beam))
+            (self.systems[seed][d], [word for _, word in inputs], max(width, self.config.beam))
             for (seed, d), inputs in asked.items()
         ]
         answers: list[list[list]] = [[[] for _ in of_seed] for of_seed in queries]
-        for ((seed, _), words), found in zip(
-            asked.items(), in_parallel(_predict, calls, sum(map(len, queries)))
-        ):
+        lists = in_parallel(_predict, calls, sum(map(len, queries)), native.is_built())
+        for ((seed, _), words), found in zip(asked.items(), lists):
             for (index, _), hypotheses in zip(words, found):
                 answers[seed][index].append(hypotheses)
-        order = by_consensus if self.config.consensus else list
-        return [[order(pooled(lists))[:n_best] for lists in of_seed] for of_seed in answers]
+        return [list(map(_pooled, of_seed)) for of_seed in answers]
 
 
-def _predict(content: Callable[[], bytes], words: list, n_best: int) -> list[list[Hypothesis]]:
-    return system.predict(content(), words, n_best)
+def _predict(
+    system: Callable[[], PhraseSystem], words: list, n_best: int
+) -> list[list[Hypothesis]]:
+    return system().predict(words, n_best)
+
+
+def _pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
+    """Return several lists as one, by each word's mean probability."""
+    if len(lists) == 1:
+        return lists[0]
+    totals: dict = {}
+    for phones, logprob in (hypothesis for hypotheses in lists for hypothesis in hypotheses):
+        totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob - np.log(len(lists)))
+    return [Hypothesis(p, float(totals[p])) for p in sorted(totals, key=lambda p: -totals[p])]

@@ -1,17 +1,20 @@
-"""Train one direction's system into bytes to store, and predict from those."""
+"""Train one direction's system, store it, and predict with it."""
 
 import gzip
+import itertools
 import json
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Hypothesis
-from jaxcog.smt.alignment import align
-from jaxcog.smt.decoder import FIRST_WEIGHTS, Candidate, PhraseDecoder
-from jaxcog.smt.language_model import LanguageModel
-from jaxcog.smt.phrases import phrase_table
+from jaxcog.smt.decoder import FIRST_WEIGHTS
+from jaxcog.smt.language_model import count_trigrams
+from jaxcog.smt.native import Phrases, decode, phrases_of
 
 BEAM = 20
 # Fewer dev words than this tune the weights to noise; more only take longer.
@@ -23,63 +26,63 @@ class Alphabet:
     """`Alphabet` gives a character to each phone, and a new one to a new phone."""
 
     def __init__(self, phones: Sequence[str] = ()) -> None:
-        self.codes = {phone: chr(_FIRST_CODE + index) for index, phone in enumerate(phones)}
+        letters = map(chr, itertools.count(_FIRST_CODE))
+        self.codes = defaultdict(letters.__next__, zip(phones, letters))
 
     def encode(self, word: Phones) -> str:
-        return "".join(
-            [self.codes.setdefault(phone, chr(_FIRST_CODE + len(self.codes))) for phone in word]
-        )
+        return "".join(map(self.codes.__getitem__, word))
 
 
-def train(
-    pairs: Sequence[tuple[Phones, Phones]], dev: Sequence[tuple[Phones, list[Phones]]]
-) -> bytes:
-    from jaxcog.smt import mert  # imports sacreBLEU, which predicting has no use for
+@dataclass(frozen=True)
+class PhraseSystem:
+    phones: list[str]
+    phrases: Phrases
+    trigrams: dict[str, int]
+    weights: list[float]
 
-    alphabet = Alphabet()
-    words = [(alphabet.encode(source), alphabet.encode(target)) for source, target in pairs]
-    phones = list(alphabet.codes)
-    table, model = (
-        phrase_table(words, align(words)),
-        LanguageModel.fit(target for _, target in words),
-    )
-    weights = list(FIRST_WEIGHTS)
-    if len(dev) >= FEWEST_DEV_WORDS:
-        dev = dev[:: -(-len(dev) // MOST_DEV_WORDS)]
-        sources = [alphabet.encode(source) for source, _ in dev]
+    @classmethod
+    def train(
+        cls, pairs: Sequence[tuple[Phones, Phones]], dev: Sequence[tuple[Phones, list[Phones]]] = ()
+    ) -> "PhraseSystem":
+        alphabet = Alphabet()
+        words = [(alphabet.encode(source), alphabet.encode(target)) for source, target in pairs]
+        phones, phrases = list(alphabet.codes), phrases_of(words)
+        trigrams, weights = count_trigrams(target for _, target in words), list(FIRST_WEIGHTS)
+        if len(dev) >= FEWEST_DEV_WORDS:
+            from jaxcog.smt import mert  # imports sacreBLEU, which predicting has no use for
 
-        def decode(weights: list[float]) -> list[list[Candidate]]:
-            decoder = PhraseDecoder(table, model, weights)
-            return [decoder(word, mert.N_BEST) for word in sources]
+            dev = dev[:: -(-len(dev) // MOST_DEV_WORDS)]
+            sources = [alphabet.encode(source) for source, _ in dev]
+            golds = [[alphabet.encode(gold) for gold in golds] for _, golds in dev]
+            with_weights = partial(decode, phrases, trigrams, words=sources, beam=mert.N_BEST)
+            weights = mert.tune(with_weights, golds, weights)
+        return cls(phones, phrases, trigrams, weights)
 
-        weights = mert.tune(
-            decode, [[alphabet.encode(gold) for gold in golds] for _, golds in dev], weights
-        )
-    content = {"phones": phones, "table": table, "trigrams": model.trigrams, "weights": weights}
-    return gzip.compress(
-        json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode(), 3, mtime=0
-    )
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "PhraseSystem":
+        content = json.loads(gzip.decompress(stored))
+        return cls(phrases=Phrases.of(content.pop("table")), **content)
 
+    def to_bytes(self) -> bytes:
+        content: dict = {"phones": self.phones, "table": self.phrases.table()}
+        content |= {"trigrams": self.trigrams, "weights": self.weights}
+        text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+        return gzip.compress(text.encode(), 3, mtime=0)
 
-def predict(system: bytes, words: Sequence[Phones], n_best: int) -> list[list[Hypothesis]]:
-    """Return each word's n-best list.
+    def predict(self, words: Sequence[Phones], n_best: int) -> list[list[Hypothesis]]:
+        """Return each word's n-best list.
 
-    A log-probability is the model's score, normalised over the words in the last stack.
-    """
-    content = json.loads(gzip.decompress(system))
-    alphabet = Alphabet(content["phones"])
-    decoder = PhraseDecoder(
-        content["table"], LanguageModel(content["trigrams"]), content["weights"]
-    )
-    lists = [decoder(alphabet.encode(word), max(BEAM, n_best)) for word in words]
-    phone = {code: phone for phone, code in alphabet.codes.items()}
-    totals = [
-        float(np.logaddexp.reduce([candidate.score for candidate in stack])) for stack in lists
-    ]
-    return [
-        [
-            Hypothesis(tuple(map(phone.__getitem__, word)), score - total)
-            for word, score, _ in stack[:n_best]
+        A log-probability is the model's score, normalised over the words in the last stack.
+        """
+        alphabet = Alphabet(self.phones)
+        texts = list(map(alphabet.encode, words))
+        lists = decode(self.phrases, self.trigrams, self.weights, texts, max(BEAM, n_best))
+        phone = {code: phone for phone, code in alphabet.codes.items()}
+        totals = [float(np.logaddexp.reduce([found.score for found in stack])) for stack in lists]
+        return [
+            [
+                Hypothesis(tuple(map(phone.__getitem__, word)), score - total)
+                for word, score, _ in stack[:n_best]
+            ]
+            for stack, total in zip(lists, totals)
         ]
-        for stack, total in zip(lists, totals)
-    ]

@@ -1,7 +1,8 @@
 import pytest
 
 from jaxcog.analysis.answers import Answer
-from jaxcog.analysis.mistakes import GAP, align, analyse
+from jaxcog.analysis.mistakes import align, analyse
+from jaxcog.comparative.alignment import GAP
 from jaxcog.data import phonology
 from jaxcog.data.corpus import Direction
 
@@ -61,13 +62,32 @@ def test_tables_on_a_worked_example():
         for seed in (0, 1)
     ]
     found = analyse(answers)
-    assert found.unigrams[direction] == {"correct": 4, "close": 4, "wrong": 8}
-    assert found.bigrams[direction] == {"one wrong": 8, "two wrong": 4, "metathesis": 4}
+    assert found.filtered_unigrams[direction] == {"correct": 4, "close": 4, "wrong": 8}
+    assert found.filtered_bigrams[direction] == {"one wrong": 8, "two wrong": 4, "metathesis": 4}
+    assert found.unigrams[direction] == {"correct": 8, "close": 4, "wrong": 10}
+    assert found.bigrams[direction] == {
+        "correct": 2,
+        "one wrong": 10,
+        "two wrong": 4,
+        "metathesis": 4,
+    }
     assert {confusion[2:6] for confusion in found} == {
         ("b", "β", "close", 4),
         ("o", "r", "wrong", 4),
         ("r", "o", "wrong", 4),
+        ("m", "n", "wrong", 2),
     }
+
+
+def test_a_missing_phone_is_wrong_and_its_2_grams_are_counted_apart():
+    direction = Direction("A", "B")
+    found = analyse([Answer(0, direction, "", ("x",), (tuple("pata"),), tuple("pat"))])
+    assert found.bigrams[direction] == {"correct": 2, "with a gap": 1}
+    assert found.unigrams[direction] == {"correct": 3, "wrong": 1}
+
+
+def test_a_vowel_is_as_close_to_its_neighbour_at_the_back_as_at_the_front():
+    assert phonology.is_close("o", "u") and phonology.is_close("e", "i")
 
 
 def test_errors_command_shows_confusions(run, cli):

@@ -88,7 +88,9 @@ def test_correspondences_finds_the_sound_laws(run, smt, tmp_path):
         run_probe("correspondences", [smt])
 
 
-def test_protoform_is_read_from_a_trained_encoder(run, smt):
+def test_protoform_is_read_from_a_trained_encoder(smt, tmp_path):
+    data = family(3, 300, coverage=0.9)
+    run = jaxcog.train(data, out=tmp_path, ancestor="la", progress=False, **SMALL)
     found = means(run_probe("protoform", [run]))
     assert found["frozen m-nmt+m"] > found["frozen untrained"] + 5
     assert list(found) == ["bi-nmt trained on it", "frozen m-nmt+m", "frozen untrained"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import jaxcog
-from jaxcog.analysis.throughput import Workbench
+from benchmarks.workbench import Workbench
 from jaxcog.config import load_config
 from tests.support import SMALL, flags, read
 

@@ -34,8 +34,13 @@ def test_every_command_is_a_call_of_the_public_function_of_its_name():
     assert set(found) == functions - {"load", "read_corpus"}
     for name, command in found.items():
         calls = ast.walk(ast.parse(inspect.getsource(command.callback)))
-        assert f"api.{name}" in {ast.unparse(c.func) for c in calls if isinstance(c, ast.Call)}
-        assert getattr(jaxcog, name) is getattr(jaxcog.api, name)
+        (module,) = (
+            c.value.id
+            for c in calls
+            if isinstance(c, ast.Attribute) and c.attr == name and isinstance(c.value, ast.Name)
+        )
+        called = getattr(inspect.getmodule(command.callback), module)
+        assert getattr(called, name) is getattr(jaxcog, name)
 
 
 def test_no_public_name_needs_jax_or_pandas():

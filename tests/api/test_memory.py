@@ -53,7 +53,7 @@ def test_a_frame_trains_the_run_that_its_file_does(run, table, tmp_path):
     frame = pd.read_csv(table, sep="\t")
     again = jaxcog.train(frame, out=tmp_path / "run", progress=False, **settings)
     assert (again.config, again.scores) == (run.config, run.scores)
-    with pytest.warns(jaxcog.JaxcogWarning, match="pairs in data in memory were trained on"):
+    with pytest.warns(jaxcog.JaxcogWarning, match="pairs in data in memory, those that"):
         assert {score.split for score in run.evaluate(frame[:20])} == {"test"}
 
 

@@ -12,7 +12,7 @@ from tensorboardX.proto.event_pb2 import Event
 
 import jaxcog
 from benchmarks.family import family
-from jaxcog import JaxcogError, JaxcogWarning
+from jaxcog import JaxcogError
 from jaxcog.config import PRESETS
 from jaxcog.data.nearest import nearest_phone
 from tests.support import SMALL
@@ -118,8 +118,7 @@ def with_a_dialect():
 
 def test_init_carries_known_languages_over_and_starts_a_new_one_from_the_nearest(run, tmp_path):
     settings = {"init": run, "seeds": 2, "epochs": 1, "buckets": 1, "beam": 4, "progress": False}
-    with pytest.warns(JaxcogWarning, match="will flatter"):
-        tuned = jaxcog.train(with_a_dialect(), out=tmp_path / "run", learning_rate=0, **settings)
+    tuned = jaxcog.train(with_a_dialect(), out=tmp_path / "run", learning_rate=0, **settings)
     assert tuned.config.hidden == SMALL["hidden"]
     before = run.predict(["p a t a", "k o t i"], "L0", "L1", seed=1)
     for target in ("L1", "New"):

@@ -36,14 +36,14 @@ class Tempered(RecurrentModel):
 
 
 @pytest.mark.slow
-def test_an_option_varies_in_one_program_only_if_the_code_can_take_it_so(table, tmp_path):
+def test_an_option_varies_in_one_program_only_if_the_code_can_take_it_so(
+    table, tmp_path, monkeypatch
+):
     vary = {f"options.{name}": [1, 2] for name in ("heat", "width", "gate", "raw")}
     given = {"architecture": Tempered, "options": "kept=1"}
-    with pytest.warns(jaxcog.JaxcogWarning):
-        sweep = plan_sweep(
-            table, tmp_path, None, False, given, vary=vary, listed=(), random=0, drop=0
-        )
-    groups = [[request.config for request in group] for _, group in programs(sweep.requests)]
+    monkeypatch.setattr("jaxcog.jobs.job.refuse_unread", lambda *_: None)  # of `kept`
+    sweep = plan_sweep(table, tmp_path, None, False, given, vary=vary, listed=(), random=0, drop=0)
+    groups = [[job.config for job in group] for _, group in programs(sweep.jobs)]
     assert [[c.option("heat", 0.0) for c in group] for group in groups] == [[1, 2]] * 8
     assert {c.option("kept", 0) for group in groups for c in group} == {1}
 
@@ -110,3 +110,15 @@ def test_a_listed_sweep_drops_its_worst_point_and_keeps_the_other_as_if_alone(
         (0.03, False),
         (0, True),
     ]
+
+
+def test_a_dropped_point_resumes_with_the_data_and_settings_of_its_trial(table, tmp_path):
+    asked = {"out": tmp_path, "vary": {"beam": [1, 5]}, "drop": 0.5, "progress": False}
+    before = jaxcog.sweep(table, setup="smt", seeds=1, languages="L0,L1", **asked)
+    for worst in (point.path.name for point in before if point.is_dropped):
+        sweep = plan_sweep(None, tmp_path, None, True, {}, asked["vary"], [], 0, 0.5)
+        config = sweep.jobs[int(worst) - 1].config
+        assert config.replace(beam=1) == jaxcog.load(before[0]).config.replace(beam=1)
+    after = jaxcog.sweep(resume=True, **asked)
+    assert [(p.path, p.dev) for p in after] == [(p.path, p.dev) for p in before]
+    assert after[1].is_dropped

@@ -4,12 +4,15 @@ import importlib.util
 import json
 import os
 import shutil
+from statistics import fmean
 
 import pytest
 
+import jaxcog
 from benchmarks.accelerator import timings
 from benchmarks.measure import apart
 from jaxcog.engine.hardware.platform import NVIDIA_DEVICES
+from jaxcog.metrics.summary import seed_means
 from tests.support import SMALL, finish, flags, launch, rows
 
 pytestmark = pytest.mark.skipif(
@@ -65,7 +68,12 @@ def test_the_card_gives_the_results_of_the_cpu_and_repeats_them(kernels, table, 
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="the `bench` extra is missing")
 @pytest.mark.parametrize("kernels", PATHS)
-def test_the_job_is_timed_on_the_card(kernels, tmp_path):
+def test_the_job_that_is_timed_on_the_card_learns(kernels, tmp_path):
     found = timings(tmp_path, {"kernels": kernels})
     print(json.dumps(found, indent=1))
-    assert not found["device"].endswith("cpu")
+    assert "NVIDIA" in found["device"] and "cpu" not in found["peer_device"].lower()
+    assert found["kernels"] == kernels.replace("auto", "xla")
+    # The timed jobs did the whole work: every seed was trained, and learnt as it does on a CPU.
+    for seeds in (3, 100):
+        means = seed_means(jaxcog.load(tmp_path / f"run-{seeds}").scores, "test", "bleu")
+        assert len(means) == seeds and fmean(means.values()) == pytest.approx(45, abs=4)

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from jaxcog.reporting.terminal import aligned
 from tests.support import INPUTS, SMALL, flags
 
 
@@ -101,3 +102,8 @@ def test_profile_writes_a_trace_and_changes_no_result(run, table, cli, tmp_path)
     )
     assert list(tmp_path.glob("run/profile/**/*.xplane.pb"))
     assert (tmp_path / "run" / "scores.tsv").read_text() == (run.path / "scores.tsv").read_text()
+
+
+def test_a_table_lines_up_with_combining_marks_and_keeps_its_text():
+    table = [["form", "n"], ["ɛ̃t͡ʃ", "1 "], ["[b]:x:", "10*"]]
+    assert aligned(table).splitlines() == ["form      n", "ɛ̃t͡ʃ      1", "[b]:x:  10*"]

@@ -107,8 +107,8 @@ def test_a_slip_is_irregular_and_is_mended(typo):
     rows[20]["B"] = typo
     regularity = Regularity(Evidence(jaxcog.read_corpus(rows)))
     cognates = dict.fromkeys(["Old", "C"], tuple("tapama"))
-    odd = regularity.mends(cognates, "B", tuple(typo))
-    sound = regularity.mends(dict.fromkeys(cognates, tuple("tapalu")), "B", tuple("tapalu"))
+    odd = regularity.corrections(cognates, "B", tuple(typo))
+    sound = regularity.corrections(dict.fromkeys(cognates, tuple("tapalu")), "B", tuple("tapalu"))
     assert max(odd, key=lambda word: sum(odd[word])) == tuple("tapama")
     assert sum(odd[tuple("tapama")]) > 0 > max(map(sum, sound.values()))
 
@@ -123,3 +123,9 @@ def test_alignments_keep_every_sound_in_order(sources, target):
     for columns in pairwise:
         reflexes = [p for site in sites_in(columns) for p in site.reflex.split() if p != GAP]
         assert tuple(reflexes) == target
+
+
+def test_textbook_changes_from_latin_come_out_of_the_bundled_data():
+    rules = jaxcog.correspondences(source="la", languages="es,it")
+    found = {(rule["target"], rule["from"], rule["to"]) for rule in rules}
+    assert found >= {("es", "t", "ð"), ("es", "∅", "e"), ("it", "k", "tʃ")}

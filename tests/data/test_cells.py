@@ -8,8 +8,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from jaxcog import JaxcogError, JaxcogWarning
-from jaxcog.data.cells import Style, forms_in
-from jaxcog.data.judgements import ids_in, is_loan, start_again
+from jaxcog.reading.cells import Style, forms_in
+from jaxcog.reading.judgements import ids_in, is_loan, start_again
 from tests.support import INPUTS, pairs, read, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::jaxcog.JaxcogWarning")
@@ -204,7 +204,7 @@ def test_options_name_the_sheet_and_the_columns(cli, tmp_path):
     assert found["changes"] == {"notes dropped": {"count": 1, "lines": ["a.xlsx:2"]}}
     assert "1 notes dropped, first at a.xlsx:2" in cli(*command)[1]
     for option, cause in (("--sheet=x", "Wörter"), ("--column=C=gloss", "A, B")):
-        code, _, err = cli("data", "inspect", path, option)
+        code, _, err = cli("data", "inspect", path, "--sheet=Sheet", option)
         assert (code, cause in err) == (2, True)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import jaxcog
 from jaxcog import JaxcogError
-from jaxcog.data import espeak, etymology
+from jaxcog.reading import espeak, etymology
 from tests.support import SMALL, read, rows, words
 
 needs_espeak = pytest.mark.skipif(

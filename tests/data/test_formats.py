@@ -12,10 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.family import family
-from jaxcog import JaxcogError, JaxcogWarning
-from jaxcog.data.cognacy import lingpy
+from jaxcog import JaxcogError, JaxcogWarning, convert
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Form
-from jaxcog.data.write import write_corpus
+from jaxcog.reading.cognacy import lingpy
 from tests.support import INPUTS, pairs, read, rows, words
 
 NAMES = ["out.tsv", "out.csv", "out.xlsx", "out.wordlist.tsv", "cldf", "pairs"]
@@ -57,7 +56,7 @@ def test_convert_and_read_round_trip(tmp_path_factory, name, table, other, has_s
         for phones in own
     ]
     corpus, path = Corpus(("A", other), tuple(forms)), tmp_path_factory.mktemp("out") / name
-    write_corpus(corpus, path)
+    convert(corpus, path)
     again = read(path)
     assert pairs(again, "A", other) == pairs(corpus, "A", other)
     assert sorted(again.pairs(Direction("A", other))[:, 2]) == sorted(
@@ -69,18 +68,18 @@ def test_convert_and_read_round_trip(tmp_path_factory, name, table, other, has_s
 
 def test_the_field_s_own_tools_accept_what_is_written(tmp_path):
     corpus = read(INPUTS / "wordlist.tsv")
-    write_corpus(corpus, tmp_path / "cldf")
+    convert(corpus, tmp_path / "cldf")
     assert pycldf.Dataset.from_metadata(tmp_path / "cldf" / "Wordlist-metadata.json").validate()
-    write_corpus(corpus, tmp_path / "a.wordlist.tsv")
+    convert(corpus, tmp_path / "a.wordlist.tsv")
     with lingpy() as lp:
         assert len(lp.Wordlist(str(tmp_path / "a.wordlist.tsv")).get_etymdict("cogid")) == 4
 
 
 @pytest.mark.parametrize("name", ["out.tsv", "out.csv", "out.wordlist.tsv"])
-def test_gloss_is_written_as_no_formula_and_reads_back(tmp_path, name):
+def test_gloss_is_guarded_for_a_spreadsheet_alone_and_reads_back(tmp_path, name):
     (tmp_path / "in.csv").write_text("COGID,GLOSS,A,B\n1,=1+1,p a,p o\n2,-ed,t a,t o\n")
-    write_corpus(corpus := read(tmp_path / "in.csv"), tmp_path / name)
-    assert "'=1+1" in (tmp_path / name).read_text()
+    convert(corpus := read(tmp_path / "in.csv"), tmp_path / name)
+    assert ("'=1+1" in (tmp_path / name).read_text()) == ("wordlist" not in name)
     assert read(tmp_path / name).forms == corpus.forms
 
 
@@ -100,7 +99,7 @@ def test_formula_stays_text(tmp_path):
         ("A", "B"), (Form("A", ("a", "b"), "1", "=1+1"), Form("B", ("a", "b"), "1", "=1+1"))
     )
     for name in ("a.csv", "a.xlsx"):
-        write_corpus(corpus, tmp_path / name)
+        convert(corpus, tmp_path / name)
     assert ",'=1+1," in (tmp_path / "a.csv").read_text()
     assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["B2"].data_type == "s"
 
@@ -203,7 +202,7 @@ def test_damaged_folder_or_workbook_only_raises_jaxcog_s_own_error(
 ):
     path = tmp_path_factory.mktemp("out") / name
     with warnings.catch_warnings(action="ignore"):
-        write_corpus(family(2, 3), path)
+        convert(family(2, 3), path)
         files = sorted(path.iterdir()) if path.is_dir() else [path]
         content = bytearray((file := files[which % len(files)]).read_bytes())
         content[start % len(content) : start % len(content) + length] = new

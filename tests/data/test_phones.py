@@ -1,12 +1,15 @@
 import unicodedata
 
+import panphon
 import pytest
 import sentencepiece
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxcog.data.phones import SEGMENTED, UNSEGMENTED, clean, read_form, read_input
+from jaxcog.data.phonology import _features
 from jaxcog.data.vocabulary import UNKNOWN, Vocabulary
+from tests.support import read
 
 
 @pytest.mark.parametrize(
@@ -76,3 +79,10 @@ def test_sentencepiece_itself_reads_a_phone_as_one_piece():
         model_proto=Vocabulary.fit([("tʰ", "ɛ̃", "k:")]).model
     )
     assert processor.encode("tʰɛ̃k:", out_type=str) == ["tʰ", "ɛ̃", "k:"]
+
+
+def test_features_are_those_that_panphon_gives():
+    table = panphon.FeatureTable()
+    for phone in sorted({phone for form in read(None).forms for phone in form.phones}):
+        text = unicodedata.normalize("NFD", phone)
+        assert _features(text) == [dict(found.items()) for found in table.word_fts(text)], phone

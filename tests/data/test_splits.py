@@ -1,13 +1,14 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import jaxcog
 from benchmarks.family import family
 from jaxcog import Config
 from jaxcog.data.corpus import Corpus, Direction, Form
-from jaxcog.data.inspection import revealed
 from jaxcog.data.selection import selecting_metric, trained_corpus
 from jaxcog.data.splits import Splitter
 from tests.support import read
@@ -29,6 +30,9 @@ def assert_no_leak(split):
         for p in ("train", "test")
     ]
     assert not sets[0] & sets[1]
+    learnt = split.training_corpus()
+    listed = {frozenset((learnt.forms[s][:2], learnt.forms[t][:2])) for s, t, _ in learnt.listed}
+    assert listed == train and {form[:2] for form in learnt.forms} == set().union(*train)
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 9)] * 3), min_size=2, max_size=60), st.integers(0, 99))
@@ -63,16 +67,20 @@ def test_small_directions_get_their_share_and_each_seed_its_own_split():
     )
 
 
-def test_pairs_split_reveals_most_test_pairs_and_sets_none(shared):
-    corpus = trained_corpus(read(shared / "coppermt"), Config())
-    by_pairs = Splitter(corpus, Config(split="pairs"))(0)
-    assert len(by_pairs.pairs(Direction("es", "fr"), "test")) == round(657 * 0.075)
-    assert revealed(by_pairs) == pytest.approx({"pairs": 0.85, "targets": 0.97}, abs=0.04)
-    assert revealed(Splitter(corpus, Config())(0))["pairs"] == 0
+def test_pairs_split_reveals_most_test_pairs_and_the_others_none():
+    corpus = read(None, languages="es,fr", ancestor="")
+    by_pairs, direction = Splitter(corpus, Config(split="pairs"))(0), Direction("es", "fr")
+    assert len(by_pairs.pairs(direction, "test")) == round(len(corpus.pairs(direction)) * 0.075)
+    found = jaxcog.inspect(corpus).details["revealed"]
+    assert found["pairs"] == pytest.approx({"pairs": 0.85, "targets": 0.85}, abs=0.05)
+    assert found["sets"]["pairs"] == found["mirrored"]["pairs"] == 0
 
 
-def test_tone_language_sets_stay_small_and_are_judged_by_edit_distance(shared):
-    corpus = read(shared / "sigtyp2022/allenbai/training-0.10.tsv")
+def test_tone_language_sets_stay_small_and_are_judged_by_edit_distance():
+    corpus = family(6, 600, syllables=(1, 1))  # so short that most words are in several sets
+    tones = np.random.default_rng(0).choice(["⁵⁵", "³¹", "³³"], 601).tolist()
+    forms = (form._replace(phones=(*form.phones, tones[int(form.set)])) for form in corpus.forms)
+    corpus = replace(corpus, forms=tuple(forms))
     split = Splitter(corpus, Config())(0)
     assert_no_leak(split)
     assert 0.05 < len(word_pairs(split, "test")) / len(word_pairs(split, "train")) < 0.13

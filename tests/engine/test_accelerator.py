@@ -10,7 +10,6 @@ from jax.extend.core import jaxpr_as_fun
 from benchmarks.dry import dry_run
 from benchmarks.family import family
 from benchmarks.scenes import write_scenes
-from jaxcog.data.read import read_corpus
 from jaxcog.data.selection import completed
 from jaxcog.engine.hardware import devices
 from jaxcog.engine.hardware.program import Program
@@ -19,6 +18,7 @@ from jaxcog.engine.train.schedule import shape_of
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.models.registry import architecture
 from jaxcog.models.settings import ARCHITECTURES
+from jaxcog.reading.read import read_corpus
 from tests.engine.test_trainer import BASE, assert_same, trained, trainer_for
 
 pytestmark = pytest.mark.slow

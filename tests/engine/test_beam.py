@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 from jaxcog import Config
 from jaxcog.data.vocabulary import END, START
 from jaxcog.engine.bank import Network, select
-from jaxcog.engine.decode.beam import IMPOSSIBLE, beam_search
-from jaxcog.engine.decode.search import QueryBlock, force, search
-from jaxcog.kernels.loss import log_probabilities
+from jaxcog.engine.decode.beam import beam_search
+from jaxcog.engine.decode.block import QueryBlock
+from jaxcog.engine.decode.search import force, search
+from jaxcog.kernels.loss import IMPOSSIBLE, log_probabilities
+from jaxcog.kernels.search import Rules
 from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.recurrent import RecurrentModel
 
@@ -34,7 +36,7 @@ def decode(table, limits, width, penalty=0):
         return state, table[state]
 
     first = jnp.arange(len(limits))
-    return beam_search(step, first, jnp.int32(START), ALLOWED, limits, width, 4, penalty)
+    return beam_search(step, first, Rules(jnp.int32(START), ALLOWED, limits, width, 4, penalty))
 
 
 def brute_force(table, state, limit):

@@ -7,6 +7,7 @@ import jaxcog
 from benchmarks.family import family, write_family
 from jaxcog.config import PRESETS
 from jaxcog.engine.fit import Callback, fit
+from jaxcog.engine.plan import Plan
 from tests.support import SMALL, rows
 
 GLOSSED = f"{PRESETS.parent / 'examples/glossed.py'}:Glossed"
@@ -28,9 +29,11 @@ def test_fit_writes_nothing_tells_its_callbacks_and_equals_the_stored_run(
             events.append("end")
 
     monkeypatch.chdir(tmp_path)
-    fitted = fit(run.corpus, run.config, callbacks=[Recording()])
+    fitted = fit(Plan(run.corpus, run.config), callbacks=[Recording()])
     assert (events, list(tmp_path.iterdir())) == (["start", *range(1, 13), "end"], [])
-    for ours, stored in zip(fitted.predictor.models, run.predictor((0, 1)).models, strict=True):
+    for ours, stored in zip(
+        fitted.predictor.models, run.system((0, 1)).predictor.models, strict=True
+    ):
         np.testing.assert_equal(ours.weights, stored.weights)
 
 

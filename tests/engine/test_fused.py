@@ -1,5 +1,7 @@
 """Which models take the whole-model kernels."""
 
+from functools import partial, wraps
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -9,13 +11,14 @@ from jaxcog.engine.decode.search import search
 from jaxcog.engine.train import batch
 from jaxcog.engine.train.selection import dev_blocks
 from jaxcog.kernels import library
-from jaxcog.models import GRU, Dropout, Model
+from jaxcog.models import GRU, Dropout, Model, pointer, transformer
 from jaxcog.models.recurrent import Decoder, Encoder, RecurrentModel
 from tests.engine.test_trainer import BASE, assert_same, trainer_for
 
 pytestmark = pytest.mark.skipif(not library.instruction_sets(), reason="no kernels are built")
 
 CONFIG = BASE.replace(seeds=1)
+POINTER = {"architecture": "pointer", "setup": "shared_all", "joint": True}
 
 
 def fused_parts(config, monkeypatch):
@@ -31,8 +34,8 @@ def fused_parts(config, monkeypatch):
     (dev, *_), *_ = dev_blocks(
         config, plan.wiring, replica.split, replica.lexicon, plan.extras
     ).values()
-    jax.eval_shape(lambda banks: search(plan.network, banks, dev.query, 2), trainer.state.weights)
-    return called & {"blocks", "search"}
+    jax.eval_shape(partial(search, plan.network, width=2), trainer.state.weights, dev.query)
+    return {kind for kind in ("blocks", "search") for name in called if name.endswith(kind)}
 
 
 @pytest.mark.parametrize(
@@ -44,6 +47,10 @@ def fused_parts(config, monkeypatch):
         ({"precision": "bfloat16"}, {"search"}),
         ({"attention": "general"}, set()),
         ({"tied": True}, set()),
+        (POINTER, {"blocks", "search"}),
+        (POINTER | {"tied": True}, set()),
+        (POINTER | {"joint": False}, set()),
+        ({"architecture": "transformer"}, {"search"}),
     ],
 )
 def test_only_the_plain_model_takes_the_whole_model_kernels(settings, expected, monkeypatch):
@@ -79,6 +86,22 @@ def test_edited_code_runs_as_it_is_written(owner, name, edit, expected, monkeypa
     assert fused_parts(CONFIG, monkeypatch) == expected
 
 
+@pytest.mark.parametrize(
+    ("settings", "owner", "name", "expected"),
+    [
+        (POINTER, pointer, "drop_phones", set()),
+        (POINTER, pointer.Pointer, "step", {"blocks"}),
+        (POINTER, pointer.Pointer, "sequence", {"search"}),
+        ({"architecture": "transformer"}, transformer, "norm", set()),
+        ({"architecture": "transformer"}, transformer.Stack, "begin", set()),
+    ],
+)
+def test_an_edited_pointer_or_transformer_does_too(settings, owner, name, expected, monkeypatch):
+    edited = negated(getattr(owner, name))
+    monkeypatch.setattr(owner, name, wraps(getattr(owner, name))(edited))
+    assert fused_parts(CONFIG.replace(**settings), monkeypatch) == expected
+
+
 def test_a_step_that_reads_the_summary_for_its_state_is_decoded_as_it_is_written(monkeypatch):
     step = Decoder.step
 
@@ -100,9 +123,12 @@ def test_a_memory_of_another_width_is_decoded_as_it_is_written(monkeypatch):
     assert fused_parts(CONFIG, monkeypatch) == set()
 
 
-def test_the_whole_model_kernels_train_as_the_single_ones_do(monkeypatch):
+@pytest.mark.parametrize(
+    "settings", [{"setup": "bi-nmt"}, POINTER | {"blocks": 6}], ids=["gru", "pointer"]
+)
+def test_the_whole_model_kernels_train_as_the_single_ones_do(settings, monkeypatch):
     def outcome():
-        trainer = trainer_for(CONFIG.replace(setup="bi-nmt", epochs=2, dropout=0.3))[2]
+        trainer = trainer_for(CONFIG.replace(**settings, epochs=2, dropout=0.3))[2]
         for _ in trainer.chunks():
             pass
         return trainer.outcomes()[0]

@@ -11,6 +11,7 @@ from jaxcog.engine.setups import Wiring, routes_for
 from jaxcog.engine.train.batch import masked
 from jaxcog.engine.train.blocks import NO_FORM
 from jaxcog.engine.train.joint import JointSchedule
+from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.schedule import shape_of
 from jaxcog.models import Dropout
 
@@ -22,7 +23,7 @@ def test_an_epoch_has_each_form_once_and_reads_only_training_pairs(kind):
     split = Splitter(corpus, config)(0)
     wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
     shape = shape_of(corpus, wiring, config, corpus.lengths, True)
-    schedule = JointSchedule(config, wiring, shape, split, corpus.lengths, (0, 0))
+    schedule = JointSchedule(Replica(config, 0, 0, split, None), wiring, shape, corpus.lengths)
     blocks = schedule.epoch(0, schedule.steps(0))
     targets = blocks.target[blocks.target != NO_FORM].tolist()
     assert len(targets) == len(set(targets)) and split.is_trained()[targets].all()

@@ -11,6 +11,7 @@ from jaxcog import Config
 from jaxcog.data.selection import scored_directions, trained_corpus
 from jaxcog.data.splits import Splitter
 from jaxcog.engine.setups import Wiring, routes_for
+from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.schedule import BUCKET_PRICE, Schedule, choose_buckets, shape_of
 
 
@@ -19,7 +20,8 @@ def schedule_for(languages=3, **settings):
     corpus = trained_corpus(family(languages, 200, coverage=0.4), config)
     wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
     shape = shape_of(corpus, wiring, config, corpus.lengths + 1, is_looped=True)
-    return Schedule(config, wiring, shape, Splitter(corpus, config)(0), corpus.lengths + 1, (0, 0))
+    replica = Replica(config, 0, 0, Splitter(corpus, config)(0), None)
+    return Schedule(replica, wiring, shape, corpus.lengths + 1)
 
 
 @pytest.mark.parametrize(

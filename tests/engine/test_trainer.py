@@ -11,7 +11,7 @@ from jaxcog.engine.bank import select
 from jaxcog.engine.hardware.program import COMPILING
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train import exposure
-from jaxcog.engine.train.blocks import Hyperparameters, Resident
+from jaxcog.engine.train.blocks import Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.loss import objective
 from jaxcog.engine.train.trainer import Trainer
 
@@ -20,7 +20,8 @@ BASE = Config(embedding=6, hidden=8, epochs=3, buckets=1, block_size=16, select=
 
 def trainer_for(config, jobs=None, **options):
     plan = Plan(trained_corpus(family(3, 120, coverage=0.8), config), config)
-    replicas = plan.replicas(jobs or [(config, seed) for seed in config.seeds])
+    jobs = jobs or [(config, seed) for seed in config.seeds]
+    replicas = [replica for job in jobs for replica in plan.replicas(*job)]
     return plan, replicas, Trainer(plan.network, plan.wiring, replicas, **options)
 
 
@@ -69,7 +70,10 @@ def test_step_equals_optax_on_each_used_slot():
     plan, (replica,), trainer = trainer_for(config)
     weights = jax.tree.map(lambda x: x[0].copy(), trainer.placement.get(trainer.state.weights))
     average = jax.tree.map(np.copy, weights)
-    data, epoch = jax.device_put(Resident.of(plan.corpus, replica.lexicon)), trainer.blocks(0)
+    data, epoch = (
+        jax.device_put(TokenisedCorpus.of(plan.corpus, replica.lexicon)),
+        trainer.blocks(0),
+    )
 
     @jax.jit
     @jax.grad

@@ -8,14 +8,15 @@ import pytest
 import jaxcog
 from benchmarks.family import CONSONANTS, VOWELS, family, write_family
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.draft import bare_records
-from jaxcog.data.formats import wordlist
-from jaxcog.data.read import read_data
-from jaxcog.filling import doubts, judges
-from jaxcog.filling.confidence import Calibration
+from jaxcog.filling import doubts
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesses import Candidate
 from jaxcog.filling.sheets import candidates, filled_form
+from jaxcog.predicting.confidence import Calibration
+from jaxcog.reading.draft import bare_records
+from jaxcog.reading.formats import wordlist
+from jaxcog.reading.formats.choosing import data_sheet
+from jaxcog.reading.read import read_data
 from tests.support import flags, read, rows
 
 SETTINGS = {"members": 2, "embedding": 12, "hidden": 16, "layers": 1, "buckets": 1, "epochs": 25}
@@ -91,7 +92,7 @@ def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
     code, _, err = cli("fill", path, "--run", joint.path, "--out", tmp_path / "out.tsv")
     assert code == 0 and "L2 in line 5" in err
     assert [list(row.values()) for row in rows(tmp_path / "out.tsv")] == [
-        ["'=one", a, b, c, "ask"],
+        ["'=one", a, b, f"{c} (predicted by jaxcog)", "ask"],
         ["two", "", "", "?", ""],
         ["three", a, "", "", ""],
     ]
@@ -103,9 +104,9 @@ def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
 def test_filled_form_is_written_as_its_neighbours_are(tmp_path):
     path = tmp_path / "mine.csv"
     path.write_text("COGID,es,it\nnight-1,noche,？\nmilk-1,?,latte\n")
-    table = read_table(path, jaxcog.Config())
-    forms = {(0, 2): table.habits["it"].write("notte"), (1, 1): table.habits["es"].write("la_le")}
-    assert table.filled(forms)[1:] == [
+    table = read_table(data_sheet(path), jaxcog.Config())
+    forms = {(0, 2): table.formats["it"].write("notte"), (1, 1): table.formats["es"].write("la_le")}
+    assert table.filled(forms, is_marked=False)[1:] == [
         ["night-1", "noche", "notte"],
         ["milk-1", "la le", "latte"],
     ]
@@ -173,17 +174,16 @@ def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch
     def keeping(function):
         return lambda *given, **named: seen.append(function(*given, **named)) or seen[-1]
 
-    monkeypatch.setattr(judges, "fit", keeping(judges.fit))
-    monkeypatch.setattr(doubts, "judges_for", keeping(doubts.judges_for))
+    monkeypatch.setattr(doubts, "fold_models", keeping(doubts.fold_models))
     forms = list(joint.corpus.forms)
     at = next(i for i, form in enumerate(forms) if (form.language, form.set) == ("L2", "7"))
     right = forms[at].phones
     forms[at] = forms[at]._replace(phones=(right[1], right[0], *right[2:]))
     found = jaxcog.fill(corpus(forms), run=joint, doubtful=True, progress=False).doubts
     assert (found[0].set, found[0].variety, found[0].expected) == ("7", "L2", " ".join(right))
-    fitted, (_, queries) = seen
+    ((system, queries),) = seen
     assert len(queries) == 4 and sorted(i for own in queries for i in own) == [*range(len(forms))]
-    for split, judged in zip(fitted.splits, queries):
+    for split, judged in zip(map(system.split_of, range(4)), queries):
         trained = {form.set for form, is_in in zip(forms, split.is_trained()) if is_in}
         assert trained.isdisjoint(forms[index].set for index in judged)
 
@@ -193,7 +193,9 @@ def test_no_gap_is_filled_from_a_loan_or_from_a_word_of_another_set(tmp_path):
         "Word,A,A #,B,B #,C,C #\nhand,poko,2,lima,1,?,1\neye,mata,1,mata,1,? (ask),1\n"
     )
     with pytest.warns(match="F3: only a cell that holds nothing but"):
-        assert [gap.cognates for gap in read_table(path, jaxcog.Config()).gaps] == [{"B": "lima"}]
+        assert [gap.cognates for gap in read_table(data_sheet(path), jaxcog.Config()).gaps] == [
+            {"B": "lima"}
+        ]
     path.write_text(
         "DOCULECT,CONCEPT,TOKENS,COGID\nA,car,m o t o,-1\nA,eye,m a t a,2\nB,ear,t a l i,3\n"
     )

@@ -29,15 +29,16 @@ def test_the_ancestor_comes_from_all_its_daughters_and_the_split_is_honoured(cli
     code, _, err = cli(
         *("reconstruct", written(tmp_path / "b.tsv", asked), "--ancestor", "LA"),
         *("--train", training, "--keep", tmp_path / "run", "--out", tmp_path / "out.tsv"),
-        *flags(**SETTINGS),
+        *flags(**{name: value for name, value in SETTINGS.items() if name != "dev_share"}),
     )
     assert code == 0 and "1 ? cells of other languages are left" in err
     *filled, last = rows(tmp_path / "out.tsv")
-    assert sum(a == b for a, b in zip(filled, TABLE[220:], strict=True)) > 15 and last == asked[-1]
+    right = [row | {"la": f"{row['la']} (predicted by jaxcog)"} for row in TABLE[220:]]
+    assert sum(a == b for a, b in zip(filled, right, strict=True)) > 15 and last == asked[-1]
     for row in rows(tmp_path / "out-candidates.tsv"):
         assert 0 < float(row["confidence"]) <= 1 and "as in" in row["evidence_in_the_data"]
     run = jaxcog.load(tmp_path / "run")
-    assert run.config.reverse > 0 and ("la", "L0") in run.predictor((0,)).directions[0]
+    assert run.config.reverse > 0 and ("la", "L0") in run.system((0,)).predictor.directions[0]
     assert {int(row.set) for row in run.split if row.split == "train"} == set(range(1, 181))
 
 

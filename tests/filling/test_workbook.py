@@ -1,5 +1,7 @@
 import datetime
 import re
+import shutil
+import subprocess
 import zipfile
 
 import openpyxl
@@ -11,7 +13,7 @@ from openpyxl.comments import Comment
 from openpyxl.styles import Font, PatternFill
 
 import jaxcog
-from jaxcog.filling.habits import Habit
+from jaxcog.filling.column_format import ColumnFormat
 from tests.support import rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(dev words|hold predictions)")
@@ -104,18 +106,94 @@ def test_a_workbook_made_from_text_marks_its_predictions_too(smt, words, tmp_pat
     assert len(jaxcog.read_corpus(out).words("L1")) == len(words) - 1
 
 
-def test_what_cannot_be_kept_is_told_before_anything_is_written(book, tmp_path):
+def parts_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+SPARKLINES = b'<extLst><ext uri="{05C60535-1F16-4fd2-B633-F4F36F0B64E0}"/></extLst>'
+TEXT_BOX = (
+    b'<absoluteAnchor><pos x="0" y="0"/><ext cx="900000" cy="900000"/><sp><nvSpPr><cNvPr id="9" '
+    b'name="Box"/><cNvSpPr txBox="1"/></nvSpPr><spPr/></sp><clientData/></absoluteAnchor></wsDr>'
+)
+
+
+@pytest.fixture(params=["with comments", "without comments"])
+def decorated(book, request):
+    """The book with a chart, a text box, sparklines and a picture in a cell."""
     charted, chart = openpyxl.load_workbook(book), BarChart()
     chart.add_data(Reference(charted["About"], 1, 2))
-    charted["About"].add_chart(chart)
+    charted["Sets"].add_chart(chart)
+    if request.param == "without comments":
+        charted["Sets"]["D5"].comment = charted["Sets"]["C5"].comment = None
     charted.save(book)
-    rewritten(book, "xl/slicers/slicer1.xml", lambda _: b"<slicers/>")
-    sparkline = b'<extLst><ext uri="{05C60535-1F16-4fd2-B633-F4F36F0B64E0}"/></extLst></worksheet>'
-    rewritten(book, "xl/worksheets/sheet1.xml", lambda xml: xml.replace(b"</worksheet>", sparkline))
-    is_told = pytest.warns(match="charts, slicers and timelines, Sparkline")
-    with is_told as told, pytest.raises(jaxcog.JaxcogError, match="no such file"):
-        jaxcog.fill(book, train=tmp_path / "none.tsv", out=tmp_path / "filled.xlsx")
-    assert len(told) == 1 and [path.name for path in tmp_path.iterdir()] == ["sets.xlsx"]
+    rewritten(book, "xl/drawings/drawing1.xml", lambda xml: xml.replace(b"</wsDr>", TEXT_BOX))
+    rewritten(book, "xl/richData/rdrichvalue.xml", lambda _: b"<rvData/>")
+    end = b"</worksheet>"
+    rewritten(book, "xl/worksheets/sheet2.xml", lambda xml: xml.replace(end, SPARKLINES + end))
+    return book
+
+
+def test_every_part_that_fill_does_not_change_is_copied_byte_for_byte(smt, decorated):
+    before = parts_of(decorated)
+    jaxcog.fill(decorated, run=smt, out=decorated, force=True)
+    after = parts_of(decorated)
+    changed = {name for name in before if before[name] != after.get(name)}
+    ours = r".*(sheet2\.xml.*|styles\.xml|workbook\.xml|comment.*|Types\]\.xml)"
+    assert all(re.fullmatch(ours, name) for name in changed), changed
+    assert b"txBox" in after["xl/drawings/drawing1.xml"]
+    assert re.search(
+        rb"<legacyDrawing [^>]*>" + re.escape(SPARKLINES), after["xl/worksheets/sheet2.xml"]
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_libreoffice_shows_the_predictions_and_their_comments(smt, decorated, words, tmp_path):
+    jaxcog.fill(decorated, run=smt, out=(out := tmp_path / "filled.xlsx"))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = "soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "lo"
+    subprocess.run([*command, out], check=True, capture_output=True, timeout=300)
+    cell = openpyxl.load_workbook(tmp_path / "lo" / "filled.xlsx")["Sets"]["D5"]
+    assert (cell.value, cell.fill.fill_type) == (words[1][1], "solid")
+    assert f"Predicted by jaxcog: {words[1][1]}" in cell.comment.text
+
+
+def test_a_cell_with_a_thread_keeps_it_and_is_marked_in_its_text(smt, book, words, tmp_path):
+    edited = openpyxl.load_workbook(book)
+    edited["Sets"]["D5"].comment = Comment("[Threaded comment]", "tc={1}")
+    edited.save(book)
+    jaxcog.fill(book, run=smt, out=(out := tmp_path / "filled.xlsx"))
+    cell = openpyxl.load_workbook(out)["Sets"]["D5"]
+    assert cell.value == f"{words[1][1]} (predicted by jaxcog)"
+    assert cell.comment.text == "[Threaded comment]"
+    assert jaxcog.read_corpus(out).forms == jaxcog.read_corpus(book).forms
+
+
+def test_a_prediction_in_a_merged_cell_is_attested_in_none_of_its_rows(smt, book, tmp_path):
+    edited = openpyxl.load_workbook(book)
+    edited["Sets"].merge_cells("D5:D6")
+    edited.save(book)
+    with pytest.warns(jaxcog.JaxcogWarning, match="D6: left as they are"):
+        jaxcog.fill(book, run=smt, out=(out := tmp_path / "filled.xlsx"))
+    assert jaxcog.read_corpus(out).forms == jaxcog.read_corpus(book).forms
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "csv"])
+def test_a_guess_in_a_text_file_is_read_as_a_gap_by_all_but_score(smt, words, tmp_path, suffix):
+    answers = [{"COGID": n, "L0": a, "L1": b} for n, (a, b, _) in enumerate(words, 1)]
+    table = [answers[0] | {"L1": "?"}, *answers[1:]]
+    jaxcog.fill(table, run=smt, out=(out := tmp_path / f"filled.{suffix}"))
+    assert jaxcog.read_corpus(out).forms == jaxcog.read_corpus(table).forms
+    assert jaxcog.score(out, reference=answers, metrics="sigtyp")[0]["ed"] == 0
+    text = out.read_text(encoding="utf-8")
+    assert len(jaxcog.fill(out, run=smt, out=out, force=True)) == 1
+    assert out.read_text(encoding="utf-8") == text
+    out.write_text(text.replace(" (predicted by jaxcog)", ""), encoding="utf-8")
+    assert jaxcog.read_corpus(out).forms == jaxcog.read_corpus(answers).forms
+    out.write_text(text.replace("jaxcog)", "jaxcog) / p a"), encoding="utf-8")
+    with pytest.raises(jaxcog.JaxcogError, match=r"C2.*holds a prediction and more"):
+        jaxcog.read_corpus(out)
 
 
 def test_a_doubt_names_its_cell_its_odd_phone_and_the_expected_form(smt, table, tmp_path):
@@ -127,7 +205,7 @@ def test_a_doubt_names_its_cell_its_odd_phone_and_the_expected_form(smt, table, 
         "".join("\t" + "\t".join(row) + "\n" for row in lines)
     )
     with pytest.MonkeyPatch.context() as patch:  # the correspondences alone find this one
-        patch.setattr("jaxcog.filling.doubts.judges_for", lambda *_: None)
+        patch.setattr("jaxcog.filling.doubts.fold_models", lambda *_: None)
         jaxcog.fill(path, run=smt, doubtful=tmp_path / "doubts.tsv")
     found = rows(tmp_path / "doubts.tsv")[0]
     assert [found[key] for key in ("set", "variety", "cell", "expected", "odd_phone")] == [
@@ -148,7 +226,7 @@ def test_a_doubt_names_its_cell_its_odd_phone_and_the_expected_form(smt, table, 
     ],
 )
 def test_a_form_is_written_as_its_column_writes_them(column, written):
-    assert Habit.of(column, is_table_spaced=False).write("ta+ŋa_i") == written
+    assert ColumnFormat.of(column, is_table_spaced=False).write("ta+ŋa_i") == written
 
 
 def test_a_note_beside_a_prediction_does_not_confirm_it(smt, book, tmp_path):
@@ -174,12 +252,13 @@ def test_even_force_replaces_data_only_with_a_whole_copy(smt, book, words, tmp_p
     assert [len(jaxcog.fill(own, out=own, run=smt, force=True)) for own in (text, book)] == [1, 2]
 
 
-def test_a_copy_is_of_the_kind_that_its_name_says_and_keeps_spaces(smt, book, tmp_path):
-    edited, italic = openpyxl.load_workbook(book), InlineFont(i=True)
-    edited["About"]["A1"] = CellRichText(TextBlock(italic, "a"), " ", TextBlock(italic, "b"))
-    edited.save(book)
+def test_a_copy_is_of_the_kind_that_its_name_says_and_keeps_its_macros(smt, book, tmp_path):
     files = jaxcog.fill(book, run=smt, out=tmp_path / "filled.xlsm").files
     assert [file.name for file in files] == ["filled.xlsm", "filled-candidates.xlsx"]
     with zipfile.ZipFile(files[0]) as parts:
         assert b"macroEnabled" in parts.read("[Content_Types].xml")
-        assert b'<t xml:space="preserve"> </t>' in parts.read("xl/worksheets/sheet1.xml")
+    rewritten(
+        files[0], "xl/_rels/workbook.xml.rels", lambda xml: xml.replace(b'/theme"', b'/vbaProject"')
+    )
+    with pytest.raises(jaxcog.JaxcogError, match="has macros"):
+        jaxcog.fill(files[0], run=smt, out=tmp_path / "plain.xlsx")

@@ -16,11 +16,11 @@ from jaxcog.kernels.attention import attend
 from jaxcog.kernels.beam import Frontier, extend
 from jaxcog.kernels.elementwise import drop, tanh
 from jaxcog.kernels.feeding import Feeding
-from jaxcog.kernels.follow import follow
 from jaxcog.kernels.gru import Weights, gru
 from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
 from jaxcog.kernels.loss import IMPOSSIBLE, cross_entropy
+from jaxcog.kernels.pair_hmm import pair_hmm
 from jaxcog.kernels.words import bleu_statistics, closest_distance
 
 pytestmark = pytest.mark.skipif(not library.instruction_sets(), reason="no kernels are built")
@@ -273,13 +273,13 @@ def test_word_scores(seed, length, gold_length, golds):
 @given(seeds, rows, times, times, st.integers(1, 35), st.integers(1, 3))
 @example(0, 16, 7, 7, 16, 2)
 @example(1, 1, 1, 1, 1, 1)
-def test_follow(seed, count, time, positions, cognates, heads):
+def test_pair_hmm(seed, count, time, positions, cognates, heads):
     rng = np.random.default_rng(seed)
     is_phone = masks(rng, count * cognates, positions).reshape(count, cognates, -1).swapaxes(1, 2)
     first_times = rng.integers(0, 2, count, np.int32)
 
     def function(belief, fit, scores, offsets, *weights):
-        words = jax.vmap(follow, (0, 0, 0, 0, 0, 0, None, None))
+        words = jax.vmap(pair_hmm, (0, 0, 0, 0, 0, 0, None, None))
         prior, belief, fit = words(belief, fit, first_times, scores, is_phone, offsets, *weights)
         return prior, belief, fit / 20  # an empty cognate loses 14 at each step
 

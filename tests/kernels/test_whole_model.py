@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
@@ -10,19 +11,36 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from jaxcog import Config
 from jaxcog.data import limits
 from jaxcog.data.vocabulary import END, SPECIALS, START
+from jaxcog.engine.bank import Network
+from jaxcog.engine.decode import search as engine
 from jaxcog.engine.decode.beam import beam_search
+from jaxcog.engine.decode.block import QueryBlock
 from jaxcog.engine.setups import ROLES
-from jaxcog.kernels import block, library, search
+from jaxcog.kernels import block, library, pointer, search, slots
 from jaxcog.kernels.loss import IMPOSSIBLE
-from jaxcog.kernels.slots import layout
+from jaxcog.models.registry import architecture
 
 pytestmark = pytest.mark.skipif(not library.instruction_sets(), reason="no kernels are built")
 
 few = settings(max_examples=5, phases=["explicit", "generate"])
 seeds, counts = st.integers(0, 2**31), st.integers(1, 19)
 widths, vocabularies = st.integers(1, 40) | st.integers(1, 300), st.integers(SPECIALS + 1, 70)
+
+
+def layout(vocabulary, embedding, hidden, of=slots.recurrent, heads=1):
+    config = SimpleNamespace(embedding=embedding, hidden=hidden, heads=heads)
+    return {"embedding": [("table", (vocabulary, embedding))]} | of(config, vocabulary)
+
+
+def assert_same_beams(found, expected, build):
+    scores = np.float64(expected[1])
+    nearest = np.sort(abs(scores[..., None] - scores[:, None]))[..., 1:2].sum(-1)
+    is_untied = (nearest > 1e-4) | (scores == IMPOSSIBLE) | (scores.shape[1] == 1)
+    np.testing.assert_allclose(found[1], scores, 1e-5, 3e-4, err_msg=build)
+    np.testing.assert_array_equal(found[0][is_untied], expected[0][is_untied], build)
 
 
 def random_banks(rng, shapes):
@@ -103,23 +121,125 @@ def test_the_native_search_finds_what_the_loop_over_steps_does(
     is_phone = random_words(rng, words, source, vocabulary) != 0
     allowed = (np.arange(vocabulary) >= END) & (rng.random(vocabulary) < 0.8)
     allowed[END : END + 2] = True
-    rules = np.int32(START), allowed, rng.integers(0, length + 1, words, np.int32), width, length
+    limit = rng.integers(0, length + 1, words, np.int32)
+    rules = search.Rules(
+        *map(jnp.asarray, (np.int32(START), allowed, limit)), width, length, seed % 2
+    )
 
     def step(state, last):
         one = partial(search.step, table, named(shapes["decoder"], decoder))
         return jax.vmap(jax.vmap(one, (0, None, None, 0)))(state, memory, is_phone, last[..., None])
 
     with library.using("reference"):
-        start, allowed, limit = map(jnp.asarray, rules[:3])
-        expected = jax.jit(lambda: beam_search(step, first, start, allowed, limit, *rules[3:]))()
-    scores = np.float64(expected.logprob)
-    gaps = -np.diff(scores, prepend=np.inf, append=-np.inf)
-    is_untied = (np.minimum(gaps[:, 1:], gaps[:, :-1]) > 1e-4) | (scores == IMPOSSIBLE)
+        expected = jax.jit(lambda: beam_search(step, first, rules))()
     for build in library.instruction_sets():
         with library.using(build):
-            tokens, logprob = search.beam_search(table, decoder, first, memory, is_phone, *rules)
-        np.testing.assert_allclose(logprob, expected.logprob, atol=2e-4, err_msg=build)
-        np.testing.assert_array_equal(tokens[is_untied], expected.tokens[is_untied], build)
+            found = search.beam_search(table, decoder, first, memory, is_phone, rules)
+        assert_same_beams(found, expected, build)
+
+
+fewer = settings(few, max_examples=2)
+in_heads = st.tuples(st.integers(1, 5), st.integers(1, 40))
+
+
+@fewer
+@given(seeds, counts, counts, vocabularies, widths, in_heads, st.sampled_from([0, 0.3]))
+@example(0, 32, 9, 56, 32, (4, 16), 0.3)
+@example(1, 1, 1, 5, 1, (1, 1), 0)
+def test_a_pointer_s_block_gets_the_gradients_of_its_words_losses(
+    seed, rows, length, vocabulary, embedding, heads, rate
+):
+    rng, sizes = np.random.default_rng(seed), (math.prod(heads), heads[0])
+    shapes = layout(vocabulary, embedding, sizes[0], slots.pointer, heads[0])
+    banks, chosen = random_banks(rng, shapes), rng.integers(0, 2, (3, 4), np.int32)
+    words = np.stack([random_words(rng, rows, length, vocabulary) for _ in range(9)])
+    words[-1] = 0  # a block with no targets
+    allowed = np.stack([np.isin(np.arange(vocabulary), own) for own in words[6:]])
+    examples = pointer.Example(
+        *words.reshape(3, 3, rows, length),
+        rng.integers(0, vocabulary, (3, rows), np.int32),
+        rng.random((3, rows, rows)) < np.reshape([0.1, 0.9, 0.5], (3, 1, 1)),
+        allowed[:, None] | (rng.random((3, rows, vocabulary)) < 0.5),
+        *(pointer.Seeds(*rng.integers(0, 2**32, (4, 3, rows), np.uint32)) for _ in range(2)),
+    )
+    hyperparameters = np.float32(rate), np.float32(0.1)
+
+    def plain(chosen, examples):
+        def loss(parts):
+            arrays = {role: named(shapes[ROLES[role]], x) for role, x in zip(ROLES, parts)}
+            return pointer.losses(examples, arrays, *hyperparameters).sum()
+
+        parts = [jnp.asarray(banks[bank])[slot] for bank, slot in zip(ROLES.values(), chosen)]
+        value, found = jax.value_and_grad(loss)(parts)
+        return jnp.hstack([*found, value, (examples.target != 0).sum()])
+
+    with library.using("reference"):
+        expected = np.array(jax.jit(jax.vmap(plain))(chosen, examples))
+    for build in library.instruction_sets():
+        with library.using(build):
+            found = np.array(pointer.gradients(banks, sizes, chosen, examples, *hyperparameters))
+        tolerance = 1e-4 * max(1, np.abs(expected[:, :-2]).max())
+        np.testing.assert_allclose(found, expected, 1e-5, tolerance, False, err_msg=build)
+
+
+def assert_decodes_as_its_own_code(seed, config, kernel, members, cognates, words, vocabulary):
+    """The model's class runs in plain JAX, beside each build's kernel."""
+    rng, network = (
+        np.random.default_rng(seed),
+        Network(architecture(config.architecture), config, vocabulary),
+    )
+    banks = random_banks(rng, {bank: own.items() for bank, own in network.shapes.items()})
+    banks = {bank: np.stack([x, x[::-1]])[:members] for bank, x in banks.items()}
+    tokens = np.stack([random_words(rng, words, 5, vocabulary) for _ in range(cognates + 1)])
+    allowed = (np.arange(vocabulary) >= END) & (rng.random(vocabulary) < 0.8)
+    allowed[END : END + 2] = True
+    tags, chosen = (
+        rng.integers(0, vocabulary, cognates, np.int32),
+        np.int32([[0, 1, 1, 0]] * cognates),
+    )
+    target = np.where(tokens[1:].any((0, 2))[:, None], tokens[0], 0)
+    asked = QueryBlock(chosen, tokens[1:], tags, allowed, np.int32(START), target)
+
+    def decode(build):
+        def both(*given):
+            forced = engine.force(network, *given) if config.joint else 0
+            return engine.search(network, *given, config.beam, config.length_penalty), forced
+
+        with library.using(build):
+            traced = jax.jit(both).trace(banks, asked)
+        assert (kernel in str(traced.jaxpr)) == (build != "reference")
+        return traced.lower().compile()(banks, asked)
+
+    beams, forced = decode("reference")
+    for build in library.instruction_sets():
+        found = decode(build)
+        assert_same_beams(found[0], beams, build)
+        np.testing.assert_allclose(found[1], forced, 1e-5, 2e-4, err_msg=build)
+
+
+@fewer
+@given(seeds, st.integers(1, 5), counts, vocabularies, widths, in_heads, st.integers(1, 12))
+@example(1, 4, 50, 56, 32, (4, 16), 10)
+def test_a_pointer_decodes_as_its_own_code(
+    seed, cognates, words, vocabulary, embedding, heads, beam
+):
+    config = Config(architecture="pointer", setup="shared_all", joint=True, beam=beam)
+    config = config.replace(embedding=embedding, hidden=math.prod(heads), heads=heads[0])
+    assert_decodes_as_its_own_code(
+        seed, config, "pointer_search", 1 + seed % 2, cognates, words, vocabulary
+    )
+
+
+@fewer
+@given(seeds, counts, vocabularies, widths, in_heads, st.integers(1, 12), st.booleans())
+@example(1, 30, 70, 64, (2, 32), 5, True)
+def test_a_transformer_decodes_as_its_own_code(
+    seed, words, vocabulary, embedding, heads, beam, tied
+):
+    config = Config(architecture="transformer", layers=1 + seed % 2, tied=tied, beam=beam)
+    config = config.replace(embedding=embedding, hidden=math.prod(heads), heads=heads[0])
+    config = config.replace(length_penalty=seed % 2)
+    assert_decodes_as_its_own_code(seed, config, "transformer_search", 1, 1, words, vocabulary)
 
 
 def test_a_slot_too_short_for_its_model_is_an_error():

@@ -4,7 +4,8 @@ from statistics import fmean
 import pytest
 
 from jaxcog.exceptions import JaxcogError
-from jaxcog.metrics.sigtyp import KEYS, score_file
+from jaxcog.filling.scoring import score_file
+from jaxcog.metrics.sigtyp import KEYS
 
 
 def test_the_winner_gets_its_published_means(shared):

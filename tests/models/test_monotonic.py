@@ -3,15 +3,15 @@ import itertools
 import jax
 import numpy as np
 
-from jaxcog.models.layers.monotonic import Follower, Place
+from jaxcog.models.layers.monotonic import PairHMM, Place
 
 
 def test_belief_is_the_sum_over_all_monotonic_paths():
-    rng, follower, lengths = np.random.default_rng(0), Follower(embedding=3, heads=1), (5, 4)
+    rng, follower, lengths = np.random.default_rng(0), PairHMM(embedding=3, heads=1), (5, 4)
     source, written = np.float32(rng.normal(size=(5, 2, 3))), np.float32(rng.normal(size=(3, 3)))
     sounds = follower.sounds(source.reshape(10, 3))
     is_phone = np.arange(5)[:, None] < np.array([lengths])
-    place, _ = jax.jit(Follower.__call__)(follower, Place.first(5, 2), written, sounds, is_phone)
+    place, _ = jax.jit(PairHMM.__call__)(follower, Place.first(5, 2), written, sounds, is_phone)
 
     moves = np.exp(np.array(follower.moves[...]))
     for cognate, length in enumerate(lengths):

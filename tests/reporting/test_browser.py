@@ -29,7 +29,7 @@ def linguist(tmp_path_factory):
     rows[1] |= {"Gloss": "night", "East": "mapalu"}
     path = tmp_path_factory.mktemp("linguist") / "page.html"
     with pytest.MonkeyPatch.context() as patch, pytest.warns(match="dev words"):
-        patch.setattr("jaxcog.filling.doubts.judges_for", lambda *_: None)
+        patch.setattr("jaxcog.filling.doubts.fold_models", lambda *_: None)
         jaxcog.fill(
             rows, page=path, config="default", setup="smt", columns="No.=id", progress=False
         )

@@ -91,7 +91,7 @@ def test_terms_are_explained_and_shares_have_counts(page):
     assert page.locator("h2:has-text('Probe:') + p").count() == 4
     assert page.locator("td:text('items tested in a seed')").count() == 5
     cells = page.locator("figure:has-text('aligned phones') tbody tr").first.locator("td")
-    assert all(re.fullmatch(r"[\d.]+ \([\d,]+\)", c) for c in cells.all_text_contents()[1:-1])
+    assert all(re.fullmatch(r"[\d.]+ \([\d,]+\)", c) for c in cells.all_text_contents()[1:-2])
 
 
 def test_figures_scroll_in_a_narrow_window_and_keep_their_size(page):

@@ -88,7 +88,7 @@ def test_the_compiled_figures_decide_how_many_train_and_decode_at_once(
     settings = {"batching": "vmap", "seeds": 4, "epochs": 1, "select": "last", "beam": 10}
     monkeypatch.setattr(memory, "require_room", recorded)
     whole = train(table, tmp_path / "whole", **settings)
-    room = int(0.7 * needs[0])  # of training
+    room = int(0.7 * needs[1])  # of training, which is compiled after dev scoring
     monkeypatch.setattr(memory, "limit", lambda: room)
     monkeypatch.setattr("jaxcog.engine.plan.Plan.seeds_at_once", lambda _: 4)
     chunks = watch_steps(monkeypatch)
@@ -136,18 +136,13 @@ def test_a_card_that_jax_cannot_use_gets_a_warning_unless_the_cpu_was_chosen(tmp
     monkeypatch.setattr(platform, "NVIDIA_DEVICES", tmp_path)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     with warnings.catch_warnings(action="error"):
-        platform.warn_of_unused_hardware(Config())
+        platform.warn_of_unused_hardware()
     unset = SimpleNamespace(
         config=SimpleNamespace(values={"jax_platforms": None}), default_backend=lambda: "cpu"
     )
     monkeypatch.setattr(platform, "jax", unset)
     with pytest.warns(JaxcogWarning, match="NVIDIA card that JAX cannot use"):
-        platform.warn_of_unused_hardware(Config())
-
-
-def test_the_cuda_kernel_is_not_taken_silently_for_granted():
-    with pytest.warns(JaxcogWarning, match="kernels=cuda needs an NVIDIA card"):
-        platform.warn_of_unused_hardware(Config(kernels="cuda"))
+        platform.warn_of_unused_hardware()
 
 
 def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):

@@ -49,15 +49,12 @@ def test_report_replaces_its_own_files_and_others_only_by_force(smt, cli, tmp_pa
     table.write_text(table.read_text().replace("smt", "Ours"))
     assert (cli(*command)[0], "Ours" in table.read_text()) == (2, True)
     assert (cli(*command, "--force")[0], "Ours" in table.read_text()) == (0, False)
-    for own in (page, *table.parent.iterdir()):  # as the first release wrote them, with no stamp
-        own.write_bytes(own.read_bytes()[:-1].rpartition(b"\n")[0] + b"\n")
-    assert cli(*command)[0] == 0
 
 
 def test_a_place_that_cannot_be_written_is_found_before_the_work(smt, cli, tmp_path, monkeypatch):
     (file := tmp_path / "file").write_text("mine")
     monkeypatch.setattr("jaxcog.reporting.page.read_answers", None)
-    monkeypatch.setattr("jaxcog.data.etymology.read_wordnet", None)
+    monkeypatch.setattr("jaxcog.reading.etymology.read_wordnet", None)
     monkeypatch.setattr("jaxcog.jobs.extension.extended", None)
     for command in (
         ("report", smt.path, "--out", file / "a.html"),
@@ -201,32 +198,27 @@ def test_an_edited_architecture_is_noticed_with_only_a_checkpoint(
     assert (code, "has changed" in err) == (2, True)
 
 
-def test_a_run_of_the_first_reader_resumes_on_the_words_that_it_stored(cli, tmp_path):
-    (data := tmp_path / "a.tsv").write_text("A\tB\n" + "pata\tpate_rare\nmiku\tmeku\n" * 9)
-    command = "train", data, "--out", tmp_path / "run", "--setup", "smt", "--resume"
-    assert cli(*command, "--seeds", "1")[0] == 0
-    manifest = json.loads((tmp_path / "run/run.json").read_text())
-    data.write_text(data.read_text().replace("_rare", " (rare)"))
-    assert "other data" in cli(*command, "--seeds", "2")[2]
-    del manifest["data"]["reader_version"]
-    (tmp_path / "run/run.json").write_text(json.dumps(manifest))
-    code, _, err = cli(*command, "--seeds", "2")
-    assert (code, "words that it stored" in err) == (0, True)
-    data.write_text(data.read_text().replace(" (rare)", "ri"))
-    assert "other data" in cli(*command, "--seeds", "3")[2]
+def test_a_run_whose_data_has_changed_resumes_on_the_words_that_it_stored(cli, tmp_path):
+    (data := tmp_path / "a.tsv").write_text("A\tB\n" + "pata\tpate\nmiku\tmeku\n" * 9)
+    resume = "--out", tmp_path / "run", "--resume", "--seeds"
+    assert cli("train", data, "--setup", "smt", *resume, "1")[0] == 0
+    data.write_text(data.read_text().replace("pate", "pati"))
+    assert "leave DATA out" in cli("train", data, *resume, "2")[2]
+    assert cli("train", *resume, "2")[0] == 0
+    assert tuple("pate") in jaxcog.load(tmp_path / "run").corpus.words("B")
 
 
 def test_a_language_is_matched_in_any_letter_case(smt, table, cli, tmp_path):
     a, b = smt.corpus.languages[:2]
-    assert smt.predict("p a", a.upper(), b.upper()) == smt.predict("p a", a, b)
+    assert smt.predict("p a", a.lower(), b.lower()) == smt.predict("p a", a, b)
     header, _, body = table.read_text().partition("\n")
-    (loud := tmp_path / "loud.tsv").write_text(f"{header.upper()}\n{body}")
-    with pytest.warns(jaxcog.JaxcogWarning, match="flatter"):
+    (loud := tmp_path / "loud.tsv").write_text(f"{header.lower()}\n{body}")
+    with pytest.warns(jaxcog.JaxcogWarning, match="left out"):
         assert {(row.source, row.target) for row in smt.evaluate(loud)} >= {(a, b)}
     found = jaxcog.train(
         loud, out=tmp_path / "run", setup="smt", seeds=1, languages=[a, b], directions=f"{a}>{b}"
     )
-    assert (found.config.ancestor, found.corpus.languages) == ("LA", (a.upper(), b.upper()))
+    assert found.corpus.languages == (a.lower(), b.lower())
     (tmp_path / "in.txt").write_text("p a t a k a\n")
     names = "--from", a.upper(), "--to", b.upper(), "--input", tmp_path / "in.txt"
     assert cli("data", "extend", smt.path, tmp_path / "more", *names)[0] == 0

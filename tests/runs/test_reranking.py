@@ -1,14 +1,13 @@
 import math
-from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
 import jaxcog
-from jaxcog import JaxcogWarning
 from jaxcog.data.predictions import Hypothesis, Query
-from jaxcog.engine.decode.reverse import reverse_logprobs
-from jaxcog.metrics.n_best import by_consensus, pooled, reranked
+from jaxcog.predicting.system import System, by_consensus
 from jaxcog.smt import system
+from jaxcog.smt.predictor import _pooled
 from tests.support import SMALL
 
 
@@ -26,7 +25,7 @@ def test_consensus_prefers_the_word_near_most_others():
 
 
 def test_pooling_takes_each_word_s_mean_probability():
-    found = pooled([listed(a=0.6, b=0.4), listed(b=0.8, c=0.2)])
+    found = _pooled([listed(a=0.6, b=0.4), listed(b=0.8, c=0.2)])
     assert list(chances(found).items()) == [("b", 0.6), ("a", 0.3), ("c", 0.1)]
 
 
@@ -37,15 +36,15 @@ def test_reverse_reranking_is_bayes_rule(has_reverse, expected):
         return [[math.log({"a": 0.1, "b": 0.9}[q.cognates["it"][0]]) for q, _ in asked[0]]]
 
     queries, found = [[Query({"es": ("s",)}, "it")]], [[listed(a=0.6, b=0.2)]]
-    with nullcontext() if has_reverse else pytest.warns(JaxcogWarning, match="does nothing"):
-        scores = reverse_logprobs(queries, found, lambda *_: has_reverse, logprobs)
-    found = reranked(found[0][0], scores[0][0], length_penalty=0)
+    learnt = [("es", "it"), ("it", "es")] if has_reverse else [("es", "it")]
+    predictor = SimpleNamespace(directions=[learnt], search=lambda *_: found, logprobs=logprobs)
+    ((found,),) = System(jaxcog.Config(reverse=1), predictor, None).predict(queries, 2)
     assert chances(found) == dict(zip("ab", expected))
     assert found[0].logprob > found[1].logprob
 
 
 def test_an_smt_weight_multiplies_the_two_systems_probabilities_for_a_word_with_one_cognate(run):
-    source, target = next(d for d in run.predictor((0,)).directions[0] if not d.is_diagonal)
+    source, target = next(d for d in run.system((0,)).predictor.directions[0] if not d.is_diagonal)
     pairs = [
         (tuple(row.input.split()), tuple(row.gold.split()))
         for row in run.split
@@ -53,13 +52,13 @@ def test_an_smt_weight_multiplies_the_two_systems_probabilities_for_a_word_with_
     ]
     word = pairs[0][0]
     asked = [[Query({source: word}, target), Query({source: word, target: word}, target)]]
-    ours, of_two = run.predictor((0,)).predict(asked, run.config.beam)[0]
+    ours, of_two = run.system((0,)).predict(asked, run.config.beam)[0]
     theirs = system.predict(system.train(pairs, []), [word], run.config.beam)[0]
     odds = {w: math.exp(x + 0.5 * max(dict(theirs).get(w, -4), -4)) for w, x in ours}
     scale = sum(math.exp(x) for _, x in ours) / sum(odds.values())
     assert len({round(odds[w] / math.exp(x), 4) for w, x in ours}) > 1
 
-    found = jaxcog.load(run.path, smt_weight=0.5).predictor((0,)).predict(asked, run.config.beam)[0]
+    found = jaxcog.load(run.path, smt_weight=0.5).system((0,)).predict(asked, run.config.beam)[0]
     assert [w for w, _ in found[0]] == sorted(odds, key=odds.get, reverse=True)
     assert {w: math.exp(x) / scale for w, x in found[0]} == pytest.approx(odds)
     assert dict(found[1]) == pytest.approx(dict(of_two))

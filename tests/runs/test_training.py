@@ -9,7 +9,7 @@ from sacrebleu import BLEU
 
 import jaxcog
 from benchmarks.family import family, write_family
-from jaxcog import Config, JaxcogError, JaxcogWarning
+from jaxcog import Config, JaxcogError
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.metrics.summary import seed_means
@@ -75,12 +75,6 @@ def test_moved_run_predicts_what_it_scored_and_evaluates_alike(run, tmp_path):
     assert [s.bleu for s in moved.evaluate()] == pytest.approx(
         [s.bleu for s in run.scores], abs=1e-3
     )
-
-
-def test_evaluating_on_training_data_warns(run, table):
-    with pytest.warns(JaxcogWarning, match="were trained on"):
-        scores = run.evaluate(table)
-    assert scores[0].n == len(read(table).words("L0"))
 
 
 def test_seeds_in_chunks_equal_seeds_together(run, table, tmp_path):
@@ -177,7 +171,7 @@ def test_one_long_form_pads_only_its_own_block():
     corpus = family(2, 2000)
     long = [form._replace(phones=form.phones * 40, set="long") for form in corpus.forms[:2]]
     plan = Plan(replace(corpus, forms=(*corpus.forms, *long)).keep(["L0", "L1"]), Config())
-    trainer = Trainer(plan.network, plan.wiring, plan.replicas([(plan.config, 0)]))
+    trainer = Trainer(plan.network, plan.wiring, plan.replicas(plan.config, 0))
     padded = np.array((0, *trainer.shape.lengths))[trainer.blocks(0).bucket]
     assert padded.max() > 100
     assert (padded > 7).sum() <= 4

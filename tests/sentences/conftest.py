@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.scenes import write_scenes
-from jaxcog.data.formats.text import read_lines
+from jaxcog.reading.formats.text import read_lines
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 import sacrebleu
 
 from benchmarks.scenes import SENSES
-from jaxcog.data.formats.text import read_lines
+from jaxcog.reading.formats.text import read_lines
 from tests.support import flags
 
 

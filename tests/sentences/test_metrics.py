@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from jaxcog.data.formats.text import read_lines
+from jaxcog.reading.formats.text import read_lines
 from jaxcog.sentences.metrics import automatic, meteor
 from jaxcog.sentences.moses import preprocess
 from tests.support import rows
@@ -119,3 +119,9 @@ def test_ratings_are_standardised_by_rater_and_clustered(tmp_path, cli):
     assert [row["cluster"] for row in found] == [1, 2, 2]
     assert found[0]["system"] == "a" and found[0]["mean"] < found[2]["mean"]
     assert sum(row["z"] for row in found) == pytest.approx(0, abs=1e-9)
+
+
+def test_preprocessing_follows_moses():
+    raw = {"en": 'A man\'s dog, "Rex", runs.', "fr": "L'homme mange."}
+    assert preprocess([raw["en"]], "en") == ["a man &apos;s dog , &quot; rex , &quot; runs ."]
+    assert preprocess([raw["fr"]], "fr") == ["l&apos; homme mange ."]

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import jaxcog
-from jaxcog.data.formats.text import read_lines
+from jaxcog.reading.formats.text import read_lines
 from tests.support import read
 
 pytestmark = pytest.mark.slow
@@ -43,7 +43,7 @@ def test_imagination_translates_without_a_picture_and_imagines_the_word_s(scenes
 
     run = train(scenes, tmp_path / "run", "wmt18-cuni", images=str(scenes / "images"))
     assert accuracy(run, scenes) == pytest.approx(0.5, abs=0.12)
-    predictor = run.predictor((0,))
+    predictor = run.system((0,)).predictor
     weights, _, lexicon, _ = predictor.models[0]
     bound = predictor.network.bind(
         select({k: jnp.array(x[0]) for k, x in weights.items()}, np.int32([0, 0, 1, 0]))

@@ -9,10 +9,10 @@ from nltk.lm import KneserNeyInterpolated
 
 import jaxcog
 from jaxcog.metrics.summary import seed_means
-from jaxcog.smt import mert
+from jaxcog.smt import mert, native
 from jaxcog.smt.alignment import align, grow_diag_final_and
 from jaxcog.smt.decoder import FIRST_WEIGHTS, PhraseDecoder
-from jaxcog.smt.language_model import DISCOUNT, END, START, LanguageModel
+from jaxcog.smt.language_model import DISCOUNT, END, START, LanguageModel, count_trigrams
 from jaxcog.smt.phrases import LONGEST, phrase_table, spans
 from tests.support import rows
 
@@ -29,7 +29,7 @@ def test_language_model_equals_nltk(words):
         for text in padded
     ]
     theirs.fit(ngrams, vocabulary_text="".join(padded))
-    ours, phones = LanguageModel.fit(words), set("".join(words))
+    ours, phones = LanguageModel(count_trigrams(words)), set("".join(words))
     for context in [START, *(a + b for a in (START[0], *phones) for b in phones)]:
         found = {phone: ours.probability(context, phone) for phone in (*phones, END)}
         assert found == pytest.approx(
@@ -77,7 +77,7 @@ def test_phrase_scores_on_a_worked_example():
 
 @given(st.text("patx", min_size=1, max_size=4))
 def test_decoder_equals_brute_force(source):
-    model = LanguageModel.fit(target for _, target in PAIRS)
+    model = LanguageModel(count_trigrams(target for _, target in PAIRS))
     decoder = PhraseDecoder(phrase_table(PAIRS, align(PAIRS)), model, FIRST_WEIGHTS)
 
     def derivations(rest):
@@ -100,6 +100,31 @@ def test_decoder_equals_brute_force(source):
         [c.score for c in found]
     )
     assert decoder(source, 10)[0].score == pytest.approx(max(best.values()))
+
+
+@pytest.mark.skipif(not native.is_built(), reason="no kernels are built")
+@given(
+    st.lists(st.tuples(*[st.text("abcde", min_size=1, max_size=9)] * 2), min_size=1, max_size=30),
+    st.lists(st.text("abcx", min_size=1, max_size=8), max_size=4),
+    st.integers(0, 10**6),
+    st.integers(1, 30),
+)
+def test_the_native_table_and_decoder_equal_the_python_ones(pairs, words, seed, beam):
+    table, phrases = phrase_table(pairs, align(pairs)), native.phrases_of(pairs)
+    assert phrases.table() == table
+    weights = np.random.default_rng(seed).normal(FIRST_WEIGHTS, 0.5).tolist()
+    trigrams = count_trigrams(target for _, target in pairs)
+    decoder = PhraseDecoder(table, LanguageModel(trigrams), weights)
+    for word, found in zip(
+        words, native.decode(phrases, trigrams, weights, words, beam), strict=True
+    ):
+        expected = decoder(word, beam)
+        assert [c.score for c in found] == pytest.approx([c.score for c in expected])
+        assert [np.dot(weights, c.features) for c in found] == pytest.approx(
+            [c.score for c in found]
+        )
+        clear = {c.word for c in expected if c.score > expected[-1].score + 1e-9}
+        assert clear <= {c.word for c in found}
 
 
 @given(st.integers(0, 10**6))
@@ -129,7 +154,7 @@ def test_line_search_equals_a_fine_grid(seed):
 
 def test_mert_mends_bad_weights():
     table = {"a": [("x", [-1, 0, 0, 0, 0, 1, 1]), ("yy", [-1.1, 0, 0, 0, 0, 1, 2])]}
-    model, first = LanguageModel.fit(["xxxx", "yyyyyyyy"]), [1, 0, 0, 0, 0, 0, 0, 0]
+    model, first = LanguageModel(count_trigrams(["xxxx", "yyyyyyyy"])), [1, 0, 0, 0, 0, 0, 0, 0]
 
     def decode(weights):
         return [PhraseDecoder(table, model, weights)("aaa", 20)]

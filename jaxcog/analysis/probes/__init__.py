@@ -1,1 +1,1 @@
-"""These are the paper's four probes of what a run has learnt."""
+"""Probe what a run has learnt, in the paper's four ways."""

@@ -7,12 +7,11 @@ from statistics import fmean
 from jaxcog.analysis.rows import Measure, Probed
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
-from jaxcog.data.inspection import canonical
-from jaxcog.data.phones import SEGMENTED, regroup
+from jaxcog.data.phones import SEGMENTED, canonical, regroup
 from jaxcog.data.predictions import Query
-from jaxcog.data.read import Data, described, read_corpus
 from jaxcog.exceptions import JaxcogError
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
+from jaxcog.reading.read import Data, described, read_corpus
 
 ROMANCE = Path(__file__).with_name("minimal_sets.tsv")
 N_BEST = 5
@@ -24,10 +23,9 @@ def spelt(phones: Phones) -> str:
 
 
 def probe(run: Run, sets: Data = None) -> Probed:
-    table = read_corpus(ROMANCE if sets is None else sets, Config()).named_as_in(
-        run.corpus.languages
-    )
-    predictor = run.predictor(run.config.seeds)
+    table = read_corpus(ROMANCE if sets is None else sets, Config())
+    table = table.named_as_in(run.corpus.languages)
+    predictor = (system := run.system(run.config.seeds)).predictor
     directions = [
         direction
         for direction in table.directions
@@ -54,7 +52,7 @@ def probe(run: Run, sets: Data = None) -> Probed:
             "direction between those. Give your own as a cognate table, with --sets FILE."
         )
     asked = [[item for item in items if item[0] in learnt] for learnt in predictor.directions]
-    answers = predictor.predict(
+    answers = system.predict(
         [
             [Query({d.source: phones}, d.target) for d, phones, *_ in seed_items]
             for seed_items in asked

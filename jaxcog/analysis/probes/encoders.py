@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxcog.config import Config
+from jaxcog.config import Config, names_in
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.splits import Split
@@ -19,9 +19,11 @@ from jaxcog.engine.setups import routes_for
 from jaxcog.engine.train.initial import initial_weights
 from jaxcog.engine.train.replica import Replica
 from jaxcog.exceptions import JaxcogError
-from jaxcog.metrics.heldout import Results, decode_held_out, held_out_words
 from jaxcog.models.base import Model
-from jaxcog.runs.run import Run
+from jaxcog.models.settings import ARCHITECTURE_SETTINGS, ModelSettings
+from jaxcog.predicting.heldout import Results, decode_held_out, held_out_words
+from jaxcog.predicting.run import Run
+from jaxcog.predicting.system import System
 
 FROZEN = ("source_embedding", "encoder")
 
@@ -33,7 +35,7 @@ class Encoder(NamedTuple):
 
 
 def predictor_of(run: Run) -> NeuralPredictor:
-    predictor = run.predictor(run.config.seeds)
+    predictor = run.system(run.config.seeds).predictor
     assert isinstance(predictor, NeuralPredictor)
     return predictor
 
@@ -81,21 +83,8 @@ def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.nda
 
 
 def probe_config(run: Run, sources: Sequence[str], target: str, **settings: object) -> Config:
-    """Return the run's model with the default training, and a model of its own for each
-    language.
-    """
-    shape = (
-        "architecture",
-        "embedding",
-        "hidden",
-        "layers",
-        "heads",
-        "options",
-        "attention",
-        "input_feeding",
-        "batching",
-        "kernels",
-    )
+    """Return the run's architecture with the default training, and a model for each language."""
+    shape = *names_in(ModelSettings, *ARCHITECTURE_SETTINGS), "batching", "kernels"
     directions = [str(Direction(source, target)) for source in sources]
     kept = {key: getattr(run.config, key) for key in shape}
     return Config(**kept).replace(
@@ -118,9 +107,8 @@ def train_on(
     given = [
         encoder for by_language in (encoders or {}).values() for encoder in by_language.values()
     ]
-    size = max(
-        [vocabulary_size(corpus, False), *(len(e.embedding) // config.embedding for e in given)]
-    )
+    sizes = [len(encoder.embedding) // config.embedding for encoder in given]
+    size = max([vocabulary_size(corpus, False), *sizes])
     plan = Plan(corpus, config, architecture, size)
     replicas, weights = [], []
     for seed, split in splits.items():
@@ -140,13 +128,8 @@ def train_on(
                 embedding, slot, *_ = plan.wiring.indices(route.slots)
                 weights[-1]["embedding"][embedding, : len(encoder.embedding)] = encoder.embedding
                 weights[-1]["encoder"][slot] = encoder.weights
-    fitted = fit(
-        corpus, config, model=architecture, replicas=replicas, weights=weights, frozen=frozen
-    )
+    fitted = fit(plan, replicas, weights=weights, frozen=frozen)
     directions = [route.direction for route in plan.wiring.routes]
-    return decode_held_out(
-        fitted.predictor,
-        list(splits),
-        [held_out_words(s, directions, ["test"]) for s in splits.values()],
-        config,
-    )
+    words = [held_out_words(split, directions, ["test"]) for split in splits.values()]
+    system = System(config, fitted.predictor, fitted.splits.__getitem__)
+    return decode_held_out(system, list(splits), words)

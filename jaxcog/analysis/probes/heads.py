@@ -1,4 +1,4 @@
-"""This module holds any architecture's encoder under a probe's small decoder."""
+"""Put a probe's small decoder on any architecture's encoder."""
 
 from typing import Any
 
@@ -19,10 +19,7 @@ SMALL = Config(embedding=10, hidden=20)  # the paper's proto-form decoder
 
 
 class Classifier(Model):
-    """`Classifier` is an MLP on the encoder's summary.
-
-    It writes a label, as a word of one phone.
-    """
+    """This is an MLP on the encoder's summary. It writes a label, as a word of one phone."""
 
     def add_head(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.decoder = nnx.Sequential(
@@ -47,20 +44,14 @@ class Classifier(Model):
 
 
 class SmallDecoder(Model):
-    """`SmallDecoder` is a GRU decoder with Luong's dot attention, on the encoder's states brought
-    to its width.
-    """
+    """This GRU decoder has dot attention, over the encoder's states projected to its width."""
 
     def add_head(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        small = SMALL.replace(embedding=min(SMALL.embedding, config.embedding))
         self.decoder = nnx.Dict(
             states=Linear(config.hidden, SMALL.hidden, rngs),
             summary=Linear(config.hidden, SMALL.hidden, rngs),
-            body=Decoder(
-                SMALL.replace(embedding=min(SMALL.embedding, config.embedding)),
-                GRU,
-                vocabulary,
-                rngs,
-            ),
+            body=Decoder(small, GRU, vocabulary, rngs),
         )
 
     def prepare(self, memory: Memory) -> Memory:

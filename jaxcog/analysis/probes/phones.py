@@ -18,7 +18,7 @@ from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import END
 from jaxcog.exceptions import JaxcogError
 from jaxcog.models.layers.dropout import Dropout
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
 
 CLASSES = {"vowel pole": phonology.vowel_pole, "manner": phonology.manner, "place": phonology.place}
 COLOURINGS = ("language", *CLASSES)
@@ -28,8 +28,7 @@ FEWEST_USES = 3  # a rarer phone has barely been trained
 def agreement(
     points: Float[np.ndarray, "point hidden"], labels: Sequence[str | None], phones: Sequence[str]
 ) -> tuple[float, float] | None:
-    """Return how often a point's nearest neighbour has its label, and how often any other point
-    has.
+    """Return how often a point's nearest neighbour has its label, and the chance of that.
 
     The same letter in another language or length is no neighbour: it would agree for free.
     """

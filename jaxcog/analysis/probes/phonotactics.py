@@ -19,7 +19,7 @@ from jaxcog.analysis.rows import Measure, Probed
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair, Phones
 from jaxcog.data.splits import DEV, TEST, TRAIN, Split, rng_for
 from jaxcog.exceptions import JaxcogError
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
 
 LABEL = "real or swapped"  # the language that labels are words of
 FEWEST_WORDS, MOST_WORDS = 20, 1500

@@ -16,7 +16,7 @@ from jaxcog.data.corpus import Corpus, Direction, Form, Pair
 from jaxcog.data.selection import selecting_metric
 from jaxcog.data.splits import Splitter, components
 from jaxcog.exceptions import JaxcogError
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
 
 EPOCHS = 20
 
@@ -45,12 +45,17 @@ def etyma_corpus(corpus: Corpus, languages: Sequence[str], ancestor: str) -> Cor
 def probe(*runs: Run, ancestor: str | None = None) -> Probed:
     first, ancestor = runs[0], runs[0].language(ancestor or runs[0].config.ancestor)
     stored = first.folder.corpus()
+    if not ancestor:
+        raise JaxcogError(f"{first.path} has no ancestor. Train with --set ancestor=LANGUAGE.")
     for run in runs:
         if ancestor not in stored.languages or ancestor in run.corpus.languages:
             raise JaxcogError(
                 f"{run.path} does not keep {ancestor!r} as an ancestor that it never saw. Train "
                 "with --set ancestor=LANGUAGE, and leave that language out of --languages."
             )
+        lineage = (run.split_of(seed, with_lineage=True).inherited for seed in run.config.seeds)
+        if run.config.init and any(ancestor in pairs.languages for pairs in lineage):
+            raise JaxcogError(f"{run.path} started from a run that has trained on {ancestor}.")
         if run.manifest["data"]["fingerprint"] != stored.fingerprint:
             raise JaxcogError(f"{run.path} and {first.path} were trained on different data.")
     encoders = [encoders_of(run) for run in runs]
@@ -82,14 +87,8 @@ def probe(*runs: Run, ancestor: str | None = None) -> Probed:
     for name, run, by_seed, frozen in conditions:
         model = predictor_of(run).network.architecture
         config = probe_config(run, languages, ancestor, epochs=EPOCHS, n_best=1)
-        for results in train_on(
-            by_seed,
-            with_head(model, SmallDecoder) if frozen else model,
-            config,
-            corpus,
-            splits,
-            frozen,
-        ):
+        model = with_head(model, SmallDecoder) if frozen else model
+        for results in train_on(by_seed, model, config, corpus, splits, frozen):
             measures += [
                 Measure(name, s.source, s.seed, getattr(s, metric)) for s in results.scores(name)
             ]

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from jaxcog.analysis.rows import Measure, Probed
+from jaxcog.predicting.run import Run
 from jaxcog.runs.folder import read_json, write_json
-from jaxcog.runs.run import Run
 
 PROBES = ("phonotactics", "phones", "correspondences", "protoform")
 
@@ -15,9 +15,8 @@ def result_path(run: Run, name: str) -> Path:
 
 def save_result(run: Run, name: str, result: Probed) -> None:
     measures = [measure._asdict() for measure in result]
-    write_json(
-        result_path(run, name), vars(result) | {"measures": measures, "seeds": run.config.seeds}
-    )
+    content = vars(result) | {"measures": measures, "seeds": run.config.seeds}
+    write_json(result_path(run, name), content)
 
 
 def stored_results(run: Run) -> dict[str, Probed]:

@@ -7,23 +7,21 @@ from typing import Any
 from jaxcog.analysis.probes.results import PROBES, save_result
 from jaxcog.analysis.rows import Probed
 from jaxcog.data.extras import refuse_extras
-from jaxcog.data.read import Data
 from jaxcog.exceptions import JaxcogError, unknown, warn
-from jaxcog.runs.run import Run
+from jaxcog.predicting.run import Run
+from jaxcog.reading.read import Data
 
 
 def probe(name: str, runs: Sequence[Run], sets: Data = None, ancestor: str | None = None) -> Probed:
     """Run a probe, and store its result in the first run if that can be written to."""
     if (sets is not None and name != "correspondences") or (ancestor and name != "protoform"):
         raise JaxcogError("--sets is for the correspondences probe, and --ancestor for protoform.")
-    options = {
-        key: value for key, value in (("sets", sets), ("ancestor", ancestor)) if value is not None
-    }
+    options = {"sets": sets} if sets is not None else {"ancestor": ancestor} if ancestor else {}
     result = run_probe(name, runs, **options)
     try:
         save_result(runs[0], name, result)
-    except OSError as error:
-        warn(f"Could not store the result in {runs[0].path}: {error.strerror}.")
+    except (OSError, JaxcogError) as error:
+        warn(f"Could not store the result in {runs[0].path}: {error}")
     return result
 
 
@@ -33,9 +31,10 @@ def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Probed:
     if name != "protoform" and len(runs) > 1:
         raise JaxcogError(f"The {name} probe takes one run.")
     for run in runs:
+        run.require_finished()
         if run.corpus.is_sentences:
             raise JaxcogError(f"The probes are about phones, and {run.path} translates sentences.")
         if name != "correspondences" and run.config.setup == "smt":
             raise JaxcogError(f"The {name} probe needs an encoder, and {run.path} is an SMT run.")
-        refuse_extras(run.predictor(run.config.seeds).extras, "a probe")
+        refuse_extras(run.system(run.config.seeds).predictor.extras, "a probe")
     return importlib.import_module(f"{__package__}.{name}").probe(*runs, **options)

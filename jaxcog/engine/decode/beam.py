@@ -1,16 +1,17 @@
-"""This is beam search of fixed shape, over any step function."""
+"""Run a beam search of fixed shape, over any step function."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.staged import Staged
+from jaxcog.engine.arrays import AnyArray
 from jaxcog.kernels.beam import Frontier, extend
 from jaxcog.kernels.loss import IMPOSSIBLE
+from jaxcog.kernels.search import Rules
 
 # From each hypothesis's state and last token, to its next state and logits.
 StepFunction = Callable[
@@ -21,8 +22,8 @@ StepFunction = Callable[
 class Beams(NamedTuple):
     """Hypotheses come best first. Where a word has fewer than the beam, the rest are IMPOSSIBLE."""
 
-    tokens: Int[Staged, "word beam length"]  # without the end mark
-    logprob: Float[Staged, "word beam"]
+    tokens: Int[AnyArray, "word beam length"]  # without the end mark
+    logprob: Float[AnyArray, "word beam"]
 
 
 class _Search(NamedTuple):
@@ -31,20 +32,12 @@ class _Search(NamedTuple):
     state: PyTree
 
 
-def beam_search(
-    step: StepFunction,
-    state: PyTree,
-    start: Int[Array, ""],
-    allowed: Bool[Array, "vocabulary"],
-    limit: Int[Array, "word"],
-    width: int,
-    length: int,
-    length_penalty: float = 0,
-) -> Beams:
+def beam_search(step: StepFunction, state: PyTree, rules: Rules) -> Beams:
     """Decode words of 1 to `limit` tokens, from a `state` row each. A limit of 0 skips a word.
 
     Hypotheses compete by their log-probability over their length to the power `length_penalty`.
     """
+    start, allowed, limit, width, length, length_penalty = rules
     shape = len(limit), width
 
     def advance(search: _Search) -> _Search:
@@ -52,7 +45,7 @@ def beam_search(
         frontier = _stretched(search.frontier, search.position, length_penalty)
         frontier = extend(logits, allowed, limit, search.position, frontier)
         frontier = _stretched(frontier, search.position, -length_penalty)
-        return _Search(search.position + 1, frontier, _follow(state, frontier.parent))
+        return _Search(search.position + 1, frontier, _of_parents(state, frontier.parent))
 
     first = Frontier(
         tokens=jnp.zeros((*shape, length), jnp.int32),
@@ -79,7 +72,7 @@ def _stretched(frontier: Frontier, position: Int[Array, ""], power: float) -> Fr
     return frontier._replace(logprob=jnp.where(frontier.logprob > IMPOSSIBLE, scaled, IMPOSSIBLE))
 
 
-def _follow(tree: PyTree, parent: Int[Array, "word beam"]) -> PyTree:
+def _of_parents(tree: PyTree, parent: Int[Array, "word beam"]) -> PyTree:
     if parent.shape[1] == 1:
         return tree
     pick = jax.vmap(lambda x, rows: x.at[rows].get(mode="promise_in_bounds"))

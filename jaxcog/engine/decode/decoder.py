@@ -14,8 +14,9 @@ from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.vocabulary import PAD, Vocabulary
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.beam import Beams
+from jaxcog.engine.decode.block import QueryBlock
 from jaxcog.engine.decode.queries import Encoded, Packed, pack, stack_blocks
-from jaxcog.engine.decode.search import QueryBlock, force, search
+from jaxcog.engine.decode.search import force, search
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.hardware.program import Program

@@ -1,4 +1,4 @@
-"""This module opens one direction's model: as a Flax module, and to read its states."""
+"""Open one direction's model, as a Flax module or to read its states."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -104,10 +104,8 @@ class Opened:
 
     def embeddings(self, side: int) -> dict[str, Float[np.ndarray, "embedding"]]:
         """Return each phone of the source (0) or the target (1) as the model reads it."""
-        language, bound = (
-            self.direction[side],
-            self.network.bind(jax.tree.map(jnp.asarray, self.parts)),
-        )
+        language = self.direction[side]
+        bound = self.network.bind(jax.tree.map(jnp.asarray, self.parts))
         phones = self.lexicon.inventories[language]
         tokens = jnp.int32([self.lexicon.vocabularies[language].ids[phone] for phone in phones])
         tag = self.tags[side]

@@ -4,21 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.lexicon import Lexicon
-from jaxcog.data.predictions import Hypothesis, Predictor, Query
+from jaxcog.data.predictions import Candidates, Hypothesis, Queries, Query
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.decoder import Decoder
-from jaxcog.engine.decode.partner import partner_logprobs
 from jaxcog.engine.decode.queries import Encoded
-from jaxcog.engine.decode.reverse import Lists, reverse_logprobs
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES, slot_names
-from jaxcog.metrics.n_best import by_consensus, distinct, reranked
 
 UNSEEN = -15.0  # the log-probability of a phone that its language never had in training
 
@@ -43,7 +38,6 @@ class NeuralPredictor:
         self.extras: Mapping[str, type[Extra]] = {
             name: kind for name, kind in network.extras.items() if kind.is_needed_to_predict
         }
-        self.partner: Predictor | None = None  # for `smt_weight`
         self.slots = cache(self._find_slots)
         self.directions: Sequence[Collection[Direction]] = [
             dict.fromkeys(model.directions).keys() for model in models
@@ -52,38 +46,15 @@ class NeuralPredictor:
     def inventory(self, language: str) -> set[str]:
         return set(self.models[0].lexicon.vocabularies[language].pieces)
 
-    def predict(
-        self, queries: Sequence[Sequence[Query]], n_best: int
-    ) -> list[list[list[Hypothesis]]]:
-        found = self.beams(queries, max(n_best, self.config.beam))
-        opinions = []
-        if self.config.reverse:
-            opinions.append((self.config.reverse, self.reverse_logprobs(queries, found)))
-        if self.partner:
-            scores = partner_logprobs(queries, found, self.partner)
-            opinions.append((self.config.smt_weight, scores))
-        for seed, lists in enumerate(found if opinions else ()):
-            for index, hypotheses in enumerate(lists):
-                weighted = [weight * np.array(own[seed][index]) for weight, own in opinions]
-                lists[index] = reranked(hypotheses, np.sum(weighted, 0), self.config.length_penalty)
-        order = by_consensus if self.config.consensus else list
-        return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
-
-    def beams(self, queries: Sequence[Sequence[Query]], width: int) -> Lists:
-        """Return the hypotheses as the search finds them, before any reranking."""
+    def search(self, queries: Queries, width: int) -> Candidates:
         encoded = [
             [self.encode(model, query) for query in seed_queries]
             for model, seed_queries in zip(self.models, queries)
         ]
         found = self.decoder(encoded, width)
         if self.config.pieces:  # two rows of pieces may spell one sentence
-            found = [[distinct(hypotheses) for hypotheses in lists] for lists in found]
+            found = [[_distinct(hypotheses) for hypotheses in lists] for lists in found]
         return found
-
-    def reverse_logprobs(
-        self, queries: Sequence[Sequence[Query]], found: Lists
-    ) -> list[list[list[float]]]:
-        return reverse_logprobs(queries, found, self._has, self.logprobs)
 
     def logprobs(
         self, asked: Sequence[Sequence[tuple[Query, Phones]]], least: float = UNSEEN
@@ -109,9 +80,6 @@ class NeuralPredictor:
             kind.check(name, query.extras.get(name), self.config)
         return Encoded(query.target, cognates, given, {n: query.extras[n] for n in self.extras})
 
-    def _has(self, seed: int, source: str, target: str) -> bool:
-        return (source, target) in self.directions[seed]
-
     def _find_slots(self, source: str, target: str) -> tuple[int, ...]:
         names = slot_names(self.config.setup, Direction(source, target))
         return tuple(self.models[0].slots[bank][name] for bank, name in zip(ROLES.values(), names))
@@ -120,3 +88,10 @@ class NeuralPredictor:
     def decoder(self) -> Decoder:
         weights, _, lexicons, _ = zip(*self.models)
         return Decoder(self.config, self.network, weights, lexicons, self._options)
+
+
+def _distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+    first: dict[Phones, Hypothesis] = {}
+    for hypothesis in hypotheses:
+        first.setdefault(hypothesis.phones, hypothesis)
+    return list(first.values())

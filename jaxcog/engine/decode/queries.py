@@ -11,7 +11,7 @@ from jaxtyping import Int, PyTree
 
 from jaxcog.data.extras import NO_EXTRAS, WordExtras, stack_extras
 from jaxcog.data.lexicon import Lexicon
-from jaxcog.engine.decode.search import QueryBlock
+from jaxcog.engine.decode.block import QueryBlock
 from jaxcog.metrics.scores import power_of_two
 
 
@@ -39,9 +39,7 @@ class Packed(NamedTuple):
 def pack(
     queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
 ) -> dict[tuple[int, int], list[Packed]]:
-    """Return blocks by count of cognates and padded length, so that a long word slows
-    only its own.
-    """
+    """Group blocks by count of cognates and padded length, so a long word slows only its own."""
     lengths = lengths or [query.length for query in queries]
     groups = defaultdict(list)
     padded_length = {length: power_of_two(length, 16) for length in set(lengths)}
@@ -52,7 +50,7 @@ def pack(
     packed = defaultdict(list)
     for (target, _, length), members in groups.items():
         keys = sorted({key for index in members for key in queries[index].cognates})
-        slots = keys + keys[:1] * (len(keys) > 1 and -len(keys) % 4)  # fewer shapes to compile
+        slots = keys + keys[:1] * (-len(keys) % 4) if keys[1:] else keys  # fewer shapes to compile
         for first in range(0, len(members), rows):
             in_block = members[first : first + rows]
             words = [[queries[i].cognates.get(key, ()) for i in in_block] for key in keys]
@@ -79,9 +77,7 @@ def padded(words: Sequence[Sequence[int]], rows: int, length: int) -> Int[np.nda
 
 
 def stack_blocks(replicas: Sequence[Sequence[PyTree]], count: int) -> PyTree:
-    """Return arrays `[replica, block, ...]`, with blocks of zeros, which hold no word, up to
-    `count`.
-    """
+    """Return arrays `[replica, block, ...]`, padded to `count` with blocks of zeros."""
     example = next(block for blocks in replicas for block in blocks)
     stacked = jax.tree.map(lambda x: np.zeros((len(replicas), count, *x.shape), x.dtype), example)
     fields: list[Int[np.ndarray, "replica block ..."]] = jax.tree.leaves(stacked)

@@ -1,37 +1,23 @@
 """Decode a block of words, through the decoder step that training uses."""
 
 from functools import partial
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PyTree, Shaped
+from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.bank import Banks, Bound, Named, Network, select, shifted
+from jaxcog.engine.arrays import AnyArray
+from jaxcog.engine.bank import Banks, Named, Network, select, shifted
 from jaxcog.engine.decode import fused
 from jaxcog.engine.decode.beam import Beams, StepFunction, beam_search
-from jaxcog.engine.staged import Staged
+from jaxcog.engine.decode.block import QueryBlock, encode
 from jaxcog.kernels.loss import log_probabilities
-from jaxcog.models.base import Memory, join
+from jaxcog.kernels.search import Rules
 from jaxcog.models.layers.dropout import Dropout
 
 
-class QueryBlock(NamedTuple):
-    """`QueryBlock` holds words to predict in one language, each from its cognates in one or more
-    others.
-    """
-
-    slots: Int[Staged, "cognate role"]
-    source: Int[Staged, "cognate word source"]  # all padding where a word lacks that cognate
-    tags: Int[Staged, "cognate"]
-    allowed: Bool[Staged, "vocabulary"]
-    start: Int[Staged, ""]
-    target: Int[Staged, "word source"] | None = None  # to score, and not to search for
-    extras: dict[str, Shaped[Staged, "word ..."]] | None = None
-
-
-def longest_prediction(source_length: Int[Staged, "*word"]) -> Int[Staged, "*word"]:
+def longest_prediction(source_length: Int[AnyArray, "*word"]) -> Int[AnyArray, "*word"]:
     return 2 * source_length + 8
 
 
@@ -42,20 +28,16 @@ def search(
     lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
     length = longest_prediction(length)
     limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
-    is_plain = len(members["decoder"]) == len(block.source) == 1 and not length_penalty
-    if is_plain and network.has_native_layout():
-        parts = select(jax.tree.map(lambda x: x[0], members), block.slots[0])
-        memory = _encode(network.bind(parts), block.source, block.tags, block.extras)
-        if native := fused.search(network, parts, memory, block.start, length):
-            return Beams(*native(block.allowed, limit, width))
-    step, state = ensemble_step(network, members, block, length + 1)
-    return beam_search(
-        step, state, block.start, block.allowed, limit, width, length, length_penalty
-    )
+    rules = Rules(block.start, block.allowed, limit, width, length, length_penalty)
+    if native := fused.search(network, members, block, rules):
+        return Beams(*native)
+    return beam_search(*ensemble_step(network, members, block, length + 1), rules)
 
 
 def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "word time"]:
     """Return the log-probability of each token of the block's targets; 0 for padding."""
+    if (native := fused.force(network, members, block)) is not None:
+        return native
     target = block.target
     assert target is not None
     step, state = ensemble_step(network, members, block, target.shape[1])
@@ -70,22 +52,6 @@ def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "
     first = jax.tree.map(lambda x: x[:, None], state), jnp.zeros(target.shape)
     found = jax.lax.fori_loop(0, (target != PAD).sum(1).max(), advance, first)[1]
     return jnp.where(target != PAD, found, 0)
-
-
-def _encode(
-    bound: Bound,
-    source: Int[Staged, "cognate word source"],
-    tags: Int[Staged, "cognate"],
-    extras: dict[str, Shaped[Staged, "word ..."]] | None,
-) -> Memory:
-    """Return each word's memory, joined over its cognates."""
-    cognates, words, length = source.shape
-    read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), extras)
-    memory = bound.model.encode_block(read, Dropout())
-    if cognates == 1:
-        return memory
-    memory = jax.tree.map(lambda x: x.reshape(cognates, words, *x.shape[1:]), memory)
-    return jax.vmap(join, 1)(memory, (source != PAD).any(-1))
 
 
 def ensemble_step(
@@ -108,10 +74,9 @@ def ensemble_step(
         named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array
     ) -> PyTree:
         bound = network.bind_named(named)
-        memory = _encode(bound, source, tags, block.extras)
-        return jax.vmap(lambda m: (bound.model.prepare(m), bound.model.init_state(m, steps)))(
-            memory
-        )
+        memory = encode(bound, source, tags, block.extras)
+        start = jax.vmap(lambda one: (bound.model.prepare(one), bound.model.init_state(one, steps)))
+        return start(memory)
 
     def step_one(
         named: dict[str, Named], memory: PyTree, state: PyTree, last: Int[Array, "word beam"]

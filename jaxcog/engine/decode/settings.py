@@ -1,4 +1,4 @@
-"""These settings change no weight, so a trained run can be scored again with others."""
+"""Declare the settings of decoding. They change no weight, so a trained run can take others."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,16 @@ from jaxcog.engine.settings import NEURAL
 from jaxcog.setting import setting
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DecodingSettings:
     """These settings say how candidates are searched for and ranked."""
 
     beam: int = setting(10, "Beam width.", low=1, high=1000)
     n_best: int = setting(10, "Predictions kept per word, at most the beam.", low=1, high=1000)
     length_penalty: float = setting(
-        0.0, "Search and rank by log-probability / length to this power.", only=NEURAL
+        0.0,
+        "Search by log-probability / length to this power, and but for `fill` rank by it.",
+        only=NEURAL,
     )
     sources: str = setting(
         "one", "Score a word from one cognate, or from all that it has.", choices=("one", "all")
@@ -25,8 +27,7 @@ class DecodingSettings:
     )
     smt_weight: float = setting(
         0.0,
-        "Rerank the candidates from one cognate by an SMT system's opinion: a weight.",
+        "Rerank by an SMT system's score: a weight. Several cognates need sources=all.",
         only=NEURAL,
-        kw_only=True,
     )
     consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")

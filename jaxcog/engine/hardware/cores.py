@@ -1,4 +1,4 @@
-"""This module decides which devices a program runs on, so that every core works."""
+"""Choose the devices that a program runs on, so that every core works."""
 
 from functools import cache
 from typing import Any

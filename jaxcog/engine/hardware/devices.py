@@ -100,9 +100,8 @@ class Placement:
         # Workers meet after every turn, since XLA aborts if one has to wait for a minute.
         def fill(turn: Int[Array, ""], results: PyTree) -> PyTree:
             indices = turn * self.workers + jnp.arange(self.workers)
-            result = function(
-                jax.tree.map(lambda x: x[indices[jax.lax.axis_index("worker")]], stacked)
-            )
+            mine = indices[jax.lax.axis_index("worker")]
+            result = function(jax.tree.map(lambda x: x[mine], stacked))
             found = jax.tree.map(lambda x: self._gathered(x[None]), result)
             return jax.tree.map(lambda x, new: x.at[indices].set(new, mode="drop"), results, found)
 

@@ -1,6 +1,4 @@
-"""This module checks whether a program fits in an accelerator's memory, by the compiler's own
-figures.
-"""
+"""Check whether a program fits in an accelerator's memory, by the compiler's own figures."""
 
 import contextlib
 from collections.abc import Iterator

@@ -1,6 +1,4 @@
-"""This module decides what the work runs on, and what follows from that: its kernels, its options
-and guarantees.
-"""
+"""Find out the platform, and choose the kernels and compiler options that suit it."""
 
 import os
 from pathlib import Path
@@ -14,6 +12,9 @@ from jaxcog.exceptions import warn
 from jaxcog.kernels import cuda_loops, library
 
 NVIDIA_DEVICES = Path("/dev")
+CUDA_NEEDS = (
+    f"cuda needs an NVIDIA card, precision=float32 and hidden of at most {cuda_loops.MOST_HIDDEN}"
+)
 # XLA's own list, and loops. An option replaces the list, where a flag could add to it.
 IN_CUDA_GRAPHS = (
     "CONDITIONAL",
@@ -38,9 +39,7 @@ def device() -> str:
 
 
 def is_looped(batching: str) -> bool:
-    """Tell whether blocks and replicas run one after another (a CPU) or all at once (an
-    accelerator).
-    """
+    """Tell whether blocks and replicas run in turn, as on a CPU, or all at once."""
     return platform() == "cpu" if batching == "auto" else batching == "loop"
 
 
@@ -51,9 +50,8 @@ def kernels_for(config: Config) -> str:
     if platform() == "cpu" and is_looped(config.batching):
         return library.path()
     fits = config.hidden <= cuda_loops.MOST_HIDDEN and config.precision == "float32"
-    return (
-        library.CUDA if (config.kernels, platform(), fits) == ("cuda", "gpu", True) else library.XLA
-    )
+    is_cuda = config.kernels == "cuda" and platform() == "gpu" and fits
+    return library.CUDA if is_cuda else library.XLA
 
 
 def matmul_precision(config: Config) -> str:
@@ -92,20 +90,13 @@ def compiler_options(config: Config, devices: int) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in flags}
 
 
-def warn_of_unused_hardware(config: Config) -> None:
+def warn_of_unused_hardware() -> None:
     """Warn where a job will not run as its user probably thinks."""
     has_card = any(NVIDIA_DEVICES.glob("nvidia[0-9]*"))
-    is_chosen = jax.config.values["jax_platforms"] or os.environ.get("CUDA_VISIBLE_DEVICES") in (
-        "",
-        "-1",
-    )
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    is_chosen = is_hidden or jax.config.values["jax_platforms"]
     if platform() == "cpu" and has_card and not is_chosen:
         warn(
             "This machine has an NVIDIA card that JAX cannot use, so the job runs on the CPU. "
             "Install jaxcog[cuda] and check the driver, or set JAX_PLATFORMS=cpu."
-        )
-    if config.kernels == "cuda" and (path := kernels_for(config)) != library.CUDA:
-        warn(
-            f"kernels=cuda needs an NVIDIA card, precision=float32 and hidden of at most "
-            f"{cuda_loops.MOST_HIDDEN}. This job runs on {path}."
         )

@@ -1,4 +1,4 @@
-"""This module holds a function of the replicas on one device, compiled to run on every device."""
+"""Compile a function of one device's replicas to run on every device."""
 
 import contextlib
 import time

@@ -1,11 +1,11 @@
-"""These settings change a result by rounding at most."""
+"""Declare the settings for speed, which change a result by rounding at most."""
 
 from dataclasses import dataclass
 
 from jaxcog.setting import setting
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SpeedSettings:
     """These settings say how the work is laid out for the hardware."""
 
@@ -14,7 +14,9 @@ class SpeedSettings:
         "Run blocks one by one (loop) or at once (vmap). auto: loop on a CPU.",
         choices=("auto", "loop", "vmap"),
     )
-    buckets: int = setting(6, "Most padded lengths to compile.", low=1, high=32)
+    buckets: int = setting(
+        6, "Most length buckets. More pad less, and compile for longer.", low=1, high=32
+    )
     replicas_at_once: int = setting(
         0, "Train a sweep in chunks of this size. 0: what memory allows."
     )
@@ -23,10 +25,7 @@ class SpeedSettings:
         "auto",
         "auto: C++ on a CPU, and XLA elsewhere. cuda: a fused GRU on a GPU. reference: plain JAX.",
         choices=("auto", "reference", "cuda"),
-        kw_only=True,
     )
     deterministic: bool = setting(
-        False,
-        "On an accelerator: repeatable sums and full float32 products, at a price in speed.",
-        kw_only=True,
+        False, "On an accelerator: repeatable sums and full float32 products, at a price in speed."
     )

@@ -1,4 +1,4 @@
-"""These settings of Python and JAX shorten a job's start."""
+"""Set up Python and JAX so that a job starts sooner."""
 
 import atexit
 import contextlib

@@ -9,7 +9,7 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Bound, shifted
-from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.kernels.loss import cross_entropy, log_probabilities
 from jaxcog.models.base import Memory, Model, join, with_mask
 from jaxcog.models.layers.dropout import Dropout
@@ -22,7 +22,7 @@ class Cost(NamedTuple):
 
 
 # The last argument is a block's padded length.
-Loss = Callable[[Bound, Resident, Hyperparameters, Block, int], Cost]
+Loss = Callable[[Bound, TokenisedCorpus, Hyperparameters, Block, int], Cost]
 
 
 class Batch:
@@ -31,7 +31,7 @@ class Batch:
     def __init__(
         self,
         bound: Bound,
-        data: Resident,
+        data: TokenisedCorpus,
         hyperparameters: Hyperparameters,
         block: Block,
         length: int,
@@ -40,11 +40,9 @@ class Batch:
         self.target, self.tag = data.words(block.target, length), data.start[block.language]
         self.source = bound.source(data.words(block.source, length), self.tag, block.extras)
         self.allowed = data.allowed[block.language]  # for the block, or for each row
-        self.reads = (
-            None
-            if block.reads is None
-            else masked(block.reads, hyperparameters.masking, self.dropout)
-        )
+        self.reads = block.reads
+        if block.reads is not None:
+            self.reads = masked(block.reads, hyperparameters.masking, self.dropout)
         self.smoothing = hyperparameters.label_smoothing
 
     def each_row(self, function: Callable, memories: Memory, *rows: PyTree) -> PyTree:
@@ -54,9 +52,8 @@ class Batch:
         """
         if self.reads is None:
             return jax.vmap(function)(memories, *rows)
-        return jax.vmap(lambda is_read, *row: function(join(memories, is_read), *row))(
-            self.reads, *rows
-        )
+        of_rows = jax.vmap(lambda is_read, *row: function(join(memories, is_read), *row))
+        return of_rows(self.reads, *rows)
 
     def read(
         self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]

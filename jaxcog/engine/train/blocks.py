@@ -1,6 +1,4 @@
-"""This module holds what a training step is given: resident data, and blocks of rows that point
-into it.
-"""
+"""Declare a training step's inputs: the tokenised corpus, and blocks of rows that index it."""
 
 from typing import NamedTuple
 
@@ -12,8 +10,8 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.vocabulary import PAD
+from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.options import Options
-from jaxcog.engine.staged import Staged
 from jaxcog.engine.train.settings import HYPERPARAMETERS
 
 NO_FORM = -1
@@ -22,28 +20,28 @@ NO_FORM = -1
 class Block(NamedTuple):
     """`Block` holds rows that share their slots."""
 
-    bucket: Int[Staged, ""]  # which padded length, from 1; 0 is an empty block
-    model: Int[Staged, ""]
-    slots: Int[Staged, "role"]
-    language: Int[Staged, "*row"]  # the target's; a joint model's rows each have their own
-    source: Int[Staged, "row"]  # forms, or NO_FORM
-    target: Int[Staged, "row"]
-    noise: UInt32[Staged, ""]
-    progress: Float[Staged, ""]  # the share of its model's training that is done
-    weight: Float[Staged, ""] | float = 1.0  # of its update, on the mean gradient of a token
-    reads: Bool[Staged, "row row"] | None = None  # for a joint model: each target's cognates
-    extras: dict[str, Shaped[Staged, "row ..."]] | None = None  # those of the sources
+    bucket: Int[AnyArray, ""]  # which padded length, from 1; 0 is an empty block
+    model: Int[AnyArray, ""]
+    slots: Int[AnyArray, "role"]
+    language: Int[AnyArray, "*row"]  # the target's; a joint model's rows each have their own
+    source: Int[AnyArray, "row"]  # forms, or NO_FORM
+    target: Int[AnyArray, "row"]
+    noise: UInt32[AnyArray, ""]
+    progress: Float[AnyArray, ""]  # the share of its model's training that is done
+    weight: Float[AnyArray, ""] | float = 1.0  # of its update, on the mean gradient of a token
+    reads: Bool[AnyArray, "row row"] | None = None  # for a joint model: each target's cognates
+    extras: dict[str, Shaped[AnyArray, "row ..."]] | None = None  # those of the sources
 
 
 class Hyperparameters(NamedTuple):
     """`Hyperparameters` holds one replica's values of `settings.HYPERPARAMETERS`."""
 
-    learning_rate: Float[Staged, ""]
-    dropout: Float[Staged, ""]
-    weight_decay: Float[Staged, ""]
-    label_smoothing: Float[Staged, ""]
-    clip: Float[Staged, ""]
-    masking: Float[Staged, ""]
+    learning_rate: Float[AnyArray, ""]
+    dropout: Float[AnyArray, ""]
+    weight_decay: Float[AnyArray, ""]
+    label_smoothing: Float[AnyArray, ""]
+    clip: Float[AnyArray, ""]
+    masking: Float[AnyArray, ""]
     options: Options | None = None  # those of the user's code that vary in this program
 
     @classmethod
@@ -52,16 +50,16 @@ class Hyperparameters(NamedTuple):
         return cls(**values, options=options)
 
 
-class Resident(NamedTuple):
-    """`Resident` is one replica's corpus. It goes to the device once."""
+class TokenisedCorpus(NamedTuple):
+    """This is one replica's corpus as tokens. It goes to the device once."""
 
-    tokens: Int[Staged, "token"]
-    offsets: Int[Staged, "form+1"]
-    allowed: Bool[Staged, "language vocabulary"]
-    start: Int[Staged, "language"]
+    tokens: Int[AnyArray, "token"]
+    offsets: Int[AnyArray, "form+1"]
+    allowed: Bool[AnyArray, "language vocabulary"]
+    start: Int[AnyArray, "language"]
 
     @classmethod
-    def of(cls, corpus: Corpus, lexicon: Lexicon) -> "Resident":
+    def of(cls, corpus: Corpus, lexicon: Lexicon) -> "TokenisedCorpus":
         allowed = np.stack([lexicon.allowed(language) for language in corpus.languages])
         start = np.array([lexicon.start(language) for language in corpus.languages], np.int32)
         return cls(*lexicon.tokens(corpus), allowed, start)

@@ -9,7 +9,7 @@ from jaxcog.engine.bank import Network, Parts
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.train.batch import Cost
-from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.loss import objective
 from jaxcog.exceptions import JaxcogError
 from jaxcog.models.base import Model
@@ -30,7 +30,7 @@ def dry_cost(network: Network, extras: Extras, options: Options | None = None) -
     """Trace the loss of a block that holds the corpus's first form twice."""
     rows, zero = np.zeros(2, np.int32), np.int32(0)
     size = network.shapes["embedding"]["table"][0]
-    data = Resident(
+    data = TokenisedCorpus(
         np.array([SPECIALS, END], np.int32),
         np.array([0, 2], np.int32),
         np.ones((1, size), bool),
@@ -41,7 +41,9 @@ def dry_cost(network: Network, extras: Extras, options: Options | None = None) -
         block = block._replace(language=rows, reads=~np.eye(2, dtype=bool))
     block = block._replace(extras=extras.to_train(rows) or None)
 
-    def cost(parts: Parts, data: Resident, hyperparameters: Hyperparameters, block: Block) -> Cost:
+    def cost(
+        parts: Parts, data: TokenisedCorpus, hyperparameters: Hyperparameters, block: Block
+    ) -> Cost:
         bound = network.with_options(hyperparameters.options).bind(parts)
         return objective(bound, data, hyperparameters, block, 3)
 

@@ -51,14 +51,12 @@ def roll_out(batch: Batch, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"
 
         def advance(carry: tuple[PyTree, Array], time: Array) -> tuple[PyTree, Array]:
             state, last = carry
-            state, output = model.step(
-                state, bound.previous(last[None], tag)[0], prepared, Dropout()
-            )
+            previous = bound.previous(last[None], tag)[0]
+            state, output = model.step(state, previous, prepared, Dropout())
             logprobs = log_probabilities(bound.logits(output), allowed)
             token = (logprobs + is_sampled * _gumbel(noise.at(time), logprobs.shape)).argmax()
-            token = jnp.where(
-                (last == END) | (last == PAD) | (time >= longest + OVERSHOOT), PAD, token
-            )
+            has_ended = (last == END) | (last == PAD) | (time >= longest + OVERSHOOT)
+            token = jnp.where(has_ended, PAD, token)
             return (state, token), token
 
         return jax.lax.scan(advance, (model.init_state(memory, length), tag), jnp.arange(length))[1]

@@ -1,7 +1,4 @@
-"""This module holds first weights.
-
-They come from names, so a slot starts the same whatever else is in the bank.
-"""
+"""Draw the first weights by their names, so a slot starts the same whatever else is in the bank."""
 
 from collections.abc import Sequence
 from functools import cache

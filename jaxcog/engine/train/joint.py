@@ -1,5 +1,4 @@
-"""This module holds a joint model's blocks. They hold whole cognate sets, and each form is
-predicted from the rest.
+"""Draw a joint model's blocks: whole cognate sets, with each form predicted from the rest.
 
 An epoch so costs as much as there are forms, however many pairs they make.
 """
@@ -9,27 +8,20 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Bool, Int
 
-from jaxcog.config import Config
-from jaxcog.data.splits import Split, rng_for
+from jaxcog.data.splits import rng_for
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import NO_FORM, Block
-from jaxcog.engine.train.schedule import SCHEDULE_VERSION, Schedule, Shape, longest_in_set
+from jaxcog.engine.train.replica import Replica
+from jaxcog.engine.train.schedule import Schedule, Shape, longest_in_set
 
 FORMS_TO_A_COPY = 10  # a word without cognates can only be copied, which is soon learnt
 
 
 class JointSchedule(Schedule):
     def __init__(
-        self,
-        config: Config,
-        wiring: Wiring,
-        shape: Shape,
-        split: Split,
-        lengths: Int[np.ndarray, "form"],
-        identity: tuple[int, ...],
-        version: int = SCHEDULE_VERSION,
+        self, replica: Replica, wiring: Wiring, shape: Shape, lengths: Int[np.ndarray, "form"]
     ) -> None:
-        corpus = split.corpus
+        split, corpus = replica.split, replica.split.corpus
         pairs = np.concatenate([split.pairs(route.direction, "train") for route in wiring.routes])
         self.forms = np.unique(pairs[pairs[:, 0] != pairs[:, 1]])
         self.lone = np.setdiff1d(pairs, self.forms)
@@ -38,7 +30,7 @@ class JointSchedule(Schedule):
         self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
         self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
         self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
-        super().__init__(config, wiring, shape, split, lengths, identity, version)
+        super().__init__(replica, wiring, shape, lengths)
 
     def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
         return np.array([-(-(len(self.forms) + self.copied) // self.config.block_size)])

@@ -1,4 +1,4 @@
-"""This module computes the loss of a block. A new term goes at the end of `objective`."""
+"""Compute the loss of a block. A new term goes at the end of `objective`."""
 
 import jax
 import jax.numpy as jnp
@@ -7,7 +7,7 @@ from jaxtyping import Array, Bool
 
 from jaxcog.engine.bank import Bound
 from jaxcog.engine.train.batch import Batch, Cost
-from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.exposure import self_critical, with_guesses
 from jaxcog.engine.train.own_loss import own_loss
 
@@ -16,7 +16,7 @@ KEPT_CROSS_ENTROPY = 0.1
 
 
 def objective(
-    bound: Bound, data: Resident, hyperparameters: Hyperparameters, block: Block, length: int
+    bound: Bound, data: TokenisedCorpus, hyperparameters: Hyperparameters, block: Block, length: int
 ) -> Cost:
     """Return a block's summed loss, and its count of tokens, by which the step divides it."""
     config, batch = bound.config, Batch(bound, data, hyperparameters, block, length)

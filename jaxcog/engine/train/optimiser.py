@@ -1,7 +1,8 @@
-"""This module holds the optimiser and its schedule: AdamW's kernel, or any of Optax's."""
+"""Update the weights by AdamW's kernel or any of Optax's optimisers, on a schedule."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -68,7 +69,7 @@ class Optimiser:
 
 
 def _own(name: str) -> Callable[[PyTree], optax.GradientTransformation]:
-    """Return the `optimiser` setting as a function of the step size."""
+    """Return the `optimiser` setting as a function of the learning rate."""
     given: Any = load_code("optimiser", name) if ":" in name else getattr(optax, name.lower(), None)
     make = given if callable(given) else lambda _: given
     try:

@@ -12,9 +12,11 @@ from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.splits import Split
 from jaxcog.engine.setups import Wiring
-from jaxcog.engine.train.schedule import SCHEDULE_VERSION
 from jaxcog.engine.train.selection import EpochRecord
-from jaxcog.metrics.rows import Epoch, with_columns
+from jaxcog.results import Epoch, with_columns
+
+# A run keeps the order of blocks that it began with. In version 1, a batch mixes all lengths.
+SCHEDULE_VERSION = 2
 
 
 class Replica(NamedTuple):
@@ -31,7 +33,9 @@ class Replica(NamedTuple):
     @property
     def identity(self) -> tuple[int, ...]:
         """Return what its randomness comes from. The points of a sweep share theirs."""
-        return self.seed, self.member, *[self.fold] * bool(self.config.folds)
+        return (
+            (self.seed, self.member, self.fold) if self.config.folds else (self.seed, self.member)
+        )
 
     def history(
         self,

@@ -1,4 +1,4 @@
-"""This module decides which rows each step trains on.
+"""Decide which rows each step trains on.
 
 A new sampling rule goes in `Schedule.quotas_of`, and needs no change to the compiled step.
 """
@@ -13,16 +13,15 @@ from jaxtyping import Float, Int
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.splits import Split, rng_for
+from jaxcog.data.splits import rng_for
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import NO_FORM, Block
+from jaxcog.engine.train.replica import Replica
 
 # One more padded length is worth compiling if it saves this many padded tokens.
 BUCKET_PRICE = 20_000
 NATIVE_BUCKET_PRICE = 150_000  # the kernels skip padding
 FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
-# A run keeps the version that it began with. In the first, an update took blocks of any length.
-SCHEDULE_VERSION = 2
 # The blocks of an update are short, middling or long. With more classes a model learns less well.
 LENGTH_CLASSES = 3
 GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -116,17 +115,11 @@ class Schedule:
     """
 
     def __init__(
-        self,
-        config: Config,
-        wiring: Wiring,
-        shape: Shape,
-        split: Split,
-        lengths: Int[np.ndarray, "form"],
-        identity: tuple[int, ...],
-        version: int = SCHEDULE_VERSION,
+        self, replica: Replica, wiring: Wiring, shape: Shape, lengths: Int[np.ndarray, "form"]
     ) -> None:
-        self.config, self.wiring, self.shape = config, wiring, shape
-        self.lengths, self.identity, self.version = lengths, identity, version
+        config, split = replica.config, replica.split
+        self.config, self.wiring, self.shape, self.lengths = config, wiring, shape, lengths
+        self.identity, self.version = replica.identity, replica.schedule_version
         self.corpus = split.corpus
         self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
         self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
@@ -181,9 +174,7 @@ class Schedule:
         return np.where(sizes > 0, np.round(largest * (sizes / largest) ** power), 0).astype(int)
 
     def draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
-        """Return a model's blocks for an epoch, with the update that each is in and its place
-        there.
-        """
+        """Return a model's blocks for an epoch, with each one's update and its place in that."""
         routes, quotas = self.wiring.models[model], self.quotas[model]
         rng = rng_for("order", *self.identity, epoch, self.wiring.routes[routes[0]].direction)
         rows = np.concatenate(
@@ -241,9 +232,7 @@ class Schedule:
     def _cut(
         self, route: int, quota: int, rng: np.random.Generator
     ) -> Int[np.ndarray, "block row 2"]:
-        """Return blocks of rows of like length, from as many passes over a direction as
-        it takes.
-        """
+        """Return blocks of rows of like length, from as many passes over a direction as needed."""
         pairs, size = self.pairs[route], self.config.block_size
         per_pass = -(-len(pairs) // size)
         passes = -(-quota // per_pass)

@@ -14,13 +14,14 @@ from jaxcog.config import Config
 from jaxcog.data.extras import Extras
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.splits import Split
+from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.bank import Banks, Network
+from jaxcog.engine.decode.block import QueryBlock
 from jaxcog.engine.decode.queries import Encoded, pack, stack_blocks
-from jaxcog.engine.decode.search import QueryBlock, search
+from jaxcog.engine.decode.search import search
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import Wiring
-from jaxcog.engine.staged import Staged
 from jaxcog.engine.train.step import TrainState
 from jaxcog.kernels.words import STATISTICS, bleu_statistics, closest_distance
 from jaxcog.metrics.bleu import bleu
@@ -31,14 +32,14 @@ MOST_GOLDS = 4  # of a word's right answers, the first few are enough to pick an
 
 class DevBlock(NamedTuple):
     query: QueryBlock
-    route: Int[Staged, "word"]
-    golds: Int[Staged, "word gold length"]
+    route: Int[AnyArray, "word"]
+    golds: Int[AnyArray, "word gold length"]
 
 
 class Best(NamedTuple):
     weights: Banks
-    score: Float[Staged, "model"]
-    epoch: Int[Staged, "model"]  # from 1; 0 before any
+    score: Float[AnyArray, "model"]
+    epoch: Int[AnyArray, "model"]  # from 1; 0 before any
 
 
 class EpochRecord(NamedTuple):
@@ -65,17 +66,11 @@ def dev_blocks(
             (source, target), names, _ = route = wiring.routes[index]
             slots = tuple(wiring.indices(names).tolist())
             for form, answers in split.inputs(route.direction, "dev").items():
-                queries.append(
-                    Encoded(
-                        target,
-                        {(source, slots): lexicon.encode(source, forms[form].phones)},
-                        extras=extras.to_predict(forms[form]),
-                    )
-                )
+                cognates = {(source, slots): lexicon.encode(source, forms[form].phones)}
+                queries.append(Encoded(target, cognates, extras=extras.to_predict(forms[form])))
                 routes.append(index)
-                golds.append(
-                    [lexicon.encode(target, forms[i].phones)[:-1] for i in answers[:MOST_GOLDS]]
-                )
+                words = (forms[answer].phones for answer in answers[:MOST_GOLDS])
+                golds.append([lexicon.encode(target, word)[:-1] for word in words])
     lengths = [
         max(map(len, [*query.cognates.values(), *its_golds]))
         for query, its_golds in zip(queries, golds)
@@ -125,9 +120,8 @@ class Selection:
     ) -> tuple[TrainState, Best, EpochRecord]:
         weights = state.averages
         has_trained = state.is_active & (state.tokens > 0)
-        bleus, distances = self._dev_scores(
-            self.network.with_options(options), weights, has_trained, dev
-        )
+        network = self.network.with_options(options)
+        bleus, distances = self._dev_scores(network, weights, has_trained, dev)
         # Edit distance breaks ties, as while BLEU is still 0.
         score = -distances if self.metric == "edit_distance" else bleus - 1e-3 * distances
         is_unjudged = jnp.isnan(score) | (self.metric == "last")
@@ -163,9 +157,8 @@ class Selection:
 
         def counts(block: DevBlock) -> Int[Array, "word count"]:
             is_word = (block.golds[:, 0, 0] != 0) & is_wanted[model_of_route[block.route]]
-            query = block.query._replace(
-                source=jnp.where(is_word[None, :, None], block.query.source, 0)
-            )
+            source = jnp.where(is_word[None, :, None], block.query.source, 0)
+            query = block.query._replace(source=source)
             words = search(network, members, query, width=1).tokens[:, 0]
             statistics = jax.vmap(bleu_statistics)(words, block.golds)
             distance = jax.vmap(closest_distance)(words, block.golds)

@@ -1,4 +1,4 @@
-"""These settings say how a model learns."""
+"""Declare the settings that say how a model learns."""
 
 from dataclasses import dataclass
 
@@ -23,12 +23,12 @@ WITH_A_RATE = Condition(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
     """These settings say what a step trains on, what it costs, and how far it moves the weights."""
 
     epochs: int = setting(
-        0, "Most passes over the data. 0: as `updates` takes, from 4 to 100.", high=100_000
+        0, "Most passes over the data. 0: enough to reach `updates`, from 4 to 100.", high=100_000
     )
     updates: int = setting(
         800, "About how many updates a model gets, where `epochs` is 0.", low=1, only=WITHOUT_EPOCHS
@@ -37,14 +37,11 @@ class TrainingSettings:
         (),
         "Which of dropout, updates and hidden follow the data's size. One that you set "
         "stays as you set it.",
-        kw_only=True,
     )
     budget: float = setting(
-        1.0, "Share of those epochs to train for, as in a sweep's trials.", high=1, kw_only=True
+        1.0, "Share of those epochs to train for, as in a sweep's trials.", high=1
     )
-    patience: int = setting(
-        20, "Stop a model after this many epochs without a better dev score.", low=1
-    )
+    patience: int = setting(20, "Early stopping: the epochs to wait for a better dev score.", low=1)
     select: str = setting(
         "auto",
         "The dev score that picks the epoch. auto: BLEU, or edit distance for short words.",
@@ -56,51 +53,52 @@ class TrainingSettings:
         choices=("proportional", "temperature", "round_robin"),
     )
     temperature: float = setting(
-        0.75, "Draw a direction by its size to this power.", high=1, only=BY_TEMPERATURE
+        0.75, "Sample a direction by its size to this power.", high=1, only=BY_TEMPERATURE
     )
-    block_size: int = setting(32, "Rows in a block.", low=1, high=4096)
+    block_size: int = setting(
+        32, "Word pairs in a block. A batch is `blocks` blocks.", low=1, high=4096
+    )
     blocks: int = setting(
-        8, "Most blocks in an update. Round robin takes one per direction.", low=1, only=IN_BLOCKS
+        8,
+        "Most blocks in a batch. Round robin takes one for each direction.",
+        low=1,
+        only=IN_BLOCKS,
     )
     direction_blocks: int = setting(
         1,
-        "Most blocks in an update for each of a model's directions. Each can take a core.",
+        "Most blocks in a batch for each of a model's directions. Each can take a core.",
         low=1,
         only=BY_DIRECTION,
-        kw_only=True,
     )
     frozen: tuple[str, ...] = setting(
-        (), "Parts that do not learn, such as encoder, es, or decoder:es.", kw_only=True
+        (), "Parts that do not learn, such as encoder, es, or decoder:es."
     )
     loss: str = setting(
-        "", "Your own loss, as FILE.py:function. Empty: cross-entropy.", is_code=True, kw_only=True
+        "", "Your own loss, as FILE.py:function. Empty: cross-entropy.", is_code=True
     )
     optimiser: str = setting(
-        "",
-        "One of Optax's, such as lion, or FILE.py:name. Empty: AdamW.",
-        is_code=True,
-        kw_only=True,
+        "", "One of Optax's, such as lion, or FILE.py:name. Empty: AdamW.", is_code=True
     )
-    learning_rate: float = setting(0.01, "The peak step size.", only=WITH_A_RATE)
+    learning_rate: float = setting(0.01, "The peak learning rate.", only=WITH_A_RATE)
     schedule: str = setting(
-        "cosine", "How the step size falls.", choices=("constant", "cosine"), only=WITH_A_RATE
+        "cosine", "The learning rate schedule.", choices=("constant", "cosine"), only=WITH_A_RATE
     )
     warmup: float = setting(
-        0.05, "Share of training over which the step size rises.", high=1, only=WITH_A_RATE
+        0.05, "Share of training for the learning rate's warm-up.", high=1, only=WITH_A_RATE
     )
-    dropout: float = setting(0.1, "Share of units dropped.", high=0.95)
+    dropout: float = setting(0.1, "The dropout rate.", high=0.95)
     masking: float = setting(
         0.5, "Share of cognates hidden from a joint model.", high=1, only=JOINT
     )
     weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.", only=BY_ADAMW)
-    label_smoothing: float = setting(0.05, "Probability spread over all phones.", high=0.95)
+    label_smoothing: float = setting(0.05, "The label smoothing rate.", high=0.95)
     scheduled_sampling: float = setting(
         0.0, "Share of the decoder's inputs that are its own guesses, by the end.", high=1
     )
     self_critical: float = setting(
-        0.0, "Share of training, at the end, that rewards samples that beat greedy.", high=1
+        0.0, "Last share of training that uses REINFORCE with a greedy baseline.", high=1
     )
-    clip: float = setting(5.0, "Largest gradient norm of a model. 0: no clipping.")
+    clip: float = setting(5.0, "Clip a model's gradient to this norm. 0: no clipping.")
     average: float = setting(0.0, "Decay of a moving average of the weights. 0: none.", high=0.9999)
     precision: str = setting(
         "float32", "Arithmetic in training. Weights stay float32.", choices=("float32", "bfloat16")

@@ -1,7 +1,4 @@
-"""This module holds a trainer's state as named NumPy arrays.
-
-It can be divided, and joined again, by replica.
-"""
+"""Hold a trainer's state as named NumPy arrays, which can be divided and joined by replica."""
 
 from collections.abc import Sequence
 
@@ -20,15 +17,9 @@ def named(tree: PyTree) -> dict[str, PyTree]:
     return {jax.tree_util.keystr(path, simple=True, separator="-"): leaf for path, leaf in paths}
 
 
-def count_replicas(parts: Sequence[Snapshot]) -> int:
-    return sum(len(part["0-examples"]) for part in parts)
-
-
 def of_replicas(parts: Sequence[Snapshot], replicas: Sequence[int]) -> Snapshot:
     """Return some replicas' state, from the hosts' parts. Each part lists its `replicas`."""
-    held = np.concatenate(
-        [part.get("replicas", np.arange(count_replicas([part]))) for part in parts]
-    )
+    held = np.concatenate([part["replicas"] for part in parts])
     places = np.argsort(held)[list(replicas)]
 
     def taken(name: str) -> np.ndarray:

@@ -11,13 +11,13 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
+from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.bank import Banks, Named, Network
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.setups import ROLES, Wiring
-from jaxcog.engine.staged import Staged
 from jaxcog.engine.train import fused, optimiser
 from jaxcog.engine.train.batch import Cost, Loss
-from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, Resident
+from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.frozen import frozen_slots
 from jaxcog.kernels.adam import Gradients, Slot, squared_norms
 
@@ -26,13 +26,13 @@ class TrainState(NamedTuple):
     """`TrainState` is all that a step changes."""
 
     banks: dict[str, Slot]
-    is_active: Bool[Staged, "model"]
-    has_diverged: Bool[Staged, "model"]
+    is_active: Bool[AnyArray, "model"]
+    has_diverged: Bool[AnyArray, "model"]
     # Sums since the epoch began.
-    loss: Float[Staged, "model"]
-    tokens: Float[Staged, "model"]
-    examples: Int[Staged, ""]
-    terms: dict[str, Float[Staged, "model"]]
+    loss: Float[AnyArray, "model"]
+    tokens: Float[AnyArray, "model"]
+    examples: Int[AnyArray, ""]
+    terms: dict[str, Float[AnyArray, "model"]]
 
     @property
     def weights(self) -> Banks:
@@ -75,7 +75,11 @@ class Step:
         )
 
     def in_a_loop(
-        self, state: TrainState, data: Resident, hyperparameters: Hyperparameters, blocks: Block
+        self,
+        state: TrainState,
+        data: TokenisedCorpus,
+        hyperparameters: Hyperparameters,
+        blocks: Block,
     ) -> TrainState:
         """Step one replica on a CPU, where one block at a time stays in a core's cache."""
         blocks = _live(state, blocks)
@@ -83,27 +87,23 @@ class Step:
             partial(self._gradients, n, state.weights, data, hyperparameters)
             for n in (0, *self.lengths)
         ]
-        given = (
-            self.network.with_options(hyperparameters.options),
-            self.loss,
-            state.weights,
-            data,
-            hyperparameters,
-            blocks,
-            self.lengths[-1],
-        )
-        native = None if self.frozen or self.terms else fused.gradients(*given)
+        network, native = self.network.with_options(hyperparameters.options), None
+        if not self.frozen and not self.terms:
+            given = state.weights, data, hyperparameters, blocks, self.lengths[-1]
+            native = fused.gradients(network, self.loss, *given)
+        each = partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b))
+        gradients, items = native or (each, blocks)
+        costs = jnp.where(items.bucket > 0, data.tokens_in(items), 0)
         table, rows = self.placement.shared_out(
-            native or partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b)),
-            blocks,
-            jnp.where(blocks.bucket > 0, data.tokens_in(blocks), 0),
+            gradients, items, costs.reshape(len(costs), -1).sum(1)
         )
+        blocks = fused.in_one(items) if native else blocks
         return self._update(state, hyperparameters, blocks, table, rows)
 
     def at_once(
         self,
         state: TrainState,
-        data: Resident,
+        data: TokenisedCorpus,
         hyperparameters: Hyperparameters,
         blocks: Block,
         longest: Int[Array, ""],
@@ -125,7 +125,7 @@ class Step:
         hyperparameters: Hyperparameters,
         blocks: Block,
         table: Float[Array, "row column"],
-        rows: Int[Staged, "block"],
+        rows: Int[AnyArray, "block"],
     ) -> TrainState:
         """Apply a step's gradients. `rows` says where each block is in the table of gradients."""
         is_live = blocks.bucket > 0
@@ -146,11 +146,8 @@ class Step:
         )
         norm = weight * jnp.sqrt(squares) / jnp.maximum(tokens, 1)
         is_sound = jnp.isfinite(norm)
-        clipped = jnp.where(
-            (hyperparameters.clip > 0) & (norm > hyperparameters.clip),
-            hyperparameters.clip / norm,
-            1,
-        )
+        clip = hyperparameters.clip
+        clipped = jnp.where((clip > 0) & (norm > clip), clip / norm, 1)
         scale = weight * clipped / jnp.maximum(tokens, 1)
         banks = dict(state.banks)
         for name, (gradients, model) in used.items():
@@ -188,7 +185,7 @@ class Step:
         self,
         length: int,
         weights: Banks,
-        data: Resident,
+        data: TokenisedCorpus,
         hyperparameters: Hyperparameters,
         block: Block,
     ) -> Float[Array, "column"]:
@@ -213,18 +210,14 @@ class Step:
         self,
         bank: str,
         table: Float[Array, "row column"],
-        rows: Int[Staged, "block"],
+        rows: Int[AnyArray, "block"],
         blocks: Block,
     ) -> tuple[Gradients, Int[Array, "used"]]:
         """Return a bank's gradients with the slots that they go to, and each slot's model."""
         roles = {role: at for role, at in zip(self._roles, self._columns) if ROLES[role] == bank}
         count = len(self.wiring.slots[bank])
-        uses = jnp.concatenate(
-            [
-                jnp.where(blocks.bucket > 0, blocks.slots[:, list(ROLES).index(r)], count)
-                for r in roles
-            ]
-        )
+        slots_used = (blocks.slots[:, list(ROLES).index(role)] for role in roles)
+        uses = jnp.concatenate([jnp.where(blocks.bucket > 0, used, count) for used in slots_used])
         if self.config.frozen:
             is_frozen = np.append(frozen_slots(self.config, self.wiring)[bank], True)
             uses = jnp.where(jnp.asarray(is_frozen)[uses], count, uses)

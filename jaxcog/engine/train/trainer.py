@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,13 +14,12 @@ from jaxtyping import Array, Bool, Int, PyTree
 from jaxcog.data.extras import Extras
 from jaxcog.data.selection import selecting_metric
 from jaxcog.engine.bank import Banks, Network
-from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.hardware.platform import is_looped, kernels_for, platform
 from jaxcog.engine.hardware.program import COMPILING, Program
 from jaxcog.engine.options import varied_options
 from jaxcog.engine.setups import Wiring
-from jaxcog.engine.train.blocks import Block, Hyperparameters, Resident
+from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.dry import loss_terms
 from jaxcog.engine.train.initial import first_weights
 from jaxcog.engine.train.joint import JointSchedule
@@ -31,8 +31,8 @@ from jaxcog.engine.train.snapshot import Snapshot, named
 from jaxcog.engine.train.step import Step, TrainState
 from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels.library import CUDA, REFERENCE, XLA
-from jaxcog.metrics.rows import Epoch
 from jaxcog.metrics.scores import power_of_two
+from jaxcog.results import Epoch
 
 # A chunk is long enough to hide the return to Python, and short enough to answer a signal.
 MULTIPLY_ADDS_IN_A_CHUNK = 10**10
@@ -71,7 +71,7 @@ class Trainer:
         self.config, self.extras = config, extras or Extras(network.extras, corpus, config)
         self.wiring, self.replicas = wiring, replicas
         self.terms = loss_terms(network, self.extras)
-        data = [Resident.of(corpus, replica.lexicon) for replica in replicas]
+        data = [TokenisedCorpus.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(resident.offsets) for resident in data]
         is_native = kernels_for(config) not in (REFERENCE, XLA, CUDA)
         self.shape = shape = shape_of(
@@ -82,18 +82,7 @@ class Trainer:
         workers = shape.lanes * shape.width if is_quick else 1
         self.placement = placement = Placement(len(replicas), config, workers)
         kind = JointSchedule if config.joint else Schedule
-        self.schedules = [
-            kind(
-                config,
-                wiring,
-                shape,
-                replica.split,
-                form_lengths,
-                replica.identity,
-                replica.schedule_version,
-            )
-            for replica, form_lengths in zip(replicas, lengths)
-        ]
+        self.schedules = [kind(r, wiring, shape, sizes) for r, sizes in zip(replicas, lengths)]
         self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
         self._count_steps()
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
@@ -110,9 +99,8 @@ class Trainer:
         self._step = Step(
             config, network, wiring, objective, shape.lengths, placement, frozen, self.terms
         )
-        self._select = Selection(
-            config, network, wiring, placement, selecting_metric(corpus, config)
-        )
+        metric = selecting_metric(corpus, config)
+        self._select = Selection(config, network, wiring, placement, metric)
         self._train = Program(placement, self.train_chunk, donate=True)
         self._judge = Program(placement, self.judge, donate=True)
         self._data = placement.put(data)
@@ -139,8 +127,8 @@ class Trainer:
     def chunks(self) -> Iterator[None]:
         """Train to the end, and pause after each chunk. A snapshot taken then resumes exactly."""
         blocks = None
-        if memory.limit():  # to learn now, and not after an epoch, that dev decoding will not fit
-            self._judge.compiled(*self.to_judge())
+        # Compiled later, it would overlap with training, whose time would then go uncounted.
+        self._judge.compiled(*self.to_judge())
         while not self.is_finished:
             start, compiling = time.perf_counter(), COMPILING.seconds
             if blocks is None:
@@ -163,7 +151,7 @@ class Trainer:
         ]
         return jax.tree.map(lambda *x: np.stack(x), *epochs)
 
-    def rehearse(self, steps: int) -> None:
+    def run_on_a_copy(self, steps: int) -> None:
         """Run some steps on a copy of the state, for a profiler to see."""
         state = jax.tree.map(jnp.copy, self.state)
         state = state._replace(is_active=state.is_active | True)
@@ -186,22 +174,23 @@ class Trainer:
     def last_epoch(self) -> list[list[Epoch]]:
         """Return each replica's rows of history for the epoch that has just ended."""
         best, (record, _) = self.placement.get(self.best.epoch), self.history[-1]
-        return [
-            replica.history(
-                self.wiring,
-                self.terms,
-                jax.tree.map(lambda x, i=i: x[None, i], record),
-                best[i],
-                self.epoch,
-            )
-            for i, replica in enumerate(self.replicas)
-        ]
+        rows = []
+        for index, replica in enumerate(self.replicas):
+            figures = jax.tree.map(itemgetter((None, index)), record)
+            rows.append(replica.history(self.wiring, self.terms, figures, best[index], self.epoch))
+        return rows
 
     def stop(self, is_stopped: Bool[np.ndarray, "replica"]) -> None:
         """End some replicas' training. They keep their best epoch so far."""
         is_active = self.placement.get(self.state.is_active) & ~is_stopped[:, None]
         self.state = self.state._replace(is_active=self.placement.put_stacked(is_active))
         self._tally()
+
+    def finish_now(self) -> None:
+        """End training here, as if this were the end of the last epoch."""
+        if self.step:
+            self._end_epoch()
+        self.is_finished = True
 
     def snapshot(self) -> Snapshot:
         """Return the state of this host's replicas, which any number of devices can take up."""
@@ -219,13 +208,8 @@ class Trainer:
         self.state = self.best = self._dev = self._data = None
 
     def restore(self, arrays: Snapshot) -> None:
-        names, structure = (
-            named((self.state, self.best)),
-            jax.tree.structure((self.state, self.best)),
-        )
-        # An earlier jaxcog did not sum the terms of the loss.
-        unknown: Any = np.full_like(arrays["0-loss"], np.nan)
-        arrays = {name: unknown for name in names if name.startswith("0-terms-")} | arrays
+        names = named((self.state, self.best))
+        structure = jax.tree.structure((self.state, self.best))
         if missing := names.keys() - arrays.keys():
             raise JaxcogError(
                 f"The checkpoint has no {min(missing)}, so it was trained with another optimiser."
@@ -233,7 +217,7 @@ class Trainer:
         stacked = jax.tree.unflatten(structure, [arrays[name] for name in names])
         self.state, self.best = self.placement.put_stacked(stacked)
         records = [
-            EpochRecord(loss, bleu, edits, tuple(terms) or (unknown,) * len(self.terms))
+            EpochRecord(loss, bleu, edits, tuple(terms))
             for loss, bleu, edits, *terms in arrays.get("records", ())
         ]
         self.history = list(zip(records, arrays.get("examples", ())))
@@ -250,7 +234,7 @@ class Trainer:
         self,
         shared: tuple[Int[Array, ""], Int[Array, "step"]],
         state: TrainState,
-        data: Resident,
+        data: TokenisedCorpus,
         hyperparameters: Hyperparameters,
         blocks: Block,
     ) -> TrainState:
@@ -262,7 +246,10 @@ class Trainer:
             return self._step.at_once(state, data, hyperparameters, of_step, longest[index])
 
         def in_a_loop(
-            state: TrainState, data: Resident, hyperparameters: Hyperparameters, blocks: Block
+            state: TrainState,
+            data: TokenisedCorpus,
+            hyperparameters: Hyperparameters,
+            blocks: Block,
         ) -> TrainState:
             def step(index: Int[Array, ""], state: TrainState) -> TrainState:
                 return self._step.in_a_loop(

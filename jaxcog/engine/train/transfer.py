@@ -31,6 +31,7 @@ class Origin(NamedTuple):
 
     config: Config
     corpus: Corpus
+    phones: Mapping[str, set[str]]  # all that any of its seeds knows, by language
     model: Callable[[int, int], StoredModel]  # the one that a seed and a fold start from
 
 
@@ -132,6 +133,6 @@ def _tokens(
     for token, piece in enumerate(new.vocabularies[language].pieces[SPECIALS:], SPECIALS):
         if piece in tags or piece in ids:
             tokens[token] = tags.get(piece) or ids[piece]
-        elif not piece.isspace():
+        else:
             tokens[token] = ids[nearest_phone(piece, phones)]
     return tokens

@@ -84,7 +84,7 @@ void adam(Call& call) {
   int32_t* const counts = in_place<int32_t>(call, bank);
   float* const means = in_place<float>(call, bank, parameters);
   float* const squares = in_place<float>(call, bank, parameters);
-  float* const averages = call.has_input() ? in_place<float>(call, bank, parameters) : nullptr;
+  float* const averages = call.inputs_left() ? in_place<float>(call, bank, parameters) : nullptr;
 
   for (Index index = 0; index < used; ++index) {
     const Index slot = slots[index];

@@ -5,9 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "layers.h"
 #include "logits.h"
-#include "phones.h"
-#include "slots.h"
 
 namespace jaxcog {
 namespace {
@@ -42,25 +41,6 @@ class Embedded {
   const float rate_;
 };
 
-Matrix project(Scratch& scratch, const Linear& layer, Matrix x) {
-  const Matrix y = scratch.matrix(x.rows, layer.weight.rows);
-  Scratch temporary;
-  multiply(y.widened(), x, temporary.transpose_of(layer.weight).widened(),
-           temporary.copy_of(layer.bias).data);
-  return y;
-}
-
-// Writes the layer's gradients, and returns that of `x`.
-Matrix project_back(Scratch& scratch, const Linear& layer, const Linear& d_layer, Matrix x,
-                    Matrix d_y) {
-  const Matrix d_x = scratch.matrix(x.rows, x.columns);
-  Scratch temporary;
-  mix_rows(d_layer.bias.data, nullptr, d_y);
-  weight_gradient(d_layer.weight, d_y, x);
-  multiply(d_x.widened(), d_y, temporary.copy_of(layer.weight).widened());
-  return d_x;
-}
-
 struct Model {
   Index hidden;
   Matrix source_table, target_table;
@@ -73,57 +53,6 @@ struct Block {
   const int32_t *source, *previous, *target, *seeds;
   const bool* is_allowed;
   float rate, smoothing;
-};
-
-Matrix half(Matrix both, Index which) {
-  return both.some_columns(which * both.columns / 2, both.columns / 2);
-}
-
-// Making one runs the encoder.
-class Reading {
-  const Encoder& encoder_;
-  const Phones& sources_;
-  const Embedded embedded_;
-  const Matrix zeros_, both_, last_, tapes_[2];
-
-  Pass pass(Index direction) const {
-    return {direction ? encoder_.backward : encoder_.forward,
-            sources_.packing,
-            sources_.packed(embedded_.x, direction),
-            zeros_,
-            sources_.packed(half(both_, direction), direction),
-            tapes_[direction]};
-  }
-
- public:
-  Matrix memory{}, summary{};
-
-  Reading(Scratch& scratch, const Block& block, const Model& model, const Phones& sources)
-      : encoder_(model.encoder),
-        sources_(sources),
-        embedded_(scratch, sources, model.source_table, block.source, block.seeds, block.rate),
-        zeros_(scratch.zeros(block.rows, model.hidden)),
-        both_(scratch.matrix(sources.count(), 2 * model.hidden)),
-        last_(scratch.matrix(block.rows, 2 * model.hidden)),
-        tapes_{scratch.matrix(sources.count(), taped_size(model.hidden)),
-               scratch.matrix(sources.count(), taped_size(model.hidden))} {
-    for (Index i : {0, 1}) pass(i).forward(sources.sorted(half(last_, i)));
-    memory = project(scratch, encoder_.states, both_);
-    summary = project(scratch, encoder_.summary, last_);
-  }
-
-  void backward(const Model& d, Matrix d_memory, Matrix d_summary) const {
-    Scratch scratch;
-    const Matrix d_both = project_back(scratch, encoder_.states, d.encoder.states, both_, d_memory);
-    const Matrix d_last =
-        project_back(scratch, encoder_.summary, d.encoder.summary, last_, d_summary);
-    for (Index i : {1, 0}) {
-      pass(i).backward(sources_.packed(half(d_both, i), i), sources_.sorted(half(d_last, i)),
-                       i ? d.encoder.backward : d.encoder.forward,
-                       sources_.packed(embedded_.d_x, i), {});
-    }
-    embedded_.backward(d.source_table);
-  }
 };
 
 // Dot attention. A row of `joined` has a target phone's state, and then its context.
@@ -197,7 +126,8 @@ void train(const Block& block, const Model& model, const Model& d, float* cost) 
   const Index rows = block.rows, hidden = model.hidden;
   const Phones sources(block.source, rows, block.time), targets(block.target, rows, block.time);
   Scratch scratch;
-  const Reading reading(scratch, block, model, sources);
+  const Embedded read(scratch, sources, model.source_table, block.source, block.seeds, block.rate);
+  const Reading reading(scratch, model.encoder, sources, read.x, true);
   const Embedded previous(scratch, targets, model.target_table, block.previous, block.seeds + rows,
                           block.rate);
   const Matrix joined = scratch.matrix(targets.count(), 2 * hidden);
@@ -222,23 +152,14 @@ void train(const Block& block, const Model& model, const Model& d, float* cost) 
   decoder.backward(targets.packed(half(d_joined, 0), 0), scratch.zeros(rows, hidden), d.decoder.gru,
                    targets.packed(previous.d_x, 0), targets.sorted(d_summary));
   previous.backward(d.target_table);
-  reading.backward(d, d_memory, d_summary);
+  reading.backward(d.encoder, d_memory, d_summary, read.d_x);
+  read.backward(d.source_table);
 }
-
-struct Bank {
-  Size slots, size;
-  const float* data;
-
-  explicit Bank(Call& call) : data(call.input(slots, size)) {}
-  Slot operator[](Index slot) const {
-    return {data + std::clamp<Index>(slot, 0, slots - 1) * size, size};
-  }
-};
 
 void blocks(Call& call) {
   Size count, rows, time, vocabulary;
   const Bank tables(call), encoders(call), decoders(call);
-  const Index hidden = *call.input<int32_t>();
+  const Index hidden = take_width(call);
   const int32_t* const slots = call.input<int32_t>(count, 4);
   const int32_t *const source = call.input<int32_t>(count, rows, time),
                        *const previous = call.input<int32_t>(count, rows, time),
@@ -249,7 +170,7 @@ void blocks(Call& call) {
   const Index embedding = tables.size / vocabulary,
               columns = 2 * tables.size + encoders.size + decoders.size + 2;
   float* const table = call.output(count, columns);
-  require(embedding > 0 && hidden > 0 && hidden < (1 << 20), "a width is out of range");
+  require(embedding > 0, "a table is too short for its vocabulary");
 
   const auto model_of = [&](Slot source_table, Slot encoder, Slot target_table, Slot decoder) {
     return Model{hidden,

@@ -45,7 +45,7 @@ class Call {
     return take<T>("output", outputs, outputs_taken_, sizes...);
   }
 
-  bool has_input() const { return inputs_taken_ < inputs.size(); }
+  size_t inputs_left() const { return inputs.size() - inputs_taken_; }
   bool has_output() const { return outputs_taken_ < outputs.size(); }
 
  private:

@@ -25,6 +25,14 @@ inline uint32_t counter_at(int32_t seed, Index step) {
   return seed + static_cast<uint32_t>(step) * kStride * kStride;
 }
 
+// One number of `uniform`, for an array of one axis.
+inline float uniform_at(int32_t seed, Index index) {
+  uint32_t bits = seed + static_cast<uint32_t>(index) * kStride;
+  bits = (bits ^ (bits >> 16)) * 0x85EBCA6Bu;
+  bits = (bits ^ (bits >> 13)) * 0xC2B2AE35u;
+  return static_cast<float>((bits ^ (bits >> 16)) >> 8) / (1 << 24);
+}
+
 inline void drop_row(float* to, const float* from, Index size, uint32_t counter, float rate) {
   using Bits = xsimd::batch<uint32_t>;
   uint32_t offsets[kLanes];

@@ -161,7 +161,7 @@ void backward(Call& call) {
       add(spare[i], d_joined[phone], hidden);
     }
     for (Index i = 0, phone = start; i < count; ++i, ++phone) {
-      retreat(d_state[i], spare[i], d_gates[phone], before[phone], tape.gates[phone], hidden);
+      step_backward(d_state[i], spare[i], d_gates[phone], before[phone], tape.gates[phone], hidden);
     }
     const Matrix d_step = d_gates.some_rows(start, count);
     multiply_add(d_state.some_rows(0, count).widened(), d_step.some_columns(hidden, 3 * hidden),

@@ -39,7 +39,7 @@ ffi::Error run(ffi::RemainingArgs inputs, ffi::RemainingRets outputs, std::strin
     const auto found = kernels().find(name);
     require(found != kernels().end(), "there is no such kernel");
     found->second(call);
-    require(!call.has_input() && !call.has_output(), "it was given too many arrays");
+    require(!call.inputs_left() && !call.has_output(), "it was given too many arrays");
     return ffi::Error::Success();
   } catch (const std::exception& error) {
     return ffi::Error::InvalidArgument("jaxcog's kernel " + std::string(name) + ": " +

@@ -44,7 +44,8 @@ void Pass::backward(Matrix d_states, Matrix d_last, const Weights& d_weights, Ma
       copy_padded(before[at + i], step ? states[packing.starts[step - 1] + i] : first[i], hidden);
     }
     for (Index i = 0; i < count; ++i) {
-      retreat(d_state[i], d_output[i], d_gates[at + i], before[at + i], tape[start + i], hidden);
+      step_backward(d_state[i], d_output[i], d_gates[at + i], before[at + i], tape[start + i],
+                    hidden);
     }
     if (step > 0 || d_first.data) {
       multiply_add(d_state.some_rows(0, count).widened(),

@@ -115,8 +115,8 @@ inline void advance(Matrix state, Matrix input, Matrix gates) {
 // The reverse of `advance`, for one word. `d_gates` gets the input's candidate, reset, keep and the
 // recurrent candidate: its first three parts are then one projection's gradient, and its last three
 // the other's. The last vector goes first, so that the others overwrite what it spills.
-inline void retreat(float* d_state, const float* d_output, float* d_gates, const float* before,
-                    const float* taped, Index hidden) {
+inline void step_backward(float* d_state, const float* d_output, float* d_gates,
+                          const float* before, const float* taped, Index hidden) {
   for (Index j = round_up(hidden, kLanes) - kLanes; j >= 0; j -= kLanes) {
     const Vector reset = load(taped + j), keep = load(taped + hidden + j);
     const Vector candidate = load(taped + candidate_at(hidden) + j),
@@ -132,7 +132,7 @@ inline void retreat(float* d_state, const float* d_output, float* d_gates, const
   }
 }
 
-// The rows of the input's weight, in the order of the gradients that `retreat` writes.
+// The rows of the input's weight, in the order of the gradients that `step_backward` writes.
 inline std::vector<Index> candidate_first(Index hidden) {
   std::vector<Index> order(3 * hidden);
   for (Index i = 0; i < 3 * hidden; ++i) order[i] = i < hidden ? i + 2 * hidden : i - hidden;

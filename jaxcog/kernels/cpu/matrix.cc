@@ -242,6 +242,10 @@ void copy(Matrix to, Matrix from) {
   for (Index row = 0; row < from.rows; ++row) copy(to[row], from[row], from.columns);
 }
 
+void add(Matrix to, Matrix from) {
+  for (Index row = 0; row < from.rows; ++row) add(to[row], from[row], from.columns);
+}
+
 void fill_repeats(Matrix matrix, const std::vector<Index>& distinct) {
   for (size_t i = 0; i < distinct.size(); ++i) {
     const Index end = i + 1 < distinct.size() ? distinct[i + 1] : matrix.rows;

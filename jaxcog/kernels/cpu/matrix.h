@@ -53,6 +53,7 @@ class Scratch {
 };
 
 void copy(Matrix to, Matrix from);
+void add(Matrix to, Matrix from);
 void transpose(Matrix to, Matrix from);
 // Copies each of the `distinct` rows, which ascend, to the rows between it and the next.
 void fill_repeats(Matrix matrix, const std::vector<Index>& distinct);

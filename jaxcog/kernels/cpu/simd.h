@@ -33,6 +33,19 @@ inline Vector exp(Vector x) {
   return series * xsimd::bitwise_cast<float>(xsimd::bitwise_cast<uint32_t>(shifted) << 23);
 }
 
+// For positive normal numbers, to within 2e-7 of the larger of 1 and the result. NaN stays NaN.
+inline Vector logarithm(Vector x) {
+  // The exponent is chosen to leave a mantissa between the square roots of 1/2 and of 2.
+  const auto bits = xsimd::bitwise_cast<int32_t>(x),
+             exponent = ((bits & 0x7FFFFFFF) - 0x3F3504F3) >> 23;
+  const Vector mantissa = xsimd::bitwise_cast<float>(bits - (exponent << 23));
+  const Vector z = (mantissa - 1.f) / (mantissa + 1.f), square = z * z;
+  Vector series(2.f / 7);  // of 2 artanh z
+  for (const float term : {2.f / 5, 2.f / 3, 2.f})
+    series = xsimd::fma(series, square, Vector(term));
+  return xsimd::fma(xsimd::to_float(exponent), Vector(0.693147181f), series * z) + (x - x);
+}
+
 inline Vector sigmoid(Vector x) { return Vector(1.f) / (exp(-x) + 1.f); }
 inline Vector tanh(Vector x) { return Vector(1.f) - Vector(2.f) / (exp(x + x) + 1.f); }
 

@@ -1,4 +1,4 @@
-"""These layers attend to the source phones (Luong et al. 2015, Bahdanau et al. 2015)."""
+"""Attend to the source phones (Luong et al. 2015, Bahdanau et al. 2015)."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxcog.exceptions import JaxcogError, unknown
-from jaxcog.kernels.attention import attend, masked_softmax
+from jaxcog.kernels.attention import attend, in_heads, masked_softmax, split_heads
 from jaxcog.kernels.loss import IMPOSSIBLE
 from jaxcog.models.layers.linear import Linear
 from jaxcog.models.settings import ATTENTION_KINDS
@@ -71,8 +71,7 @@ class Keys(NamedTuple):
 
 
 class MultiHead(nnx.Module):
-    """`MultiHead` attends for one word, by scaled dot products in several heads (Vaswani et al.
-    2017).
+    """This layer attends for one word, by scaled dot products in heads (Vaswani et al. 2017).
 
     >>> attention, x = MultiHead(6, 2, nnx.Rngs(0)), jnp.ones((4, 6))
     >>> context, weights = attention(x, attention.keys(x), jnp.tri(4, dtype=bool))
@@ -90,7 +89,7 @@ class MultiHead(nnx.Module):
 
     def keys(self, states: Float[Array, "source hidden"]) -> Keys:
         """Return the keys and values, which are the same at every step."""
-        return Keys(self._split(self.key(states)), self._split(self.value(states)))
+        return Keys(*(split_heads(layer(states), self.heads) for layer in (self.key, self.value)))
 
     def __call__(
         self,
@@ -103,13 +102,10 @@ class MultiHead(nnx.Module):
 
         `is_seen` is one mask for all steps, or has a row for each.
         """
-        query = self._split(self.query(jnp.atleast_2d(x)))
+        query = self.query(jnp.reshape(x, (-1, x.shape[-1])))
         is_seen = jnp.asarray(True if is_seen is None else is_seen, bool)
         if is_seen.ndim == 2:
             prior = jnp.zeros((), x.dtype) if prior is None else prior
             prior, is_seen = jnp.where(is_seen[:, None], prior, IMPOSSIBLE), is_seen.any(0)
-        context, weights = attend(query * query.shape[-1] ** -0.5, *keys, is_seen, prior)
+        context, weights = in_heads(query, *keys, is_seen, prior)
         return context.reshape(x.shape), weights.reshape(*x.shape[:-1], self.heads, -1)
-
-    def _split(self, x: Float[Array, "time hidden"]) -> Float[Array, "time head width"]:
-        return x.reshape(len(x), self.heads, -1)

@@ -1,4 +1,4 @@
-"""This module holds dropout, and other noise, for one example."""
+"""Draw dropout masks, and other noise, for one example."""
 
 from typing import NamedTuple
 

@@ -1,7 +1,4 @@
-"""This module holds a GRU layer with PyTorch's equations.
-
-`nnx.GRUCell` lacks the candidate's recurrent bias.
-"""
+"""Define a GRU layer with PyTorch's equations. `nnx.GRUCell` lacks one of their biases."""
 
 import jax
 import jax.numpy as jnp

@@ -1,4 +1,4 @@
-"""This module holds a linear layer that stores its weight as `[outputs, inputs]`."""
+"""Define a linear layer that stores its weight as `[outputs, inputs]`."""
 
 import jax.numpy as jnp
 from flax import nnx

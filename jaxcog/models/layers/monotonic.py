@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxcog.kernels.follow import follow
+from jaxcog.kernels.pair_hmm import pair_hmm
 
 REACH = 4  # offsets from the target's position beyond this share a prior
 
@@ -26,7 +26,7 @@ class Place(NamedTuple):
         return cls(jnp.int32(0), belief, jnp.zeros(cognates))
 
 
-class Follower(nnx.Module):
+class PairHMM(nnx.Module):
     def __init__(self, embedding: int, heads: int) -> None:
         self.match = nnx.Param(jnp.eye(embedding))
         self.moves = nnx.Param(jnp.array([-1.2, 0, -2, -3]))  # log weights of moving on by 0 to 3
@@ -54,6 +54,6 @@ class Follower(nnx.Module):
         offsets = jnp.einsum("ho,tpo->thp", self.offsets[...], jnp.eye(2 * REACH + 1)[offsets])
         weights = jnp.exp(self.moves[...]), jnp.stack([self.belief[...], self.fit[...]])
         word = place.belief, place.fit, place.time, scores, jnp.asarray(is_phone), offsets
-        prior, belief, fit = follow(*word, *weights)
+        prior, belief, fit = pair_hmm(*word, *weights)
         prior = prior.reshape(*prior.shape[:2], -1).astype(written.dtype)
         return Place(times[-1] + 1, belief, fit), prior

@@ -13,18 +13,15 @@ ORDER = 4
 
 
 def overlaps(texts: Sequence[str], others: Sequence[str]) -> Float[np.ndarray, "text other"]:
-    """Return the F-score of shared 1- to 4-grams: as BLEU, but symmetric and sound on one
-    sentence.
-    """
+    """Return the F-score of shared 1- to 4-grams. Unlike BLEU, it is symmetric and suits a line."""
 
     def ngrams(text: str) -> Counter:
         words = text.split()
         return Counter(g for n in range(ORDER) for g in zip(*(words[i:] for i in range(n + 1))))
 
     left, right = list(map(ngrams, texts)), list(map(ngrams, others))
-    return np.array(
-        [[2 * (a & b).total() / max(a.total() + b.total(), 1) for b in right] for a in left]
-    )
+    dice = [[2 * (a & b).total() / max(a.total() + b.total(), 1) for b in right] for a in left]
+    return np.array(dice)
 
 
 def expected_gain(pool: Pool) -> Float[np.ndarray, "candidate"]:

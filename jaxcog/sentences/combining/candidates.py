@@ -1,4 +1,4 @@
-"""These are systems' outputs, as the candidates for each sentence."""
+"""Read systems' outputs as the candidates for each sentence."""
 
 import json
 from collections.abc import Sequence
@@ -9,14 +9,13 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import softmax
 
-from jaxcog.data.formats.text import read_lines, read_text
+from jaxcog.data.phones import clean
 from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.formats.text import read_lines, read_text
 
 
 class Pool(NamedTuple):
-    """`Pool` holds one sentence's distinct candidates, and the probability that each system gives
-    each.
-    """
+    """These are one sentence's distinct candidates, with each system's probability for each."""
 
     texts: list[str]
     shares: Float[np.ndarray, "system candidate"]
@@ -48,7 +47,7 @@ def read_pools(paths: Sequence[Path]) -> list[Pool]:
 
 
 def _plain(path: Path) -> list[dict[str, float]]:
-    return [{" ".join(line.split()): 1.0} for line in read_lines(path)]
+    return [{clean(line): 1.0} for line in read_lines(path)]
 
 
 def _n_best(path: Path) -> list[dict[str, float]]:
@@ -59,7 +58,7 @@ def _n_best(path: Path) -> list[dict[str, float]]:
             raise JaxcogError(f"{path} has {len(targets)} languages. Give predict one, with --to.")
         for row in rows:
             lists += [{"": 0.0}] * (row.get("line", 0) - 1 - len(lists))  # blank input lines
-            lists += [{}] * (row["rank"] == 1)
+            lists += [{}] if row["rank"] == 1 else []
             lists[-1].setdefault(" ".join(row["prediction"].split()), float(row["logprob"]))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise JaxcogError(f"{path} is not what `jaxcog predict --json` prints.") from None

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from jaxcog.config import Config
-from jaxcog.data.read import Data, read_corpus
 from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.read import Data, read_corpus
 from jaxcog.sentences.images import Images, read_features
 
 

@@ -1,15 +1,14 @@
 """Choose one translation of each sentence from several systems, by any of the methods."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from jaxcog.config import Config, load_config
+from jaxcog.config import Config, Settings, load_config
 from jaxcog.data.extras import NO_EXTRAS, extras_by_word
-from jaxcog.data.formats.text import read_lines
-from jaxcog.data.read import Data, read_corpus
 from jaxcog.data.selection import asked_directions, completed
 from jaxcog.exceptions import JaxcogError, unknown
+from jaxcog.reading.formats.text import read_lines
+from jaxcog.reading.read import Data, read_corpus
 from jaxcog.sentences import moses
 from jaxcog.sentences.combining import agreement
 from jaxcog.sentences.combining.candidates import Pool, read_pools
@@ -20,21 +19,16 @@ METHODS = ("mbr", "vote", "classifier", "sense", "tagger")
 
 def combine(
     paths: Sequence[Path],
-    by: str = "mbr",
-    *,
-    dev: Sequence[Path] = (),
-    dev_reference: Path | None = None,
-    data: Data = None,
-    direction: str | None = None,
-    sources: Path | None = None,
-    images: Path | None = None,
-    settings: Mapping[str, Any] | None = None,
+    by: str,
+    dev: Sequence[Path],
+    dev_reference: Path | None,
+    data: Data,
+    direction: str | None,
+    sources: Path | None,
+    images: Path | None,
+    settings: Settings,
 ) -> list[str]:
-    """Return the chosen sentences.
-
-    The classifier learns from `dev` and `dev_reference`. The methods by sense learn from `data` in
-    `direction`, and read `sources`; the tagger also takes `images` and `settings`.
-    """
+    """Return the chosen sentences. `jaxcog.combine` says which method reads which argument."""
     if by not in METHODS:
         raise unknown("method", by, METHODS)
     pools = read_pools(paths)
@@ -48,7 +42,7 @@ def combine(
         return agreement.by_classifier(pools, known, _lines(dev_reference, len(known)))
     if data is None or not (direction and sources):
         raise JaxcogError(f"--by {by} needs --train, --direction and --input.")
-    config = load_config("wmt18-tagger", **{**(settings or {}), "directions": direction})
+    config = load_config("wmt18-tagger", **{**settings, "directions": direction})
     return _by_sense(pools, by, data, config, _lines(sources, len(pools)), images)
 
 

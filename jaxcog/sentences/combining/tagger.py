@@ -1,6 +1,4 @@
-"""This module holds an LSTM that labels each ambiguous word with its sense, trained by the one
-engine.
-"""
+"""Train an LSTM that labels each ambiguous word with its sense."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +13,7 @@ from jaxcog.data.corpus import Corpus, Form, Phones
 from jaxcog.data.extras import WordExtras
 from jaxcog.data.predictions import Query
 from jaxcog.engine.fit import fit
+from jaxcog.engine.plan import Plan
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.layers.linear import Linear
@@ -79,9 +78,9 @@ def tag(
     ]
     config = config.replace(directions=["words>senses"], languages=[], pieces=0, seeds=1)
     labelled = Corpus(("words", "senses"), tuple(forms))
-    predictor = fit(labelled, config, model=SeeingTagger if config.images else Tagger).predictor
+    predictor = fit(Plan(labelled, config, SeeingTagger if config.images else Tagger)).predictor
     queries = [Query({"words": common(words)}, "senses", x) for words, x in zip(sentences, extras)]
-    found = predictor.predict([queries], 1)[0]
+    found = predictor.search([queries], config.beam)[0]
     return [
         [label for word, label in zip(sentence, best[0].phones) if label in senses.of.get(word, ())]
         if best

@@ -1,1 +1,1 @@
-"""These are the scores by which WMT18 ranked its systems."""
+"""Compute the scores by which WMT18 ranked its systems."""

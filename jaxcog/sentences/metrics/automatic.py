@@ -1,8 +1,6 @@
-"""These are WMT18's automatic scores.
+"""Compute WMT18's automatic scores, each from counts that are summed over sentences."""
 
-Each is a function of counts that are summed over sentences.
-"""
-
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,9 +10,9 @@ import numpy as np
 from jaxtyping import Float
 from sacrebleu.metrics import BLEU, CHRF, TER
 
-from jaxcog.data.formats.text import read_lines
 from jaxcog.data.splits import rng_for
 from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.formats.text import read_lines
 from jaxcog.sentences.metrics import meteor
 
 Counts = Float[np.ndarray, "sentence count"]
@@ -28,9 +26,7 @@ class Metric(NamedTuple):
     sign: int = 1  # -1 where less is better
 
     def p_value(self, a: Counts, b: Counts) -> float:
-        """Return how often swapping outputs at random gives such a gap: approximate
-        randomisation.
-        """
+        """Return how often swapping the outputs at random gives so large a gap."""
         swaps = (rng_for("randomisation").random((TRIALS, len(a))) < 0.5) @ (b - a)
         a, b = a.sum(0), b.sum(0)
         seen = abs(self.score(a) - self.score(b))
@@ -64,7 +60,7 @@ def lexical_accuracy(path: Path, sentences: int) -> Metric:
     """Return the share of ambiguous words for which the output holds an accepted translation."""
     accepted = []
     for number, line in enumerate(read_lines(path), 1):
-        if words := line.split():
+        if words := unicodedata.normalize("NFC", line).split():
             if len(words) < 3 or not words[-1].isdecimal() or int(words[-1]) >= sentences:
                 raise JaxcogError(
                     f"{path}, line {number}: expected a word, its translations, and a sentence "

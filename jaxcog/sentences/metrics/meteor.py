@@ -1,4 +1,4 @@
-"""This is Meteor 1.5 (Denkowski and Lavie 2014) with its exact and stem stages alone.
+"""Compute Meteor 1.5 (Denkowski and Lavie 2014) with its exact and stem stages alone.
 
 Without the synonym and paraphrase tables it scores lower than the official program, so it is
 named `meteor_exact_stem`. Function words are the reference's commonest, not Meteor's lists.
@@ -57,9 +57,7 @@ def function_words(references: Sequence[str]) -> set[str]:
 
 
 def align(ours: list[str], gold: list[str], stem: Callable) -> tuple[dict[int, int], int]:
-    """Return links and their count of chunks: the most links, then the fewest chunks, then the
-    nearest.
-    """
+    """Return links and their count of chunks: the most links, in the fewest and nearest chunks."""
     beam: list[tuple[tuple[int, int, int, int], dict[int, int]]] = [((0, 0, 0, 0), {})]
     for i, word in enumerate(ours):
         options = [j for j, other in enumerate(gold) if stem(word) == stem(other)]

@@ -2,12 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxcog.data.formats.text import read_lines
-from jaxcog.exceptions import JaxcogError, some, unknown, warn
+from jaxcog.exceptions import JaxcogError, unknown, warn
+from jaxcog.reading.formats.text import read_lines
 from jaxcog.sentences import moses
 from jaxcog.sentences.metrics import automatic, meteor
 
@@ -64,20 +63,12 @@ class Scorer:
         return automatic.from_sacrebleu(name, self.golds)
 
     def _read(self, path: Path) -> list[str]:
-        lines = [" ".join(line.split()) for line in read_lines(path)]
+        written = [" ".join(line.split()) for line in read_lines(path)]
+        if (lines := [unicodedata.normalize("NFC", line) for line in written]) != written:
+            warn(f"{path} is scored in Unicode's NFC, so a tool that takes it as it is may differ.")
         while lines and not lines[-1]:
             lines.pop()
         return moses.preprocess(lines, self.language) if self.preprocess else lines
-
-    def _warn_of_normalisation(self, path: Path, lines: Sequence[str]) -> None:
-        nfc = partial(unicodedata.normalize, "NFC")
-        golds = {word for line in self.golds for word in line.split()}
-        others, alike = {w for line in lines for w in line.split()} - golds, set(map(nfc, golds))
-        if words := sorted(word for word in others if nfc(word) in alike):
-            warn(
-                f"{path} and {self.reference} write {some(words, 3)} in different Unicode forms, "
-                "which count as different words. Convert both files to NFC."
-            )
 
     def _output(self, path: Path) -> list[str]:
         lines, count = self._read(path), len(read_lines(path))
@@ -85,5 +76,4 @@ class Scorer:
             raise JaxcogError(
                 f"{path} has {count} lines, but {self.reference} has {len(self.golds)}."
             )
-        self._warn_of_normalisation(path, lines)
         return lines + [""] * (len(self.golds) - len(lines))

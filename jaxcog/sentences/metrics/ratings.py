@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from scipy import stats
 
-from jaxcog.data.formats.sheet import read_sheet
 from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.formats.sheet import read_sheet
 
 COLUMNS = {
     "rater": ("rater", "raterid", "annotator", "worker", "workerid", "user", "userid"),

@@ -1,1 +1,1 @@
-"""These are the architectures of the WMT18 systems."""
+"""Define the architectures of the WMT18 systems."""

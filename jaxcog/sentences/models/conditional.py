@@ -1,6 +1,4 @@
-"""This module holds the conditional GRU decoder (Sennrich et al. 2017): a GRU, attention, and a
-second GRU.
-"""
+"""Define the conditional GRU decoder (Sennrich et al. 2017): a GRU, attention, a second GRU."""
 
 from typing import NamedTuple
 

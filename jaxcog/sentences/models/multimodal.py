@@ -6,7 +6,7 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from jaxcog.config import Config
-from jaxcog.kernels.gru import sigmoid
+from jaxcog.kernels.recurrence import sigmoid
 from jaxcog.models.base import Memory, Source
 from jaxcog.models.layers.attention import Attention
 from jaxcog.models.layers.dropout import Dropout
@@ -42,9 +42,7 @@ class ImageInitialised(Conditional):
 
 
 class FilteredAttention(Conditional):
-    """In LIUMCVC's model, the sentence filters the image's regions, and the decoder attends to
-    both.
-    """
+    """LIUMCVC's decoder attends to the sentence and the regions that it filters."""
 
     needs_image = "always"
 

@@ -1,0 +1,1 @@
+"""Time training and decoding, for `jaxcog bench`."""

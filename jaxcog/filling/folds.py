@@ -1,0 +1,100 @@
+"""Have each attested form scored by a model that never saw its cognate set."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from jaxcog.config import Config, load_config
+from jaxcog.data.corpus import Corpus, Phones
+from jaxcog.data.overlap import has_trained_on
+from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.data.selection import completed
+from jaxcog.engine.decode.predictor import NeuralPredictor
+from jaxcog.filling.gaps import Gap
+from jaxcog.filling.guesses import queries_for
+from jaxcog.jobs.job import Job
+from jaxcog.jobs.training import train
+from jaxcog.predicting.system import System
+from jaxcog.reading.decisions import Decisions
+from jaxcog.reading.draft import Reading
+
+FOLDS, MEMBERS = 4, 2
+BUDGET = 0.5  # a fold trains for this share of the main model's epochs
+
+
+class FoldModels(NamedTuple):
+    """This has, for each of a system's models, a query for each form that it has not seen."""
+
+    system: System
+    queries: list[dict[int, Query]]
+
+    def beams(self) -> dict[int, list[Hypothesis]]:
+        asked = [list(of_fold.values()) for of_fold in self.queries]
+        found = self.system.predict(asked, self.system.config.beam)
+        return dict(zip(chain(*self.queries), chain(*found)))
+
+    def logprobs(self, words: Mapping[int, Sequence[Phones]]) -> dict[int, dict[Phones, float]]:
+        """Score some words in the place of each form."""
+        asked = [[(q, word) for i, q in fold.items() for word in words[i]] for fold in self.queries]
+        found = chain(*cast(NeuralPredictor, self.system.predictor).logprobs(asked))
+        return {i: {word: next(found) for word in words[i]} for i in chain(*self.queries)}
+
+
+def fold_models(
+    system: System, corpus: Corpus, gaps: dict[int, Gap], progress: bool
+) -> FoldModels | None:
+    """Return models to score the forms at some indices. A handful of sets has none."""
+    if system.config.setup != "smt" and (new := _new_to(system, corpus, gaps)):
+        queries = zip(new, queries_for(system, list(new.values()), is_segmented=True))
+        return FoldModels(system, [{index: query for index, query in queries if query}])
+    if len({gap.set for gap in gaps.values()}) < 2 * FOLDS:
+        return None
+    folds, unseen = _cross_validated(system.config, corpus, progress), []
+    for fold, learnt in enumerate(folds.predictor.directions):
+        is_seen = folds.split_of(fold).is_trained()
+        asked = {index: _query(gap, learnt) for index, gap in gaps.items() if not is_seen[index]}
+        unseen.append({index: query for index, query in asked.items() if query})
+    return FoldModels(folds, unseen)
+
+
+def _new_to(system: System, corpus: Corpus, gaps: dict[int, Gap]) -> dict[int, Gap]:
+    """Return the gaps without the cognates that a system has trained on beside their forms.
+
+    If it has trained on a quarter of the pairs or more, there are none.
+    """
+    is_trained = has_trained_on(system.split_of(0), system.config, corpus)
+    between = [direction for direction in corpus.directions if not direction.is_diagonal]
+    if np.concatenate([is_trained[direction] for direction in between]).mean() >= 0.25:
+        return {}
+    seen = {(d.source, t) for d in between for t in corpus.pairs(d)[is_trained[d], 1].tolist()}
+    return {
+        i: gap._replace(cognates={n: f for n, f in gap.cognates.items() if (n, i) not in seen})
+        for i, gap in gaps.items()
+    }
+
+
+def _cross_validated(config: Config, corpus: Corpus, progress: bool) -> System:
+    """Train a model like the main one for each fold, all as one program."""
+    if config.setup == "smt" or config.init or config.loss or config.optimiser:
+        config = load_config("fill")
+    config = config.replace(
+        **{"folds": FOLDS, "split": "sets", "seeds": config.seeds[:1], "reverse": 0},
+        **{"languages": (), "directions": (), "ancestor": "", "consensus": False},
+        members=min(config.members, MEMBERS),
+        budget=BUDGET * config.budget,
+        beam=min(config.beam, 10),
+        dev_share=0 if config.select == "last" else config.dev_share,
+    )
+    listed = corpus.listed and tuple(pair._replace(part="") for pair in corpus.listed)
+    corpus = replace(corpus, forms=tuple(f._replace(part="") for f in corpus.forms), listed=listed)
+    reading = Reading(corpus, Decisions(), name="folds for the doubts")
+    job = Job(completed(corpus, config), reading, None)
+    return train([job], progress=progress)[0]
+
+
+def _query(gap: Gap, learnt: Collection[tuple[str, str]]) -> Query | None:
+    cognates = {name: word for name, word in gap.phones.items() if (name, gap.language) in learnt}
+    return Query(cognates, gap.language) if cognates else None

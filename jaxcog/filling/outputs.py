@@ -1,0 +1,82 @@
+"""Check, and then write, the files that `fill` gives back."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from jaxcog.exceptions import JaxcogError
+from jaxcog.files import atomic_write, check_output
+from jaxcog.filling import sheets
+from jaxcog.filling.gaps import Gap, Table
+from jaxcog.filling.rows import Filled
+from jaxcog.filling.workbook import Entry, Workbook
+from jaxcog.reading.formats.sheet import WORKBOOKS, address, write_plain, write_sheet
+from jaxcog.reading.read import Data, files_of
+
+
+class Outputs:
+    """These are the files of one `fill`. Making this checks them, before any work is done."""
+
+    def __init__(
+        self, table: Table | None, out: Path | None, doubtful: Path | None, force: bool
+    ) -> None:
+        self.table, self.out, self.doubtful, self.candidates = table, out, doubtful, out
+        is_workbook = out is not None and out.suffix.lower() in WORKBOOKS
+        if out and out.name and table:
+            suffix = ".xlsx" if is_workbook else out.suffix
+            self.candidates = out.with_name(f"{out.stem}-candidates{suffix}")
+        self.files = list(filter(None, (out if table else None, self.candidates, doubtful)))
+        for path in self.files:
+            if path.suffix.lower() not in (".tsv", ".csv", ".txt", *WORKBOOKS) or path.is_dir():
+                raise JaxcogError(f"{path}: name a file that ends in .tsv, .csv or .xlsx.")
+            check_output(path, force)  # an earlier sheet may hold a fieldworker's notes by now
+            if sum(other.resolve() == path.resolve() for other in self.files) > 1:
+                raise JaxcogError(f"{path} would be written twice. Choose another name.")
+        self.workbook = None
+        if out and table and table.is_workbook and is_workbook:
+            self.workbook = Workbook(table.sheet.path, table.sheet.title, out.suffix)
+
+    def protect(self, data: Data, is_table: bool = False) -> None:
+        """Refuse to write over data that is read. Only a whole copy may replace the table."""
+        is_copy = is_table and self.table and self.table.is_kept_whole
+        for path in self.files if data is not None else ():
+            if not (is_copy and path is self.out):
+                check_output(path, force=True, inputs=files_of(data))
+
+    def write_predictions(self, filled: Filled, gaps: Sequence[Gap]) -> None:
+        """Write the filled table and the candidates. `gaps` has the gap of each row of `filled`."""
+        if table := self.table:
+            formats = table.formats
+            entries = {
+                g.cell: sheets.entry(row, formats[g.language]) for g, row in zip(gaps, filled)
+            }
+            forms = {cell: entry.form for cell, entry in entries.items()}
+            header, *rows = table.filled(forms, is_marked=False)
+            filled.table = [dict(zip(header, row)) for row in rows]
+            if self.out:
+                with atomic_write(self.out) as partial:
+                    self._write_table(table, partial, self.out.suffix.lower(), entries)
+        _write(self.candidates, sheets.candidates(filled))
+
+    def write_doubts(self, filled: Filled) -> None:
+        _write(self.doubtful, sheets.doubtful(filled.doubts))
+
+    def _write_table(
+        self, table: Table, path: Path, suffix: str, entries: dict[tuple[int, int], Entry]
+    ) -> None:
+        forms = {cell: entry.form for cell, entry in entries.items()}
+        if self.workbook:
+            self.workbook.write(path, entries.values())
+        elif suffix in WORKBOOKS:
+            write_sheet(path, table.filled({}, is_marked=True), suffix)
+            moved = (e._replace(address=address(row + 2, col)) for (row, col), e in entries.items())
+            Workbook(path, "", suffix).write(path, moved)
+        elif table.is_sigtyp_test and suffix != ".csv":
+            write_plain(path, table.filled(forms, is_marked=False))
+        else:
+            write_sheet(path, table.filled(forms, is_marked=not table.is_sigtyp_test), suffix)
+
+
+def _write(path: Path | None, rows: Iterable[list[str]]) -> None:
+    if path:
+        with atomic_write(path) as partial:
+            write_sheet(partial, rows, path.suffix)

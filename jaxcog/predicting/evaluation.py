@@ -1,0 +1,90 @@
+"""Decode and score a stored run again, on its own held-out words or on other data."""
+
+import numpy as np
+
+from jaxcog.config import Config, Settings
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.extras import Extras
+from jaxcog.data.overlap import has_trained_on
+from jaxcog.data.phones import PHONETIZED
+from jaxcog.data.selection import scored_directions
+from jaxcog.data.settings import READING
+from jaxcog.data.splits import TEST, TRAIN, Split
+from jaxcog.exceptions import JaxcogError, some, warn
+from jaxcog.predicting.heldout import HeldOutWords, decode_held_out, held_out_words, pooled
+from jaxcog.predicting.loaded import LoadedRun
+from jaxcog.reading.read import Data, described, read_data
+from jaxcog.results import Score
+
+SEEDS_AT_ONCE = 16
+
+
+def evaluate(run: LoadedRun, data: Data, reading: Settings) -> list[Score]:
+    """Score every fold on its own words, or else the first fold on `data`."""
+    run.require_finished()
+    config, corpus, given = run.config, run.corpus, {}
+    directions = scored_directions(corpus, config)
+    if data is not None:
+        corpus, left_out = _read_like(run, data, reading), []
+        for seed in config.seeds:
+            split = run.split_of(seed, with_lineage=True)
+            given[seed], count, total = _unseen_words(corpus, data, split, config)
+            left_out += [f"{count} for seed {seed}"] if count else []
+        if left_out:
+            warn(
+                f"Of the {total} pairs in {described(data)}, those that the run has trained on are "
+                f"left out: {some(left_out)}."
+            )
+    scores = []
+    for first in range(0, len(config.seeds), SEEDS_AT_ONCE):
+        seeds, folds = config.seeds[first : first + SEEDS_AT_ONCE], []
+        for fold in [0] if given else config.each_fold:
+            words = [
+                given.get(s) or held_out_words(run.split_of(s, fold), directions) for s in seeds
+            ]
+            system = run.system(seeds, fold)
+            extras = Extras(system.predictor.extras, corpus, config)
+            folds.append(decode_held_out(system, seeds, words, extras))
+        scores += [row for results in zip(*folds) for row in pooled(results).scores(config.setup)]
+    return scores
+
+
+def _read_like(run: LoadedRun, data: Data, reading: Settings) -> Corpus:
+    """Read data as a run's own was read, but with `reading` for the settings about one file."""
+    reading = {name: getattr(Config, name) for name in READING} | dict(reading)
+    is_spelling = PHONETIZED in run.corpus.notation.values() and not isinstance(data, Corpus)
+    config = run.config.replace(languages=(), phonetize=is_spelling, **reading)
+    return read_data(data, config).corpus.named_as_in(run.corpus.languages)
+
+
+def _unseen_words(
+    corpus: Corpus, data: Data, trained: Split, config: Config
+) -> tuple[HeldOutWords, int, int]:
+    """Return the words of a corpus's test part, or else of all of it, that are new to a model.
+
+    The two counts are of the pairs between two languages that were left out, and of all of them.
+    """
+    directions = scored_directions(trained.corpus, config)
+    shared = [direction for direction in directions if set(direction) <= set(corpus.languages)]
+    is_test = {direction: corpus.pairs(direction)[:, 2] == TEST for direction in shared}
+    if not any(pairs.any() for pairs in is_test.values()):
+        is_test = {direction: np.ones_like(pairs) for direction, pairs in is_test.items()}
+    if not any(pairs.any() for pairs in is_test.values()):
+        raise JaxcogError(
+            f"{described(data)} has no pair in a direction of this run. Its languages are "
+            f"{', '.join(corpus.languages)}; the run's are {', '.join(trained.corpus.languages)}."
+        )
+    is_trained, parts = has_trained_on(trained, config, corpus), {}
+    for direction in shared:
+        # A word is left out whole, since the answer that it was trained on would count as wrong.
+        sources = corpus.pairs(direction)[:, 0]
+        is_new = ~np.isin(sources, sources[is_trained[direction] & is_test[direction]])
+        parts[direction] = np.where(is_test[direction] & is_new, TEST, TRAIN)
+    counted = [d for d in shared if not d.is_diagonal and is_test[d].any()] or shared
+    total = sum(int(is_test[direction].sum()) for direction in counted)
+    if not (kept := sum(int((parts[direction] == TEST).sum()) for direction in counted)):
+        raise JaxcogError(
+            f"The run has trained on all {total:,} pairs of {described(data)}, so none is left to "
+            "score. Give pairs that it has not seen, or leave out DATA for its own held-out words."
+        )
+    return held_out_words(Split(corpus, parts), shared, ["test"]), total - kept, total

@@ -1,0 +1,1 @@
+"""Read words from files, and write them back. Nothing here imports JAX."""

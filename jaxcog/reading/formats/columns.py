@@ -1,0 +1,309 @@
+"""Decide what each column of a table or a wordlist holds. The user's word comes before a guess."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from jaxcog.config import Config
+from jaxcog.data.names import folded, key, spelt_as_in
+from jaxcog.data.phones import segmented_votes
+from jaxcog.exceptions import JaxcogError, unknown, warn
+from jaxcog.reading.cells import is_gap
+from jaxcog.reading.decisions import Decisions
+from jaxcog.reading.draft import PART_NAMES
+from jaxcog.reading.formats.sheet import Sheet
+from jaxcog.reading.judgements import has_an_id_for_each_morpheme, ids_in
+
+# The usual names of the columns of each role, the likeliest first.
+_NAMES = {
+    "doculect": "doculect language taxa taxon languageid variety languagename doculectid",
+    "tokens": "tokens segments phones",
+    "form": "ipa transcription form word value counterpart wordform phonetic rawipa",
+    "gloss": "gloss glosses concept meaning translation parameter definition parameterid conceptid "
+    "conceptname concepticongloss concepticonid parametername glossid",
+    "cognates": "cogid cognateset cognatesetid cognateid cogset setid set cognacy cognateclass "
+    "cogclass cognates cognate crossid",
+    "partial-cognates": "cogids crossids partialids partialcognacy",
+    "loan": "loan loans isloan loanword borrowed borrowing isborrowed",
+    "split": "split partition",
+}
+NAMES = {role: names.split() for role, names in _NAMES.items()}
+ROLES = ("language", *NAMES, "id", "ignore")
+
+_MEANINGS = r"gloss(es)?|concepts?|concepticon|meanings?|translation"
+_REMARKS = (
+    r"id|ids|index|row|number|nr|item|entry|notes?|comments?|remarks?|pos|part of speech|category"
+    r"|domain|semantic field|status|unnamed|etymology"
+)
+_ORIGINS = r"sources?|references?|page|date|speaker"
+_NOT_A_LANGUAGE = re.compile(rf"\b({_MEANINGS}|{_REMARKS}|{_ORIGINS})\b")
+_BRACKETS = re.compile(r"[(\[{（].*[)\]}）]")
+_STARLING = "#", "cognates"
+_HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+
+
+class Columns(NamedTuple):
+    roles: dict[int, str]  # a column that has none is ignored
+    # In a table, the columns of cognate ids or loans that are about one language, by its column.
+    about: dict[tuple[str, int], int]
+
+    def find(self, role: str) -> int | None:
+        return next((index for index, its_role in self.roles.items() if its_role == role), None)
+
+    @property
+    def is_wordlist(self) -> bool:
+        return self.find("doculect") is not None
+
+    def languages(self, sheet: Sheet) -> dict[str, int]:
+        found: dict[str, int] = {}
+        for index, name in enumerate(sheet.header.cells):
+            if self.roles.get(index) == "language":
+                if name in found or not name:
+                    fault = f"two columns are called {name!r}"
+                    raise JaxcogError(
+                        f"{sheet.path}, line {sheet.header.line}: "
+                        f"{fault if name else f'column {index + 1} has no name'}. Name each once, "
+                        f"or add --column {index + 1}=ignore."
+                    )
+                found[name] = index
+        return found
+
+    def extras(self, sheet: Sheet, *roles: str) -> dict[str, int]:
+        """Return the columns that are ignored or have one of some roles, by a name of their own."""
+        ids = {index for (role, _), index in self.about.items() if role == "cognates"}
+        kept = [index for index in range(len(sheet.header.cells)) if index not in ids]
+        names = _labels(sheet)
+        return {names[i]: i for i in kept if self.roles.get(i, "ignore") in ("ignore", *roles)}
+
+    def record(self, sheet: Sheet, decisions: Decisions) -> None:
+        names = _labels(sheet)
+        about = {at: f"{role} of {names[language]}" for (role, language), at in self.about.items()}
+        decisions.columns[sheet.path.name] = {
+            name: about.get(index) or self.roles.get(index, "ignore")
+            for index, name in enumerate(names)
+        }
+        if sheet.title:
+            decisions.sheets[sheet.path.name] = sheet.title
+
+
+def given_roles(
+    names: Sequence[str], config: Config, source: object, must_exist: bool = True
+) -> dict[int, str]:
+    """Return the roles that the `columns` setting gives, to columns by name or by number."""
+    roles = {}
+    for text in config.columns:
+        name, _, role = (piece.strip() for piece in text.rpartition("="))
+        if not name or role.lower() not in ROLES:
+            raise JaxcogError(f"--column takes NAME=ROLE. {unknown('role', role, ROLES)}")
+        if (name := spelt_as_in(names, name)) in names:
+            roles[names.index(name)] = role.lower()
+        elif name.isdecimal() and 1 <= int(name) <= len(names):
+            roles[int(name) - 1] = role.lower()
+        elif must_exist:
+            raise JaxcogError(f"{source}: {unknown('column', name, names)}")
+    return roles
+
+
+def columns_of(sheet: Sheet, config: Config = Config()) -> Columns:  # noqa: B008
+    """Return each column's role. A sheet with a column that names languages is a wordlist."""
+    roles = given_roles(sheet.header.cells, config, sheet.path)
+    is_by_word = not {"form", "tokens", "doculect"}.isdisjoint(roles.values())
+    if not is_by_word:
+        is_by_word = any(roles.get(i, "language") == "language" for i in _named(sheet, "doculect"))
+    if not is_by_word:
+        return _of_table(sheet, roles, config)
+    roles = {index: "doculect" if role == "language" else role for index, role in roles.items()}
+    return Columns(wordlist_roles(sheet, roles, config.cognates == "given"), {})
+
+
+def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> dict[int, str]:
+    roles = dict(given)
+    for role in ("doculect", "tokens", "form", "gloss", "loan", "split"):
+        _assign(roles, role, _filled_first(sheet, _named(sheet, role)))
+    if needs_ids and {"cognates", "partial-cognates"}.isdisjoint(roles.values()):
+        kinds = {i: role for role in ("cognates", "partial-cognates") for i in _named(sheet, role)}
+        free = [index for index in kinds if index not in roles]
+        forms = [
+            i for role in ("tokens", "form") for i, its_role in roles.items() if its_role == role
+        ]
+        for index in sorted(free, key=lambda index: not _has_ids(sheet, index))[:1]:
+            roles[index] = kinds[index]
+            if forms and has_an_id_for_each_morpheme(sheet.column(forms[0]), sheet.column(index)):
+                roles[index] = "partial-cognates"
+    return roles
+
+
+def is_a_remark(name: str) -> bool:
+    """Tell whether a table ignores a column of this name, whatever it holds."""
+    is_telling = _NOT_A_LANGUAGE.search(_BRACKETS.sub("", name.casefold().replace("_", " ")))
+    return bool(is_telling) and not any(key(name) in names for names in NAMES.values())
+
+
+def _of_table(sheet: Sheet, roles: dict[int, str], config: Config) -> Columns:
+    names = sheet.header.cells
+    wanted = {spelt_as_in(names, name) for name in config.languages}
+    roles = {i: "language" for i, name in enumerate(names) if name in wanted} | roles
+    about = _about_one_language(sheet, roles)
+    roles |= dict.fromkeys(about.values(), "ignore")
+
+    def is_split(index: int) -> bool:  # a column "set" may hold train, dev and test
+        return any(cells := sheet.column(index)) and {c.lower() for c in cells} <= set(PART_NAMES)
+
+    ids = sorted(_named(sheet, "cognates"), key=lambda index: not _has_ids(sheet, index))
+    ids += [i for i in _named(sheet, "partial-cognates") if _has_ids(sheet, i)]
+    parts = [i for i, name in enumerate(names) if key(name) == "part"]
+    _assign(roles, "split", [*filter(is_split, ids), *_named(sheet, "split"), *parts])
+    # A column that is called "cognate" may well hold the cognates themselves.
+    ids = [i for i in ids if key(names[i]) not in ("cognate", "cognates") or _has_codes(sheet, i)]
+    _assign(roles, "cognates", sorted(ids, key=lambda index: not _has_ids(sheet, index)))
+    roles = dict.fromkeys(ids, "ignore") | roles
+    _assign(roles, "loan", _named(sheet, "loan"))
+    _assign(roles, "gloss", _filled_first(sheet, _named(sheet, "gloss")))
+    is_id_first = (key(names[0]) == "id" and not _holds_forms(sheet, 0)) or _is_first_an_id(sheet)
+    merged = set().union(*sheet.merged.values())
+    numbers = [i for i, name in enumerate(names) if key(name) in ("id", "no", "nr", "number")]
+    numbers = [i for i in numbers if _has_digits(sheet, i) and merged & set(sheet.column(i))]
+    if "cognates" not in roles.values():
+        _assign(roles, "id", [*numbers, 0] if is_id_first else numbers)
+
+    candidates = [i for i in range(len(names)) if i not in roles and _holds_forms(sheet, i)]
+    sure = [index for index, role in roles.items() if role == "language"]
+    for index in candidates:
+        others = [other for other in (*sure, *candidates) if other != index]
+        if not _means_the_set(sheet, index, others, bool(about), config):
+            roles[index] = "language"
+            continue
+        is_character = bool(_HAN.search("".join(sheet.column(index))))
+        likely = ("id", "gloss") if is_character else ("gloss",)
+        free = [role for role in likely if role not in roles.values()]
+        free = [role for role in free if role != "id" or "cognates" not in roles.values()]
+        roles[index] = free[0] if free else "ignore"
+        if not about and not config.languages:
+            warn(
+                f"{sheet.path}: took {names[index]!r} for a gloss. If it is a language, add "
+                f"--column {index + 1}=language."
+            )
+    return Columns(roles, about)
+
+
+def _about_one_language(sheet: Sheet, roles: Mapping[int, str]) -> dict[tuple[str, int], int]:
+    """Find columns such as Starling's `Latin #`, or `Latin cogid` and `Latin loan`."""
+    names, found = [folded(name) for name in sheet.header.cells], {}
+    for index, name in enumerate(names):
+        after = re.fullmatch(r"(?P<of>.+?)[ _.:-]*(?P<what>#|(?<=[ _.:-])\(?[a-z]+\)?\??)", name)
+        before = re.fullmatch(r"(?P<what>[a-z]+)\??[ _.:-]+\(?(?P<of>.+?)\)?", name)
+        for parts in filter(None, (after, before) if index not in roles else ()):
+            for role in ("cognates", "loan"):
+                is_role = key(parts["what"]) in NAMES[role] or (parts["what"], role) == _STARLING
+                if is_role and parts["of"] in names:
+                    found[role, names.index(parts["of"])] = index
+    return found
+
+
+def _labels(sheet: Sheet) -> list[str]:
+    names = sheet.header.cells
+    return [
+        name if name and names.index(name) == index else f"{name} column {index + 1}".strip()
+        for index, name in enumerate(names)
+    ]
+
+
+def _named(sheet: Sheet, role: str) -> list[int]:
+    header = [key(name) for name in sheet.header.cells]
+    return [header.index(name) for name in NAMES[role] if name in header]
+
+
+def _filled_first(sheet: Sheet, indices: list[int]) -> list[int]:
+    return sorted(indices, key=lambda index: all(is_gap(row.cells[index]) for row in sheet.rows))
+
+
+def _assign(roles: dict[int, str], role: str, candidates: Iterable[int]) -> None:
+    """Give a role to the first column that has none, unless another column has that role."""
+    free = [index for index in candidates if index not in roles]
+    if free and role not in roles.values():
+        roles[free[0]] = role
+
+
+def _cells(sheet: Sheet, index: int) -> list[str]:
+    return [cell for cell in sheet.column(index) if not is_gap(cell)]
+
+
+def _has_ids(sheet: Sheet, index: int) -> bool:
+    return any(any(ids_in(row.cells[index])) for row in sheet.rows)
+
+
+def _share(pattern: str | re.Pattern, cells: Sequence[str]) -> float:
+    return sum(bool(re.search(pattern, cell)) for cell in cells) / max(len(cells), 1)
+
+
+def _has_digits(sheet: Sheet, index: int) -> bool:
+    return _share("[0-9]", _cells(sheet, index)) > 0.9
+
+
+def _has_codes(sheet: Sheet, index: int) -> bool:
+    return _share(r"[0-9]|^[A-Z]{1,2}\b", _cells(sheet, index)) > 0.9
+
+
+def _is_first_an_id(sheet: Sheet) -> bool:
+    """Tell whether the first column holds ids.
+
+    The first column's cells have digits, such as `above-14`, and those are no tone numbers.
+    """
+    if not any(character.isalpha() for cell in sheet.column(0) for character in cell):
+        return any(sheet.column(0))
+    others = [cell for row in sheet.rows[:2000] for cell in row.cells[1:] if not is_gap(cell)]
+    return _has_digits(sheet, 0) and _share("[0-9]", others) < 0.5
+
+
+def _holds_forms(sheet: Sheet, index: int) -> bool:
+    name, cells = sheet.header.cells[index].casefold().replace("_", " "), _cells(sheet, index)
+    if not any(character.isalpha() for cell in cells for character in cell):
+        return False
+    if not _NOT_A_LANGUAGE.search(name) or (name == "source" and sheet.find("target") is not None):
+        return True
+    is_segmented = segmented_votes(cells) > len(cells) / 2
+    bare = _BRACKETS.sub("", name).strip()
+    if bare == name or not bare or _NOT_A_LANGUAGE.search(bare):
+        return len(name) <= 3 and is_segmented  # `id` is Indonesian too
+    # Only its brackets speak against it, as in `Latin (speaker 1)` and in `Latin (notes)`.
+    if is_segmented:
+        return True
+    if re.search(rf"\b({_MEANINGS})\b", name) or _share(r" \w{3}|\d{4}", cells) > 0.5:
+        return False
+    return bare not in map(folded, sheet.header.cells) or _is_like_another_column(sheet, index)
+
+
+def _is_like_another_column(sheet: Sheet, index: int) -> bool:
+    rows = [row.cells for row in sheet.rows[:500] if row.cells[index]]
+    for other in {*range(len(sheet.header.cells))} - {index}:
+        both = [(cells[index], cells[other]) for cells in rows if cells[other]]
+        if both and fmean(Indel.normalized_similarity(*pair) for pair in both) > 0.5:
+            return True
+    return False
+
+
+def _is_in_characters(sheet: Sheet, index: int) -> bool:
+    cells = [cell for row in sheet.rows[:2000] if not is_gap(cell := row.cells[index])]
+    return sum(bool(_HAN.match(cell)) for cell in cells) > 0.8 * len(cells)
+
+
+def _means_the_set(
+    sheet: Sheet, index: int, others: Sequence[int], is_starling: bool, config: Config
+) -> bool:
+    """Tell whether words that could be a language's only say what the others' words mean."""
+    name = key(sheet.header.cells[index])
+    if name == "word":
+        return is_starling or len(others) > 1
+    if config.phonetize:
+        return False
+    if _is_in_characters(sheet, index):
+        return sum(not _is_in_characters(sheet, other) for other in others) > 1
+    if name not in ("english", "en", "eng"):
+        return False
+    cells = _cells(sheet, index)
+    rest = [cell for row in sheet.rows[:2000] for i in others if (cell := row.cells[i])]
+    is_ipa = segmented_votes(rest) > 0 or _share("[ɐ-˿]", rest) > 0.2
+    return is_ipa and "".join(cells).isascii() and segmented_votes(cells) < 0

@@ -1,0 +1,287 @@
+"""Read TSV, CSV and xlsx files as a header and rows of text, however they were saved."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from jaxcog.data import limits
+from jaxcog.data.names import key
+from jaxcog.data.phones import clean
+from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.formats.memory import InMemory
+from jaxcog.reading.formats.text import read_text
+from jaxcog.reading.formats.workbook import Page, read_workbook, write_workbook
+
+WORKBOOKS = (".xlsx", ".xlsm")
+# A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+@-].")
+_GUARDED = re.compile(r"'+[=+@-].")
+_QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
+# A quoted cell between tabs, which may hold a line break.
+_BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
+MARK = "(predicted by jaxcog)"  # follows a form that `fill` wrote in a text file
+_MARKED = re.compile(rf"[^,;\n]+{re.escape(MARK)}", re.IGNORECASE)
+_SURE_HEADERS = {"cogid", "doculect", "tokens", "gloss", "concept"}
+
+
+class NoTable(JaxcogError):
+    """A file or a sheet has nothing that could be a table's header."""
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]  # cleaned, but for line breaks
+
+
+class Sheet(NamedTuple):
+    path: Path
+    header: Row
+    rows: list[Row]  # each as wide as the header
+    title: str = ""  # of a workbook's sheet
+    # For each line, the values that it shares with the line above, in merged cells.
+    merged: Mapping[int, set[str]] = MappingProxyType({})
+    places: Sequence[int] = ()  # each column's index in the file, where margins were left out
+    # The predictions that are read as `?`, by their line and their column in the file.
+    predicted: Mapping[tuple[int, int], str] = MappingProxyType({})
+
+    def place(self, index: int) -> int:
+        return self.places[index] if self.places else index
+
+    def column(self, index: int) -> list[str]:
+        return [row.cells[index] for row in self.rows]
+
+    def find(self, *names: str) -> int | None:
+        """Return the column with the first of these names that the header has."""
+        header = [key(name) for name in self.header.cells]
+        return next((header.index(name) for name in names if name in header), None)
+
+
+def address(line: int, place: int) -> str:
+    """Return a cell's name in a spreadsheet, such as D4."""
+    from openpyxl.utils import get_column_letter
+
+    return f"{get_column_letter(place + 1)}{line}"
+
+
+def read_sheet(path: Path) -> Sheet:
+    """Read the table in a text file."""
+    return sheet_readers(path)[""]()
+
+
+def sheet_readers(
+    path: Path, title: str = "", with_predictions: bool = False
+) -> dict[str, Callable[[], Sheet]]:
+    """Return a function that reads each table in a file, by its sheet's title.
+
+    A form that `fill` predicted, and nobody has confirmed, is read as `?`, unless
+    `with_predictions` is set.
+    """
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise JaxcogError(
+            f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV UTF-8."
+        )
+
+    def read(title: str, page: Page, raw: Iterable[tuple[int, Sequence[str]]]) -> Sheet:
+        rows = list(_content(path, raw))
+        predicted = _take_predictions(path, rows, page, with_predictions)
+        return _table_in(path, title, rows)._replace(merged=page.merged, predicted=predicted)
+
+    if path.suffix.lower() in WORKBOOKS and not isinstance(path, InMemory):
+        pages = read_workbook(path, title) or {"": Page([], {}, {})}
+        return {name: partial(read, name, p, enumerate(p.rows, 1)) for name, p in pages.items()}
+    raw = enumerate(path.rows, 1) if isinstance(path, InMemory) else _text_rows(path)
+    return {"": partial(read, "", Page([], {}, {}), raw)}
+
+
+def _take_predictions(
+    path: Path, rows: list[Row], page: Page, are_read: bool
+) -> dict[tuple[int, int], str]:
+    """Put `?`, or else the bare form, in each predicted cell. Return those by line and column."""
+    found = {}
+    for line, cells in rows:
+        for column, cell in enumerate(cells):
+            is_marked = "(" in cell and MARK in cell.lower()
+            if is_marked and not _MARKED.fullmatch(cell):
+                raise JaxcogError(
+                    f"{path}, {address(line, column)}: {cell!r} holds a prediction and more. "
+                    f"Delete the prediction, or only {MARK} if it is confirmed."
+                )
+            if is_marked or (page.predicted and (line, column) in page.predicted):
+                found[line, column] = form = cell[: -len(MARK)].strip() if is_marked else cell
+                cells[column] = form if are_read else "?"
+    return {} if are_read else found
+
+
+def _table_in(path: Path, title: str, rows: list[Row]) -> Sheet:
+    if _has_unnamed_row_names(rows):
+        rows[0].cells.insert(0, "row name")
+    for start, header in enumerate(rows[:100]):
+        if _is_header(header, rows[start + 1 : start + 200]):
+            break
+    else:
+        raise NoTable(
+            f"{path}: found no table. It needs a header and two or more columns, divided by tabs, "
+            "commas or semicolons."
+        )
+    width = len(header.cells)
+    body = [row for row in rows[start + 1 :] if row.cells != header.cells]
+    for row in body:
+        if len(row.cells) > width and not row.cells[0].startswith("#"):
+            advice = (
+                f"Name the column of {address(row.line, len(row.cells) - 1)}, for example Notes."
+                if title
+                else "Name every column, and put quotes around a form that holds a comma."
+            )
+            raise JaxcogError(
+                f"{path}, line {row.line}: {len(row.cells)} cells, but the header has {width}. "
+                + advice
+            )
+        row.cells[:] = (row.cells + [""] * width)[:width]
+    kept: list[int] = []
+    if not all(header.cells):  # without the columns that are only a margin
+        kept = [
+            i for i, name in enumerate(header.cells) if name or any(row.cells[i] for row in body)
+        ]
+        header, *body = (Row(line, [cells[i] for i in kept]) for line, cells in (header, *body))
+    return Sheet(path, Row(header.line, list(map(clean, header.cells))), body, title, places=kept)
+
+
+def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:
+    """Write rows as text or as a workbook.
+
+    Every cell stays text when a spreadsheet opens the file.
+    """
+    suffix = (suffix or path.suffix).lower()
+    if suffix in WORKBOOKS:
+        return write_workbook(path, rows)
+    guarded = ([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    if suffix == ".csv":
+        with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM
+            csv.writer(file).writerows(guarded)
+    else:
+        lines = ("\t".join(map(_quoted_if_broken, row)) + "\n" for row in guarded)
+        path.write_text("".join(lines), encoding="utf-8")
+
+
+def write_plain(path: Path, rows: Iterable[Sequence[str]]) -> None:
+    """Write cells between tabs for a program such as LingPy, which knows no quoting or guard."""
+    lines = ("\t".join(cell.replace("\n", " ") for cell in row) + "\n" for row in rows)
+    path.write_text("".join(lines), encoding="utf-8")
+
+
+def _quoted_if_broken(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if "\n" in cell else cell
+
+
+def _cleaned(cell: str) -> str:
+    lines = re.split("[\n\v]", cell) if "\n" in cell or "\v" in cell else ()
+    return "\n".join(filter(None, map(clean, lines))) if lines else clean(cell)
+
+
+def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
+    """Tell whether the header lacks its first cell.
+
+    R's `write.table` names the rows, and leaves that column out of the header.
+    """
+    names = [row.cells[0] for row in rows[1:]]
+    if len(names) < 2 or len(rows[0].cells) < 2 or len(set(names)) < len(names):
+        return False
+    is_title = any(not cell or " " in cell or cell[-1] == ":" for cell in rows[0].cells)
+    is_title |= not {*_SURE_HEADERS, "id"}.isdisjoint(map(key, rows[1].cells))
+    if is_title and not all(map(str.isdecimal, names)):
+        return False
+    return all(len(row.cells) == len(rows[0].cells) + 1 for row in rows[1:])
+
+
+def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
+    """Drop empty rows, comments, and LingPy's `@key: value` lines and `<msa>` blocks."""
+    block = None
+    for line, texts in raw:
+        cells = [_cleaned(cell) if cell else "" for cell in texts]
+        while cells and not cells[-1]:
+            cells.pop()
+        if len(cells) > limits.COLUMNS or line > 2 * limits.FORMS:
+            raise JaxcogError(
+                f"{path}, line {line}: past the limits of {limits.LANGUAGES} languages and "
+                f"{limits.FORMS:,} forms."
+            )
+        if not cells:
+            continue
+        if block:
+            block = None if cells[0].lower().startswith(f"</{block[0]}") else block
+        elif len(cells) == 1 and (tag := re.fullmatch(r"<(\w+)[^<]*>", cells[0])):
+            block = tag[1].lower(), line
+        elif not re.match(r"# |@[\w ]+:", cells[0]) and cells != ["#"]:
+            yield Row(line, [c[1:] if c[:1] == "'" and _GUARDED.match(c) else c for c in cells])
+    if block:
+        raise JaxcogError(
+            f"{path}, line {block[1]}: <{block[0]}> is never closed by </{block[0]}>."
+        )
+
+
+def _is_header(row: Row, below: Sequence[Row]) -> bool:
+    """Tell a header from a title.
+
+    A title has one cell, ends a label with a colon, or is narrower than most of what follows.
+    """
+    filled = [cell for cell in row.cells if cell]
+    if len(filled) < 2 or (len(filled) == 2 and filled[0].endswith(":") and len(filled[0]) > 4):
+        return False
+    names = [_SURE_HEADERS.intersection(map(key, line.cells)) for line in (row, *below[:1])]
+    if names[-1] and not names[0] and len(filled) < len(below[0].cells):
+        return False  # labels over groups of columns
+    wider = sum(len(other.cells) > len(row.cells) for other in below)
+    return wider < 2 or wider <= len(below) / 2
+
+
+def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
+    text = read_text(path)
+    # An old Mac ends rows with carriage returns, and breaks lines in a cell with newlines.
+    text = text.replace("\r", "\n" if text.count("\r") >= text.count("\n") else " ")
+    delimiter = _delimiter(text)
+    if delimiter == "\t" and not re.search(r'^"[^" \t]+"\t"', text, re.MULTILINE):
+        # `"` is a letter in some transcriptions, so it quotes only when it wraps a whole cell.
+        line = 1
+        for content in _BROKEN.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n"):
+            cells = content.split("\t")
+            yield line, [_unquote(cell) for cell in cells] if '"' in content else cells
+            line += 1 + content.count("\v")
+        return
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise JaxcogError(
+            f'{path}, line {line}: {error}. If " is a letter, double it inside quotes, or save the '
+            "file with tabs."
+        ) from None
+
+
+def _unquote(cell: str) -> str:
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
+def _delimiter(text: str) -> str:
+    """Return the delimiter that gives the most lines the same number of cells."""
+    lines = [line for line in text.split("\n", 500)[:500] if not line.startswith(("# ", "@"))]
+    if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+', lines[0]):  # as R writes by default
+        return " "
+    lines = [re.sub(r'"[^"\t]*"', "", line[:10_000]) for line in lines]
+    if sum("\t" in line.strip() for line in lines) > sum(bool(line.strip()) for line in lines) / 2:
+        return "\t"
+
+    def agreement(delimiter: str) -> int:
+        counts = Counter(line.count(delimiter) for line in lines if delimiter in line)
+        return counts.total() + max(counts.values(), default=0)
+
+    return max("\t;,|", key=agreement)

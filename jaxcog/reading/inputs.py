@@ -1,0 +1,72 @@
+"""Words that a user types are read as the training data was."""
+
+import re
+from collections.abc import Sequence
+
+from jaxcog.config import Config
+from jaxcog.data import limits
+from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.phones import PHONETIZED, clean, read_input
+from jaxcog.data.tasks import TASKS
+from jaxcog.exceptions import JaxcogError, some, unknown, warn
+from jaxcog.reading import espeak
+from jaxcog.reading.cells import is_gap
+
+
+def read_words(
+    words: Sequence[str], language: str, notation: str, inventory: set[str], config: Config
+) -> list[Phones]:
+    """Return each word's phones. A blank word has none, and neither has one that is too long."""
+    texts = [clean(word) if len(word) <= limits.CHARACTERS else "" for word in words]
+    if notation in TASKS:
+        read = TASKS[notation].tokenise(texts, language)
+    elif notation == PHONETIZED:
+        read = espeak.phonetize(texts, language, config.voices)
+    else:
+        read = [read_input(text, notation, inventory) for text in texts]
+    read = [phones if len(phones) <= limits.PHONES else () for phones in read]
+    if lost := [
+        repr(word[:30]) for word, phones in zip(words, read) if word.strip() and not phones
+    ]:
+        warn(f"No prediction for {some(lost)}: a word needs 1 to {limits.PHONES} phones.")
+    unseen = dict.fromkeys(p for phones in read for p in phones if p not in inventory)
+    if unseen and not config.pieces:
+        warn(f"Phones that {language} did not have in training: {some(unseen, 30)}.")
+    return read
+
+
+def forms_by_language(words: Sequence[str], sources: Sequence[str]) -> list[Sequence[str]]:
+    """Return each source language's forms."""
+    if len(sources) == 1:
+        return [words]
+    rows = [re.split("\t" if "\t" in word else ",", word) for word in words]
+    for word, row in zip(words, rows):
+        if word.strip() and len(row) != len(sources):
+            raise JaxcogError(
+                f"{word[:60]!r} must hold a form for each of {', '.join(sources)}, between commas "
+                "or tabs. Leave an unknown one empty."
+            )
+    cells = [[cell.strip() for cell in row] + [""] * len(sources) for row in rows]
+    return [["" if is_gap(row[i]) else row[i] for row in cells] for i in range(len(sources))]
+
+
+def targets_of(
+    directions: Sequence[Direction], sources: list[str], target: str | None
+) -> list[str]:
+    """Return the one target that is asked for, or else all the others that the sources reach."""
+    if not directions:
+        raise JaxcogError(
+            "This seed diverged before it learnt anything. Choose another with --seed, or train "
+            "again with a lower learning_rate."
+        )
+    for source in sources:
+        if source not in (known := dict.fromkeys(d.source for d in directions)):
+            raise unknown("source language", source, known)
+    targets = [
+        name
+        for name in dict.fromkeys(direction.target for direction in directions)
+        if all((source, name) in directions for source in sources)
+    ]
+    if target is not None and target not in targets:
+        raise unknown(f"target language for {', '.join(sources)}:", target, targets)
+    return [target] if target is not None else [n for n in targets if n not in sources] or targets

@@ -1,0 +1,188 @@
+"""Read anything that `DATA` may be into a `Corpus`."""
+
+import contextlib
+import gc
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from jaxcog.config import Config
+from jaxcog.data.corpus import Corpus
+from jaxcog.data.names import one_of, spelt_as_in
+from jaxcog.data.phones import PHONETIZED, SEGMENTED
+from jaxcog.data.selection import with_ancestor
+from jaxcog.data.tasks import TASKS
+from jaxcog.exceptions import JaxcogError, some, warn
+from jaxcog.reading import cognacy
+from jaxcog.reading.decisions import Decisions
+from jaxcog.reading.draft import PART_NAMES, Draft, Reading, Record, bare_records
+from jaxcog.reading.formats import cldf, pairs, table, wordlist
+from jaxcog.reading.formats.choosing import data_sheet
+from jaxcog.reading.formats.columns import columns_of
+from jaxcog.reading.formats.memory import InMemory, Table, as_path
+from jaxcog.reading.formats.sheet import WORKBOOKS, Sheet, read_sheet
+
+ROMANCE9 = Path(__file__).parents[1] / "data" / "romance9"
+ROMANCE9_ANCESTOR = "la"
+_SHEETS = (".tsv", ".csv", ".txt", ".qlc", *WORKBOOKS)
+Data = Table | Corpus | None  # None is romance9
+
+
+def data_name(data: Data) -> str:
+    """Return what a run calls its data."""
+    if isinstance(data, InMemory) or not isinstance(data, str | os.PathLike):
+        return "romance9" if data is None else "data"
+    return Path(data).resolve().stem
+
+
+def described(data: Data) -> str:
+    """Return what a message calls some data."""
+    if isinstance(data, str | os.PathLike):
+        return str(data)
+    return "romance9" if data is None else "data in memory"
+
+
+def read_corpus(data: Data, config: Config) -> Corpus:
+    return read_data(data, config).corpus
+
+
+def read_data(data: Data, config: Config, sheet: Sheet | None = None) -> Reading:
+    """Return the languages that the config asks for and the ancestor, with how they were read.
+
+    `sheet` is the table in the file, for a caller that has parsed it already.
+    """
+    if isinstance(data, Corpus):
+        return _chosen_from(data, with_ancestor(config, data.ancestor))
+    path = ROMANCE9 if data is None else as_path(data)
+    ancestor = ROMANCE9_ANCESTOR if path.resolve().is_relative_to(ROMANCE9.resolve()) else ""
+    reading = _read_path(path, with_ancestor(config, ancestor), sheet)
+    return reading._replace(corpus=replace(reading.corpus, ancestor=ancestor), name=data_name(data))
+
+
+def files_of(data: Data) -> list[Path]:
+    """Return the files that some data may be read from, which no command may write over."""
+    if not isinstance(data, str | os.PathLike) or isinstance(data, InMemory):
+        return [] if data is not None else files_of(ROMANCE9)
+    path = Path(data)
+    if path.is_dir():
+        return [*path.glob("*"), *path.glob("cldf/*")]
+    if path.suffix.lower() == ".json" or path.name == "forms.csv":  # CLDF's tables lie beside it
+        return [file for file in path.parent.glob("*") if file.suffix in (".json", ".csv", ".zip")]
+    return [path]
+
+
+def _read_path(path: Path, config: Config, sheet: Sheet | None) -> Reading:
+    if not path.exists():
+        raise JaxcogError(f"{path}: no such file or folder.")
+    for task in () if path.is_dir() and pairs.find(path) else TASKS.values():
+        if corpus := task.read(path, config):
+            return Reading(corpus, Decisions())
+    if config.pieces or config.images or config.test_set:
+        raise JaxcogError(
+            f"These settings are for sentences, and {path} is no folder of files such as train.en."
+        )
+    with _without_garbage_collection():
+        reading = _draft(path, config, sheet).finish()
+    if config.cognates == "detect":
+        return _with_detected_sets(reading)
+    if cognacy.looks_unrelated(reading.corpus):
+        warn(
+            f"{path}: many words that are given as cognates look unrelated. If each row is a "
+            "concept, not a cognate set, add --cognates detect."
+        )
+    return reading
+
+
+def _chosen_from(corpus: Corpus, config: Config) -> Reading:
+    """Apply the settings that still bear on a corpus, whose cells have been read."""
+    if config.phonetize and PHONETIZED not in corpus.notation.values():
+        raise JaxcogError("A Corpus holds phones already. Give phonetize=True to read_corpus.")
+    if config.languages:
+        ancestor = {spelt_as_in(corpus.languages, config.ancestor)} & set(corpus.languages)
+        corpus = corpus.keep([*(one_of(corpus.languages, n) for n in config.languages), *ancestor])
+    if not corpus.notation:
+        corpus = replace(corpus, notation=dict.fromkeys(corpus.languages, SEGMENTED))
+    reading = Reading(corpus, Decisions(), bare_records(corpus))
+    return _with_detected_sets(reading) if config.cognates == "detect" else reading
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Reading makes millions of tuples and no cycles, and each collection would visit them all."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _draft(path: Path, config: Config, parsed: Sheet | None) -> Draft:
+    draft = Draft(path, config)
+    if metadata := _cldf_metadata(path):
+        cldf.read(metadata, draft)
+    elif path.is_dir() and (found := pairs.find(path, spelling=config.phonetize)):
+        pairs.read(found, draft)
+    else:
+        for file, part in (_sheets_in(path, config) if path.is_dir() else {path: ""}).items():
+            sheet = table.with_header(parsed or data_sheet(file, config.sheet), config.languages)
+            columns = columns_of(sheet, config)
+            columns.record(sheet, draft.decisions)
+            (wordlist if columns.is_wordlist else table).read(sheet, columns, draft, part)
+    if config.sheet and not draft.decisions.sheets:
+        raise JaxcogError(f"{path} is no workbook, so it has no sheets. Leave out --sheet.")
+    return draft
+
+
+def _with_detected_sets(reading: Reading) -> Reading:
+    loans = {form.set for form, entry in reading.records if entry.loan is not None}
+    corpus = cognacy.detect(reading.corpus, loans)
+    new = {old[:3]: detected for old, detected in zip(reading.corpus.forms, corpus.forms)}
+    records = [
+        Record(
+            form._replace(set=new[form[:3]].set, gloss=form.gloss or form.set),
+            entry._replace(is_alone=entry.loan is not None),
+        )
+        for form, entry in reading.records
+    ]
+    return Reading(corpus, reading.decisions, records)
+
+
+def _cldf_metadata(path: Path) -> Path | None:
+    if path.suffix.lower() == ".json":
+        return path
+    if path.is_file() and path.name != "forms.csv":
+        return None
+    found = cldf.find(path if path.is_dir() else path.parent)
+    is_bare = found and found.suffix == ".csv"
+    if found and is_bare and None in map(read_sheet(found).find, ("id", "languageid")):
+        return None  # a table that happens to have CLDF's file name
+    return found
+
+
+def _sheets_in(folder: Path, config: Config) -> dict[Path, str]:
+    """Return the files to read, each with its part of a split."""
+    visible = (file for file in sorted(folder.iterdir()) if file.name[0] not in ".~")
+    files = [file for file in visible if file.suffix.lower() in _SHEETS]
+    names = {file.name: file for file in files}
+    if "training-0.10.tsv" in names:
+        warn(
+            f"{folder} is a SIGTYP folder: reading training-0.10.tsv. Name another file to read "
+            "that."
+        )
+        return {names["training-0.10.tsv"]: ""}
+    if (name := "spelling.tsv" if config.phonetize else "cognates.tsv") in names:
+        return {names[name]: ""}
+    words = {file: PART_NAMES.keys() & re.split(r"[\W_]+", file.stem.lower()) for file in files}
+    parts = {file: PART_NAMES[min(named)] for file, named in words.items() if len(named) == 1}
+    if "train" in parts.values() and len(parts) > 1:
+        return parts
+    if len(files) == 1:
+        return {files[0]: ""}
+    raise JaxcogError(
+        f"{folder}: found no pair files (es_it.es), CLDF metadata, or train and test tables."
+        + (f" Name one file: {some(names)}." if files else "")
+    )

@@ -1,0 +1,85 @@
+"""Turn what an earlier jaxcog stored into today's format. No other module knows an old format.
+
+Nothing here writes to the disk. A run takes today's format when it is resumed.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxcog.exceptions import JaxcogError
+
+FORMAT = 2
+# Each setting that some stored runs lack, with the value that they were trained with. A new setting
+# gets a line here, and its default is then free to change.
+SETTINGS_ADDED_LATER = {
+    **dict.fromkeys(("sheet", "init", "loss", "optimiser", "test_set", "images"), ""),
+    **dict.fromkeys(("ids", "slices", "first_slice", "question_mark", "kernels"), "auto"),
+    **dict.fromkeys(("columns", "scaled", "frozen", "options"), ()),
+    **dict.fromkeys(("folds", "pieces", "image_width"), 0),
+    **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
+    **dict.fromkeys(("tied", "joint", "consensus", "deterministic"), False),
+    "heads": 2,
+    "masking": 0.5,
+    "sources": "one",
+    "budget": 1.0,
+    "direction_blocks": 1,
+}
+
+
+def manifest(stored: dict[str, Any], run: Path) -> dict[str, Any]:
+    """Return the content of a `run.json`."""
+    if stored["format_version"] not in range(1, FORMAT + 1):
+        raise JaxcogError(
+            f"{run} has format version {stored['format_version']}, and this jaxcog reads up to "
+            f"version {FORMAT}. Upgrade jaxcog."
+        )
+    config = SETTINGS_ADDED_LATER | stored["config"]
+    if config["ancestor"] not in stored["data"]["languages"]:  # format 1 named `la` for any data
+        config["ancestor"] = ""
+    return {"schedule_version": 1} | stored | {"format_version": FORMAT, "config": config}
+
+
+def seed_record(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of a `seed.json`."""
+    is_cpu = stored["device"].endswith("cpu")
+    hardware = {"deterministic": is_cpu, "matmul_precision": "float32" if is_cpu else "unknown"}
+    return {"folds": 0, "table_lines": {}, "kernels": "reference"} | hardware | stored
+
+
+def weights(stored: Mapping[str, np.ndarray], architecture: str) -> dict[str, np.ndarray]:
+    """Return a model's arrays under today's names."""
+    renamed = ("follower.", "forward_pass.") if architecture == "pointer" else ("", "")
+    return {name.replace(*renamed): array for name, array in stored.items()}
+
+
+def checkpoint_part(stored: dict[str, np.ndarray], terms: tuple[str, ...]) -> dict[str, np.ndarray]:
+    """Return one host's part of a checkpoint. A term of the loss that it did not sum is NaN."""
+    unknown = np.full_like(stored["0-loss"], np.nan)
+    part = {f"0-terms-{name}": unknown for name in terms} | {"replicas": np.arange(len(unknown))}
+    part |= stored
+    if "records" in part and (lacking := 3 + len(terms) - part["records"].shape[1]) > 0:
+        padding = (0, 0), (0, lacking), (0, 0), (0, 0)
+        part["records"] = np.pad(part["records"], padding, constant_values=np.nan)
+    return part
+
+
+def checkpoint_name(name: str, has_init: bool) -> str:
+    """Return a seed's name in a checkpoint.
+
+    Format 1 split a fine-tuned run without regard to its `init` run. Such checkpoints go unmatched.
+    """
+    return f"{name} after init" if has_init else name
+
+
+def code_copies(run: Path) -> list[Path]:
+    """Return a run's copies of the user's code. Format 1 kept only the architecture's file."""
+    places = "checkpoints/*/architecture.py", "seeds/**/architecture.py", "code/*.*"
+    return [path for pattern in places for path in run.glob(pattern)]
+
+
+def unrecorded_origin(fold: Path, init: str) -> Path | None:
+    """Return the run that a model started from, if format 1 did not record what that trained on."""
+    return Path(init) if init and not (fold / "inherited.json").exists() else None
