@@ -1,5 +1,5 @@
-# Builds jaxcog/kernels/cpu once for each instruction set. With no compiler for it, this builds
-# nothing, and jaxcog runs on its JAX reference.
+# Builds jaxcog/kernels/cpu once for each instruction set. With no compiler or headers, this
+# builds nothing, and jaxcog runs on its JAX reference.
 cmake_minimum_required(VERSION 3.21)
 project(jaxcog LANGUAGES NONE)
 
@@ -35,15 +35,21 @@ endif()
 
 # Both sets of headers come from Python packages: XLA's from jaxlib, and xsimd's from Pythran.
 find_package(Python REQUIRED COMPONENTS Interpreter)
+set(jaxlib_header include/xla/ffi/api/ffi.h)
+set(pythran_header xsimd/xsimd.hpp)
 foreach(package jaxlib pythran)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c
             "import importlib.util as u; print(u.find_spec('${package}').submodule_search_locations[0])"
-    OUTPUT_VARIABLE ${package}_folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    OUTPUT_VARIABLE ${package}_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  if(NOT EXISTS "${${package}_folder}/${${package}_header}")
+    message(WARNING "The headers of ${package} were not found, so jaxcog gets no native kernels.")
+    return()
+  endif()
 endforeach()
 include_directories(SYSTEM "${jaxlib_folder}/include" "${pythran_folder}")
 
-# kernels/library.py works out the same digest, to tell whether a build is out of date.
+# kernels/builds.py works out the same digest, to tell whether a build is out of date.
 set(folder "${CMAKE_CURRENT_SOURCE_DIR}/jaxcog/kernels/cpu")
 file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cc" "${folder}/*.h")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})

@@ -3,14 +3,17 @@
     pip install --no-deps jax-cuda12-plugin==V jax-cuda12-pjrt==V nvidia-cuda-nvcc-cu12
     python benchmarks/accelerator.py --json FILE
 
-V is the version of jaxlib. The programs are compiled for an H100, which need not be present, and
-the CUDA kernel needs `nvcc`. Where JAX has a GPU, the job is timed too.
+V is the version of jaxlib, 0.11 or later. The programs are compiled for an H100, which need not be
+present, and the CUDA kernel needs `nvcc`. Where JAX has a GPU, the job is timed too.
 """
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +33,12 @@ def counts(scratch: Path, sentences: Path) -> dict[str, Any]:
     if sentences.is_dir():
         one, four = (compiled(sentences, preset="wmt18-text", seeds=n) for n in (1, 4))
         memory["wmt18-text"] = _memory(one, four)
-    return {
+    presets = {
+        name: apart("compiled.job", scratch, data=None, settings={"preset": name}, decodes=False)
+        for name in ("best", "fill")
+    }
+    shown = "launches_per_update", "padding_share", "lengths", "compile_cpu_s"
+    return {name: {key: job[key] for key in shown} for name, job in presets.items()} | {
         "launches_per_update": {
             "xla": xla["launches_per_update"],
             "cuda": cuda["launches_per_update"],
@@ -57,6 +65,15 @@ def _memory(job: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def graphed(peer: Callable) -> list[dict[str, Any]]:
+    """Time the peer with CUDA graphs. A failure is told, and leaves the other timings standing."""
+    try:
+        return [peer(task="graphed", processes=processes) for processes in (False, True)]
+    except subprocess.CalledProcessError:
+        print("The peer's CUDA graphs failed, so the ratio flatters jaxcog.", file=sys.stderr)
+        return []
+
+
 def timings(scratch: Path, settings: dict[str, Any], many: int = 100) -> dict[str, Any]:
     """Time the job on whatever device JAX finds, and the PyTorch peer on whatever that finds."""
     few, more = (
@@ -66,22 +83,14 @@ def timings(scratch: Path, settings: dict[str, Any], many: int = 100) -> dict[st
     ours = apart(
         "ours.throughput", scratch, folder=scratch / "peer", warmup=2, steps=100, settings=settings
     )
-    peers = [
-        apart(
-            "peer.run",
-            scratch,
-            folder=scratch / "peer",
-            task="throughput",
-            value=2,
-            processes=has_processes,
-            is_compiled=False,
-        )
-        for has_processes in (False, True)
-    ]
+    peer = partial(apart, "peer.run", scratch, folder=scratch / "peer", value=2, is_compiled=False)
+    peers = [peer(task="throughput", processes=processes) for processes in (False, True)]
+    peers += graphed(peer) if peers[0]["device"] == "cuda" else []
     return {
         "device": few["device"],
         "kernels": few["kernels"],
         "times_the_peer": min(peer["seconds"] for peer in peers) / ours["seconds"],
+        "peer_had_graphs": len(peers) > 2,
         "peer_device": peers[0]["device"],
         f"{many}_seeds_over_3": more["timing"]["train_s"] / few["timing"]["train_s"],
         "job_after_compiling_s": few["seconds"] - few["timing"]["compile_s"],

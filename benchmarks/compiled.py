@@ -35,13 +35,13 @@ def padding_share(trainer: Trainer, replicas: Any) -> float:
 
 
 @tuned()
-def job(data: str | None, settings: dict[str, Any]) -> dict[str, Any]:
+def job(data: str | None, settings: dict[str, Any], decodes: bool = True) -> dict[str, Any]:
     """A program's compile time is that of tracing, lowering and compiling it, with no cache."""
     jax.config.update("jax_enable_compilation_cache", False)
     card, config = h100.device(), load_config(settings.pop("preset", None), **settings)
     if config.kernels == "cuda":
         cuda_loops.register("cuda")
-    programs, bench = dry_run(read_corpus(data, config), config, "gpu", [card])
+    programs, bench = dry_run(read_corpus(data, config), config, "gpu", [card], decodes)
     seconds, launches, need, estimate = Counter(), Counter(), Counter(), Counter()
     for name, traced, options, tracing in programs:
         start, compiled = time.process_time(), traced.lower().compile(options)

@@ -34,7 +34,9 @@ class DryRun(NamedTuple):
     bench: Workbench
 
 
-def dry_run(corpus: Corpus, config: Config, platform: str, devices: Sequence = ()) -> DryRun:
+def dry_run(
+    corpus: Corpus, config: Config, platform: str, devices: Sequence = (), decodes: bool = True
+) -> DryRun:
     """Trace for `gpu` or `tpu`: for one of `devices`, or else for export."""
     mesh = Mesh(np.array([[*devices, *jax.devices()][:1]]), ("replica", "worker"))
     programs: dict[Any, Traced] = {}
@@ -67,5 +69,6 @@ def dry_run(corpus: Corpus, config: Config, platform: str, devices: Sequence = (
             held_out_words(seed.split, scored_directions(bench.plan.corpus, config))
             for seed in seeds
         ]
-        decode_held_out(system, config.seeds, held_out_by_seed, bench.plan.extras)
+        if decodes:
+            decode_held_out(system, config.seeds, held_out_by_seed, bench.plan.extras)
     return DryRun(list(programs.values()), bench)

@@ -30,6 +30,10 @@ CARD = {
     "block_dim_limit_y": 2**16 - 1,
     "block_dim_limit_z": 2**16 - 1,
     "cuda_compute_capability": "{ major: 9 feature_extension: ACCELERATED_FEATURES }",
+    # With a driver or a toolkit below 12.3, XLA would put no loop in a CUDA graph.
+    "driver_version": '"12.9.0"',
+    "runtime_version": '"12.9.0"',
+    "compile_time_toolkit_version": '"12.9.0"',
 }
 # These only name memory, or end what another instruction began.
 NOT_LAUNCHED = (
@@ -39,6 +43,7 @@ NOT_LAUNCHED = (
     "get-tuple-element",
     "bitcast",
     "copy-done",
+    "fusion-done",
     "async-done",
 )
 

@@ -36,23 +36,29 @@ class Seed:
         ]
         self.model = Multilingual(work["weights"], self.config["input_feeding"]).to(DEVICE)
         self.adam = torch.optim.AdamW(
-            self.model.parameters(), weight_decay=self.config["weight_decay"], fused=True
+            self.model.parameters(),
+            weight_decay=self.config["weight_decay"],
+            fused=True,
+            capturable=DEVICE == "cuda",
         )
         if is_compiled:
             self.model.compile_parts()
 
-    def train(self, steps: list[list[dict[str, Any]]]) -> None:
+    def step(self, batches: list[dict[str, Any]]) -> None:
         config = self.config
-        for step in steps:
-            self.adam.zero_grad()  # to None, so that Adam skips the languages that the step lacks
-            loss = sum(
-                self.model.loss(batch, config["dropout"], config["label_smoothing"])
-                for batch in step
-            )
-            (loss * (step[0]["weight"] / sum(batch["tokens"] for batch in step))).backward()
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), config["clip"], foreach=True)
-            self.adam.param_groups[0]["lr"] = config["learning_rate"] * step[0]["rate"]
-            self.adam.step()
+        self.adam.zero_grad()  # to None, so that Adam skips the languages that the step lacks
+        loss = sum(
+            self.model.loss(batch, config["dropout"], config["label_smoothing"])
+            for batch in batches
+        )
+        (loss * (batches[0]["weight"] / sum(batch["tokens"] for batch in batches))).backward()
+        torch.nn.utils.clip_grad_norm_(self.model.parameters(), config["clip"], foreach=True)
+        self.adam.param_groups[0]["lr"] = config["learning_rate"] * batches[0]["rate"]
+        self.adam.step()
+
+    def train(self, steps: list[list[dict[str, Any]]]) -> None:
+        for batches in steps:
+            self.step(batches)
         if DEVICE == "cuda":
             torch.cuda.synchronize()
 
@@ -86,6 +92,32 @@ def _throughput(seeds: list[Seed], wait: Callable, _: Any, warmup: int) -> dict[
     }
 
 
+def _graphed(seeds: list[Seed], wait: Callable, _: Any, warmup: int) -> dict[str, float]:
+    """Time the steps as one CUDA graph for each seed, each on a stream of its own.
+
+    Steps differ in their languages and lengths, so a real job could not use a graph twice. Capture
+    is left out of the time, which makes this the best that graphs could do for the peer.
+    """
+    graphs = [(torch.cuda.CUDAGraph(), torch.cuda.Stream()) for _ in seeds]
+    for seed, (graph, stream) in zip(seeds, graphs):
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            seed.train(seed.epochs[0])  # makes Adam's state, and cuDNN's plans
+        with torch.cuda.graph(graph, stream=stream):
+            for batches in seed.epochs[0][warmup:]:
+                seed.step(batches)
+
+    def replay() -> None:
+        for graph, stream in graphs:
+            with torch.cuda.stream(stream):
+                graph.replay()
+        torch.cuda.synchronize()
+
+    first = timed(replay)
+    wait()
+    return {"warmup_s": first, "seconds": timed(replay)}
+
+
 def _beam(seeds: list[Seed], wait: Callable, _: Any, width: int) -> dict[str, float]:
     seeds[0].decode(seeds[0].dev[0], width)
     wait()
@@ -111,7 +143,12 @@ def _to_bleu(
     return {"reached_at": time.time(), "dev_bleu": bleu, "epochs": epoch + 1}
 
 
-TASKS: dict[str, Callable] = {"throughput": _throughput, "beam": _beam, "to_bleu": _to_bleu}
+TASKS: dict[str, Callable] = {
+    "throughput": _throughput,
+    "graphed": _graphed,
+    "beam": _beam,
+    "to_bleu": _to_bleu,
+}
 
 
 def _work(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jaxcog.api.arguments import Callbacks, Place, RunLike, each_of, listed
 from jaxcog.benchmarking.machine import Speed
 from jaxcog.config import Preset, load_config
-from jaxcog.engine.hardware.startup import join_hosts
+from jaxcog.engine.hardware.cluster import join_hosts
 from jaxcog.exceptions import JaxcogError
 from jaxcog.jobs.fine_tuning import asked_config
 from jaxcog.jobs.job import default_folder, prepare

@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
@@ -13,6 +12,7 @@ import typer
 from jaxcog.cli import analysis, data, linguist, outputs, predicting, training
 from jaxcog.engine.hardware.startup import tune_process
 from jaxcog.exceptions import JaxcogError, JaxcogWarning
+from jaxcog.version import __version__
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -39,7 +39,7 @@ app.add_typer(data_app, name="data")
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        print(version("jaxcog"))
+        print(__version__)
         raise typer.Exit
 
 

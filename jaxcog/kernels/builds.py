@@ -26,7 +26,8 @@ def instruction_sets() -> tuple[str, ...]:
         cause = str(error)
     warn(
         f"jaxcog runs without its native kernels, and so more slowly: {cause}. To build them, "
-        "install it again on Linux or macOS, with GCC or Clang."
+        "install it again on Linux or macOS, with GCC or Clang, and with pip's build isolation "
+        "or else Pythran's headers."
     )
     return ()
 

@@ -12,11 +12,14 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, PyTree
 
 from jaxcog.kernels.linear import with_bias_column
 
 MOST_SIDE_BY_SIDE = 128  # of `hidden`: above it, the zeros between two directions cost too much
+MOST_WRITTEN_OUT = 24  # steps: each takes time to compile
+# Within `with written_out(True)`, a word's steps are traced one by one, and not as a loop.
+written_out = jax.make_user_context(False)
 
 States = Float[Array, "time direction hidden"]
 Slopes = Float[Array, "time direction 4 hidden"]  # of a state, by its three gates and by the last
@@ -123,40 +126,36 @@ def _step(
     return keep * before + (1 - keep) * candidate, slopes
 
 
-# These loops index time themselves. Under `vmap`, a scan would transpose it to the front.
-def _at(x: Array, time: Int[Array, ""]) -> Array:
-    return jax.lax.dynamic_index_in_dim(x, time, keepdims=False, allow_negative_indices=False)
+def scan(step: Callable, first: PyTree, inputs: PyTree, reverse: bool = False) -> PyTree:
+    """Return each step's output.
 
-
-def _put(x: Array, time: Int[Array, ""], value: Array) -> Array:
-    return jax.lax.dynamic_update_index_in_dim(x, value, time, 0, allow_negative_indices=False)
+    A loop's counter, and its reading and writing at that index, take more launches than a step.
+    """
+    unroll = written_out.value and len(jax.tree.leaves(inputs)[0]) <= MOST_WRITTEN_OUT
+    return jax.lax.scan(step, first, inputs, reverse=reverse, unroll=unroll)[1]
 
 
 def _forward(word: Recurrence) -> States:
     product, biases = _product(word.weight), jnp.split(word.bias, 3, -1)
 
-    def advance(time: Int[Array, ""], carry: tuple[Array, States]) -> tuple[Array, States]:
-        before, states = carry
+    def advance(before: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
         # Added before the split, the bias would be broadcast for cuBLAS at every step.
         gates = list(map(jnp.add, jnp.split(product(before), 3, -1), biases))
-        after, _ = _step(_at(word.projected, time), gates, before, _at(word.is_real, time))
-        return after, _put(states, time, after)
+        after, _ = _step(step[0], gates, before, step[1])
+        return after, after
 
-    states = jnp.zeros_like(word.first, shape=(len(word.is_real), *word.first.shape))
-    return jax.lax.fori_loop(0, len(states), advance, (word.first, states))[1]
+    return scan(advance, word.first, (word.projected, word.is_real))
 
 
 def _backward(slopes: Slopes, d_states: States, weight: Weight) -> States:
     product = _product(weight.swapaxes(1, 2))
 
-    def step_backward(done: Int[Array, ""], carry: tuple[Array, States]) -> tuple[Array, States]:
-        time, (later, wholes) = len(slopes) - 1 - done, carry
-        whole = _at(d_states, time) + later
-        d_gates, kept = jnp.split(_at(slopes, time) * whole[:, None], [3], 1)
-        return kept.squeeze(1) + product(d_gates.reshape(len(whole), -1)), _put(wholes, time, whole)
+    def step_backward(later: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+        whole = step[1] + later
+        d_gates, kept = jnp.split(step[0] * whole[:, None], [3], 1)
+        return kept.squeeze(1) + product(d_gates.reshape(len(whole), -1)), whole
 
-    first = jnp.zeros_like(d_states[0]), jnp.zeros_like(d_states)
-    return jax.lax.fori_loop(0, len(slopes), step_backward, first)[1]
+    return scan(step_backward, jnp.zeros_like(d_states[0]), (slopes, d_states), reverse=True)
 
 
 XLA = Loops(_forward, _backward)

@@ -19,6 +19,7 @@ from jaxcog.runs.folder import RunFolder, fold_in, read_record, write_json
 from jaxcog.runs.neural import save_neural
 from jaxcog.runs.phrase_based import save_phrase_based
 from jaxcog.runs.tables import TABLES, HeldOut, join_tables, write_table
+from jaxcog.version import __version__
 
 
 def store_seed(
@@ -103,6 +104,7 @@ def finish_run(folder: RunFolder) -> None:
 
 
 def _versions(config: Config) -> dict[str, str]:
-    packages = ("jaxcog", "jax", "flax", "optax", "orbax-checkpoint", "sentencepiece", "numpy")
-    versions = {"python": platform.python_version()} | {name: version(name) for name in packages}
+    packages = ("jax", "flax", "optax", "orbax-checkpoint", "sentencepiece", "numpy")
+    versions = {"python": platform.python_version(), "jaxcog": __version__}
+    versions |= {name: version(name) for name in packages}
     return versions | ({"espeak-ng": espeak.version()} if config.phonetize else {})

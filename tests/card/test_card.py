@@ -11,7 +11,7 @@ import pytest
 import jaxcog
 from benchmarks.accelerator import timings
 from benchmarks.measure import apart
-from jaxcog.engine.hardware.platform import NVIDIA_DEVICES
+from jaxcog.engine.hardware.cluster import NVIDIA_DEVICES
 from jaxcog.metrics.summary import seed_means
 from tests.support import SMALL, finish, flags, launch, rows
 
@@ -19,6 +19,7 @@ pytestmark = pytest.mark.skipif(
     not any(NVIDIA_DEVICES.glob("nvidia[0-9]*")), reason="this machine has no NVIDIA card"
 )
 
+POINTER = {"architecture": "pointer", "setup": "shared_all", "joint": True}
 PATHS = [
     "auto",
     pytest.param(
@@ -36,10 +37,13 @@ def card(monkeypatch, tmp_path):
         pytest.skip("JAX cannot use this machine's card: install jaxcog[cuda]")
 
 
+@pytest.mark.parametrize("is_exact", [False, True], ids=["default", "deterministic"])
 @pytest.mark.parametrize("kernels", PATHS)
-def test_the_card_gives_the_results_of_the_cpu_and_repeats_them(kernels, table, tmp_path):
+@pytest.mark.parametrize("model", [{}, POINTER], ids=["gru", "pointer"])
+def test_the_card_gives_the_results_of_the_cpu(model, kernels, is_exact, table, tmp_path):
     def job(name, platforms):
-        settings = flags(**SMALL | {"epochs": 2, "kernels": kernels, "deterministic": True})
+        own = {"epochs": 2, "kernels": kernels, "deterministic": is_exact}
+        settings = flags(**SMALL | model | own)
         finish(
             launch(
                 "train",
@@ -52,18 +56,23 @@ def test_the_card_gives_the_results_of_the_cpu_and_repeats_them(kernels, table, 
         )
         return tmp_path / name
 
-    cpu, gpu, again = job("cpu", "cpu"), job("gpu", "cuda,cpu"), job("again", "cuda,cpu")
+    cpu, gpu = job("cpu", "cpu"), job("gpu", "cuda,cpu")
     assert json.loads((gpu / "run.json").read_text())["kernels"] == kernels.replace("auto", "xla")
     found, expected = (
         [float(row["loss"]) for row in rows(own / "history.tsv")] for own in (gpu, cpu)
     )
-    assert found == pytest.approx(expected, abs=2e-3)
+    # By default a product keeps 10 bits of each factor.
+    assert found == pytest.approx(expected, abs=2e-3 if is_exact else 2e-2)
     found, expected = (
         [row["prediction"] for row in rows(own / "predictions.tsv") if row["rank"] == "1"]
         for own in (gpu, cpu)
     )
-    assert sum(a == b for a, b in zip(found, expected, strict=True)) > 0.95 * len(found)
-    assert (gpu / "predictions.tsv").read_bytes() == (again / "predictions.tsv").read_bytes()
+    assert fmean(a == b for a, b in zip(found, expected, strict=True)) > (
+        0.95 if is_exact else 0.85
+    )
+    if is_exact:
+        again = job("again", "cuda,cpu")
+        assert (gpu / "predictions.tsv").read_bytes() == (again / "predictions.tsv").read_bytes()
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="the `bench` extra is missing")
@@ -72,6 +81,7 @@ def test_the_job_that_is_timed_on_the_card_learns(kernels, tmp_path):
     found = timings(tmp_path, {"kernels": kernels})
     print(json.dumps(found, indent=1))
     assert "NVIDIA" in found["device"] and "cpu" not in found["peer_device"].lower()
+    assert found["peer_had_graphs"]
     assert found["kernels"] == kernels.replace("auto", "xla")
     # The timed jobs did the whole work: every seed was trained, and learnt as it does on a CPU.
     for seeds in (3, 100):

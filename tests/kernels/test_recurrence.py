@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from jaxcog import JaxcogError
 from jaxcog.data import limits
 from jaxcog.exceptions import JaxcogWarning
-from jaxcog.kernels import cuda_check, cuda_loops, library
+from jaxcog.kernels import cuda_check, cuda_loops, library, recurrence
 from jaxcog.kernels.gru import gru
+from jaxcog.kernels.pair_hmm import pair_hmm
 from tests.kernels.test_calls import TRANSFORMED
 from tests.kernels.test_operations import floats, gru_weights, masks
 
@@ -64,6 +65,41 @@ def test_both_loops_give_the_reference_values_and_gradients(groups, rows, time, 
         assert calls == ((2, 0) if is_fused else (0, 2))
         for own, wanted in zip(found, expected, strict=True):
             np.testing.assert_allclose(own, wanted, 0, 3e-5 * max(1, np.abs(wanted).max()))
+
+
+@settings(max_examples=3)
+@given(st.integers(1, 9), st.integers(1, 9), st.integers(1, 5), st.booleans())
+@example(1, 1, 1, False)
+@example(6, 7, 4, True)
+@example(5, 2, 3, False)
+def test_the_accelerators_pair_hmm_gives_the_reference_derivatives(time, places, cognates, unroll):
+    rng = np.random.default_rng(time)
+    is_phone = masks(rng, 2 * cognates, places).reshape(2, cognates, -1).swapaxes(1, 2)
+    is_phone, times = jnp.asarray(is_phone).at[1, :, 0].set(False), jnp.arange(2)
+
+    def function(belief, fit, scores, offsets, *weights):
+        words = jax.vmap(pair_hmm, (0, 0, 0, 0, 0, 0, None, None))
+        prior, belief, fit = words(belief, fit, times, scores, is_phone, offsets, *weights)
+        return prior, belief, fit / 20
+
+    def derivatives(*given):
+        outputs, pull_back = jax.vjp(function, *given)
+        changes = jax.jvp(function, given, jax.tree.map(jnp.sin, given))[1]
+        return outputs, changes, pull_back(jax.tree.map(jnp.cos, outputs))
+
+    arguments = (
+        np.exp(floats(rng, 2, places, cognates)),
+        floats(rng, 2, cognates),
+        floats(rng, 2, time, places, cognates),
+        floats(rng, 2, time, 3, places),
+        np.exp(floats(rng, 4)),
+        floats(rng, 2, 3, scale=0.05),
+    )
+    with recurrence.written_out(unroll):
+        found, text = on("xla", derivatives, *arguments)
+    assert time <= 2 or ("stablehlo.while" in text) != unroll
+    for own, wanted in zip(found, on("reference", derivatives, *arguments)[0], strict=True):
+        np.testing.assert_allclose(own, wanted, 0, 1e-4 * max(1, np.abs(wanted).max()))
 
 
 @pytest.mark.parametrize("name", ["forward mode", "second derivative", "weights for each word"])

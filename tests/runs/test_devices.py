@@ -10,7 +10,7 @@ import pytest
 import jaxcog
 from jaxcog import Config, JaxcogError
 from jaxcog.engine.decode.decoder import Decoder
-from jaxcog.engine.hardware import memory, platform
+from jaxcog.engine.hardware import cluster, memory, platform, program
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import JaxcogWarning
 from jaxcog.jobs import progress
@@ -133,7 +133,7 @@ def test_the_deterministic_mode_on_accelerators(backend, asked, expected, monkey
 
 def test_a_card_that_jax_cannot_use_gets_a_warning_unless_the_cpu_was_chosen(tmp_path, monkeypatch):
     (tmp_path / "nvidia0").touch()
-    monkeypatch.setattr(platform, "NVIDIA_DEVICES", tmp_path)
+    monkeypatch.setattr(cluster, "NVIDIA_DEVICES", tmp_path)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     with warnings.catch_warnings(action="error"):
         platform.warn_of_unused_hardware()
@@ -156,3 +156,49 @@ def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):
         progress.where(Config(), 1)
         == f"on 1 × cpu (xla); idle for want of replicas: {jax.devices()[1]}"
     )
+
+
+@pytest.mark.parametrize("good_calls", [0, 1])
+def test_a_job_goes_on_without_cuda_graphs_that_fail(good_calls, run, table, tmp_path, monkeypatch):
+    compile_, calls = jax.stages.Lowered.compile, []
+
+    def fail_in_graphs(lowered, options):
+        compiled = compile_(lowered, {k: v for k, v in options.items() if "gpu" not in k})
+
+        def call(*given):
+            calls.append(compiled(*given))  # which uses up what is donated
+            if len(calls) > good_calls:
+                raise jax.errors.JaxRuntimeError("INTERNAL: Failed to launch CUDA graph")
+            return calls[-1]
+
+        return call if platform.GRAPHS_OPTION in options else compiled
+
+    monkeypatch.setattr(jax.stages.Lowered, "compile", fail_in_graphs)
+    monkeypatch.setattr(program.GRAPHS, "have_failed", False)
+    graphs = {platform.GRAPHS_OPTION: "WHILE"}
+    monkeypatch.setattr(
+        program, "compiler_options", lambda *given: platform.compiler_options(*given) | graphs
+    )
+    with pytest.warns(JaxcogWarning, match="goes on without: INTERNAL"):
+        found = train(table, tmp_path)
+    assert len(calls) == good_calls + 1
+    assert_same_results(found, run)
+
+
+@pytest.mark.parametrize(
+    ("visible", "tasks", "node", "place", "expected"),
+    [
+        ("0,1,2,3", "1", 0, 0, [0, 1, 2, 3]),
+        ("0,1,2,3", "4(x2)", 1, 2, [2]),
+        ("0,1,2,3", "4(x2),2", 2, 1, [2, 3]),
+        ("3", "4", 0, 3, [0]),
+        ("2,3", "2", 0, 1, [0, 1]),
+        ("", "2", 0, 1, None),
+    ],
+)
+def test_slurm_tasks_share_all_four_cards(visible, tasks, node, place, expected, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    of_slurm = {"GPUS_ON_NODE": 4, "STEP_TASKS_PER_NODE": tasks, "NODEID": node, "LOCALID": place}
+    for name, value in of_slurm.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    assert cluster.own_cards() == expected

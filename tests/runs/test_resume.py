@@ -1,8 +1,11 @@
 """Real processes, really stopped."""
 
 import errno
+import os
 import signal
 import socket
+import subprocess
+import sys
 import time
 
 import pytest
@@ -70,18 +73,32 @@ def test_full_disk_loses_nothing_even_in_the_middle_of_an_epoch(run, table, tmp_
     assert rows(tmp_path / "run" / "predictions.tsv") == rows(run.path / "predictions.tsv")
 
 
+def cluster_of(hosts):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    return {
+        "JAX_COORDINATOR_ADDRESS": address,
+        "JAX_COORDINATOR_BIND_ADDRESS": address,
+        "JAX_NUM_PROCESSES": str(hosts),
+        "JAX_PROCESS_ID": "0",
+        "JAX_NUM_CPU_DEVICES": "1",
+    }
+
+
+def test_a_sigterm_before_training_ends_a_host():
+    code = (
+        "import signal, time; from jaxcog.engine.hardware.cluster import join_hosts; "
+        "join_hosts(); signal.raise_signal(signal.SIGTERM); time.sleep(2)"
+    )
+    ended = subprocess.run([sys.executable, "-c", code], env=os.environ | cluster_of(1))
+    assert ended.returncode == -signal.SIGTERM
+
+
 @pytest.mark.slow
 def test_two_hosts_equal_one_through_a_checkpoint(run, table, tmp_path):
     def hosts():
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            address = f"127.0.0.1:{probe.getsockname()[1]}"
-        env = {
-            "JAX_COORDINATOR_ADDRESS": address,
-            "JAX_COORDINATOR_BIND_ADDRESS": address,
-            "JAX_NUM_PROCESSES": "2",
-            "JAX_NUM_CPU_DEVICES": "1",
-        }
+        env = cluster_of(2)
         arguments = *command(table, tmp_path / "run"), "--distributed"
         return [launch(*arguments, env=env | {"JAX_PROCESS_ID": str(index)}) for index in range(2)]
 

@@ -1,20 +1,20 @@
 """Find out the platform, and choose the kernels and compiler options that suit it."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import jax
 
 from jaxcog.config import Config
+from jaxcog.engine.hardware.cluster import visible_cards
 from jaxcog.engine.hardware.cores import cores
 from jaxcog.exceptions import warn
 from jaxcog.kernels import cuda_loops, library
 
-NVIDIA_DEVICES = Path("/dev")
 CUDA_NEEDS = (
     f"cuda needs an NVIDIA card, precision=float32 and hidden of at most {cuda_loops.MOST_HIDDEN}"
 )
+GRAPHS_OPTION = "xla_gpu_enable_command_buffer"
 # XLA's own list, and loops. An option replaces the list, where a flag could add to it.
 IN_CUDA_GRAPHS = (
     "CONDITIONAL",
@@ -80,7 +80,7 @@ def compiler_options(config: Config, devices: int) -> dict[str, Any]:
             options["xla_cpu_scheduler_type"] = "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"
     if platform() == "gpu":
         # Outside a CUDA graph, each trip of a loop and each choice of a length waits for the host.
-        options["xla_gpu_enable_command_buffer"] = ",".join(IN_CUDA_GRAPHS)
+        options[GRAPHS_OPTION] = ",".join(IN_CUDA_GRAPHS)
         options["xla_gpu_enable_triton_gemm"] = False  # cuBLAS needs no compiling
         # The search for Triton's tiles would take half of the compile time, and saves no launch.
         options["xla_disable_hlo_passes"] = "triton-softmax-rewriter"
@@ -92,10 +92,7 @@ def compiler_options(config: Config, devices: int) -> dict[str, Any]:
 
 def warn_of_unused_hardware() -> None:
     """Warn where a job will not run as its user probably thinks."""
-    has_card = any(NVIDIA_DEVICES.glob("nvidia[0-9]*"))
-    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    is_chosen = is_hidden or jax.config.values["jax_platforms"]
-    if platform() == "cpu" and has_card and not is_chosen:
+    if platform() == "cpu" and visible_cards() and not jax.config.values["jax_platforms"]:
         warn(
             "This machine has an NVIDIA card that JAX cannot use, so the job runs on the CPU. "
             "Install jaxcog[cuda] and check the driver, or set JAX_PLATFORMS=cpu."

@@ -7,17 +7,20 @@ from types import SimpleNamespace
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from jaxtyping import PyTree
 
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import Placement
-from jaxcog.engine.hardware.platform import compiler_options
+from jaxcog.engine.hardware.platform import GRAPHS_OPTION, compiler_options
+from jaxcog.exceptions import warn
 from jaxcog.kernels import cuda_check, library
 
 # All the time that this process has spent on tracing and compiling programs.
 COMPILING = SimpleNamespace(seconds=0.0)
+GRAPHS = SimpleNamespace(have_failed=False)
 
 
 class Program:
@@ -35,20 +38,51 @@ class Program:
             shared = self.placement.put_shared(shared)
             return self.compiled(shared, *sharded)(shared, *sharded)
 
-    def compiled(self, *arguments: PyTree) -> Any:
+    def compiled(self, shared: PyTree, *sharded: PyTree) -> Any:
         """Compile for the arguments' shapes, once. Raise `OutOfDeviceMemory` if it will not fit."""
-        placement, shapes = self.placement, tuple(x.shape for x in jax.tree.leaves(arguments))
+        shapes = tuple(x.shape for x in jax.tree.leaves((shared, sharded)))
         if shapes not in self._compiled:
             start = time.perf_counter()
-            if placement.kernels == library.CUDA:
-                cuda_check.verify("cuda")
-            options = compiler_options(placement.config, placement.mesh.size)
-            compiled = self.traced(placement.mesh, *arguments).lower().compile(options)
+            self._compiled[shapes] = self._compile(shared, *sharded)
             COMPILING.seconds += time.perf_counter() - start
+        return self._compiled[shapes]
+
+    def _compile(self, shared: PyTree, *sharded: PyTree) -> Any:
+        """Compile with loops in CUDA graphs where a trial shows that the card can run those."""
+        placement = self.placement
+        if placement.kernels == library.CUDA:
+            cuda_check.verify("cuda")
+        options = compiler_options(placement.config, placement.mesh.size)
+        lowered, graphs = (
+            self.traced(placement.mesh, shared, *sharded).lower(),
+            options.pop(GRAPHS_OPTION, None),
+        )
+
+        def compile_with(more: dict[str, Any]) -> Any:
+            compiled = lowered.compile(options | more)
             if not placement.config.replicas_at_once:
                 memory.require_room(compiled)
-            self._compiled[shapes] = compiled
-        return self._compiled[shapes]
+            return compiled
+
+        if graphs and not GRAPHS.have_failed:
+            try:
+                with memory.exhaustion():
+                    return self._tried(compile_with({GRAPHS_OPTION: graphs}), shared, *sharded)
+            except jax.errors.JaxRuntimeError as error:
+                GRAPHS.have_failed, cause = True, str(error).partition("\n")[0]
+                warn(f"Loops cannot run in CUDA graphs here, so the job goes on without: {cause}")
+        return compile_with({})
+
+    def _tried(self, compiled: Any, shared: PyTree, first: PyTree, *rest: PyTree) -> Any:
+        """Run a program twice, since XLA records a graph and then updates it for new arrays.
+
+        A failed call would lose what was donated, so it gets a copy.
+        """
+        with jax.enable_x64(False):
+            shared = self.placement.put_shared(jax.device_get(shared))
+            for copy in [jax.tree.map(jnp.copy, first) if self.donate else first for _ in range(2)]:
+                jax.block_until_ready(compiled(shared, copy, *rest))
+        return compiled
 
     def traced(self, mesh: Mesh, shared: PyTree, *sharded: PyTree) -> Any:
         """Trace for the arguments' shapes, on a mesh whose devices need not be present."""

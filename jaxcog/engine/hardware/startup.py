@@ -9,8 +9,6 @@ from collections.abc import Iterator
 
 import platformdirs
 
-from jaxcog.exceptions import JaxcogError
-
 # Importing and tracing JAX make millions of objects and little garbage.
 OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
@@ -52,18 +50,3 @@ def _cache_folder() -> str | None:
     with contextlib.suppress(OSError):  # a read-only home only means compiling each time
         return platformdirs.user_cache_dir("jaxcog", ensure_exists=True)
     return None
-
-
-def join_hosts() -> None:
-    """Join the other hosts of a cluster job. Call it before JAX computes anything."""
-    import jax
-
-    try:
-        names = ("JAX_NUM_PROCESSES", "JAX_PROCESS_ID")
-        count, index = (int(os.environ[name]) if name in os.environ else None for name in names)
-        jax.distributed.initialize(num_processes=count, process_id=index)
-    except ValueError as error:
-        raise JaxcogError(
-            f"--distributed found no cluster ({error}). Outside Slurm, Open MPI or a TPU pod, set "
-            "JAX_COORDINATOR_ADDRESS, JAX_NUM_PROCESSES and JAX_PROCESS_ID."
-        ) from None

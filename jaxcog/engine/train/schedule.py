@@ -21,6 +21,7 @@ from jaxcog.engine.train.replica import Replica
 # One more padded length is worth compiling if it saves this many padded tokens.
 BUCKET_PRICE = 20_000
 NATIVE_BUCKET_PRICE = 150_000  # the kernels skip padding
+WRITTEN_OUT_BUCKET_PRICE = 2_000_000  # on an accelerator a joint model compiles each step apart
 FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
 # The blocks of an update are short, middling or long. With more classes a model learns less well.
 LENGTH_CLASSES = 3
@@ -48,6 +49,7 @@ def shape_of(
     counts = padded_rows(corpus, wiring, config, lengths)
     epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
     price = NATIVE_BUCKET_PRICE if is_native else BUCKET_PRICE
+    price = WRITTEN_OUT_BUCKET_PRICE if config.joint and not is_looped else price
     most = config.buckets if is_looped else min(config.buckets, LENGTH_CLASSES)
     return Shape(width, lanes, choose_buckets(counts * epochs, most, price))
 

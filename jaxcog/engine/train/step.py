@@ -20,6 +20,7 @@ from jaxcog.engine.train.batch import Cost, Loss
 from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.frozen import frozen_slots
 from jaxcog.kernels.adam import Gradients, Slot, squared_norms
+from jaxcog.kernels.recurrence import written_out
 
 
 class TrainState(NamedTuple):
@@ -114,7 +115,9 @@ class Step:
             jax.vmap(jax.vmap(partial(self._gradients, length), (None, None, None, 0)))
             for length in self.lengths
         ]
-        table = jax.lax.switch(longest - 1, buckets, state.weights, data, hyperparameters, blocks)
+        given = state.weights, data, hyperparameters, blocks
+        with written_out(self.config.joint):  # such a model has few buckets to compile
+            table = jax.lax.switch(longest - 1, buckets, *given)
         return jax.vmap(partial(self._update, rows=np.arange(table.shape[1])))(
             state, hyperparameters, blocks, table
         )
