@@ -73,6 +73,14 @@ class SplitPair(NamedTuple):
     gold: str
 
 
+class LayerTime(NamedTuple):
+    """This says how much of a training step one layer takes, forward and backward together."""
+
+    layer: str  # its path in the model, a method for the code between layers, or the engine's part
+    share: float  # of the step's time, from 0 to 1
+    native: float  # the share of the layer's own time that is in native kernels
+
+
 class EpochEnd(NamedTuple):
     """A callback of `train` or `sweep` gets this after each epoch, once for each run.
 

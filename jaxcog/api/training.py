@@ -125,9 +125,16 @@ def merge(*runs: RunLike | Iterable[RunLike], out: Place) -> Run | list[Point]:
 
 
 def bench(
-    data: Data = None, *, config: Preset = None, seconds: float = 10, **settings: Any
+    data: Data = None,
+    *,
+    config: Preset = None,
+    seconds: float = 10,
+    profile: bool = False,
+    **settings: Any,
 ) -> Speed:
     """Train for about `seconds` as `train` would, then decode, and return the speed of both.
+
+    With `profile`, `layers` says how a training step's time divides among the model's layers.
 
     >>> jaxcog.bench(corpus, seconds=0.1, seeds=1, epochs=2).examples_per_s > 0
     True
@@ -137,7 +144,7 @@ def bench(
     job = prepare(data, config, settings)
     from jaxcog.benchmarking.throughput import measure
 
-    return measure(job, seconds)
+    return measure(job, seconds, profile)
 
 
 def check(

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxcog.results import LayerTime
+
 
 class Speed(NamedTuple):
     """This says how fast some settings train and decode here, with all replicas together."""
@@ -23,6 +25,8 @@ class Speed(NamedTuple):
     kernels: str
     replicas: int
     beam: int
+    parameters: int  # of one replica, over all its directions
+    layers: list[LayerTime]  # with `profile`
 
 
 def processor() -> str:

@@ -1,6 +1,8 @@
 """Time the job that `jaxcog train` would run, with no run folder."""
 
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -18,6 +20,7 @@ from jaxcog.engine.hardware.platform import device, kernels_for
 from jaxcog.engine.hardware.program import COMPILING
 from jaxcog.engine.hardware.startup import tuned
 from jaxcog.engine.train.blocks import NO_FORM
+from jaxcog.engine.train.profile import profile
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import JaxcogError
 from jaxcog.jobs.job import Job
@@ -25,6 +28,7 @@ from jaxcog.jobs.programs import plan_of
 from jaxcog.jobs.training import train
 from jaxcog.predicting.heldout import HeldOutWords, decode_held_out, held_out_words
 from jaxcog.predicting.system import System
+from jaxcog.results import LayerTime
 
 DECODED_WORDS = 5000  # for each seed, shared among an ensemble's members
 
@@ -32,21 +36,30 @@ DECODED_WORDS = 5000  # for each seed, shared among an ensemble's members
 class Stopwatch(Callback):
     """This ends training after some seconds, and notes how much was done in them."""
 
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+    def __init__(self, seconds: float, profiles: bool) -> None:
+        self.seconds, self.profiles = seconds, profiles
+        self.layers: list[LayerTime] = []
 
     def on_chunk(self, trainer: Trainer) -> None:
         self.trainer, self.examples_per_s = trainer, trainer.examples / trainer.seconds
         if trainer.seconds >= self.seconds:
             trainer.finish_now()
 
+    def on_end(self, trainer: Trainer) -> None:
+        self.parameters = sum(bank.size // len(bank) for bank in trainer.state.weights.values())
+        if self.profiles:
+            compiled_before = COMPILING.seconds
+            with tempfile.TemporaryDirectory() as folder:
+                self.layers = profile(trainer, Path(folder))
+            COMPILING.seconds = compiled_before
 
-def measure(job: Job, seconds: float) -> Speed:
+
+def measure(job: Job, seconds: float, profiles: bool) -> Speed:
     """Train as many seeds as train at once, for about `seconds` or to the end, and then decode."""
     if not (plan := plan_of(job)):
         raise JaxcogError("bench times the neural setups, and smt is none. Choose another setup.")
     config = job.config.replace(seeds=job.config.seeds[: plan.seeds_at_once()])
-    stopwatch, compiled_before = Stopwatch(seconds), COMPILING.seconds
+    stopwatch, compiled_before = Stopwatch(seconds, profiles), COMPILING.seconds
     system = train([replace(job, config=config)], callbacks=[stopwatch])[0]
     with tuned():
         decoding = words_per_s(system, plan.extras)
@@ -57,7 +70,14 @@ def measure(job: Job, seconds: float) -> Speed:
         flops = training_flops(plan.network, trainer.replicas, blocks)
         share = stopwatch.examples_per_s * flops / int(np.sum(blocks.target != NO_FORM)) / peak
     rates = stopwatch.examples_per_s, decoding, share, peak / 1e9
-    return Speed(*rates, **resources, replicas=len(trainer.replicas), beam=config.beam)
+    return Speed(
+        *rates,
+        **resources,
+        replicas=len(trainer.replicas),
+        beam=config.beam,
+        parameters=stopwatch.parameters,
+        layers=stopwatch.layers,
+    )
 
 
 def words_per_s(system: System, extras: Extras) -> float:
@@ -83,7 +103,7 @@ def resources_used(config: Config, compiled_before: float) -> dict[str, Any]:
 def matmul_peak() -> float:
     """Return the FLOP/s of the best of some 2048² float32 matmuls, on a CPU or one accelerator."""
     x = jnp.ones((2048, 2048), jnp.float32)
-    return max(2 * 2048**3 / timed(lambda: (x @ x).block_until_ready()) for _ in range(8))
+    return max(2 * 2048**3 / timed(lambda: (x @ x).block_until_ready()) for _ in range(16))
 
 
 def _some_words(split: Split, config: Config) -> HeldOutWords:

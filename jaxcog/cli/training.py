@@ -11,7 +11,7 @@ from jaxcog.api import training as api
 from jaxcog.cli import options as o
 from jaxcog.cli.options import option, takes
 from jaxcog.jobs.sweeps import table
-from jaxcog.reporting.terminal import advice, aligned, score_grid
+from jaxcog.reporting.terminal import advice, aligned, layer_table, score_grid
 
 
 @takes(*o.TRAINING)
@@ -57,12 +57,13 @@ def merge(
 @takes(
     *("setup", "config", "languages", "directions", "seeds", *o.READING),
     seconds=option(float, "S", "How long to train for. Default: 10."),
+    profile=option(bool, None, "Show each layer's share of a training step.", "--profile"),
 )
 def bench(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
     """Time training and beam search on this machine. It writes no run."""
     speed = api.bench(data, **options)
     if as_json:
-        o.print_json(speed._asdict())
+        o.print_json(speed._asdict() | {"layers": [row._asdict() for row in speed.layers]})
         return
     rows = [
         ("Training", "{:,.0f} examples/s", speed.examples_per_s),
@@ -72,6 +73,7 @@ def bench(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
         ("Compiling", "{:.1f} s", speed.compile_s),
         ("Peak memory", "{:,.0f} MiB", speed.peak_memory_mb),
         ("Device memory", "{:,.0f} MiB", speed.device_memory_mb),
+        ("Parameters", "{:,} in a replica", speed.parameters),
         ("Device", "{}", speed.device),
         ("Kernels", "{}", speed.kernels),
         ("Replicas", "{}", speed.replicas),
@@ -79,6 +81,8 @@ def bench(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
     for name, form, value in rows:
         if value is not None:
             print(f"{name:19}{form.format(value)}")
+    if speed.layers:
+        print(f"\n{layer_table(speed.layers)}")
 
 
 @takes("config", "changes")

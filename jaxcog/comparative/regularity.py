@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from jaxcog.comparative.alignment import BOUNDARIES, GAP, sounds_of
+from jaxcog.comparative.alignment import BOUNDARIES, GAP, Column, sounds_of
 from jaxcog.comparative.classes import EDGE, kind_of
 from jaxcog.comparative.evidence import Evidence
 from jaxcog.data.corpus import Phones
@@ -29,6 +29,7 @@ class Regularity:
         self.evidence = evidence
         self._columns = cache(self._count_columns)
         self._bigrams = cache(self._count_bigrams)
+        self._of_new_words = cache(self._logprob)
 
     def corrections(
         self, cognates: Mapping[str, Phones], language: str, word: Phones
@@ -42,23 +43,22 @@ class Regularity:
         phones = list(self._bigrams(language)[1])
         # Even places are between the sounds, and odd ones are the sounds.
         seen: list[list[tuple[str, str]]] = [[] for _ in range(2 * len(sounds) + 1)]
-        own: dict[str, Counter] = {}
+        logprob: dict[str, Callable[[Column], float]] = {}
         for source, other in witnesses.items():
             aligner = self.evidence.between(source, language).align
-            own[source] = Counter(_with_empty_places(aligner(other, word)))
-            if len(aligner(other, word)) == len(columns := aligner.whole(other, word)):
-                for place, column in enumerate(_with_empty_places(columns)):
+            shared, columns = aligner(other, word), aligner.whole(other, word)
+            logprob[source] = self._logprob(source, language, _with_empty_places(shared))
+            for place, column in enumerate(_with_empty_places(columns)):
+                # A morpheme that only one of the two has says nothing of its sounds.
+                if len(shared) == len(columns) or GAP not in column:
                     seen[place].append((source, column[0]))
-            else:  # only one of the two has some morpheme, which says nothing of its sounds
-                for place, column in enumerate(_with_empty_places(columns)):
-                    seen[place] += [] if GAP in column else [(source, column[0])]
 
         def follows(place: int, phone: str) -> float:
-            logprobs = [self._logprob(s, language, (a, phone), own[s]) for s, a in seen[place]]
+            logprobs = [logprob[source]((theirs, phone)) for source, theirs in seen[place]]
             return sum(logprobs) / max(len(logprobs), 1) ** (1 - INDEPENDENCE)
 
-        own_bigrams = Counter(_bigrams_in(sounds))
-        usual = self._usual(language, sounds, own_bigrams)
+        usual_of = self._usual(language, sounds)
+        usual = usual_of(sounds)
         now = [follows(p, sounds[p // 2] if p % 2 else GAP) for p in range(len(seen))]
         changes: dict[Phones, float] = {}
         for place in range(len(seen)):
@@ -72,7 +72,7 @@ class Regularity:
 
         def explains(form: Phones) -> float:
             return sum(
-                self._logprob(source, language, column, own[source])
+                logprob[source](column)
                 for source, other in witnesses.items()
                 for column in _with_empty_places(
                     self.evidence.between(source, language).align.whole(other, form)
@@ -87,47 +87,61 @@ class Regularity:
         # A shorter word is likelier for its length alone, which is no sign of a mistake.
         per_phone, corrections = usual / (len(sounds) + 1), {}
         for corrected, gain in changes.items():
-            whole = _with_boundaries(corrected, word)
-            if _morphemes(whole) == _morphemes(word):  # to drop a morpheme corrects no slip
+            whole = corrected if word == sounds else _with_boundaries(corrected, word)
+            # To drop a morpheme corrects no slip.
+            if word == sounds or _morphemes(whole) == _morphemes(word):
                 shorter = per_phone * min(0, len(corrected) - len(sounds))
-                corrections[whole] = Gain(
-                    gain, self._usual(language, corrected, own_bigrams) - usual - shorter
-                )
+                corrections[whole] = Gain(gain, usual_of(corrected) - usual - shorter)
         return corrections
 
     def logprobs(
         self, cognates: Mapping[str, Phones], language: str, words: Sequence[Phones]
     ) -> list[float]:
         """Return how likely a cognate is on average, given each of some new words."""
-        witnesses, none = self.evidence.witnesses(cognates, language), Counter[tuple]()
+        witnesses = self.evidence.witnesses(cognates, language)
         scores = [0.0] * len(words)
         for source, other in witnesses.items():
             align = self.evidence.between(source, language).align.whole
-            logprob = cache(partial(self._logprob, source, language, own=none))
+            logprob = self._of_new_words(source, language)
             for index, word in enumerate(words):
                 scores[index] += sum(map(logprob, _with_empty_places(align(other, word))))
         return [score / max(len(witnesses), 1) for score in scores]
 
-    def _logprob(self, source: str, language: str, column: tuple[str, str], own: Counter) -> float:
-        """Return how likely a cognate's phone is, given the word's."""
+    def _logprob(
+        self, source: str, language: str, own: Sequence[Column] = ()
+    ) -> Callable[[Column], float]:
+        """Return how likely a cognate's phone is given the word's, without its `own` columns."""
         columns, sources, targets = self._columns(source, language)
-        theirs, ours = column
-        given = targets[ours] - sum(n for (_, phone), n in own.items() if phone == ours)
-        share = (sources[theirs] + 1) / (sources.total() + len(sources))
-        is_alike = kind_of(theirs) == kind_of(ours) or GAP in column
-        prior = 0.3 * (theirs == ours) + share * (1 if is_alike else 0.2)
-        count = max(columns[column] - own[column], 0)
-        return math.log((count + SMOOTHING * prior) / (max(given, count) + SMOOTHING))
+        own_columns, own_phones = Counter(own), Counter(phone for _, phone in own)
+        total = sources.total() + len(sources)
 
-    def _usual(self, language: str, sounds: Phones, own: Counter) -> float:
-        """Return a word's log-probability by its language's pairs of phones."""
-        pairs, phones = self._bigrams(language)
-        total, logprob = phones.total(), 0.0
-        for first, second in _bigrams_in(sounds):
-            prior = max(phones[second] - 1, 0.1) / total
-            count = max(pairs[first, second] - own[first, second], 0)
-            logprob += math.log((count + 4 * SMOOTHING * prior) / (phones[first] + 4 * SMOOTHING))
+        @cache
+        def logprob(column: Column) -> float:
+            theirs, ours = column
+            if own and ours not in own_phones:
+                return self._of_new_words(source, language)(column)
+            is_alike = kind_of(theirs) == kind_of(ours) or GAP in column
+            prior = 0.3 * (theirs == ours) + (sources[theirs] + 1) / total * (
+                1 if is_alike else 0.2
+            )
+            count = max(columns[column] - own_columns[column], 0)
+            given = targets[ours] - own_phones[ours]
+            return math.log((count + SMOOTHING * prior) / (max(given, count) + SMOOTHING))
+
         return logprob
+
+    def _usual(self, language: str, own: Phones) -> Callable[[Phones], float]:
+        """Return a word's log-probability by its language's pairs of phones, without `own`'s."""
+        pairs, phones = self._bigrams(language)
+        total, own_pairs = phones.total(), Counter(_bigrams_in(own))
+
+        @cache
+        def logprob(first: str, second: str) -> float:
+            prior = max(phones[second] - 1, 0.1) / total
+            count = max(pairs[first, second] - own_pairs[first, second], 0)
+            return math.log((count + 4 * SMOOTHING * prior) / (phones[first] + 4 * SMOOTHING))
+
+        return lambda sounds: sum(map(logprob, (EDGE, *sounds), (*sounds, EDGE)))
 
     def _count_columns(self, source: str, language: str) -> tuple[Counter, Counter, Counter]:
         aligned = self.evidence.between(source, language).columns

@@ -22,6 +22,7 @@ from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed, pieces
 from jaxcog.kernels.slots import Layout
 from jaxcog.models.base import Model, Source, extras_of, source_of
+from jaxcog.models.scopes import name_layers
 
 Banks = dict[str, Float[AnyArray, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
@@ -91,7 +92,7 @@ class Network:
 
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
         self.architecture, self.config, self.extras = architecture, config, extras_of(architecture)
-        self._has_traced_options = False
+        self._has_traced_options = self.names_layers = False
         self._outputs = config.embedding if config.tied else vocabulary
         with jax.enable_x64(False):
             self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
@@ -169,10 +170,13 @@ class Network:
         leaves = [named[bank][name] for bank, name in self.leaves]
         state = jax.tree.unflatten(self.structure, leaves)
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
-        if not self._has_traced_options:
-            return Bound(nnx.merge(self.graph, state), *tables, self.config)
-        model = self.create(jax.random.key(0))  # the compiler drops the weights that it draws
-        nnx.update(model, state)
+        if self._has_traced_options:
+            model = self.create(jax.random.key(0))  # the compiler drops the weights that it draws
+            nnx.update(model, state)
+        else:
+            model = nnx.merge(self.graph, state)
+        if self.names_layers:
+            name_layers(model)
         return Bound(model, *tables, self.config)
 
     def unflatten(self, bank: str, flat: Float[Any, "*slot parameter"]) -> dict[str, Any]:

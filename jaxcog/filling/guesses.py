@@ -20,7 +20,6 @@ from jaxcog.reading.inputs import read_words
 
 FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
 REGULARITY = 0.4  # the usual weight of the correspondences, beside the model's 1
-RERANK_MARGIN = 10.0  # reranking with a weight of 1 seldom makes up more nats than this
 
 
 class Beam(NamedTuple):
@@ -67,19 +66,11 @@ def _regularity_scores(
 
 
 def _beams(system: System, scorers: list[tuple[float, Scorer]], queries: list[Query]) -> list[Beam]:
-    """Search, and score the candidates that reranking could put first. The rest would be slow."""
     found = system.predictor.search([queries], width := system.config.beam)[0]
     lists = [[hypothesis for hypothesis in beam[:width] if hypothesis.phones] for beam in found]
-    margin = RERANK_MARGIN * max(weight for weight, _ in scorers)
-    near = [
-        [h for h in hypotheses if h.logprob >= hypotheses[0].logprob - margin]
-        for hypotheses in lists
-    ]
     beams = []
-    by_scorer = [scorer([queries], [near])[0] for _, scorer in scorers]
-    for hypotheses, scored, *columns in zip(lists, near, *by_scorer):
-        scores, worst = dict(zip(scored, zip(*columns))), [min(c, default=0) for c in columns]
-        rows = [(hypothesis.logprob, *scores.get(hypothesis, worst)) for hypothesis in hypotheses]
+    for hypotheses, scores in zip(lists, system.scores(scorers, [queries], [lists])[0]):
+        rows = [(hypothesis.logprob, *row) for hypothesis, row in zip(hypotheses, scores)]
         beams.append(Beam([h.phones for h in hypotheses], np.reshape(rows, (-1, 1 + len(scorers)))))
     return beams
 

@@ -16,10 +16,12 @@ from jaxcog.engine.fit import Callback
 from jaxcog.engine.hardware.cores import cores
 from jaxcog.engine.hardware.devices import any_host, is_first_host
 from jaxcog.engine.hardware.platform import kernels_for, platform
+from jaxcog.engine.train.profile import profile
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import some
 from jaxcog.notebook import is_in_notebook, progress_line
-from jaxcog.results import EpochEnd, Watcher
+from jaxcog.results import EpochEnd, LayerTime, Watcher
+from jaxcog.runs.tables import write_table
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -83,18 +85,19 @@ class Watching(Callback):
 
 
 class Profiling(Callback):
-    """`Profiling` traces a few steps after the first chunk.
-
-    A whole run has too many events for a viewer.
-    """
+    """`Profiling` traces a few steps after the first chunk, and lists the layers' times."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._is_due = folder, True
 
     def on_chunk(self, trainer: Trainer) -> None:
         if self._is_due:
-            with jax.profiler.trace(self.folder, create_perfetto_trace=True):
-                trainer.run_on_a_copy(steps=4)
+            folder = (
+                self.folder / f"host-{jax.process_index()}"
+                if jax.process_count() > 1
+                else self.folder
+            )
+            write_table(folder / "layers.tsv", LayerTime, profile(trainer, folder))
             self._is_due = False
 
 

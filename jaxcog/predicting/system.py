@@ -1,8 +1,11 @@
 """A system is anything that predicts: a predictor's candidates, reranked by weighted scorers."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, compress
+from operator import mul
 
 import numpy as np
 from jaxtyping import Float
@@ -13,6 +16,8 @@ from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries
 from jaxcog.data.splits import Split
 from jaxcog.predicting.scorers import Scorer, scorers_for
+
+ScoreRows = list[tuple[float, ...]]  # for each of a word's candidates, and each scorer
 
 
 @dataclass(frozen=True)
@@ -32,13 +37,44 @@ class System:
         """Return distinct hypotheses, best first, for each model and each of its queries."""
         config = self.config
         found = self.predictor.search(queries, max(n_best, config.beam))
-        scores = [(weight, scorer(queries, found)) for weight, scorer in self.scorers]
-        for model, lists in enumerate(found if scores else ()):
-            for index, hypotheses in enumerate(lists):
-                weighted = [weight * np.array(values[model][index]) for weight, values in scores]
-                lists[index] = reranked(hypotheses, np.sum(weighted, 0), config.length_penalty)
+        if self.scorers:
+            weights = [weight for weight, _ in self.scorers]
+            rerank = partial(reranked, weights=weights, length_penalty=config.length_penalty)
+            scores = self.scores(self.scorers, queries, found)
+            found = [list(map(rerank, *of_model)) for of_model in zip(found, scores)]
         order = by_consensus if config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
+
+    def scores(
+        self, scorers: Sequence[tuple[float, Scorer]], queries: Queries, found: Candidates
+    ) -> list[list[ScoreRows]]:
+        """Score the candidates that reranking could put first, for each model and query.
+
+        The others get the worst of those scores. A candidate with no rival needs none, and gets 0.
+        """
+        margin = self.config.rerank_margin * max(weight for weight, _ in scorers) or math.inf
+        rivals = [[_rivals(hypotheses, margin) for hypotheses in lists] for lists in found]
+        by_scorer = [
+            chain.from_iterable(
+                scorer(
+                    [list(compress(*of_model)) for of_model in zip(queries, rivals)],
+                    [list(filter(None, lists)) for lists in rivals],
+                )
+            )
+            for _, scorer in scorers
+        ]
+
+        def rows(hypotheses: list[Hypothesis], scored: list[Hypothesis]) -> ScoreRows:
+            columns = [next(scores) if scored else [0.0] for scores in by_scorer]
+            own, worst = dict(zip(scored, zip(*columns))), tuple(map(min, columns))
+            return [own.get(hypothesis, worst) for hypothesis in hypotheses]
+
+        return [list(map(rows, *of_model)) for of_model in zip(found, rivals)]
+
+
+def _rivals(hypotheses: list[Hypothesis], margin: float) -> list[Hypothesis]:
+    near = [other for other in hypotheses if other.logprob >= hypotheses[0].logprob - margin]
+    return near if near[1:] else []
 
 
 def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
@@ -56,12 +92,18 @@ def consensus_order(words: Sequence[Phones], chances: Float[np.ndarray, "word"])
 
 
 def reranked(
-    hypotheses: list[Hypothesis], changes: Float[np.ndarray, "hypothesis"], length_penalty: float
+    hypotheses: list[Hypothesis], scores: ScoreRows, weights: list[float], length_penalty: float
 ) -> list[Hypothesis]:
-    """Add to each log-probability, and sort again. The list keeps its total probability."""
-    before = np.array([hypothesis.logprob for hypothesis in hypotheses])
-    lengths = np.array([len(hypothesis.phones) + 1 for hypothesis in hypotheses])
-    after = before + changes
-    order = np.argsort(-after / lengths**length_penalty, kind="stable")
-    after += np.logaddexp.reduce(before) - np.logaddexp.reduce(after) if hypotheses else 0
-    return [Hypothesis(hypotheses[index].phones, float(after[index])) for index in order]
+    """Add weighted scores to each log-probability, and sort. The total probability is kept."""
+    if len(set(scores)) <= 1:
+        return hypotheses
+    words, before = zip(*hypotheses)
+    after = [logprob + sum(map(mul, weights, row)) for logprob, row in zip(before, scores)]
+    shift = _log_total(before) - _log_total(after)
+    ranked = sorted(zip(words, after), key=lambda x: -x[1] / (len(x[0]) + 1) ** length_penalty)
+    return [Hypothesis(word, logprob + shift) for word, logprob in ranked]
+
+
+def _log_total(logprobs: Sequence[float]) -> float:
+    most = max(logprobs)
+    return most + math.log(sum([math.exp(logprob - most) for logprob in logprobs]))

@@ -20,7 +20,7 @@ from jaxcog.exceptions import some
 from jaxcog.metrics.summary import FEW_WORDS, mean_and_sd, mean_score
 from jaxcog.predicting.run import Run
 from jaxcog.reporting.tables import Table
-from jaxcog.results import Score
+from jaxcog.results import LayerTime, Score
 
 WIDEST = 12  # targets side by side
 FEW_SETS = 1000
@@ -39,6 +39,14 @@ def aligned(rows: Sequence[Sequence[str]], justify: JustifyMethod = "right") -> 
     console.print(grid)
     lines = text.getvalue().replace(_KEPT_SPACE, " ").splitlines()
     return "\n".join(line.rstrip() for line in lines)
+
+
+def layer_table(layers: Sequence[LayerTime]) -> str:
+    def native(share: float) -> str:
+        return "yes" if share > 0.9 else "partly" if share else "no"
+
+    rows = [(row.layer, f"{row.share:.1%}", native(row.native)) for row in layers]
+    return aligned([("Layer", "Share of a step", "Native"), *rows])
 
 
 def as_text(*tables: Table) -> str:

@@ -34,11 +34,18 @@ def test_bench_reports_on_a_users_architecture_and_writes_nothing(
 ):
     monkeypatch.chdir(tmp_path)
     settings = flags(**SMALL, architecture=f"{GATED}:Gated")
-    code, out, _ = cli("bench", table, "--seconds", 0.01, "--json", *settings)
+    code, out, _ = cli("bench", table, "--seconds", 0.01, "--json", "--profile", *settings)
     speed = jaxcog.Speed(**json.loads(out))
     assert (code, speed.replicas, speed.beam) == (0, 2, 4)
     assert min(speed.examples_per_s, speed.words_per_s, speed.share_of_peak, speed.compile_s) > 0
     assert not any(tmp_path.iterdir())
+    e, h, phones = 12, 24, Workbench(read(table), load_config(**SMALL)).replicas[0].lexicon.size
+    grus, linear = 3 * 3 * h * (e + h + 2), (2 * h + 1) * (h + phones) + (h + 1) * h
+    assert speed.parameters == 3 * (grus + linear + 2 * phones * e)
+    layers = {row["layer"]: row for row in speed.layers}
+    assert sum(row["share"] for row in speed.layers) == pytest.approx(1)
+    assert layers["encoder.ahead"]["native"] > 0 and layers["decoder.gate"]["native"] > 0
+    assert layers["Gated.sequence"]["native"] < 1  # its gate's sigmoid is XLA's
 
 
 def test_bench_prints_a_table_without_what_it_does_not_count(cli, table):

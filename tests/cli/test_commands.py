@@ -96,10 +96,12 @@ def test_damaged_run_says_so(run, cli, tmp_path, name):
 def test_profile_writes_a_trace_and_changes_no_result(run, table, cli, tmp_path):
     assert cli("train", table, "--out", tmp_path / "run", "--profile", *flags(**SMALL))[0] == 0
     (trace,) = tmp_path.glob("run/profile/**/perfetto_trace.json.gz")
-    assert any(
-        "fusion" in event.get("name", "")
-        for event in json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"]
-    )
+    names = {
+        e.get("name", "") for e in json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"]
+    }
+    assert any(name.startswith("the whole model, as one kernel: ") for name in names)
+    assert not [name for name in names if "backend_compile" in name]
+    assert "the optimiser" in (tmp_path / "run/profile/layers.tsv").read_text()
     assert list(tmp_path.glob("run/profile/**/*.xplane.pb"))
     assert (tmp_path / "run" / "scores.tsv").read_text() == (run.path / "scores.tsv").read_text()
 

@@ -6,8 +6,8 @@ import pytest
 import jaxcog
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.predicting.system import System, by_consensus
-from jaxcog.smt import system
 from jaxcog.smt.predictor import _pooled
+from jaxcog.smt.system import PhraseSystem
 from tests.support import SMALL
 
 
@@ -53,7 +53,7 @@ def test_an_smt_weight_multiplies_the_two_systems_probabilities_for_a_word_with_
     word = pairs[0][0]
     asked = [[Query({source: word}, target), Query({source: word, target: word}, target)]]
     ours, of_two = run.system((0,)).predict(asked, run.config.beam)[0]
-    theirs = system.predict(system.train(pairs, []), [word], run.config.beam)[0]
+    theirs = PhraseSystem.train(pairs).predict([word], run.config.beam)[0]
     odds = {w: math.exp(x + 0.5 * max(dict(theirs).get(w, -4), -4)) for w, x in ours}
     scale = sum(math.exp(x) for _, x in ours) / sum(odds.values())
     assert len({round(odds[w] / math.exp(x), 4) for w, x in ours}) > 1

@@ -30,4 +30,9 @@ class DecodingSettings:
         "Rerank by an SMT system's score: a weight. Several cognates need sources=all.",
         only=NEURAL,
     )
+    rerank_margin: float = setting(
+        0.0,
+        "Rerank only the candidates within so many nats of the best, times the greatest weight. "
+        "0: all of them.",
+    )
     consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")

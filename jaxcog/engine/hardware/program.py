@@ -47,6 +47,10 @@ class Program:
             COMPILING.seconds += time.perf_counter() - start
         return self._compiled[shapes]
 
+    def as_text(self) -> str:
+        """Return XLA's optimised code, for the shapes that were compiled last."""
+        return [*self._compiled.values()][-1].as_text()
+
     def _compile(self, shared: PyTree, *sharded: PyTree) -> Any:
         """Compile with loops in CUDA graphs where a trial shows that the card can run those."""
         placement = self.placement

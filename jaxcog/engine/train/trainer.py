@@ -1,7 +1,9 @@
 """The training loop runs many replicas, a compiled chunk of steps at a time."""
 
+import copy
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
@@ -101,7 +103,7 @@ class Trainer:
         )
         metric = selecting_metric(corpus, config)
         self._select = Selection(config, network, wiring, placement, metric)
-        self._train = Program(placement, self.train_chunk, donate=True)
+        self.program = Program(placement, self.train_chunk, donate=True)
         self._judge = Program(placement, self.judge, donate=True)
         self._data = placement.put(data)
         configs = [replica.config for replica in replicas]
@@ -151,11 +153,13 @@ class Trainer:
         ]
         return jax.tree.map(lambda *x: np.stack(x), *epochs)
 
-    def run_on_a_copy(self, steps: int) -> None:
-        """Run some steps on a copy of the state, for a profiler to see."""
-        state = jax.tree.map(jnp.copy, self.state)
-        state = state._replace(is_active=state.is_active | True)
-        jax.block_until_ready(self.run(state, self.blocks(0), 0, min(steps, self.steps[0])))
+    def with_named_layers(self) -> "Trainer":
+        """Return a trainer whose program names each layer, for a profiler."""
+        named, network = copy.copy(self), copy.copy(self._step.network)
+        network.names_layers = True
+        named._step = replace(self._step, network=network)
+        named.program = Program(self.placement, named.train_chunk, donate=True)
+        return named
 
     @property
     def steps_done(self) -> int:
@@ -281,7 +285,7 @@ class Trainer:
         if self.extras:
             blocks = blocks._replace(extras=self.extras.to_train(blocks.source))
         shared = np.int32(count), blocks.bucket.max((0, 2))
-        return self._train(
+        return self.program(
             shared, state, self._data, self._hyperparameters, self.placement.put_stacked(blocks)
         )
 
