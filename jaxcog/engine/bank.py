@@ -28,6 +28,7 @@ Banks = dict[str, Float[AnyArray, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
 Parts = dict[str, Float[Array, "_parameter"]]
 Named = dict[str, Float[Array, "..."]]  # one slot's arrays
+QUICKLY = {"xla_backend_optimization_level": 1}  # for what takes longer to compile than to run
 
 
 class Bound(NamedTuple):
@@ -103,7 +104,7 @@ class Network:
             "decoder": {},
         }
         self.leaves = []
-        self.init = jax.enable_x64(False)(jax.jit(self._init))
+        self.init = jax.enable_x64(False)(jax.jit(self._init, compiler_options=QUICKLY))
         for path, variable in nnx.to_flat_state(state):
             bank, name = str(path[0]), ".".join(map(str, path[1:]))
             if bank not in ("encoder", "decoder") or not isinstance(variable, nnx.Param):

@@ -67,8 +67,11 @@ class JointSchedule(Schedule):
 
         A target reads the sources of its training pairs. One that has none copies itself.
         """
-        pairs = rows[:, None] * self.base + rows[..., None]
-        is_pair = self.known.take(np.searchsorted(self.known, pairs), mode="clip") == pairs
+        sets = self.sets[rows]
+        is_pair = sets[:, None] == sets[..., None]
+        block, target, source = np.nonzero(is_pair)
+        pairs = rows[block, source] * self.base + rows[block, target]
+        is_pair[is_pair] = self.known.take(np.searchsorted(self.known, pairs), mode="clip") == pairs
         is_self = np.eye(rows.shape[1], dtype=bool)
         others = is_pair & ~is_self
         return others | (is_self & ~others.any(-1, keepdims=True))

@@ -28,6 +28,7 @@ constexpr int rows_in_tile(int vectors) {
 }
 // So many rows of a panel of `b` fit in the first-level cache.
 constexpr Index kMostDepth = 5120 / (kMostVectors * kLanes);
+constexpr Index kMostFetched = 1 << 15;  // floats, well within the second-level cache
 
 // One panel of a product. Its last vector overlaps the one before, so rows need no padding.
 struct Panel {
@@ -109,6 +110,45 @@ int next_piece(Index left, Index most) {
   return left > 2 * most ? (left + 2) / 3 : left > most ? (left + 1) / 2 : left;
 }
 
+// Takes the place of a last vector that has only `kCount` real columns: each is a dot product.
+template <int kCount>
+void last_columns(Matrix c, Matrix a, Matrix b, const float* bias, bool is_added) {
+  const Index column = c.columns - kLanes, last = b.rows - kLanes;
+  const Index whole = round_up(b.rows, kLanes) - kLanes;
+  Scratch scratch;
+  // The last vector of a row overlaps the one before, so the repeated factors are zeros.
+  const Matrix factors = scratch.matrix(kCount, b.rows);
+  for (int j = 0; j < kCount; ++j) store(factors[j] + whole, Vector(0.f));
+  for (Index k = 0; k < b.rows; ++k) {
+    const float* const from = b[k] + column;
+    float* const to = factors.data + (k < whole ? k : k + whole - last);
+#pragma GCC unroll 4
+    for (int j = 0; j < kCount; ++j) to[j * factors.stride] = from[j];
+  }
+  for (Index row = 0; row < c.rows; ++row) {
+    const float* const x = a[row];
+    float* const to = c[row] + column;
+    Vector sums[kCount];
+#pragma GCC unroll 4
+    for (int j = 0; j < kCount; ++j) {
+      sums[j] = load(x + last) * load(factors.data + j * factors.stride + whole);
+    }
+    for (Index k = 0; k < whole; k += kLanes) {
+#pragma GCC unroll 4
+      for (int j = 0; j < kCount; ++j) {
+        sums[j] = xsimd::fma(load(x + k), load(factors.data + j * factors.stride + k), sums[j]);
+      }
+    }
+    Vector found = is_added ? load(to) : bias ? load(bias + column) : Vector(0.f);
+#pragma GCC unroll 4
+    for (int j = 0; j < kCount; ++j) {
+      const auto is_own = first_lanes(j + 1) & ~first_lanes(j);
+      found += xsimd::select(is_own, Vector(xsimd::reduce_add(sums[j])), Vector(0.f));
+    }
+    store(to, found);
+  }
+}
+
 // Rows are the innermost loop, so that each panel of `b` is read from the cache by all of them.
 template <bool kIsTransposed>
 void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* bias, bool is_added) {
@@ -122,6 +162,11 @@ void multiply_tiles(Matrix c, Matrix a, Matrix b, const float* bias, bool is_add
     wide_b.columns = wide_c.columns = kLanes;
     multiply_tiles<kIsTransposed>(wide_c, a, wide_b, bias, is_added);
     return copy(c, wide_c.some_columns(0, c.columns));
+  }
+  const Index real = kLanes - c.padding;  // columns in the last vector
+  if (!kIsTransposed && c.columns > kLanes && 4 * real <= kLanes && b.rows >= 32 * real) {
+    (real <= 2 ? last_columns<2> : last_columns<4>)(c, a, b, bias, is_added);
+    c = c.some_columns(0, c.columns - kLanes);
   }
   for (Index row = 0; row < c.rows && b.rows == 0 && !is_added; ++row) {
     bias ? copy(c[row], bias, c.columns) : clear(c[row], c.columns);
@@ -257,20 +302,32 @@ void fill_repeats(Matrix matrix, const std::vector<Index>& distinct) {
 void transpose(Matrix to, Matrix from) {
   constexpr Index kSide = std::min<Index>(kLanes, 8);  // xsimd's transpose of 16 lanes is scalar.
   using Line = xsimd::make_sized_batch_t<float, kSide>;
-  if (from.rows < kSide || from.columns < kSide) {
+  if (from.rows < kSide || from.columns < kSide || from.picked) {
     for (Index i = 0; i < from.rows; ++i) {
       for (Index j = 0; j < from.columns; ++j) to[j][i] = from[i][j];
     }
     return;
   }
-  for (Index i = 0; i < from.rows; i += kSide) {
-    for (Index j = 0; j < from.columns; j += kSide) {
-      // The last square of each side overlaps the one before.
-      const Index row = std::min(i, from.rows - kSide), column = std::min(j, from.columns - kSide);
+  // Weights and their gradients are seldom in the cache, and the processor cannot foresee squares.
+  for (const Matrix& x : {from, to}) {
+    for (Index i = 0; i < std::min(x.rows * x.stride, kMostFetched); i += 16) {
+      __builtin_prefetch(x.data + i, 0, 2);
+    }
+  }
+  // The last square of each side overlaps the one before.
+  for (Index j = 0; j < from.columns; j += kSide) {
+    const Index column = std::min(j, from.columns - kSide);
+    float* lines[kSide];
+    for (Index k = 0; k < kSide; ++k) lines[k] = to[column + k];
+    for (Index i = 0; i < from.rows; i += kSide) {
+      const Index row = std::min(i, from.rows - kSide);
+      const float* const first = from.data + row * from.stride + column;
       Line square[kSide];
-      for (Index k = 0; k < kSide; ++k) square[k] = Line::load_unaligned(from[row + k] + column);
+#pragma GCC unroll 8
+      for (Index k = 0; k < kSide; ++k) square[k] = Line::load_unaligned(first + k * from.stride);
       xsimd::transpose(square, square + kSide);
-      for (Index k = 0; k < kSide; ++k) square[k].store_unaligned(to[column + k] + row);
+#pragma GCC unroll 8
+      for (Index k = 0; k < kSide; ++k) square[k].store_unaligned(lines[k] + row);
     }
   }
 }
