@@ -152,7 +152,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, rounds = Path(name), []
         given = {"run": arguments.run.resolve(), "words": arguments.words, "folder": folder}
-        libraries, layouts = list(LIBRARIES), list(itertools.product({1, cores()}, (16, 64, 256)))
+        libraries, layouts = (
+            list(LIBRARIES),
+            list(itertools.product({1, cores()}, (8, 16, 32, 128))),
+        )
         for _ in range(arguments.rounds):
             own = apart("decoding.ours", folder, **given)
             tried = [

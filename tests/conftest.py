@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import os
 import tempfile
@@ -22,7 +23,6 @@ if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
     _cache = tempfile.TemporaryDirectory()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _cache.name
 
-import hypothesis
 import pytest
 
 import jaxcog
@@ -30,10 +30,13 @@ from benchmarks.family import family, write_family
 from jaxcog.cli import main
 from tests.support import SMALL
 
-hypothesis.settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=60
-)
-hypothesis.settings.load_profile("seeded")
+with contextlib.suppress(ImportError):  # tests/card runs without it
+    from hypothesis import settings
+
+    settings.register_profile(
+        "seeded", derandomize=True, deadline=None, database=None, max_examples=60
+    )
+    settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

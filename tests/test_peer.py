@@ -1,4 +1,4 @@
-"""The benchmark's peer is the same model."""
+"""The benchmarks' peers are the same models."""
 
 import jax
 import numpy as np
@@ -6,7 +6,8 @@ import pytest
 
 pytest.importorskip("torch", reason="the `bench` extra is not installed")
 
-from benchmarks import workload
+import jaxcog
+from benchmarks import decoding, workload
 from benchmarks.family import family
 from benchmarks.peer import on_device
 from benchmarks.peer_model import Multilingual
@@ -19,6 +20,7 @@ from jaxcog.engine.decode.search import search
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.loss import objective
+from tests.support import SMALL
 
 
 @pytest.mark.parametrize("input_feeding", [False, True])
@@ -69,3 +71,14 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
     tokens, logprob = peer.beam_search(on_device(batch), 4)
     np.testing.assert_allclose(beams.logprob, logprob, atol=1e-3)
     np.testing.assert_array_equal(beams.tokens, tokens[..., :-1])
+
+
+@pytest.mark.slow
+def test_ctranslate2_finds_the_same_words_with_our_weights(table, tmp_path):
+    pytest.importorskip("ctranslate2", reason="the `bench` extra is not installed")
+    settings = SMALL | {"architecture": "transformer", "seeds": 1, "tied": True, "beam": 3}
+    jaxcog.train(table, out=tmp_path / "run", progress=False, **settings)
+    ours = decoding.ours(tmp_path / "run", 100, tmp_path)["best"]
+    theirs = decoding.peer(tmp_path, "oneDNN", [[1, 16]])["best"]
+    assert len(set(map(tuple, ours))) > 50
+    assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= 95

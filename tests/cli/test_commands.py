@@ -1,4 +1,5 @@
 import gzip
+import importlib.metadata
 import json
 import shutil
 import subprocess
@@ -109,3 +110,16 @@ def test_profile_writes_a_trace_and_changes_no_result(run, table, cli, tmp_path)
 def test_a_table_lines_up_with_combining_marks_and_keeps_its_text():
     table = [["form", "n"], ["ɛ̃t͡ʃ", "1 "], ["[b]:x:", "10*"]]
     assert aligned(table).splitlines() == ["form      n", "ɛ̃t͡ʃ      1", "[b]:x:  10*"]
+
+
+def test_a_checkout_trains_uninstalled_and_without_the_linguistic_packages(table, tmp_path):
+    code = """
+import importlib.metadata as metadata, sys
+sys.modules.update(dict.fromkeys(["Bio", "lingpy", "lingrex", "panphon", "pycldf", "segments"]))
+find = metadata.distribution
+metadata.distribution = lambda name: find("not installed" if name == "jaxcog" else name)
+import jaxcog.__main__"""
+    command = "train", table, "--out", tmp_path / "run", *flags(**SMALL)
+    subprocess.run([sys.executable, "-c", code, *command], check=True)
+    stored = json.loads((tmp_path / "run" / "run.json").read_text())
+    assert stored["versions"]["jaxcog"] == importlib.metadata.version("jaxcog")

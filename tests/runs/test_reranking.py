@@ -69,3 +69,20 @@ def test_a_run_with_an_smt_weight_scores_again_as_it_did_after_training(table, t
     again, alone = (jaxcog.load(trained.path, smt_weight=w).evaluate() for w in (0.5, 0))
     stored = pytest.approx([score.bleu for score in trained.scores], abs=0.01)
     assert [score.bleu for score in again] == stored != [score.bleu for score in alone]
+
+
+def test_only_a_words_near_rivals_are_scored_and_the_rest_keep_their_order():
+    def logprobs(asked):
+        return [[{"a": -3.0, "b": -1.0}[q.cognates["it"][0]] for q, _ in asked[0]]]
+
+    found = [[listed(x=0.9, y=0.1), listed(a=0.5, b=0.3, c=0.1, d=0.05)]]
+    predictor = SimpleNamespace(
+        directions=[[("es", "it"), ("it", "es")]], search=lambda *_: found, logprobs=logprobs
+    )
+    system = System(jaxcog.Config(reverse=0.5, rerank_margin=2), predictor, None)
+    ((alone, rivals),) = system.predict([[Query({"es": ("s",)}, "it")] * 2], 4)
+    assert chances(alone) == {"x": 0.9, "y": 0.1}
+    odds = {"b": 0.3 * math.e, "a": 0.5, "c": 0.1, "d": 0.05}
+    assert list(chances(rivals)) == list(odds)
+    expected = {word: 0.95 * value / sum(odds.values()) for word, value in odds.items()}
+    assert chances(rivals) == pytest.approx(expected, abs=1e-6)
