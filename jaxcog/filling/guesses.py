@@ -15,11 +15,12 @@ from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.gaps import Gap
 from jaxcog.predicting.confidence import Calibration, Scores
 from jaxcog.predicting.scorers import CandidateScores, Scorer
-from jaxcog.predicting.system import System, consensus_order
+from jaxcog.predicting.system import System, consensus_order, scores_of
 from jaxcog.reading.inputs import read_words
 
 FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
 REGULARITY = 0.4  # the usual weight of the correspondences, beside the model's 1
+RERANK_MARGIN = 10.0  # reranking with a weight of 1 seldom makes up more nats than this
 
 
 class Beam(NamedTuple):
@@ -68,8 +69,8 @@ def _regularity_scores(
 def _beams(system: System, scorers: list[tuple[float, Scorer]], queries: list[Query]) -> list[Beam]:
     found = system.predictor.search([queries], width := system.config.beam)[0]
     lists = [[hypothesis for hypothesis in beam[:width] if hypothesis.phones] for beam in found]
-    beams = []
-    for hypotheses, scores in zip(lists, system.scores(scorers, [queries], [lists])[0]):
+    beams, margin = [], system.config.rerank_margin or RERANK_MARGIN
+    for hypotheses, scores in zip(lists, scores_of(scorers, [queries], [lists], margin)[0]):
         rows = [(hypothesis.logprob, *row) for hypothesis, row in zip(hypotheses, scores)]
         beams.append(Beam([h.phones for h in hypotheses], np.reshape(rows, (-1, 1 + len(scorers)))))
     return beams

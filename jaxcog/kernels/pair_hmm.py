@@ -47,7 +47,7 @@ def _reference(
     offsets: Array,
     moves: Array,
     heeds: Array,
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, ...]:
     onward = sum(moves[by] * jnp.eye(len(belief), k=-by) for by in range(1, len(moves)))
 
     def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array]]:

@@ -22,7 +22,7 @@ def name_layers(model: Model) -> None:
                 for name, method in inspect.getmembers(kind, inspect.isfunction)
                 if name == "__call__" or _is_own(kind, name)
             }
-            object.__setattr__(layer, "__class__", type(kind)(kind.__name__, (kind,), methods))
+            object.__setattr__(layer, "__class__", type(kind.__name__, (kind,), methods))
 
 
 def layer_in(operation: str) -> str:

@@ -40,36 +40,38 @@ class System:
         if self.scorers:
             weights = [weight for weight, _ in self.scorers]
             rerank = partial(reranked, weights=weights, length_penalty=config.length_penalty)
-            scores = self.scores(self.scorers, queries, found)
+            scores = scores_of(self.scorers, queries, found, config.rerank_margin or math.inf)
             found = [list(map(rerank, *of_model)) for of_model in zip(found, scores)]
         order = by_consensus if config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
 
-    def scores(
-        self, scorers: Sequence[tuple[float, Scorer]], queries: Queries, found: Candidates
-    ) -> list[list[ScoreRows]]:
-        """Score the candidates that reranking could put first, for each model and query.
 
-        The others get the worst of those scores. A candidate with no rival needs none, and gets 0.
-        """
-        margin = self.config.rerank_margin * max(weight for weight, _ in scorers) or math.inf
-        rivals = [[_rivals(hypotheses, margin) for hypotheses in lists] for lists in found]
-        by_scorer = [
-            chain.from_iterable(
-                scorer(
-                    [list(compress(*of_model)) for of_model in zip(queries, rivals)],
-                    [list(filter(None, lists)) for lists in rivals],
-                )
+def scores_of(
+    scorers: Sequence[tuple[float, Scorer]], queries: Queries, found: Candidates, margin: float
+) -> list[list[ScoreRows]]:
+    """Score the candidates that reranking could put first, for each model and query.
+
+    Those are within `margin` nats of the best, times the greatest weight.
+    The others get the worst of those scores. A candidate with no rival needs none, and gets 0.
+    """
+    margin *= max(weight for weight, _ in scorers)
+    rivals = [[_rivals(hypotheses, margin) for hypotheses in lists] for lists in found]
+    by_scorer = [
+        chain.from_iterable(
+            scorer(
+                [list(compress(*of_model)) for of_model in zip(queries, rivals)],
+                [list(filter(None, lists)) for lists in rivals],
             )
-            for _, scorer in scorers
-        ]
+        )
+        for _, scorer in scorers
+    ]
 
-        def rows(hypotheses: list[Hypothesis], scored: list[Hypothesis]) -> ScoreRows:
-            columns = [next(scores) if scored else [0.0] for scores in by_scorer]
-            own, worst = dict(zip(scored, zip(*columns))), tuple(map(min, columns))
-            return [own.get(hypothesis, worst) for hypothesis in hypotheses]
+    def rows(hypotheses: list[Hypothesis], scored: list[Hypothesis]) -> ScoreRows:
+        columns = [next(scores) if scored else [0.0] for scores in by_scorer]
+        own, worst = dict(zip(scored, zip(*columns))), tuple(map(min, columns))
+        return [own.get(hypothesis, worst) for hypothesis in hypotheses]
 
-        return [list(map(rows, *of_model)) for of_model in zip(found, rivals)]
+    return [list(map(rows, *of_model)) for of_model in zip(found, rivals)]
 
 
 def _rivals(hypotheses: list[Hypothesis], margin: float) -> list[Hypothesis]:

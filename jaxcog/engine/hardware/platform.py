@@ -95,5 +95,5 @@ def warn_of_unused_hardware() -> None:
     if platform() == "cpu" and visible_cards() and not jax.config.values["jax_platforms"]:
         warn(
             "This machine has an NVIDIA card that JAX cannot use, so the job runs on the CPU. "
-            "Install jaxcog[cuda] and check the driver, or set JAX_PLATFORMS=cpu."
+            "Install jaxcog[cuda] or [cuda13] and check the driver, or set JAX_PLATFORMS=cpu."
         )
