@@ -28,7 +28,7 @@ Banks = dict[str, Float[AnyArray, "slot _parameter"]]
 # One slot for each of ROLES: all that a block needs.
 Parts = dict[str, Float[Array, "_parameter"]]
 Named = dict[str, Float[Array, "..."]]  # one slot's arrays
-QUICKLY = {"xla_backend_optimization_level": 1}  # for what takes longer to compile than to run
+QUICKLY = {"xla_backend_optimization_level": 0}  # for what takes longer to compile than to run
 
 
 class Bound(NamedTuple):

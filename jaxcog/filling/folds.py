@@ -21,7 +21,7 @@ from jaxcog.predicting.system import System
 from jaxcog.reading.decisions import Decisions
 from jaxcog.reading.draft import Reading
 
-FOLDS, MEMBERS = 4, 2
+FOLDS = 4
 BUDGET = 0.5  # a fold trains for this share of the main model's epochs
 
 
@@ -83,7 +83,7 @@ def _cross_validated(config: Config, corpus: Corpus, progress: bool) -> System:
     config = config.replace(
         **{"folds": FOLDS, "split": "sets", "seeds": config.seeds[:1], "reverse": 0},
         **{"languages": (), "directions": (), "ancestor": "", "consensus": False},
-        members=min(config.members, MEMBERS),
+        members=1,  # an ensemble finds no more typos
         budget=BUDGET * config.budget,
         beam=min(config.beam, 10),
         dev_share=0 if config.select == "last" else config.dev_share,

@@ -6,15 +6,17 @@ Orbax writes NumPy arrays on the first host alone, so a host's own part is an `.
 import errno
 import os
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 
 from jaxcog.runs.folder import reading
 
 
-def _checkpointer() -> ocp.Checkpointer:
+def _checkpointer() -> Any:
+    import orbax.checkpoint as ocp  # it is slow to import, and a job in memory stores nothing
+
     host = jax.process_index()  # each host acts alone
     alone = ocp.options.MultiprocessingOptions(primary_host=host, active_processes={host})
     handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)

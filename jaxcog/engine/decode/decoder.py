@@ -89,7 +89,7 @@ class Decoder:
     ) -> list[list]:
         rows = max(1, HYPOTHESES_IN_A_BLOCK // (beam or 2))
         packed = [
-            pack(seed_queries, lexicon, rows)
+            pack(seed_queries, lexicon, rows, is_joint=self.config.joint)
             for seed_queries, lexicon in zip(queries, self.lexicons)
         ]
         results: list[list] = [[None] * len(seed_queries) for seed_queries in queries]

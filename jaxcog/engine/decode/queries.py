@@ -37,20 +37,35 @@ class Packed(NamedTuple):
 
 
 def pack(
-    queries: Sequence[Encoded], lexicon: Lexicon, rows: int, lengths: Sequence[int] | None = None
+    queries: Sequence[Encoded],
+    lexicon: Lexicon,
+    rows: int,
+    lengths: Sequence[int] | None = None,
+    is_joint: bool = False,
 ) -> dict[tuple[int, int], list[Packed]]:
-    """Group blocks by count of cognates and padded length, so a long word slows only its own."""
+    """Group blocks by count of cognates and padded length, so a long word slows only its own.
+
+    A joint model's kernel pays nothing for a cognate that a word lacks. So where some words have
+    several, its blocks all get one count, and fewer shapes are compiled.
+    """
+    is_mixed = is_joint and any(len(query.cognates) > 1 for query in queries)
     lengths = lengths or [query.length for query in queries]
     groups = defaultdict(list)
     padded_length = {length: power_of_two(length, 16) for length in set(lengths)}
     for index in np.argsort(lengths, kind="stable").tolist():
         query = queries[index]
-        alone = next(iter(query.cognates)) if len(query.cognates) == 1 else None
+        alone = next(iter(query.cognates)) if len(query.cognates) == 1 and not is_mixed else None
         groups[query.target, alone, padded_length[lengths[index]]].append(index)
     packed = defaultdict(list)
-    for (target, _, length), members in groups.items():
-        keys = sorted({key for index in members for key in queries[index].cognates})
-        slots = keys + keys[:1] * (-len(keys) % 4) if keys[1:] else keys  # fewer shapes to compile
+    keys_of = {
+        group: sorted({key for index in members for key in queries[index].cognates})
+        for group, members in groups.items()
+    }
+    for group, members in groups.items():
+        (target, _, length), keys = group, keys_of[group]
+        count = max(map(len, keys_of.values())) if is_mixed else len(keys)
+        count += -count % 4 if count > 1 else 0  # fewer shapes to compile
+        slots = keys + keys[:1] * (count - len(keys))
         for first in range(0, len(members), rows):
             in_block = members[first : first + rows]
             words = [[queries[i].cognates.get(key, ()) for i in in_block] for key in keys]
