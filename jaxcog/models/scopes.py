@@ -2,8 +2,9 @@
 
 import inspect
 import re
+import weakref
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 import jax
@@ -11,18 +12,16 @@ from flax import nnx
 
 from jaxcog.models.base import Model
 
+_PATHS: dict[int, str] = {}  # by each layer's id; a class for each would make their trees unlike
+
 
 def name_layers(model: Model) -> None:
     """Make each layer trace under its path, and the model's own methods under their names."""
     for path, layer in list(nnx.iter_graph(model)):
         if isinstance(layer, nnx.Module) and not isinstance(layer, nnx.Dict | nnx.List):
-            kind = type(layer)
-            methods = {
-                name: _named(method, ".".join(map(str, path)) or f"{kind.__name__}.{name}")
-                for name, method in inspect.getmembers(kind, inspect.isfunction)
-                if name == "__call__" or _is_own(kind, name)
-            }
-            object.__setattr__(layer, "__class__", type(kind.__name__, (kind,), methods))
+            object.__setattr__(layer, "__class__", _with_scopes(type(layer)))
+            _PATHS[id(layer)] = ".".join(map(str, path))
+            weakref.finalize(layer, _PATHS.pop, id(layer), None)
 
 
 def layer_in(operation: str) -> str:
@@ -35,10 +34,20 @@ def _is_own(kind: type, name: str) -> bool:
     return is_plain and name[0] != "_" and getattr(kind, name) is not getattr(Model, name, None)
 
 
+@cache
+def _with_scopes(kind: Any) -> type:
+    methods = {
+        name: _named(method, f"{kind.__name__}.{name}")
+        for name, method in inspect.getmembers(kind, inspect.isfunction)
+        if name == "__call__" or _is_own(kind, name)
+    }
+    return type(kind.__name__, (kind,), methods, pytree=getattr(kind, "_pytree__is_pytree", True))
+
+
 def _named(method: Callable, name: str) -> Callable:
     @wraps(method)
-    def in_scope(*arguments: Any, **options: Any) -> Any:
-        with jax.named_scope(f"<<{name}>>"):
-            return method(*arguments, **options)
+    def in_scope(layer: nnx.Module, *arguments: Any, **options: Any) -> Any:
+        with jax.named_scope(f"<<{_PATHS.get(id(layer)) or name}>>"):
+            return method(layer, *arguments, **options)
 
     return in_scope

@@ -40,7 +40,9 @@ class System:
         if self.scorers:
             weights = [weight for weight, _ in self.scorers]
             rerank = partial(reranked, weights=weights, length_penalty=config.length_penalty)
-            scores = scores_of(self.scorers, queries, found, config.rerank_margin or math.inf)
+            # Under a length penalty, a candidate far down may yet be near the first.
+            margin = (0 if config.length_penalty else config.rerank_margin) or math.inf
+            scores = scores_of(self.scorers, queries, found, margin)
             found = [list(map(rerank, *of_model)) for of_model in zip(found, scores)]
         order = by_consensus if config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
@@ -52,7 +54,7 @@ def scores_of(
     """Score the candidates that reranking could put first, for each model and query.
 
     Those are within `margin` nats of the best, times the greatest weight.
-    The others get the worst of those scores. A candidate with no rival needs none, and gets 0.
+    The others get the worst finite score. A candidate with no rival needs none, and gets 0.
     """
     margin *= max(weight for weight, _ in scorers)
     rivals = [[_rivals(hypotheses, margin) for hypotheses in lists] for lists in found]
@@ -68,7 +70,8 @@ def scores_of(
 
     def rows(hypotheses: list[Hypothesis], scored: list[Hypothesis]) -> ScoreRows:
         columns = [next(scores) if scored else [0.0] for scores in by_scorer]
-        own, worst = dict(zip(scored, zip(*columns))), tuple(map(min, columns))
+        own = dict(zip(scored, zip(*columns)))
+        worst = tuple(min(filter(math.isfinite, column), default=-math.inf) for column in columns)
         return [own.get(hypothesis, worst) for hypothesis in hypotheses]
 
     return [list(map(rows, *of_model)) for of_model in zip(found, rivals)]

@@ -86,7 +86,7 @@ def _split(letters: bytes) -> list[str]:
 
 
 def _call(name: str, *given: bytes | np.ndarray | int) -> list[bytes]:
-    """Call a function of `cpu/smt.h`'s kind, and return the results that it gives."""
+    """Call a function of `cpu/smt.h`'s kind, and return the three results that it gives."""
     results: list[bytes] = []
     keep = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)(
         lambda data, size: results.append(ctypes.string_at(data, size))
@@ -101,4 +101,6 @@ def _call(name: str, *given: bytes | np.ndarray | int) -> list[bytes]:
     function.restype = ctypes.c_bool
     if not function(keep, *arguments):
         raise MemoryError
+    if len(results) < 3:  # ctypes drops what a signal raises in a callback
+        raise KeyboardInterrupt
     return results

@@ -1,5 +1,6 @@
 """What a job says about its device, and what it does when the device's memory runs out."""
 
+import contextlib
 import json
 import warnings
 from types import SimpleNamespace
@@ -10,7 +11,7 @@ import pytest
 import jaxcog
 from jaxcog import Config, JaxcogError
 from jaxcog.engine.decode.decoder import Decoder
-from jaxcog.engine.hardware import cluster, memory, platform, program
+from jaxcog.engine.hardware import cluster, cores, memory, platform, program
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import JaxcogWarning
 from jaxcog.jobs import progress
@@ -158,8 +159,10 @@ def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):
     )
 
 
-@pytest.mark.parametrize("good_calls", [0, 1])
-def test_a_job_goes_on_without_cuda_graphs_that_fail(good_calls, run, table, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("good_calls", "kind"), [(0, "INTERNAL"), (1, "RESOURCE_EXHAUSTED")])
+def test_a_job_goes_on_without_cuda_graphs_that_fail(
+    good_calls, kind, run, table, tmp_path, monkeypatch
+):
     compile_, calls = jax.stages.Lowered.compile, []
 
     def fail_in_graphs(lowered, options):
@@ -168,7 +171,7 @@ def test_a_job_goes_on_without_cuda_graphs_that_fail(good_calls, run, table, tmp
         def call(*given):
             calls.append(compiled(*given))  # which uses up what is donated
             if len(calls) > good_calls:
-                raise jax.errors.JaxRuntimeError("INTERNAL: Failed to launch CUDA graph")
+                raise jax.errors.JaxRuntimeError(f"{kind}: Failed to launch CUDA graph")
             return calls[-1]
 
         return call if platform.GRAPHS_OPTION in options else compiled
@@ -179,7 +182,7 @@ def test_a_job_goes_on_without_cuda_graphs_that_fail(good_calls, run, table, tmp
     monkeypatch.setattr(
         program, "compiler_options", lambda *given: platform.compiler_options(*given) | graphs
     )
-    with pytest.warns(JaxcogWarning, match="goes on without: INTERNAL"):
+    with pytest.warns(JaxcogWarning, match=f"goes on without: {kind}"):
         found = train(table, tmp_path)
     assert len(calls) == good_calls + 1
     assert_same_results(found, run)
@@ -190,15 +193,38 @@ def test_a_job_goes_on_without_cuda_graphs_that_fail(good_calls, run, table, tmp
     [
         ("0,1,2,3", "1", 0, 0, [0, 1, 2, 3]),
         ("0,1,2,3", "4(x2)", 1, 2, [2]),
-        ("0,1,2,3", "4(x2),2", 2, 1, [2, 3]),
+        ("0,1,2,3", "4(x2),2", 2, 1, [1]),
+        ("0,1,2,3", "2(x3)", 2, 1, [2, 3]),
+        ("0,1,2,3", "8", 0, 1, JaxcogError),
         ("3", "4", 0, 3, [0]),
         ("2,3", "2", 0, 1, [0, 1]),
         ("", "2", 0, 1, None),
     ],
 )
-def test_slurm_tasks_share_all_four_cards(visible, tasks, node, place, expected, monkeypatch):
+def test_slurm_tasks_share_all_four_cards(
+    visible, tasks, node, place, expected, monkeypatch, tmp_path
+):
+    (tmp_path / "nvidia0").touch()
+    monkeypatch.setattr(cluster, "NVIDIA_DEVICES", tmp_path)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     of_slurm = {"GPUS_ON_NODE": 4, "STEP_TASKS_PER_NODE": tasks, "NODEID": node, "LOCALID": place}
     for name, value in of_slurm.items():
         monkeypatch.setenv(f"SLURM_{name}", str(value))
-    assert cluster.own_cards() == expected
+    with pytest.raises(expected) if expected is JaxcogError else contextlib.nullcontext():
+        assert cluster.own_cards() == expected
+
+
+@pytest.mark.parametrize(("replicas", "expected"), [(3, 3), (8, 8), (9, 3), (10, 2), (11, 2)])
+def test_replicas_are_shared_evenly_among_cpu_threads_where_they_can_be(
+    replicas, expected, monkeypatch
+):
+    fake = SimpleNamespace(
+        process_count=lambda: 1,
+        device_count=lambda: 1,
+        default_backend=lambda: "cpu",
+        config=SimpleNamespace(values={"jax_num_cpu_devices": -1}),
+    )
+    monkeypatch.setattr(cores, "jax", fake)
+    monkeypatch.setattr(cores, "cores", lambda: 2)
+    monkeypatch.setattr(cores, "_own_devices", lambda: list(range(8)))
+    assert cores.arrange(replicas, 1).shape == (expected, 1)

@@ -33,6 +33,6 @@ class DecodingSettings:
     rerank_margin: float = setting(
         0.0,
         "Rerank only the candidates within so many nats of the best, times the greatest weight. "
-        "0: all of them, or 10 in `fill`.",
+        "0, or a length penalty: all of them. `fill` takes 10 for 0.",
     )
     consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")

@@ -31,7 +31,9 @@ def arrange(replicas: int, most_workers: int) -> Shaped[np.ndarray, "replica wor
         workers = len(devices) // rows
     else:
         devices = _own_devices()
-        rows = replicas if replicas <= len(devices) else cores()
+        # The last of some unequal rows would leave the other cores idle.
+        evenly = (rows for rows in range(cores(), len(devices) + 1) if replicas % rows == 0)
+        rows = replicas if replicas <= len(devices) else next(evenly, cores())
         workers = -(-cores() // rows)
     # Of the counts that need equally few turns, take the least.
     workers = -(-most_workers // -(-most_workers // workers))

@@ -70,23 +70,23 @@ class Program:
 
         if graphs and not GRAPHS.have_failed:
             try:
-                with memory.exhaustion():
-                    return self._tried(compile_with({GRAPHS_OPTION: graphs}), shared, *sharded)
+                return self._tried(compile_with({GRAPHS_OPTION: graphs}), shared, *sharded)
             except (jax.errors.JaxRuntimeError, ValueError) as error:  # JAX raises both
                 GRAPHS.have_failed, cause = True, str(error).partition("\n")[0]
                 warn(f"Loops cannot run in CUDA graphs here, so the job goes on without: {cause}")
         return compile_with({})
 
     def _tried(self, compiled: Any, shared: PyTree, first: PyTree, *rest: PyTree) -> Any:
-        """Run a program twice, since XLA records a graph and then updates it for new arrays.
+        """Run a program twice, since XLA may record a graph only at the second call.
 
         What is shared are counts, so the trial takes at most 1 for each. A failed call would lose
         what was donated, so it gets a copy.
         """
         with jax.enable_x64(False):
-            shared = self.placement.put_shared(jax.tree.map(lambda x: x.clip(max=1), jax.device_get(shared)))
-            for copy in [jax.tree.map(jnp.copy, first) if self.donate else first for _ in range(2)]:
-                jax.block_until_ready(compiled(shared, copy, *rest))
+            shared = jax.tree.map(lambda x: x.clip(max=1), jax.device_get(shared))
+            for _ in range(2):
+                copy = jax.tree.map(jnp.copy, first) if self.donate else first
+                jax.block_until_ready(compiled(self.placement.put_shared(shared), copy, *rest))
         return compiled
 
     def traced(self, mesh: Mesh, shared: PyTree, *sharded: PyTree) -> Any:
