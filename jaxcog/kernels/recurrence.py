@@ -12,7 +12,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, PyTree
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.kernels.linear import with_bias_column
 
@@ -131,8 +131,21 @@ def scan(step: Callable, first: PyTree, inputs: PyTree, reverse: bool = False) -
 
     A loop's counter, and its reading and writing at that index, take more launches than a step.
     """
-    unroll = written_out.value and len(jax.tree.leaves(inputs)[0]) <= MOST_WRITTEN_OUT
-    return jax.lax.scan(step, first, inputs, reverse=reverse, unroll=unroll)[1]
+    steps = len(jax.tree.leaves(inputs)[0])
+    if written_out.value and steps <= MOST_WRITTEN_OUT:
+        return jax.lax.scan(step, first, inputs, reverse=reverse, unroll=True)[1]
+
+    # This loop indexes time itself. Under `vmap`, a scan would copy it to the front.
+    def advance(done: Int[Array, ""], carry: tuple[PyTree, PyTree]) -> tuple[PyTree, PyTree]:
+        at = {"index": steps - 1 - done if reverse else done, "allow_negative_indices": False}
+        read = partial(jax.lax.dynamic_index_in_dim, keepdims=False, **at)
+        state, output = step(carry[0], jax.tree.map(read, inputs))
+        write = partial(jax.lax.dynamic_update_index_in_dim, axis=0, **at)
+        return state, jax.tree.map(write, carry[1], output)
+
+    one = jax.eval_shape(step, first, jax.tree.map(lambda x: x[0], inputs))[1]
+    outputs = jax.tree.map(lambda x: jnp.zeros((steps, *x.shape), x.dtype), one)
+    return jax.lax.fori_loop(0, steps, advance, (first, outputs))[1]
 
 
 def _forward(word: Recurrence) -> States:
