@@ -1,4 +1,4 @@
-"""Run `jaxcog bench` on every model that ships, and print the table of docs/performance.md.
+"""Run `jaxcog bench` on the models that ship, and print the table of docs/performance.md.
 
     python benchmarks/models.py [--sentences MULTI30K]
 
@@ -23,7 +23,7 @@ WORDS = {
     **{f"`{name}`": {"architecture": name} for name in ("lstm", "transformer", "pointer")},
     **{f"`{name}`": {"config": name} for name in ("best", "fill", "reconstruct")},
 }
-SENTENCES = "text", "multisource", "cuni", "memad", "baseline", "liumcvc", "umons", "osu"
+SENTENCES = "text", "cuni", "memad", "baseline", "liumcvc", "umons"
 LINES = {"train": 3000, "val": 32, "test_2016_flickr": 32}
 FEATURES = 2048  # as ResNet-50's pooled vector has
 
