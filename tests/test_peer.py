@@ -79,6 +79,6 @@ def test_ctranslate2_finds_the_same_words_with_our_weights(table, tmp_path):
     settings = SMALL | {"architecture": "transformer", "seeds": 1, "tied": True, "beam": 3}
     jaxcog.train(table, out=tmp_path / "run", progress=False, **settings)
     ours = decoding.ours(tmp_path / "run", 100, tmp_path)["best"]
-    theirs = decoding.peer(tmp_path, "oneDNN", [[1, 16]])["best"]
+    theirs = decoding.peer(str(tmp_path), "oneDNN", [[1, 16]])["best"]
     assert len(set(map(tuple, ours))) > 50
     assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= 95
