@@ -57,10 +57,8 @@ class Program:
         if placement.kernels == library.CUDA:
             cuda_check.verify("cuda")
         options = compiler_options(placement.config, placement.mesh.size)
-        lowered, graphs = (
-            self.traced(placement.mesh, shared, *sharded).lower(),
-            options.pop(GRAPHS_OPTION, None),
-        )
+        graphs = options.pop(GRAPHS_OPTION, None)
+        lowered = self.traced(placement.mesh, shared, *sharded).lower()
 
         def compile_with(more: dict[str, Any]) -> Any:
             compiled = lowered.compile(options | more)
