@@ -22,7 +22,7 @@ from jaxcog.filling.rows import DoubtfulForm, Filled, FilledForm
 from jaxcog.jobs.sweeps import Point
 from jaxcog.predicting.run import Alignment, Encoding, Prediction, Run
 from jaxcog.reading.inspection import Inspection
-from jaxcog.results import Epoch, EpochEnd, LayerTime, Predicted, Score, SplitPair
+from jaxcog.results import Epoch, EpochEnd, Evaluation, LayerTime, Predicted, Score, SplitPair
 
 __all__ = sorted(
     name for name, value in vars().items() if getattr(value, "__module__", "").startswith("jaxcog.")

@@ -29,6 +29,13 @@ class Score(NamedTuple):
     edit_distance: float
 
 
+class Evaluation(list[Score]):
+    """`Evaluation` has a run's scores. `copying` has those of giving each test word back."""
+
+    def __init__(self) -> None:
+        self.copying: list[Score] = []
+
+
 class Predicted(NamedTuple):
     """`Predicted` is a row of `predictions.tsv`. With folds, it also has a `fold`."""
 

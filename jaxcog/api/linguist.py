@@ -90,15 +90,13 @@ def fill(
 
     trained, settings = _run_to_use(run, train, train_sheet, keep, config, n_best, trust, settings)
     doubts = Path(doubtful) if isinstance(doubtful, Place) else bool(doubtful or page)
-    filling = Filling(table, config or "fill", settings, path_or_none(out), doubts, force)
+    filling = Filling(table, config or "fill", settings, path_or_none(out), doubts, force, progress)
     if page:
         from jaxcog.reporting.linguist import LinguistPage
 
         linguist_page = LinguistPage(filling, Path(page), source, force)
-    system = (
-        filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep, progress)
-    )
-    filling.predict(system, n_best, progress)
+    system = filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep)
+    filling.predict(system, n_best)
     if page:
         linguist_page.write()
     return filling.filled
@@ -122,8 +120,9 @@ def reconstruct(
 ) -> Filled:
     """Predict the `?` cells of the ancestor's column, or the proto-forms that a wordlist lacks.
 
-    It learns from attested proto-forms, and honours a split in that data. The arguments are those
-    of `fill`, but `config` is by default the `reconstruct` preset.
+    It learns from any attested proto-forms, and honours a split in that data. With few or none it
+    goes by the comparative method, and trains nothing. The arguments are those of `fill`, but
+    `config` is by default the `reconstruct` preset.
 
     >>> table = [{"ID": "night", "es": "n o tʃ e", "it": "?"}]
     >>> [(row.set, row.cell) for row in jaxcog.reconstruct(table, "it", run=run)]
@@ -135,11 +134,9 @@ def reconstruct(
 
     trained, settings = _run_to_use(run, train, train_sheet, keep, config, n_best, trust, settings)
     preset, settings = config or "reconstruct", settings | {"ancestor": ancestor}
-    filling = Filling(table, preset, settings, path_or_none(out), False, force, only=ancestor)
-    system = (
-        filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep, progress)
-    )
-    filling.predict(system, n_best, progress)
+    filling = Filling(table, preset, settings, path_or_none(out), False, force, progress, ancestor)
+    system = filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep)
+    filling.predict(system, n_best)
     return filling.filled
 
 

@@ -1,5 +1,6 @@
 """Open a run, predict with it, and score it again."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from jaxcog.exceptions import JaxcogError
 from jaxcog.predicting.queries import QueryBuilder, Words, texts_of
 from jaxcog.predicting.run import Prediction, Run, predict_each
 from jaxcog.reading.read import Data
-from jaxcog.results import Score
+from jaxcog.results import Evaluation
 
 
 class Predictions(list[Prediction]):
@@ -73,17 +74,19 @@ def predict(
         if builder.run.corpus.is_sentences:
             raise JaxcogError("Reasons are about phones, and this run translates sentences.")
         evidence = Evidence(builder.run.corpus)
-        found.reasons = [
-            evidence.reason(cognates, row.target, tuple(row.prediction.split()))
-            for cognates, rows in zip(builder.cognates(words), found.by_word)
-            for row in rows
-        ]
+        beams = predict_each(builder, words, builder.run.config.beam, extras)
+        for cognates, rows, beam in zip(builder.cognates(words), found.by_word, beams):
+            for row in rows:
+                rivals = (rival for rival in beam if rival.target == row.target)
+                chances = {tuple(r.prediction.split()): math.exp(r.logprob) for r in rivals}
+                word = tuple(row.prediction.split())
+                found.reasons.append(evidence.reason(cognates, row.target, word, chances))
     return found
 
 
 def evaluate(
     run: RunLike, data: Data = None, *, trust: bool = False, **settings: Any
-) -> list[Score]:
+) -> Evaluation:
     """Decode and score a run's held-out words again, or the pairs in `data`.
 
     `settings` are those of decoding, and those that say how to read the file.

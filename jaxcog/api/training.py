@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxcog.api.arguments import Callbacks, Place, RunLike, each_of, listed
+from jaxcog.api.arguments import Callbacks, Place, RunLike, each_of, listed, path_or_none
 from jaxcog.benchmarking.machine import Speed
 from jaxcog.config import Preset, load_config
 from jaxcog.engine.hardware.cluster import join_hosts
 from jaxcog.exceptions import JaxcogError
-from jaxcog.jobs.fine_tuning import asked_config
-from jaxcog.jobs.job import default_folder, prepare
+from jaxcog.jobs.choice import chosen_job, prepare_chosen
+from jaxcog.jobs.job import default_folder
 from jaxcog.jobs.sweeps import Point, plan_sweep
 from jaxcog.jobs.unread import refuse_unread
 from jaxcog.predicting.run import Run
@@ -41,7 +41,8 @@ def train(
     Args:
         data: A file or folder, a DataFrame, a list of dicts or a `Corpus`. By default, romance9.
         out: The run's folder. By default, a new one in `runs/`.
-        config: A preset's name, a TOML file or a `Config`.
+        config: A preset's name, a TOML file or a `Config`. With your own data, and no setting
+            of the model or its training, the default is the one that suits that data.
         resume: Go on with what is in `out`, or start it.
         progress: Show progress, on stderr or in a notebook.
         profile: Write a trace for XProf or Perfetto under `out`.
@@ -60,8 +61,7 @@ def train(
     if distributed:
         join_hosts()
     watchers = listed(callbacks)
-    out = out or default_folder(f"{data_name(data)}-{asked_config(config, settings).setup}", resume)
-    job = prepare(data, config, settings, Path(out), resume)
+    job = prepare_chosen(data, config, settings, path_or_none(out), resume)
     from jaxcog.jobs import training
 
     training.train([job], progress=progress, profile=profile, watchers=watchers)
@@ -141,7 +141,7 @@ def bench(
     """
     if not seconds > 0:
         raise JaxcogError(f"seconds must be more than 0, not {seconds}.")
-    job = prepare(data, config, settings)
+    job = chosen_job(data, config, settings)
     from jaxcog.benchmarking.throughput import measure
 
     return measure(job, seconds, profile)

@@ -57,8 +57,8 @@ def reconstruct(
 ) -> None:
     """Predict the ancestor's ? cells from all its daughters, and write the files that fill does.
 
-    It learns from the proto-forms that TABLE or --train has. For a wordlist, it predicts one for
-    each cognate set that has none.
+    It learns from any proto-forms that TABLE or --train has, and needs none. For a wordlist, it
+    predicts one for each cognate set that lacks it. A set of one language gets none.
     """
     _tell(api.reconstruct(path, ancestor, out=out, **options))
 

@@ -97,4 +97,4 @@ def evaluate(
     if as_json:
         o.print_json([score._asdict() for score in scores])
     else:
-        print(score_grid(run, scores, is_other_data=data is not None))
+        print(score_grid(run, scores, scores.copying, is_other_data=data is not None))

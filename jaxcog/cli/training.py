@@ -11,7 +11,7 @@ from jaxcog.api import training as api
 from jaxcog.cli import options as o
 from jaxcog.cli.options import option, takes
 from jaxcog.jobs.sweeps import table
-from jaxcog.reporting.terminal import advice, aligned, layer_table, score_grid
+from jaxcog.reporting.terminal import aligned, layer_table, score_grid
 
 
 @takes(*o.TRAINING)
@@ -20,8 +20,8 @@ def train(data: o.Data = None, **options: Any) -> None:
     with o.stoppable():
         run = api.train(data, **options)
     if o.is_printing_host("distributed" in options):
-        print(score_grid(run, run.scores))
-        print(f"{advice(run)}The finished run is in {run.path}.", file=sys.stderr)
+        print(score_grid(run, run.scores, run.copying))
+        print(f"The finished run is in {run.path}.", file=sys.stderr)
 
 
 @takes(

@@ -42,7 +42,7 @@ def _class_score(a: str, b: str) -> float:
     return -0.5 if "0" in (a, b) else max(_sca()[1].scorer[a, b] / 5 - 0.3, -4.0)
 
 
-def _likeness(a: str, b: str) -> float:
+def likeness(a: str, b: str) -> float:
     return 2.5 if a == b else _class_score(_sound_class(a), _sound_class(b))
 
 
@@ -91,7 +91,7 @@ class Aligner:
         for phone in phones:
             self._ids.setdefault(phone, len(self._ids))
         scores: Float[np.ndarray, "source target"] = np.array(
-            [[_likeness(a, b) for b in self._ids] for a in self._ids] or [[0.0]]
+            [[likeness(a, b) for b in self._ids] for a in self._ids] or [[0.0]]
         )
         for (a, b), learnt in self._learnt.items():
             place = self._ids[a], self._ids[b]

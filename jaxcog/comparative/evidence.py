@@ -1,16 +1,18 @@
 """`Evidence` is what a corpus's cognates say of each other: rules, alignments and reasons."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.comparative.alignment import GAP, Aligner, sounds_of, stacked
+from jaxcog.comparative.columns import Cognates
 from jaxcog.comparative.contexts import Context
 from jaxcog.comparative.rows import Correspondence, Reason, Support
 from jaxcog.comparative.rules import Correspondences, Rule, Site, sites_in
-from jaxcog.data.corpus import Corpus, Direction, Form, Phones
+from jaxcog.data.corpus import Corpus, Direction, Form, Pair, Phones
 from jaxcog.data.phones import UNSEGMENTED
 
 MOST_WITNESSES = 8  # for a word: the cognates of the languages that share most sets with its own
@@ -18,9 +20,25 @@ EXAMPLES, EXCEPTIONS = 10, 30  # in a row
 
 
 class Evidence:
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
+    def __init__(self, corpus: Corpus, proposed: Collection[Form] = ()) -> None:
+        self.corpus, self.proposed = corpus, proposed
         self.between = cache(lambda *names: Correspondences(corpus, Direction(*names)))
+
+    def with_proposed(self, sets: Iterable[tuple[str, Cognates, str, Phones]]) -> "Evidence":
+        """Add sets as their gloss, their words, and a language with its proposed form."""
+        forms, proposed = list(self.corpus.forms), set()
+        listed = list(self.corpus.listed or ())
+        for number, (gloss, cognates, language, word) in enumerate(sets):
+            proposed.add(form := Form(language, word, f"proposed {number}", gloss))
+            listed += [Pair(len(forms) + 1 + i, len(forms)) for i in range(len(cognates))]
+            forms += [form, *(Form(*cognate, form.set, gloss) for cognate in cognates.items())]
+        languages = tuple(dict.fromkeys([*self.corpus.languages, *(f.language for f in proposed)]))
+        notation = dict.fromkeys(languages, next(iter(self.corpus.notation.values()), ""))
+        corpus = Corpus(
+            *(languages, tuple(forms), None if self.corpus.listed is None else tuple(listed)),
+            notation | self.corpus.notation,
+        )
+        return Evidence(corpus, proposed)
 
     def shared(self, source: str, target: str) -> int:
         """Count the pairs of cognates in two languages, of which the corpus may lack one."""
@@ -49,8 +67,13 @@ class Evidence:
         first, *rows = self.aligned(*forms[centre][:2], [*forms[:centre], *forms[centre + 1 :]])
         return [*rows[:centre], first, *rows[centre:]]
 
-    def reason(self, cognates: Mapping[str, Phones], target: str, word: Phones) -> Reason:
-        """Return the correspondence and an attested example behind each phone of a word."""
+    def reason(
+        self, cognates: Cognates, target: str, word: Phones, rivals: Mapping[Phones, float] = {}
+    ) -> Reason:
+        """Return the correspondence and an attested example behind each phone of a word.
+
+        Its least sure phone is where `rivals` differ from it most, each counted by its chance.
+        """
         forms = [Form(name, phones, "") for name, phones in cognates.items() if name != target]
         rows = self.aligned(target, word, forms)
         votes: list[list[Support]] = [[] for _ in sounds_of(word)]
@@ -61,7 +84,8 @@ class Evidence:
                     votes[place].append(self._support(found, site, phone, phones))
                     place += 1
         best = [_pooled(phone, cast) for phone, cast in zip(sounds_of(word), votes)]
-        weakest = min(range(len(best)), key=lambda index: best[index].strength, default=0)
+        disputed = _disputed(sounds_of(word), rivals)
+        weakest = min(range(len(best)), key=lambda i: (-disputed[i], best[i].strength), default=0)
         return Reason(dict(zip([target, *(form.language for form in forms)], rows)), best, weakest)
 
     def row(self, found: Correspondences, rule: Rule) -> Correspondence:
@@ -99,7 +123,8 @@ class Evidence:
 
     def _example(self, pair: tuple[Form, Form]) -> str:
         gloss = f" ‘{pair[0].gloss}’" if pair[0].gloss else ""
-        return f"{self.spelt(pair[0])} > {self.spelt(pair[1])}{gloss}"
+        mark = " (proposed)" if pair[1] in self.proposed else ""
+        return f"{self.spelt(pair[0])} > {self.spelt(pair[1])}{mark}{gloss}"
 
     def _support(self, found: Correspondences, site: Site, phone: str, word: Phones) -> Support:
         """Count the parallels to a site in other words, under its rule or else under none."""
@@ -118,6 +143,16 @@ class Evidence:
         return Support(
             phone, found.direction.source, str(rule), *counts, self._example(nearest), strength
         )
+
+
+def _disputed(word: Phones, rivals: Mapping[Phones, float]) -> dict[int, float]:
+    """Sum the rivals' chances at each phone that they change, drop or put something after."""
+    found: dict[int, float] = defaultdict(float)
+    for rival, chance in rivals.items():
+        edits = Levenshtein.editops(word, sounds_of(rival))
+        for place in {max(0, edit.src_pos - (edit.tag == "insert")) for edit in edits}:
+            found[place] += chance
+    return found
 
 
 def _pooled(phone: str, votes: Sequence[Support]) -> Support:

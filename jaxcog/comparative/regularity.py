@@ -94,19 +94,6 @@ class Regularity:
                 corrections[whole] = Gain(gain, usual_of(corrected) - usual - shorter)
         return corrections
 
-    def logprobs(
-        self, cognates: Mapping[str, Phones], language: str, words: Sequence[Phones]
-    ) -> list[float]:
-        """Return how likely a cognate is on average, given each of some new words."""
-        witnesses = self.evidence.witnesses(cognates, language)
-        scores = [0.0] * len(words)
-        for source, other in witnesses.items():
-            align = self.evidence.between(source, language).align.whole
-            logprob = self._of_new_words(source, language)
-            for index, word in enumerate(words):
-                scores[index] += sum(map(logprob, _with_empty_places(align(other, word))))
-        return [score / max(len(witnesses), 1) for score in scores]
-
     def _logprob(
         self, source: str, language: str, own: Sequence[Column] = ()
     ) -> Callable[[Column], float]:

@@ -12,7 +12,12 @@ from jaxcog.exceptions import unknown
 
 USUAL_SETS = 400  # a preset's own values are for so many
 # The power of the size that each setting goes with, and its least and greatest factor.
-POWERS = {"dropout": (-0.6, 0.2, 1.15), "updates": (0.6, 0.8, 5.0), "hidden": (0.25, 1.0, 1.5)}
+POWERS = {
+    "dropout": (-0.6, 0.2, 1.15),
+    "updates": (0.8, 0.8, 8.0),
+    "hidden": (0.25, 1.0, 1.5),
+    "smt_share": (-0.5, 0.3, 1.15),
+}
 STEPS = {"updates": 10, "hidden": 16}  # 16 floats fill a CPU's vectors
 
 

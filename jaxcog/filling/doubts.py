@@ -16,7 +16,7 @@ from jaxcog.comparative.regularity import Gain, Regularity
 from jaxcog.data.corpus import Form, Phones
 from jaxcog.data.phonology import is_close
 from jaxcog.data.predictions import Hypothesis
-from jaxcog.filling.folds import fold_models
+from jaxcog.filling.folds import Folds, fold_models
 from jaxcog.filling.gaps import Gap, cognates_in
 from jaxcog.predicting.system import System
 
@@ -43,7 +43,7 @@ class Doubt(NamedTuple):
         return ", ".join(f"{' '.join(a) or GAP} for {' '.join(b) or GAP}" for a, b in changes)
 
 
-def doubts(system: System, evidence: Evidence, progress: bool) -> list[Doubt]:
+def doubts(system: System, evidence: Evidence, folds: Folds) -> list[Doubt]:
     """Return the forms of `evidence` that have cognates, the most doubtful first."""
     corpus, regularity, forms = evidence.corpus, Regularity(evidence), evidence.corpus.forms
     sets = {name: cognates_in(corpus, name) for name in {form.set for form in forms}}
@@ -53,7 +53,7 @@ def doubts(system: System, evidence: Evidence, progress: bool) -> list[Doubt]:
         if (others := {n: word for n, word in sets[form.set].items() if n != form.language})
         and sounds_of(form.phones)
     }
-    models = fold_models(system, corpus, gaps, progress) if gaps else None
+    models = fold_models(system, corpus, gaps, folds) if gaps else None
     beams, corrections = models.beams() if models else {}, {}
     for index, gap in gaps.items():
         every = regularity.corrections(gap.phones, gap.language, forms[index].phones)
@@ -97,7 +97,7 @@ def _doubt(
             faults.append(1.5 * _damped(logprob - logprobs[word]) + logprob)
     surprise = np.logaddexp.reduce(faults)
     surprise += 0.5 * math.log(len(cognates)) - 0.5 * (sounds_of(word) in cognates)
-    known = dict(beam) | logprobs
+    known = {k: v for k, v in (dict(beam) | logprobs).items() if sounds_of(k) != sounds_of(word)}
     expected = max(known, key=lambda near: known[near] - NATS_AN_EDIT * OSA.distance(near, word))
     return Doubt(form, gap.cognates, float(surprise), expected)
 

@@ -1,30 +1,41 @@
 """Fill a file's gaps: read it, get a trained system, predict, and rank the doubtful forms."""
 
 import contextlib
+import math
 import os
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import cast
 
+import numpy as np
+
 from jaxcog.comparative.evidence import Evidence
-from jaxcog.comparative.regularity import Regularity
-from jaxcog.config import Config, Preset, Settings, load_config
+from jaxcog.config import DECODING, Config, Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.extras import refuse_extras
 from jaxcog.data.names import folded, one_of
+from jaxcog.data.predictions import Query
 from jaxcog.data.splits import Split
-from jaxcog.exceptions import JaxcogError, warn
+from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling import ancestor, sheets, sigtyp
+from jaxcog.filling.calibrating import FEWEST_SETS, calibration_of
 from jaxcog.filling.doubts import doubts
+from jaxcog.filling.folds import Folds
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
-from jaxcog.filling.guesses import guess, queries_for
+from jaxcog.filling.guesses import Candidate, beams, ranked, scorers_of
 from jaxcog.filling.outputs import Outputs
+from jaxcog.filling.queries import queries_for
+from jaxcog.filling.retention import retention
 from jaxcog.filling.rows import Filled
 from jaxcog.jobs import training
+from jaxcog.jobs.choice import names_a_model
 from jaxcog.jobs.job import prepare
 from jaxcog.models.base import extras_of
 from jaxcog.models.registry import architecture
+from jaxcog.predicting.confidence import Calibration
 from jaxcog.predicting.run import Run
 from jaxcog.predicting.system import System
 from jaxcog.reading.draft import Reading
@@ -46,6 +57,7 @@ class Filling:
         out: Path | None,
         doubtful: Path | bool,
         force: bool,
+        progress: bool,
         only: str | None = None,
     ) -> None:
         """`only` names the one language whose gaps are to be filled."""
@@ -54,6 +66,9 @@ class Filling:
         self.settings = settings
         self.only = only
         self.has_doubts = bool(doubtful)
+        self.progress, self.folds = progress, Folds(progress)
+        self._held_out: Callable[[], System | None] | None = None  # gives models to calibrate by
+        self._run: Path | None = None
         self.config = config = load_config(preset, **settings)
         is_sheet = isinstance(data, Path) and not data.is_dir() and data.suffix.lower() != ".json"
         self.sheet = data_sheet(cast(Path, data), config.sheet) if is_sheet else None
@@ -79,9 +94,7 @@ class Filling:
         """Return the evidence of the data's own attested forms."""
         return Evidence(self.reading.corpus)
 
-    def learn(
-        self, data: Data, sheet: str, keep: str | os.PathLike | None, progress: bool
-    ) -> System:
+    def learn(self, data: Data, sheet: str, keep: str | os.PathLike | None) -> System:
         """Train on a sheet of `data`, or else on the file itself, into the folder `keep` if any."""
         preset, settings = self.preset, self.settings
         if self.table and self.table.has_its_answers:
@@ -94,8 +107,12 @@ class Filling:
             settings |= {"sheet": sheet} if sheet else {}
             reading = read_data(data, load_config(preset, **settings))
         if self.only:
+            corpus, config = reading.corpus, load_config(preset, **settings)
+            is_asked = keep or preset != "reconstruct" or names_a_model(settings, but=DECODING)
+            if len(ancestor.known_sets(corpus, self.only)) < ancestor.FEW_FORMS and not is_asked:
+                return self._compare(corpus, self.only, config)
             name = self.name if data is None else described(data)
-            settings = ancestor.settings_for(reading.corpus, self.only, name) | dict(settings)
+            settings = ancestor.settings_for(corpus, self.only, config, name) | dict(settings)
         job = prepare(reading, preset, settings, Path(keep) if keep else None, resume=True)
         if not keep:
             if "folds" in settings or ("seeds" in settings and len(job.config.seeds) > 1):
@@ -104,12 +121,15 @@ class Filling:
         self._check_system(job.config, job.split(job.config.seeds[0], 0))
         if job.config.setup != "smt":
             refuse_extras(extras_of(architecture(job.config.architecture)), "fill")
-        systems = training.train([job], progress=progress)
+        systems = training.train([job], progress=self.progress)
+        split = job.split(job.config.seeds[0], 0)
+        learnt = split.training_corpus() if job.corpus.has_split else job.corpus
+        self._held_out = partial(self.folds.like, job.config, learnt)
         return self.system_of(job.run()) if keep else systems[0]
 
     def system_of(self, run: Run) -> System:
         """Return the first seed of a trained run."""
-        seed = run.config.seeds[0]
+        seed, self._run = run.config.seeds[0], run.path
         system, split = run.system((seed,)), run.split_of(seed)
         with contextlib.suppress(JaxcogError):  # filling scores nothing, so it can do without
             split = run.split_of(seed, with_lineage=True)
@@ -117,29 +137,79 @@ class Filling:
         refuse_extras(system.predictor.extras, "fill")
         return replace(system, split_of=lambda _: split)
 
-    def predict(self, system: System, n_best: int, progress: bool) -> None:
+    def predict(self, system: System, n_best: int) -> None:
         """Fill the gaps, rank the doubts if they are asked for, and write the files."""
-        system, split = (
-            replace(system, config=system.config.replace(sources="all")),
-            system.split_of(0),
-        )
-        queries = queries_for(system, self.gaps, is_segmented=not self.table)
-        learnt = Evidence(split.training_corpus())
-        may_cite_all = self.has_learnt_itself and not split.corpus.has_split
-        evidence = self.evidence if may_cite_all else learnt
-        regularity = Regularity(learnt)
-        found = guess(system, regularity, self.gaps, queries, self.only) if self.gaps else []
-        for gap, query, candidates in zip(self.gaps, queries, found):
-            if query and candidates:
-                reason = evidence.reason(*query[:2], tuple(candidates[0].form.split()))
-                cell = self.table.address(gap) if self.table else ""
-                self.filled.append(sheets.filled_form(gap, candidates, n_best, cell, reason))
-                self.answered.append(gap)
+        system = replace(system, config=system.config.replace(sources="all"))
+        if self.gaps:
+            self._fill(system, n_best)
         self.outputs.write_predictions(self.filled, self.answered)
         if self.has_doubts:
-            ranked = doubts(system, self.evidence, progress)
-            self.filled.doubts = list(sheets.doubtful_forms(ranked, self.reading.records))
+            found = doubts(system, self.evidence, self.folds)
+            self.filled.doubts = list(sheets.doubtful_forms(found, self.reading.records))
             self.outputs.write_doubts(self.filled)
+
+    def _fill(self, system: System, n_best: int) -> None:
+        asked = self._queries(system)
+        calibration = calibration_of(system, self.only, self._held_out, self._run)
+        if not calibration:
+            warn(f"No confidence is given: that takes {FEWEST_SETS} held-out sets with an answer.")
+        scorers = scorers_of(system, self.only)
+        weighed = calibration or Calibration(tuple(weight for weight, _ in scorers))
+        found = [ranked(beam, weighed) for beam in beams(system, scorers, [[q for _, q in asked]])]
+        evidence, gaps = self._evidence_for(system, asked, found), [gap for gap, _ in asked]
+        kept = [math.nan] * len(gaps)
+        if not self.table and not self.only:
+            kept = retention((form for form, _ in self.reading.records), gaps)
+        for index in np.argsort(-np.array(kept), kind="stable").tolist():
+            if candidates := found[index]:
+                gap, query = asked[index]
+                words = {tuple(form.split()): chance for form, chance in candidates}
+                reason = evidence.reason(query.cognates, query.target, next(iter(words)), words)
+                cell = self.table.address(gap) if self.table else ""
+                shown = [c if calibration else c._replace(chance=math.nan) for c in candidates]
+                self.filled.append(
+                    sheets.filled_form(gap, shown[:n_best], cell, reason, kept[index])
+                )
+                self.answered.append(gap)
+
+    def _queries(self, system: System) -> list[tuple[Gap, Query]]:
+        """Return the gaps that can be predicted, each with its query. The rest are named."""
+        gaps = list(zip(self.gaps, queries_for(system, self.gaps, is_segmented=not self.table)))
+        others = {*(self.table.languages if self.table else self.reading.corpus.languages)}
+        needs_two = self.only and len({folded(n) for n in others} - {folded(self.only)}) > 1
+        asked, left = [], defaultdict(list)
+        for gap, query in gaps:
+            if not query:
+                left["for lack of a cognate that the model can read"].append(gap)
+            elif needs_two and len(gap.cognates) < 2:
+                left["since one language's word may be a loan, or new"].append(gap)
+            else:
+                asked.append((gap, query))
+        for cause, own in left.items():
+            warn(f"No prediction, {cause}: {some(f'{g.language} in {g.set}' for g in own)}.")
+        return asked
+
+    def _compare(self, corpus: Corpus, name: str, config: Config) -> System:
+        """Return a system that reconstructs by the comparative method alone."""
+        ancestor.check_new_name(corpus, name)
+        system, folds = ancestor.comparative_systems(corpus, name, config, self.reading.corpus)
+        self._held_out = lambda: folds
+        return system
+
+    def _evidence_for(
+        self, system: System, asked: list[tuple[Gap, Query]], found: list[list[Candidate]]
+    ) -> Evidence:
+        """Return the words that reasons may cite. Proto-forms from few also cite each other."""
+        split = system.split_of(0)
+        may_cite_all = self.has_learnt_itself and not split.corpus.has_split
+        evidence = self.evidence if may_cite_all else Evidence(split.training_corpus())
+        if not isinstance(system.predictor, ancestor.ComparativePredictor):
+            return evidence
+        return evidence.with_proposed(
+            (gap.gloss, query.cognates, query.target, tuple(candidates[0].form.split()))
+            for (gap, query), candidates in zip(asked, found)
+            if candidates
+        )
 
     def _check_system(self, config: Config, split: Split) -> None:
         if self.table and self.table.has_its_answers:
@@ -155,7 +225,10 @@ class Filling:
             )
         gaps = [gap for gap in table.gaps if not only or folded(gap.language) == folded(only)]
         if only and not gaps:
-            name = one_of(table.sheet.header.cells, only, f"column in {self.name}:")
+            try:
+                name = one_of(table.sheet.header.cells, only, f"column in {self.name}:")
+            except JaxcogError as error:
+                raise JaxcogError(f"{error} Or add that column, with ? in its cells.") from None
             raise JaxcogError(
                 f"{self.name}: put ? in each cell of {name} that is to be reconstructed."
             )

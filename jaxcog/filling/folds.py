@@ -1,4 +1,4 @@
-"""Have each attested form scored by a model that never saw its cognate set."""
+"""Train models that have never seen some cognate sets, to judge those sets' forms."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -11,10 +11,11 @@ from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus, Phones
 from jaxcog.data.overlap import has_trained_on
 from jaxcog.data.predictions import Hypothesis, Query
+from jaxcog.data.scaling import linked_sets
 from jaxcog.data.selection import completed
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.filling.gaps import Gap
-from jaxcog.filling.guesses import queries_for
+from jaxcog.filling.queries import queries_for
 from jaxcog.jobs.job import Job
 from jaxcog.jobs.training import train
 from jaxcog.predicting.system import System
@@ -43,21 +44,49 @@ class FoldModels(NamedTuple):
         return {i: {word: next(found) for word in words[i]} for i in chain(*self.queries)}
 
 
+class Folds:
+    """This trains a model for each fold, all as one program, and only once for the same data."""
+
+    def __init__(self, progress: bool) -> None:
+        self.progress, self._trained = progress, dict[tuple[Config, str], System]()
+
+    def like(self, config: Config, corpus: Corpus) -> System | None:
+        """Return models like the config's. A handful of sets has none."""
+        if linked_sets(corpus) < 2 * FOLDS:
+            return None
+        config = config.replace(
+            **{"folds": FOLDS, "split": "sets", "seeds": config.seeds[:1], "languages": ()},
+            members=1,  # an ensemble finds no more typos
+            budget=BUDGET * config.budget,
+            dev_share=0 if config.select == "last" else config.dev_share,
+        )
+        listed = corpus.listed and tuple(pair._replace(part="") for pair in corpus.listed)
+        forms = tuple(form._replace(part="") for form in corpus.forms)
+        corpus = replace(corpus, forms=forms, listed=listed)
+        if (key := (config, corpus.fingerprint)) not in self._trained:
+            job = Job(completed(corpus, config), Reading(corpus, Decisions(), name="folds"), None)
+            self._trained[key] = train([job], progress=self.progress)[0]
+        return self._trained[key]
+
+
 def fold_models(
-    system: System, corpus: Corpus, gaps: dict[int, Gap], progress: bool
+    system: System, corpus: Corpus, gaps: dict[int, Gap], trainer: Folds
 ) -> FoldModels | None:
     """Return models to score the forms at some indices. A handful of sets has none."""
     if system.config.setup != "smt" and (new := _new_to(system, corpus, gaps)):
         queries = zip(new, queries_for(system, list(new.values()), is_segmented=True))
-        return FoldModels(system, [{index: query for index, query in queries if query}])
-    if len({gap.set for gap in gaps.values()}) < 2 * FOLDS:
+        return FoldModels(_unranked(system), [{index: query for index, query in queries if query}])
+    config = system.config.replace(directions=(), ancestor="")
+    if config.setup == "smt" or config.init or config.loss or config.optimiser:
+        config = load_config("fill")
+    if not (folds := trainer.like(config, corpus)):
         return None
-    folds, unseen = _cross_validated(system.config, corpus, progress), []
+    unseen = []
     for fold, learnt in enumerate(folds.predictor.directions):
         is_seen = folds.split_of(fold).is_trained()
         asked = {index: _query(gap, learnt) for index, gap in gaps.items() if not is_seen[index]}
         unseen.append({index: query for index, query in asked.items() if query})
-    return FoldModels(folds, unseen)
+    return FoldModels(_unranked(folds), unseen)
 
 
 def _new_to(system: System, corpus: Corpus, gaps: dict[int, Gap]) -> dict[int, Gap]:
@@ -76,23 +105,9 @@ def _new_to(system: System, corpus: Corpus, gaps: dict[int, Gap]) -> dict[int, G
     }
 
 
-def _cross_validated(config: Config, corpus: Corpus, progress: bool) -> System:
-    """Train a model like the main one for each fold, all as one program."""
-    if config.setup == "smt" or config.init or config.loss or config.optimiser:
-        config = load_config("fill")
-    config = config.replace(
-        **{"folds": FOLDS, "split": "sets", "seeds": config.seeds[:1], "reverse": 0},
-        **{"languages": (), "directions": (), "ancestor": "", "consensus": False},
-        members=1,  # an ensemble finds no more typos
-        budget=BUDGET * config.budget,
-        beam=min(config.beam, 10),
-        dev_share=0 if config.select == "last" else config.dev_share,
-    )
-    listed = corpus.listed and tuple(pair._replace(part="") for pair in corpus.listed)
-    corpus = replace(corpus, forms=tuple(f._replace(part="") for f in corpus.forms), listed=listed)
-    reading = Reading(corpus, Decisions(), name="folds for the doubts")
-    job = Job(completed(corpus, config), reading, None)
-    return train([job], progress=progress)[0]
+def _unranked(system: System) -> System:
+    plain = {"reverse": 0, "smt_weight": 0, "smt_share": 0, "consensus": False}
+    return replace(system, config=system.config.replace(beam=min(system.config.beam, 10), **plain))
 
 
 def _query(gap: Gap, learnt: Collection[tuple[str, str]]) -> Query | None:

@@ -38,6 +38,7 @@ class Gap(NamedTuple):
 class Table(NamedTuple):
     sheet: Sheet
     gaps: list[Gap]
+    languages: list[str]
 
     @property
     def is_sigtyp_test(self) -> bool:
@@ -148,7 +149,7 @@ def read_table(sheet: Sheet, config: Config) -> Table | None:
                 unclear.append(address(line, sheet.place(index)))
     if unclear:
         warn(f"{sheet.path}, {some(unclear)}: only a cell that holds nothing but ? is filled.")
-    return Table(sheet, gaps)
+    return Table(sheet, gaps, list(languages))
 
 
 def missing_concepts(reading: Reading, path: str) -> list[Gap]:

@@ -1,26 +1,28 @@
-"""Give candidates for some gaps, each with its chance of being right."""
+"""Give candidates for some gaps, each with the scores that speak for it."""
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from jaxcog.comparative.regularity import Regularity
+from jaxcog.comparative import lattice
+from jaxcog.comparative.columns import Cognates
+from jaxcog.comparative.proto_forms import Reconstruction
+from jaxcog.comparative.reflexes import reflex_columns
 from jaxcog.data.corpus import Phones
-from jaxcog.data.names import folded, spelt_as_in
-from jaxcog.data.overlap import without_leaks
+from jaxcog.data.names import spelt_as_in
 from jaxcog.data.predictions import Candidates, Queries, Query
-from jaxcog.exceptions import JaxcogError, some, warn
-from jaxcog.filling.gaps import Gap
+from jaxcog.data.splits import Split
+from jaxcog.filling.ancestor import ComparativePredictor
 from jaxcog.predicting.confidence import Calibration, Scores
 from jaxcog.predicting.scorers import CandidateScores, Scorer
-from jaxcog.predicting.system import System, consensus_order, scores_of
-from jaxcog.reading.inputs import read_words
+from jaxcog.predicting.system import System, scores_of
 
-FEW_DEV_WORDS, MOST_DEV_WORDS = 30, 1000
-REGULARITY = 0.4  # the usual weight of the correspondences, beside the model's 1
-RERANK_MARGIN = 10.0  # reranking with a weight of 1 seldom makes up more nats than this
+# The usual weights of the columns' scores, beside the model's 1.
+REFLEXES, DESCENT = 0.5, 0.3
+RERANK_MARGIN = 6.0  # reranking with a weight of 1 seldom makes up more nats than this
+USUAL_DAUGHTERS = 4  # `reverse` is a mean over the daughters, and more of them say more
 
 
 class Beam(NamedTuple):
@@ -30,110 +32,86 @@ class Beam(NamedTuple):
 
 class Candidate(NamedTuple):
     form: str
-    confidence: float
+    chance: float
 
 
-def guess(
-    system: System,
-    regularity: Regularity,
-    gaps: Sequence[Gap],
-    queries: Sequence[Query | None],
-    only: str | None,
-) -> list[list[Candidate]]:
-    """Return each gap's candidates, the best first. `only` names the language of all the gaps.
-
-    The rerankers' weights and the confidence are fitted to the system's dev words.
-    """
-    dev_queries, golds = _dev_words(system, only)
-    counted: Scorer = partial(_regularity_scores, regularity)
-    scorers = [*system.scorers, (REGULARITY, counted)]
-    beams = _beams(system, scorers, [*dev_queries, *filter(None, queries)])
-    dev, rest = beams[: len(golds)], iter(beams[len(golds) :])
-    right = [b.words.index(gold) if gold in b.words else -1 for gold, b in zip(golds, dev)]
-    usual = [weight for weight, _ in scorers]
-    confidence = Calibration.fit([beam.scores for beam in dev], right, usual)
-    found = [_ranked(next(rest), confidence, system.config.consensus) if q else [] for q in queries]
-    if left := [f"{gap.language} in {gap.set}" for gap, ranked in zip(gaps, found) if not ranked]:
-        warn(f"No prediction, for lack of a cognate that the model can read: {some(left)}.")
-    return found
-
-
-def _regularity_scores(
-    regularity: Regularity, queries: Queries, found: Candidates
-) -> CandidateScores:
-    """Score how well the cognates follow from each candidate, by counted correspondences."""
-    words = ([hypothesis.phones for hypothesis in hypotheses] for hypotheses in found[0])
-    return [[regularity.logprobs(q.cognates, q.target, w) for q, w in zip(queries[0], words)]]
-
-
-def _beams(system: System, scorers: list[tuple[float, Scorer]], queries: list[Query]) -> list[Beam]:
-    found = system.predictor.search([queries], width := system.config.beam)[0]
-    lists = [[hypothesis for hypothesis in beam[:width] if hypothesis.phones] for beam in found]
-    beams, margin = [], system.config.rerank_margin or RERANK_MARGIN
-    for hypotheses, scores in zip(lists, scores_of(scorers, [queries], [lists], margin)[0]):
-        rows = [(hypothesis.logprob, *row) for hypothesis, row in zip(hypotheses, scores)]
-        beams.append(Beam([h.phones for h in hypotheses], np.reshape(rows, (-1, 1 + len(scorers)))))
-    return beams
-
-
-def _ranked(beam: Beam, confidence: Calibration, by_consensus: bool) -> list[Candidate]:
-    if not beam.words:
+def scorers_of(system: System, ancestor: str | None) -> list[tuple[float, Scorer]]:
+    """Return the system's rerankers and those of the aligned columns, with their usual weights."""
+    if isinstance(system.predictor, ComparativePredictor):
         return []
-    chances = confidence(beam.scores)
-    order = consensus_order(beam.words, chances) if by_consensus else np.argsort(-chances)
-    return [Candidate(" ".join(beam.words[index]), float(chances[index])) for index in order]
+    sets_of = cache(lambda model: training_sets(system.split_of(model)))
+
+    def by_reflexes(model: int, queries: Sequence[Query]) -> list[list[lattice.Column]]:
+        return reflex_columns(sets_of(model), queries)
+
+    def by_descent(model: int, queries: Sequence[Query]) -> list[list[lattice.Column]]:
+        name = spelt_as_in(system.split_of(model).corpus.languages, ancestor or "")
+        asked = [query.cognates for query in queries]
+        return Reconstruction(sets_of(model), name, asked).columns(asked)
+
+    found = [*system.scorers, (REFLEXES, _scorer(by_reflexes))]
+    if not ancestor:
+        return found
+    if system.config.reverse and system.config.setup != "smt":
+        found[0] = found[0][0], _by_daughters(found[0][1])
+    return [*found, (DESCENT, _scorer(by_descent))]
 
 
-def _dev_words(system: System, only: str | None) -> tuple[list[Query], list[Phones]]:
-    """Return a query for each dev word, from all its cognates, and the right answers."""
-    split = without_leaks(system.split_of(0), system.config)
-    forms = split.corpus.forms
-    dev = [
-        (forms[target], {language: forms[index].phones for language, index in sources.items()})
-        for target, sources in split.cognates(system.predictor.directions[0], "dev").items()
-        if not only or folded(forms[target].language) == folded(only)
+def training_sets(split: Split) -> list[Cognates]:
+    """Return the trained words of each set that has no dev pair, with each language's first."""
+    forms, sets = split.corpus.forms, dict[str, dict[str, Phones]]()
+    held_out = {forms[i].set for d in split.parts for i in split.pairs(d, "dev")[:, 0].tolist()}
+    for index in np.flatnonzero(split.is_trained()).tolist():
+        if (form := forms[index]).set not in held_out:
+            sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
+    return [one for one in sets.values() if len(one) > 1]
+
+
+def beams(system: System, scorers: list[tuple[float, Scorer]], queries: Queries) -> list[Beam]:
+    """Return the scored candidates of each model's queries, end to end."""
+    found = system.predictor.search(queries, width := system.config.beam)
+    found = [[[h for h in beam[:width] if h.phones] for beam in lists] for lists in found]
+    margin = system.config.rerank_margin or RERANK_MARGIN
+    return [
+        Beam(
+            [hypothesis.phones for hypothesis in hypotheses],
+            np.reshape(
+                [(h.logprob, *row) for h, row in zip(hypotheses, rows)], (-1, 1 + len(scorers))
+            ),
+        )
+        for of_model in zip(found, scores_of(scorers, queries, found, margin))
+        for hypotheses, rows in zip(*of_model)
     ]
-    dev = dev[:: 1 + len(dev) // MOST_DEV_WORDS]
-    if len(dev) < FEW_DEV_WORDS:
-        warn(f"There are only {len(dev)} dev words, so the confidences are rough.")
-    return [Query(known, form.language) for form, known in dev], [form.phones for form, _ in dev]
 
 
-def queries_for(system: System, gaps: Sequence[Gap], is_segmented: bool) -> list[Query | None]:
-    """Return what to ask about each gap. With `is_segmented`, spaces part its cognates' phones."""
-    config, predictor, corpus = system.config, system.predictor, system.split_of(0).corpus
-    learnt, spelt = predictor.directions[0], cache(partial(spelt_as_in, corpus.languages))
-    gaps = [
-        gap._replace(
-            language=spelt(gap.language), cognates={spelt(n): f for n, f in gap.cognates.items()}
-        )
-        for gap in gaps
-    ]
-    if not learnt:
-        raise JaxcogError("The model diverged in training, so it predicts nothing.")
-    known = {language for direction in learnt for language in direction}
-    named = dict.fromkeys(language for gap in gaps for language in (gap.language, *gap.cognates))
-    if gaps and known.isdisjoint(gap.language for gap in gaps):
-        raise JaxcogError(
-            f"The model knows {some(sorted(known), 20)}, but the forms to predict are in "
-            f"{some(dict.fromkeys(gap.language for gap in gaps))}."
-        )
-    if strangers := [language for language in named if language not in known]:
-        warn(
-            f"The model was not trained on {some(strangers)}, so it neither reads nor fills those."
-        )
-    phones = {}
-    for language in known.intersection(named):
-        texts = list({gap.cognates[language]: 0 for gap in gaps if language in gap.cognates})
-        words = [tuple(text.split()) for text in texts]
-        if not is_segmented:
-            inventory = predictor.inventory(language)
-            words = read_words(texts, language, corpus.notation[language], inventory, config)
-        phones[language] = dict(zip(texts, words))
+def ranked(beam: Beam, calibration: Calibration) -> list[Candidate]:
+    """Return a beam's candidates, the likeliest first."""
+    chances = calibration(beam.scores).tolist() if beam.words else []
+    found = (Candidate(" ".join(word), chance) for word, chance in zip(beam.words, chances))
+    return sorted(found, key=lambda candidate: -candidate.chance)
 
-    def query(gap: Gap) -> Query | None:
-        usable = (name for name in gap.cognates if (name, gap.language) in learnt)
-        cognates = {name: word for name in usable if (word := phones[name][gap.cognates[name]])}
-        return Query(cognates, gap.language) if cognates else None
 
-    return list(map(query, gaps))
+def _scorer(columns_of: Callable[[int, Sequence[Query]], list[list[lattice.Column]]]) -> Scorer:
+    def score(queries: Queries, found: Candidates) -> CandidateScores:
+        return [
+            [
+                [lattice.logprob(columns, word) if columns else 0.0 for word, _ in hypotheses]
+                for columns, hypotheses in zip(columns_of(model, asked) if asked else [], lists)
+            ]
+            for model, (asked, lists) in enumerate(zip(queries, found))
+        ]
+
+    return score
+
+
+def _by_daughters(scorer: Scorer) -> Scorer:
+    def score(queries: Queries, found: Candidates) -> CandidateScores:
+        return [
+            [
+                [value * (len(query.cognates) / USUAL_DAUGHTERS) ** 0.5 for value in values]
+                for query, values in zip(*of_model)
+            ]
+            for of_model in zip(queries, scorer(queries, found))
+        ]
+
+    return score

@@ -1,5 +1,6 @@
 """Declare the results of `fill`."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,7 +8,11 @@ from jaxcog.comparative.rows import Reason
 
 
 class FilledForm(NamedTuple):
-    """`FilledForm` is a missing form's prediction. `confidence` is its chance of being right."""
+    """`FilledForm` is a missing form's prediction. `confidence` is its chance of being right.
+
+    That is NaN where too few words are held out to tell. For a wordlist, it includes `root_kept`:
+    the chance that the variety uses this root for the concept at all.
+    """
 
     gloss: str
     variety: str
@@ -18,6 +23,7 @@ class FilledForm(NamedTuple):
     source_forms: dict[str, str]  # by language
     cell: str  # such as D4; empty for a wordlist
     reason: Reason
+    root_kept: float = math.nan
 
 
 class DoubtfulForm(NamedTuple):

@@ -1,5 +1,6 @@
 """Turn what `fill` found into rows, and those into sheets for people to check."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from jaxcog.comparative.rows import EVIDENCE, Reason
@@ -16,11 +17,12 @@ UNATTESTED = "unattested: predicted"
 
 
 def filled_form(
-    gap: Gap, found: Sequence[Candidate], n_best: int, cell: str, reason: Reason
+    gap: Gap, found: Sequence[Candidate], cell: str, reason: Reason, root_kept: float
 ) -> FilledForm:
-    rest = sorted(found[1:], key=lambda candidate: -candidate.confidence)[: n_best - 1]
+    share = 1 if math.isnan(root_kept) else root_kept
+    first, *rest = ((form, share * chance) for form, chance in found)
     place = gap.gloss, gap.language, gap.set
-    return FilledForm(*place, *found[0], dict(rest), gap.cognates, cell, reason)
+    return FilledForm(*place, *first, dict(rest), gap.cognates, cell, reason, root_kept)
 
 
 def doubtful_forms(doubts: Sequence[Doubt], records: Sequence[Record]) -> Iterator[DoubtfulForm]:
@@ -40,12 +42,15 @@ def doubtful_forms(doubts: Sequence[Doubt], records: Sequence[Record]) -> Iterat
 
 
 def candidates(rows: Sequence[FilledForm]) -> list[list[str]]:
-    header = [*FilledForm._fields[:-2], "status", "cell", "least_sure", "evidence_in_the_data"]
-    return [header] + [
+    shown = FilledForm._fields.index("cell")
+    header = [*FilledForm._fields[:shown], "status", "cell", "least_sure", "evidence_in_the_data"]
+    has_roots = any(not math.isnan(row.root_kept) for row in rows)
+    return [header + ["root_kept"] * has_roots] + [
         [
-            *(*map(_text, row[:-2]), UNATTESTED, row.cell),
+            *(*map(_text, row[:shown]), UNATTESTED, row.cell),
             row.reason.phones[row.reason.least_sure].phone if row.reason.phones else "",
             " | ".join(str(row.reason).splitlines()[:-1]),
+            *[_text(row.root_kept)] * has_roots,
         ]
         for row in rows
     ]
@@ -57,16 +62,30 @@ def doubtful(rows: Sequence[DoubtfulForm]) -> list[list[str]]:
 
 def entry(row: FilledForm, column: ColumnFormat) -> Entry:
     """Return a prediction as a workbook's cell shows it."""
-    others = [f"{column.write(form.split())} ({p:.0%})" for form, p in row.alternatives.items()]
-    lines = [f"Confidence: {row.confidence:.0%}", f"Alternatives: {', '.join(others) or 'none'}"]
+    others = [
+        column.write(form.split()) + ("" if math.isnan(chance) else f" ({chance:.0%})")
+        for form, chance in row.alternatives.items()
+    ]
+    lines = [
+        f"Confidence: {percent(row.confidence)}",
+        f"Alternatives: {', '.join(others) or 'none'}",
+    ]
     lines += [*row.reason.lines(), EVIDENCE]
     return Entry(row.cell, column.write(row.prediction.split()), row.confidence, lines)
+
+
+def percent(confidence: float) -> str:
+    return "unknown" if math.isnan(confidence) else f"{confidence:.0%}"
 
 
 def _text(value: object) -> str:
     if isinstance(value, dict):
         return "; ".join(
-            f"{key}: {item}" if isinstance(item, str) else f"{key} ({item:.2f})"
+            f"{key}: {item}"
+            if isinstance(item, str)
+            else f"{key} ({_text(item)})".removesuffix(" ()")
             for key, item in value.items()
         )
-    return f"{value:.2f}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.2f}"
+    return str(value)

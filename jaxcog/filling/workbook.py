@@ -17,6 +17,7 @@ from jaxcog.reading.formats.sheet import MARK
 
 # The least confidence for each colour: green, yellow and orange.
 COLOURS = {0.8: "FFCDEBD3", 0.5: "FFFFF2B3", 0.0: "FFFAD3B8"}
+GREY = "FFE0E0E0"  # for a prediction with no confidence
 
 
 class Entry(NamedTuple):
@@ -59,7 +60,7 @@ class Workbook:
                 form = f"{form} {MARK}"
             else:
                 comments.write(address, form, lines)
-            colour = next(colour for least, colour in COLOURS.items() if confidence >= least)
+            colour = next((c for least, c in COLOURS.items() if confidence >= least), GREY)
             cell[:] = []
             cell.attrib.update({"t": "inlineStr", "s": self._coloured(cell.get("s", "0"), colour)})
             set_text(child(child(cell, "is"), "t"), form)

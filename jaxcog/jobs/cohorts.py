@@ -80,6 +80,8 @@ class Cohorts:
         size = f"{len(scored_directions(job.corpus, config))} directions"
         size += f" × {len(seeds) * config.replicas_per_seed} replicas{chunk}"
         title = f"Training {config.setup} {place}: {size}, {where(config, len(seeds))}"
+        if job.reason and seeds[0].seed == config.seeds[0]:
+            title = f"{job.reason}\n{title}"
         saving = Checkpointing(Checkpoints(self.root / "checkpoints", names)) if self.root else None
         with progress(title, self.progress) as bar, saving or contextlib.nullcontext():
             if plan:

@@ -39,6 +39,7 @@ class Job:
     config: Config
     reading: Reading  # its corpus has the ancestor too
     folder: RunFolder | None
+    reason: str = ""  # why this model, if jaxcog chose it
 
     @cached_property
     def corpus(self) -> Corpus:

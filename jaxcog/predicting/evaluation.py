@@ -11,15 +11,15 @@ from jaxcog.data.selection import scored_directions
 from jaxcog.data.settings import READING
 from jaxcog.data.splits import TEST, TRAIN, Split
 from jaxcog.exceptions import JaxcogError, some, warn
-from jaxcog.predicting.heldout import HeldOutWords, decode_held_out, held_out_words, pooled
+from jaxcog.predicting.heldout import HeldOutWords, copying, decode_held_out, held_out_words, pooled
 from jaxcog.predicting.loaded import LoadedRun
 from jaxcog.reading.read import Data, described, read_data
-from jaxcog.results import Score
+from jaxcog.results import Evaluation
 
 SEEDS_AT_ONCE = 16
 
 
-def evaluate(run: LoadedRun, data: Data, reading: Settings) -> list[Score]:
+def evaluate(run: LoadedRun, data: Data, reading: Settings) -> Evaluation:
     """Score every fold on its own words, or else the first fold on `data`."""
     run.require_finished()
     config, corpus, given = run.config, run.corpus, {}
@@ -35,7 +35,7 @@ def evaluate(run: LoadedRun, data: Data, reading: Settings) -> list[Score]:
                 f"Of the {total} pairs in {described(data)}, those that the run has trained on are "
                 f"left out: {some(left_out)}."
             )
-    scores = []
+    scores = Evaluation()
     for first in range(0, len(config.seeds), SEEDS_AT_ONCE):
         seeds, folds = config.seeds[first : first + SEEDS_AT_ONCE], []
         for fold in [0] if given else config.each_fold:
@@ -45,7 +45,9 @@ def evaluate(run: LoadedRun, data: Data, reading: Settings) -> list[Score]:
             system = run.system(seeds, fold)
             extras = Extras(system.predictor.extras, corpus, config)
             folds.append(decode_held_out(system, seeds, words, extras))
-        scores += [row for results in zip(*folds) for row in pooled(results).scores(config.setup)]
+        for results in map(pooled, zip(*folds)):
+            scores += results.scores(config.setup)
+            scores.copying += copying(results.seed, [results.held_out])
     return scores
 
 

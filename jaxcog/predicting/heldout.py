@@ -72,6 +72,16 @@ class Results(NamedTuple):
                     yield (*start, rank, " ".join(phones), logprob)
 
 
+def copying(seed: int, folds: Iterable[HeldOutWords]) -> list[Score]:
+    """Return the test scores between languages of the baseline that gives each word back."""
+    held_out: HeldOutWords = defaultdict(list)
+    for (direction, part), items in chain.from_iterable(words.items() for words in folds):
+        if part == "test" and not direction.is_diagonal:
+            held_out[direction, part] += items
+    answers = [[Hypothesis(item.form.phones, 0)] for items in held_out.values() for item in items]
+    return Results(seed, held_out, answers).scores("copy") if answers else []
+
+
 def pooled(folds: Sequence[Results]) -> Results:
     """Return a seed's folds as one set of results, so that a direction is scored on all of them."""
     held_out: HeldOutWords = defaultdict(list)

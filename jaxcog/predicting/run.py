@@ -19,7 +19,7 @@ from jaxcog.notebook import html_table
 from jaxcog.predicting.loaded import LoadedRun
 from jaxcog.predicting.queries import QueryBuilder, Words, texts_of
 from jaxcog.reading.read import Data
-from jaxcog.results import Score
+from jaxcog.results import Evaluation, Score
 
 if TYPE_CHECKING:
     from jaxcog.engine.decode.opened import Opened, Translator
@@ -82,6 +82,23 @@ class Run(LoadedRun):
         ]
         leaked, tested = map(sum, zip(*counts))
         return leaked / max(tested, 1)
+
+    @cached_property
+    def copying(self) -> list[Score]:
+        """Return the test scores of the baseline that gives each source word back.
+
+        >>> {row.setup for row in run.copying}
+        {'copy'}
+        """
+        from jaxcog.predicting.heldout import copying, held_out_words
+
+        found, folds = [], self.config.each_fold
+        for seed in self.config.seeds:
+            own = (Direction(row.source, row.target) for row in self.scores if row.seed == seed)
+            scored = [direction for direction in dict.fromkeys(own) if not direction.is_diagonal]
+            words = (held_out_words(self.split_of(seed, fold), scored, ["test"]) for fold in folds)
+            found += copying(seed, words)
+        return found
 
     def cautions(self) -> list[str]:
         """Return what must be said beside the run's scores: divergence and leaked test pairs."""
@@ -245,7 +262,7 @@ class Run(LoadedRun):
         """
         return _opened(QueryBuilder(self, source, target, seed, fold), member, "module").module()
 
-    def evaluate(self, data: Data = None, **reading: Any) -> list[Score]:
+    def evaluate(self, data: Data = None, **reading: Any) -> Evaluation:
         """Decode and score the run's own held-out words again, or the pairs in `data`.
 
         `reading` takes the settings that say how to read that file, such as `sheet="Test"`.

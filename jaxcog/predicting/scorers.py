@@ -6,6 +6,7 @@ from itertools import chain
 from statistics import fmean
 
 from jaxcog.config import Config
+from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.predictions import Candidates, Predictor, Queries, Query
 from jaxcog.data.splits import Split
 from jaxcog.smt.fit import untuned_systems
@@ -16,6 +17,7 @@ SplitOf = Callable[[int], Split]
 
 SMT_FLOOR = -4.0  # SMT's least log-probability: it is often sure and wrong, and must have no veto
 SMT_N_BEST = 10
+SMT_WITNESSES = 8  # of a word's cognates: those of the languages that share most sets with its own
 
 
 def reverse_scorer(config: Config, predictor: Predictor, split_of: SplitOf) -> Scorer:
@@ -46,16 +48,21 @@ def smt_scorer(config: Config, predictor: Predictor, split_of: SplitOf) -> Score
     """Score a candidate by an SMT system, which errs elsewhere than a neural model does."""
     smt = untuned_systems(list(map(split_of, range(len(predictor.directions)))), config)
 
+    def witnesses(model: int, query: Query) -> list[tuple[str, Phones]]:
+        pairs = {name: Direction(name, query.target) for name in query.cognates}
+        known = [name for name in pairs if pairs[name] in smt.directions[model]]
+        known.sort(key=lambda name: -len(split_of(model).parts[pairs[name]]))
+        return [(name, query.cognates[name]) for name in known[:SMT_WITNESSES]]
+
     def score(queries: Queries, candidates: Candidates) -> CandidateScores:
         asked = [
             [
                 (index, Query({language: phones}, query.target))
                 for index, query in enumerate(queries[model])
                 if len(query.cognates) == 1 or config.sources == "all"
-                for language, phones in query.cognates.items()
-                if (language, query.target) in learnt
+                for language, phones in witnesses(model, query)
             ]
-            for model, learnt in enumerate(smt.directions)
+            for model in range(len(smt.directions))
         ]
         answers = smt.search([[query for _, query in pairs] for pairs in asked], SMT_N_BEST)
         found = (

@@ -1,6 +1,7 @@
 """A system is anything that predicts: a predictor's candidates, reranked by weighted scorers."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,14 +9,15 @@ from itertools import chain, compress
 from operator import mul
 
 import numpy as np
-from jaxtyping import Float
 from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Phones
-from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries
+from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, Query
 from jaxcog.data.splits import Split
 from jaxcog.predicting.scorers import Scorer, scorers_for
+from jaxcog.smt.fit import untuned_systems
 
 ScoreRows = list[tuple[float, ...]]  # for each of a word's candidates, and each scorer
 
@@ -44,8 +46,41 @@ class System:
             margin = (0 if config.length_penalty else config.rerank_margin) or math.inf
             scores = scores_of(self.scorers, queries, found, margin)
             found = [list(map(rerank, *of_model)) for of_model in zip(found, scores)]
+        if config.smt_share and config.setup != "smt":
+            pool = partial(pooled, share=config.smt_share)
+            found = [list(map(pool, *of_model)) for of_model in zip(found, self._by_smt(queries))]
         order = by_consensus if config.consensus else list
         return [[order(hypotheses)[:n_best] for hypotheses in lists] for lists in found]
+
+    @cached_property
+    def _smt(self) -> Predictor:
+        models = range(len(self.predictor.directions))
+        return untuned_systems(list(map(self.split_of, models)), self.config)
+
+    def _by_smt(self, queries: Queries) -> Candidates:
+        usable = [
+            [
+                Query(
+                    {n: word for n, word in q.cognates.items() if (n, q.target) in learnt}, q.target
+                )
+                for q in asked
+            ]
+            for asked, learnt in zip(queries, self._smt.directions)
+        ]
+        return self._smt.search(usable, self.config.beam)
+
+
+def pooled(ours: list[Hypothesis], theirs: list[Hypothesis], share: float) -> list[Hypothesis]:
+    """Mix two lists' probabilities, with a `share` for the second. The first's total is kept."""
+    if not ours or not theirs:
+        return ours
+    chances: dict[Phones, float] = defaultdict(float)
+    totals = [_log_total([logprob for _, logprob in one]) for one in (ours, theirs)]
+    for hypotheses, weight, total in zip((ours, theirs), (1 - share, share), totals):
+        for word, logprob in hypotheses:
+            chances[word] += weight * math.exp(logprob - total)
+    found = (Hypothesis(word, math.log(p) + totals[0]) for word, p in chances.items() if p)
+    return sorted(found, key=lambda hypothesis: -hypothesis.logprob)
 
 
 def scores_of(
@@ -56,7 +91,7 @@ def scores_of(
     Those are within `margin` nats of the best, times the greatest weight.
     The others get the worst finite score. A candidate with no rival needs none, and gets 0.
     """
-    margin *= max(weight for weight, _ in scorers)
+    margin *= max((weight for weight, _ in scorers), default=1)
     rivals = [[_rivals(hypotheses, margin) for hypotheses in lists] for lists in found]
     by_scorer = [
         chain.from_iterable(
@@ -87,13 +122,9 @@ def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     if not hypotheses:
         return []
     words, logprobs = zip(*hypotheses)
-    chances = np.exp(logprobs - np.logaddexp.reduce(logprobs))
-    return [hypotheses[index] for index in consensus_order(words, chances)]
-
-
-def consensus_order(words: Sequence[Phones], chances: Float[np.ndarray, "word"]) -> list[int]:
-    distances = np.array([[Levenshtein.normalized_distance(a, b) for b in words] for a in words])
-    return np.argsort(distances @ chances, kind="stable").tolist()
+    distances = cdist(words, words, scorer=Levenshtein.distance)
+    risks = distances @ np.exp(np.subtract(logprobs, max(logprobs)))
+    return [hypotheses[index] for index in np.argsort(risks, kind="stable").tolist()]
 
 
 def reranked(

@@ -10,6 +10,7 @@ from jaxcog.data.corpus import Form
 from jaxcog.filling.fill import Filling
 from jaxcog.filling.rows import DoubtfulForm
 from jaxcog.filling.sets import Member, aligned_sets
+from jaxcog.filling.sheets import percent
 from jaxcog.reporting.html import check_page, render
 from jaxcog.reporting.ownership import write_stamped
 from jaxcog.reporting.sound_tables import SIGNS, by_sound, change
@@ -71,7 +72,7 @@ class LinguistPage:
             return shown | {"aligned": aligned}
         others = [f"{self._spelt(row.variety, f)} ({p:.0%})" for f, p in row.alternatives.items()]
         lines = [*row.reason.lines(), f"Alternatives: {', '.join(others) or 'none'}"]
-        predicted = {"confidence": f"{row.confidence:.0%}", "least_sure": row.reason.least_sure}
+        predicted = {"confidence": percent(row.confidence), "least_sure": row.reason.least_sure}
         return shown | {"aligned": aligned, "predicted": predicted | {"lines": lines}}
 
     def _doubt(self, row: DoubtfulForm) -> list[str]:

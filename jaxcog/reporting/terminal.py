@@ -10,12 +10,8 @@ import rich.table
 from rich.console import Console, JustifyMethod
 from rich.text import Text
 
-from jaxcog.config import Config, differences, names_in
 from jaxcog.data.corpus import Direction
-from jaxcog.data.scaling import linked_sets
 from jaxcog.data.selection import scored_directions, selecting_metric
-from jaxcog.data.settings import ReadingSettings, SplitSettings
-from jaxcog.engine.hardware.settings import SpeedSettings
 from jaxcog.exceptions import some
 from jaxcog.metrics.summary import FEW_WORDS, mean_and_sd, mean_score
 from jaxcog.predicting.run import Run
@@ -23,7 +19,6 @@ from jaxcog.reporting.tables import Table
 from jaxcog.results import LayerTime, Score
 
 WIDEST = 12  # targets side by side
-FEW_SETS = 1000
 _KEPT_SPACE = "\N{BRAILLE PATTERN BLANK}"  # Rich would trim a space that stands in for a mark
 
 
@@ -53,8 +48,10 @@ def as_text(*tables: Table) -> str:
     return "\n\n".join(f"{table.caption}\n{aligned(table.rows)}" for table in tables)
 
 
-def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -> str:
-    """Return the test scores by source and target, with any cautions below."""
+def score_grid(
+    run: Run, scores: Sequence[Score], copying: Sequence[Score], is_other_data: bool = False
+) -> str:
+    """Return the test scores by source and target. Below are any cautions, and the means."""
     given = [Direction(row.source, row.target) for row in scores] if is_other_data else []
     directions = given or scored_directions(run.corpus, run.config)
     cautions = run.divergences() if is_other_data else run.cautions()
@@ -103,18 +100,10 @@ def score_grid(run: Run, scores: Sequence[Score], is_other_data: bool = False) -
         lines.append(f"n/a: {cause} for a test set, so not scored: {some(missing)}")
     if is_short:
         lines.append("Most words have under four phones, which is too short for BLEU.")
+    means = f"Mean off the diagonal: {_means(scores)}", f"Copying the source:    {_means(copying)}"
+    return "\n".join([*lines, *cautions, *means])
+
+
+def _means(scores: Sequence[Score]) -> str:
     labels = {"bleu": "BLEU", "accuracy": "accuracy", "edit_distance": "edit distance"}
-    means = [f"{label} {mean_score(scores, 'test', key)}" for key, label in labels.items()]
-    return "\n".join([*lines, f"Mean off the diagonal: {', '.join(means)}", *cautions])
-
-
-def advice(run: Run) -> str:
-    """Say so if the default model was given a list that is too small for it."""
-    ignored = names_in(ReadingSettings, SplitSettings, SpeedSettings)
-    chosen = differences(Config(), run.config, ignored)
-    if chosen or (sets := linked_sets(run.corpus)) >= FEW_SETS:
-        return ""
-    return (
-        f"This list has {sets:,} cognate sets, which is few for the default model. On "
-        "such lists `--setup smt` scores higher, and `--config best` highest.\n"
-    )
+    return ", ".join(f"{label} {mean_score(scores, 'test', key)}" for key, label in labels.items())

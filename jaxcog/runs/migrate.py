@@ -21,7 +21,7 @@ SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("folds", "pieces", "image_width"), 0),
     **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
     **dict.fromkeys(("tied", "joint", "consensus", "deterministic"), False),
-    "rerank_margin": 0.0,
+    **dict.fromkeys(("rerank_margin", "smt_share"), 0.0),
     "heads": 2,
     "masking": 0.5,
     "sources": "one",

@@ -30,9 +30,18 @@ class DecodingSettings:
         "Rerank by an SMT system's score: a weight. Several cognates need sources=all.",
         only=NEURAL,
     )
+    smt_share: float = setting(
+        0.0,
+        "Pool the candidates with an SMT system's, which get this share of the probability. Not "
+        "in `fill`.",
+        high=0.95,
+        only=NEURAL,
+    )
     rerank_margin: float = setting(
         0.0,
         "Rerank only the candidates within so many nats of the best, times the greatest weight. "
-        "0, or a length penalty: all of them. `fill` takes 10 for 0.",
+        "0, or a length penalty: all of them. `fill` takes 6 for 0.",
     )
-    consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")
+    consensus: bool = setting(
+        False, "Rerank by expected edit distance to the other candidates. Not in `fill`."
+    )

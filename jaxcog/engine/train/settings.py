@@ -35,7 +35,7 @@ class TrainingSettings:
     )
     scaled: tuple[str, ...] = setting(
         (),
-        "Which of dropout, updates and hidden follow the data's size. One that you set "
+        "Which of dropout, updates, hidden and smt_share follow the data's size. One that you set "
         "stays as you set it.",
     )
     budget: float = setting(
