@@ -45,7 +45,7 @@ def load(
 def predict(
     run: RunLike,
     words: Words,
-    source: str | Sequence[str],
+    source: str | Sequence[str] | None = None,
     target: str | None = None,
     *,
     n_best: int = 1,

@@ -48,11 +48,12 @@ def inspect(data: o.Data = None, as_json: o.Json = False, **options: Any) -> Non
 def _print_decisions(found: dict[str, Any]) -> None:
     for file, roles in found["columns"].items():
         sheet = f", sheet {found['sheets'][file]!r}" if file in found["sheets"] else ""
-        print(f"Columns of {file}{sheet}:")
+        layout = f", laid out as {found['layouts'][file]}" if file in found["layouts"] else ""
+        print(f"Columns of {file}{sheet}{layout}:")
         for role in dict.fromkeys(roles.values()):
             print(f"  {role}: {', '.join(name for name in roles if roles[name] == role)}")
     if found["columns"]:
-        print("To change that, add --column NAME=ROLE or --sheet NAME.")
+        print("To change that, add --column NAME=ROLE, --layout NAME or --sheet NAME.")
     for setting, value in found["choices"].items():
         print(f"Read with {setting}={value}. To change that, add --set {setting}=VALUE.")
     for kind, change in found["changes"].items():

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from jaxcog.config import DECODING, check_keys
+from jaxcog.data.settings import LAYOUTS
 from jaxcog.engine.settings import SETUPS
 from jaxcog.exceptions import JaxcogError, Stopped, unknown
 from jaxcog.reading.formats.columns import ROLES
@@ -54,7 +55,8 @@ SHARED = {
     "columns": option(
         list[str], "NAME=ROLE", f"Say what a column holds: {', '.join(ROLES)}.", "--column"
     ),
-    "cognates": option(str, "given|detect", "detect: find the cognate sets with LingPy."),
+    "layout": option(str, "NAME", f"How the sheet is laid out: {', '.join(LAYOUTS)}."),
+    "cognates": option(str, "given|detect", "Take each row as a cognate set, or find the sets."),
     "phonetize": option(bool, None, "The words are spelling, for eSpeak NG.", "--phonetize"),
     "changes": option(list[str], "KEY=VALUE", "Change any setting. May be repeated.", "--set"),
     "decoding": option(list[str], "KEY=VALUE", f"Change one of {', '.join(DECODING)}.", "--set"),
@@ -65,7 +67,7 @@ SHARED = {
     "trust": option(bool, None, "Let the run's own architecture, which is code, run.", "--trust"),
     "force": option(bool, None, "Replace files that are in the way.", "--force"),
 }
-READING = "sheet", "columns", "cognates", "phonetize", "changes"
+READING = "sheet", "layout", "columns", "cognates", "phonetize", "changes"
 STUDY = "config", "languages", "directions", "seeds", "epochs", "split", "folds", *READING
 TRAINING = "out", "setup", *STUDY, "init", "frozen", "resume", "profile", "distributed"
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from jaxcog.api import predicting as api
 from jaxcog.cli import options as o
 from jaxcog.cli.options import option, takes
-from jaxcog.data.phones import clean
+from jaxcog.data.phones import as_typed, clean
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.formats.text import read_lines
 from jaxcog.reporting.sound_tables import reason_as_text
@@ -26,8 +26,9 @@ from jaxcog.reporting.terminal import score_grid
 def predict(
     path: o.RunPath,
     source: Annotated[
-        str, Option("--from", metavar="LANGUAGE", help="The words' language, or several: es,it.")
-    ],
+        str | None,
+        Option("--from", metavar="LANGUAGE", help="The words' language, or several: es,it."),
+    ] = None,
     words: Annotated[
         list[str] | None, Argument(metavar="WORD...", help="Such as 'n o tʃ e'.")
     ] = None,
@@ -50,6 +51,7 @@ def predict(
     lines hold input, target, rank, prediction and log-probability, between tabs.
 
     With several languages, a word is its forms in each, between commas: 'n o tʃ e, n ɔ t t e'.
+    A run of one direction needs no --from or --to. A lemma's tags follow it: 'cantar V;PST'.
     """
     if bool(words) == bool(file):
         raise JaxcogError("Give either words or --input FILE.")
@@ -71,18 +73,20 @@ def predict(
         ]
         o.print_json(rows)
         return
+    notation = run.manifest["data"]["notation"]
     for word, predictions in zip(words, found.by_word):
         lines = [
-            row.prediction if target and n_best == 1
-            else f"{clean(word)}\t{row.target}\t{row.rank}\t{row.prediction}\t{row.logprob:.3f}"
+            form if (target or not source) and n_best == 1
+            else f"{clean(word)}\t{row.target}\t{row.rank}\t{form}\t{row.logprob:.3f}"
             for row in predictions
+            for form in [as_typed(row.prediction, notation[row.target])]
         ]  # fmt: skip
         if explain:
             lines = [f"{line}\n{reason_as_text(next(reasons))}" for line in lines]
         sys.stdout.write("\n".join(lines) + "\n")
 
 
-@takes("sheet", "columns", "decoding", "trust")
+@takes("sheet", "layout", "columns", "decoding", "trust")
 def evaluate(
     path: o.RunPath,
     data: Annotated[

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -132,6 +133,12 @@ class Corpus:
     def set_numbers(self) -> Int[np.ndarray, "form"]:
         return np.unique([form.set for form in self.forms], return_inverse=True)[1]
 
+    @cached_property
+    def word_numbers(self) -> Int[np.ndarray, "form"]:
+        """Number the forms so that a word which is in several sets has one number."""
+        number: dict[tuple, int] = {}
+        return np.array([number.setdefault(form[:2], len(number)) for form in self.forms], int)
+
     def words(self, language: str) -> list[Phones]:
         """Return the phones of each of a language's words."""
         return [self.forms[i].phones for members in self.sets[language].values() for i in members]
@@ -142,6 +149,8 @@ class Corpus:
 
     def pairs(self, direction: Direction) -> Int[np.ndarray, "pair 3"]:
         """Return each pair's source form, target form, and index in PARTS, or -1 for no part."""
+        if direction not in self._pairs and self.listed is None and not direction.is_diagonal:
+            self._pairs[direction] = self._of_sets(direction)
         if direction not in self._pairs:
             rows = [
                 (s, t, PARTS.index(part) if part else -1) for s, t, part in self._find(direction)
@@ -213,15 +222,26 @@ class Corpus:
     def _find(self, direction: Direction) -> Iterable[tuple[int, int, str]]:
         if direction in self._listed:
             return self._listed[direction]
-        sources, targets = self.sets[direction.source], self.sets[direction.target]
         if direction.is_diagonal:
-            return ((i, i, self.forms[i].part) for members in sources.values() for i in members)
-        if self.listed is not None:
-            reverse = self._listed.get(Direction(direction.target, direction.source), [])
-            return ((t, s, part) for s, t, part in reverse)
-        return (
-            (s, t, self.forms[s].part)
-            for name, members in sources.items()
-            for t in targets.get(name, ())
-            for s in members
-        )
+            members = self._members[direction.source].tolist()
+            return ((i, i, self.forms[i].part) for i in members)
+        reverse = self._listed.get(Direction(direction.target, direction.source), [])
+        return ((t, s, part) for s, t, part in reverse)
+
+    @cached_property
+    def _members(self) -> dict[str, Int[np.ndarray, "form"]]:
+        """Return each language's forms, set by set."""
+        return {n: np.fromiter(chain(*sets.values()), int) for n, sets in self.sets.items()}
+
+    @cached_property
+    def _parts(self) -> Int[np.ndarray, "form"]:
+        return np.array([PARTS.index(form.part) if form.part else -1 for form in self.forms])
+
+    def _of_sets(self, direction: Direction) -> Int[np.ndarray, "pair 3"]:
+        """Pair each source form with each target form of its set."""
+        (sources, targets), sets = (self._members[name] for name in direction), self.set_numbers
+        targets = targets[np.argsort(sets[targets], kind="stable")]
+        first, end = (np.searchsorted(sets[targets], sets[sources], s) for s in ("left", "right"))
+        sources, counts = np.repeat(sources, end - first), end - first
+        at = np.arange(len(sources)) + np.repeat(end - counts.cumsum(), counts)
+        return np.stack([sources, targets[at], self._parts[sources]], 1, dtype=np.int32)

@@ -7,5 +7,5 @@ CHARACTERS = 16 * PHONES  # in one form's text, checked before it is segmented
 CELL = 8 * CHARACTERS  # in one cell, with its variants and notes
 INVENTORY = 5_000  # distinct phones in one language
 PAIRS = 20_000_000  # over all directions, for training
-FILE_BYTES = 200 * 2**20
-COLUMNS = 1_000
+FILE_BYTES = 200 * 10**6
+COLUMNS = 3_000  # each may be a concept

@@ -12,14 +12,19 @@ from jaxcog.data.corpus import Phones
 SEGMENTED = "segmented"  # n o tʃ e
 UNSEGMENTED = "unsegmented"  # not͡ʃe, or spelling
 PHONETIZED = "phonetized"  # spelling, read by eSpeak NG
+CHARACTERS = "characters"  # spelling, with a symbol for each code point
+TAGGED = "tagged"  # a lemma's characters, and then its tags: cantar V;PST
 SENTENCES = "sentences"  # words, as Moses tokenises them
 
 LONGEST_PHONE = 3  # in letters, as in a triphthong
 
+TAGS = re.compile(r"[A-Z][A-Z0-9.+_/(),;{}-]*")
+_SYLLABLE = re.compile("[^0-9⁰¹²³⁴-⁹˥-˩/]+[0-9⁰¹²³⁴-⁹˥-˩]+")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 _ENCLOSED = re.compile(r"\[(.+)\]|/(.+)/")
 _DOT = re.compile(r"\.(?!\.{0,3}/)")  # just before a slash, a dot is part of the grapheme
 _TONE_OR_MARK = re.compile(r"([0-9⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉]+|[˥-˩]+|[+_])")
+_LARYNGEAL = re.compile("[hH][₀-₉]")
 _NASALS, _BREATHS = "ⁿᵐᵑᶮᶯᶬᶰ", "ʰʱ"
 # What keyboards and other alphabets give for IPA letters, and the tie bars that some leave out.
 _LOOK_ALIKES = str.maketrans("g:꞉'’ǝәε?γ!|аеорсухϊφ", "ɡːːʼʼəəɛʔɣǃǀaeopcyxïɸ", "\u035c\u0361")
@@ -55,7 +60,9 @@ def segmented_votes(texts: Iterable[str]) -> int:
     votes = 0
     for text in texts:
         sizes = [letters(token) for token in _DOT.sub(" ", text).split()] or [0]
-        if " " in text and max(sizes) <= LONGEST_PHONE and sum(sizes) < 2 * len(sizes):
+        if max(sizes) > 1 and " " in text and all(map(_SYLLABLE.fullmatch, text.split())):
+            votes -= 1  # each ends in its tone
+        elif " " in text and max(sizes) <= LONGEST_PHONE and sum(sizes) < 2 * len(sizes):
             votes += 1
         elif max(sizes) > 2:
             votes -= 1
@@ -64,6 +71,7 @@ def segmented_votes(texts: Iterable[str]) -> int:
 
 def split_segments(text: str) -> Phones:
     """Return phones between spaces, in LingPy's notation: `a.i` is two sounds, and `a/b` is `b`."""
+    text = text.replace("‿", "")
     if "." not in text and "/" not in text:
         return tuple(text.split())
     sounds = (sound.rpartition("/") for sound in _DOT.sub(" ", text).split())
@@ -75,7 +83,7 @@ def segment(text: str) -> Phones:
 
     Stress and syllable marks go; `+` and `_` stay.
     """
-    text = re.sub("[ˈˌ.]", "", text).strip("-= ")
+    text = re.sub("[ˈˌ.]| ?‿ ?", "", text).strip("-= ")
     text = re.sub("[-=]", "+", re.sub(r" *([-=+_]) *", r"\1", text)).replace(" ", "_")
     phones: list[str] = []
     for index, stretch in enumerate(_TONE_OR_MARK.split(text)):
@@ -86,6 +94,11 @@ def segment(text: str) -> Phones:
 
 def read_form(text: str, notation: str) -> Phones:
     """Return the phones of one form's cleaned text."""
+    if notation == CHARACTERS:
+        return tuple(text.replace(" ", "_"))
+    if notation == TAGGED:
+        lemma, _, tags = text.rpartition(" ")
+        return (*read_form(lemma, CHARACTERS), *(f"[{tag}]" for tag in tags.split(";") if tag))
     if enclosed := _ENCLOSED.fullmatch(text):
         text = (enclosed[1] or enclosed[2]).strip()
     text = text.removeprefix("*").strip()  # reconstructed
@@ -95,13 +108,31 @@ def read_form(text: str, notation: str) -> Phones:
 
 def read_input(text: str, notation: str, inventory: Collection[str]) -> Phones:
     """Return the phones of a word to predict from, which may be typed in either notation."""
+    tokens = tuple(text.split())
+    if notation in (CHARACTERS, TAGGED):
+        is_spaced = len(tokens) > 2 and all(len(t) == 1 or t[0] + t[-1] == "[]" for t in tokens)
+        return tokens if is_spaced else read_form(text, notation)
     if notation == UNSEGMENTED:
-        tokens = text.split()
-        is_spaced = len(tokens) > 1 and all(segment(token) == (token,) for token in tokens)
-        return tuple(tokens) if is_spaced else read_form(text, UNSEGMENTED)
+        if len(tokens) > 1 and all(t in inventory or segment(t) == (t,) for t in tokens):
+            return tokens
+        words = [read_form(text, UNSEGMENTED)]
+        return (with_laryngeals(words) if any(map(_LARYNGEAL.match, inventory)) else words)[0]
     if " " in text or text in inventory:
         return read_form(text, SEGMENTED)
     return regroup(read_form(text, UNSEGMENTED), inventory)
+
+
+def as_typed(spaced: str, notation: str) -> str:
+    """Join characters into a word again. Phones keep their spaces."""
+    return spaced.replace(" ", "").replace("_", " ") if notation == CHARACTERS else spaced
+
+
+def with_laryngeals(words: list[Phones]) -> list[Phones]:
+    """Make h₂ one sound in a language whose lowered digits all follow h, and so are no tones."""
+    text = "\n".join(map(" ".join, words))
+    if not re.search("[₀-₉]", text) or re.search("(?<![hH]) [₀-₉]", text):
+        return words
+    return [tuple(line.split()) for line in re.sub(" (?=[₀-₉])", "", text).split("\n")]
 
 
 def regroup(phones: Phones, inventory: Collection[str]) -> Phones:
@@ -135,7 +166,7 @@ def _segment_stretch(text: str) -> Phones:
         return (*_segment_stretch(text[:-1]), text[-1]) if any(map(letters, text)) else (text,)
     phones: list[str] = []
     for phone in found:
-        if phones and phone[0] == ":":  # length, as a keyboard types it
+        if phones and phone[0] in ":˞":  # length as a keyboard types it, and the rhotic hook
             phones[-1] += phone
             continue
         # `segments` hangs prenasalisation and preaspiration on the sound before.

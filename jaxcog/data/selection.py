@@ -51,6 +51,8 @@ def with_names_of(corpus: Corpus, config: Config) -> Config:
 def completed(corpus: Corpus, config: Config) -> Config:
     """Return the config with the corpus's names, and the settings that follow from the data."""
     config = with_split_of(corpus, with_names_of(corpus, config))
+    if config.cognates == "auto":  # the sets have passed the check
+        config = config.replace(cognates="given")
     if config.scaled:
         config = scaled(config, trained_corpus(corpus, config))
     for task in TASKS.values():

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from jaxcog.setting import Condition, setting
 
+LAYOUTS = (
+    *("table", "wordlist", "language-rows", "ids-below", "ids-beside", "two-row-header"),
+    *("pairs", "inflection"),
+)
 WITH_IMAGES = Condition("with images", lambda config: bool(config.images))
 WITHOUT_FOLDS = Condition("without folds", lambda config: not config.folds)
 
@@ -20,10 +24,12 @@ class ReadingSettings:
         "data, and none in yours.",
     )
     cognates: str = setting(
-        "given",
-        "Take the file's cognate sets, or find them with LingPy.",
-        choices=("given", "detect"),
+        "auto",
+        "Take the file's cognate sets as given, or detect them. auto: as given, but refuse a sheet "
+        "with no cognate ids whose rows hold unrelated words.",
+        choices=("auto", "given", "detect"),
     )
+    layout: str = setting("auto", "How a sheet is laid out.", choices=("auto", *LAYOUTS))
     sheet: str = setting("", "A workbook's sheet. Empty: the only one that could be the data.")
     columns: tuple[str, ...] = setting((), "Roles of columns, such as English=gloss or 3=ignore.")
     ids: str = setting(
@@ -37,6 +43,12 @@ class ReadingSettings:
     first_slice: str = setting("auto", "What CLDF's slices count from.", choices=("auto", "0", "1"))
     question_mark: str = setting(
         "auto", "What ? is at the edge of a form.", choices=("auto", "doubt", "letter")
+    )
+    spelling: str = setting(
+        "auto",
+        "Cut unspaced words into characters, or into letters with their diacritics. auto: "
+        "characters for spelling beside spaced phones, and for inflection.",
+        choices=("auto", "characters", "clusters"),
     )
     phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
     voices: tuple[str, ...] = setting(
@@ -78,4 +90,4 @@ class SplitSettings:
 
 
 # These say how one file is read, and so do not carry over to another.
-READING = ("sheet", "columns", "ids", "slices", "first_slice", "question_mark")
+READING = ("sheet", "layout", "columns", "ids", "slices", "first_slice", "question_mark")

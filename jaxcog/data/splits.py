@@ -24,7 +24,7 @@ def rng_for(*identity: object) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(digest[:16], "little"))
 
 
-def components(size: int, links: Sequence[tuple[int, int]]) -> Int[np.ndarray, "size"]:
+def components(size: int, links: Sequence[tuple[int, int]] | np.ndarray) -> Int[np.ndarray, "size"]:
     """Return a label for each node, shared by the nodes that links connect."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and `predict` has no use for it
 
@@ -113,7 +113,9 @@ class Splitter:
         if self.config.split == "pairs":
             return Split(corpus, {d: self._by_pairs(d, seed) for d in corpus.directions})
         if self.config.split == "mirrored":
-            return Split(corpus, {d: self._mirrored(d, seed, fold) for d in corpus.directions})
+            ends = itertools.combinations_with_replacement(sorted(corpus.languages), 2)
+            parts = {d: p for pair in ends for d, p in self._mirrored(pair, seed, fold).items()}
+            return Split(corpus, {direction: parts[direction] for direction in corpus.directions})
         of_form = self._by_sets(seed, self.config.test_share)
         return Split(corpus, {d: of_form[corpus.pairs(d)[:, 0]] for d in corpus.directions})
 
@@ -131,33 +133,28 @@ class Splitter:
         sources, of_pair = np.unique(self.corpus.pairs(direction)[:, 0], return_inverse=True)
         return self._shuffled(len(sources), rng_for("pairs", seed, direction))[of_pair]
 
-    def _mirrored(self, direction: Direction, seed: int, fold: int) -> Int[np.ndarray, "pair"]:
+    def _mirrored(
+        self, ends: tuple[str, str], seed: int, fold: int
+    ) -> dict[Direction, Int[np.ndarray, "pair"]]:
         """Split two languages' pairs alike in both directions.
 
         Pairs that share a word stay together, so that no input is both trained on and tested.
         """
-        corpus, ends = self.corpus, sorted(direction)
-        number: dict[tuple, int] = {}
-        links = {
-            one: [
-                (
-                    number.setdefault(corpus.forms[source][:2], len(number)),
-                    number.setdefault(corpus.forms[target][:2], len(number)),
-                )
-                for source, target, _ in corpus.pairs(one).tolist()
-            ]
-            for one in (Direction(*ends), Direction(*ends[::-1]))
-        }
-        if not links[direction]:
-            return np.zeros(0, np.int8)
-        group = components(len(number), [link for pairs in links.values() for link in pairs])
+        corpus, both = self.corpus, (Direction(*ends), Direction(*ends[::-1]))
+        links = [corpus.word_numbers[corpus.pairs(direction)[:, :2]] for direction in both]
+        if not len(words := np.concatenate(links).ravel()):
+            return dict.fromkeys(both, np.zeros(0, np.int8))
+        # The groups are numbered in the order in which their words first occur.
+        _, first, inverse = np.unique(words, return_index=True, return_inverse=True)
+        nodes = np.argsort(np.argsort(first))[inverse].reshape(-1, 2)
+        group = components(len(first), nodes)
         count, rng = group.max() + 1, rng_for("mirrored", seed, *ends)
         parts = (
             self._dealt(rng.permutation(count), np.ones(count, bool), seed, fold)
             if self.config.folds
             else self._shuffled(count, rng)
         )
-        return parts[group[[source for source, _ in links[direction]]]]
+        return dict(zip(both, np.split(parts[group[nodes[:, 0]]], [len(links[0])])))
 
     def _shuffled(self, count: int, rng: np.random.Generator) -> Int[np.ndarray, "count"]:
         test, dev = round(count * self.config.test_share), round(count * self.config.dev_share)

@@ -35,7 +35,8 @@ class WordPairs:
         """Tell which of a corpus's pairs are among these, for each direction."""
         ours, theirs = _numbered(self.words, [form[:2] for form in corpus.forms])
         pairs = [corpus.pairs(direction)[:, :2] for direction in corpus.directions]
-        found = np.isin(_keys(theirs[np.concatenate(pairs)]), _keys(ours[self.pairs]))
+        asked, known = _keys(theirs[np.concatenate(pairs)]), np.sort(_keys(ours[self.pairs]))
+        found = np.append(known, -1)[np.searchsorted(known, asked)] == asked  # `isin` is slower
         return dict(zip(corpus.directions, np.split(found, np.cumsum(list(map(len, pairs))))))
 
     def without(self, other: "WordPairs") -> "WordPairs":
@@ -70,4 +71,4 @@ def _numbered(*lists: Sequence[Word]) -> list[Int[np.ndarray, "word"]]:
 
 
 def _keys(pairs: Int[np.ndarray, "pair 2"]) -> Int[np.ndarray, "pair"]:
-    return pairs.min(1) << 32 | pairs.max(1)
+    return np.minimum(*pairs.T) << 32 | np.maximum(*pairs.T)

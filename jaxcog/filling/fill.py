@@ -39,11 +39,11 @@ from jaxcog.predicting.confidence import Calibration
 from jaxcog.predicting.run import Run
 from jaxcog.predicting.system import System
 from jaxcog.reading.draft import Reading
-from jaxcog.reading.formats.choosing import data_sheet
 from jaxcog.reading.formats.memory import Table, as_path
+from jaxcog.reading.layouts.sheets import read_layout
 from jaxcog.reading.read import Data, described, read_data
 
-OF_THE_TABLE = ("sheet", "columns")  # these settings do not hold for other training data
+OF_THE_TABLE = ("sheet", "layout", "columns")  # these settings do not hold for other training data
 
 
 class Filling:
@@ -71,8 +71,8 @@ class Filling:
         self._run: Path | None = None
         self.config = config = load_config(preset, **settings)
         is_sheet = isinstance(data, Path) and not data.is_dir() and data.suffix.lower() != ".json"
-        self.sheet = data_sheet(cast(Path, data), config.sheet) if is_sheet else None
-        self.table = self.sheet and read_table(self.sheet, config)
+        self.layout = read_layout(cast(Path, data), config) if is_sheet else None
+        self.table = self.layout and read_table(self.layout, config)
         doubts_file = doubtful if isinstance(doubtful, Path) else None
         self.outputs = Outputs(self.table, out, doubts_file, force)
         self.outputs.protect(data, is_table=True)
@@ -87,7 +87,7 @@ class Filling:
 
     @cached_property
     def reading(self) -> Reading:
-        return read_data(self.data, self.config, self.sheet)
+        return read_data(self.data, self.config, self.layout)
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -12,12 +12,14 @@ from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.column_format import ColumnFormat
 from jaxcog.reading import judgements
-from jaxcog.reading.cells import forms_in, is_gap, style_of
+from jaxcog.reading.cells import QUESTION, forms_in, is_gap, style_of
+from jaxcog.reading.decisions import Decisions, Place
 from jaxcog.reading.draft import Reading
-from jaxcog.reading.formats.columns import columns_of
 from jaxcog.reading.formats.memory import InMemory
 from jaxcog.reading.formats.sheet import MARK, Sheet, address
 from jaxcog.reading.formats.table import is_borrowed
+from jaxcog.reading.layouts.choosing import Layout
+from jaxcog.reading.words import refuse_unclear_question_marks
 
 ASKED = ("?", "？")
 
@@ -38,7 +40,7 @@ class Gap(NamedTuple):
 class Table(NamedTuple):
     sheet: Sheet
     gaps: list[Gap]
-    languages: list[str]
+    languages: dict[str, int]  # with their columns
 
     @property
     def is_sigtyp_test(self) -> bool:
@@ -79,7 +81,8 @@ class Table(NamedTuple):
         if self.is_workbook or self.is_sigtyp_test or isinstance(self.sheet.path, InMemory):
             return self.is_workbook
         lines = self.sheet.path.read_bytes().strip().splitlines()
-        return sum(bool(line.strip(b"\t,; \0")) for line in lines) <= len(self.sheet.rows) + 1
+        kept = len(self.sheet.grid.rows) if self.sheet.grid else len(self.sheet.rows) + 1
+        return sum(bool(line.strip(b"\t,; \0")) for line in lines) <= kept
 
     @property
     def formats(self) -> dict[str, ColumnFormat]:
@@ -90,11 +93,25 @@ class Table(NamedTuple):
             n: ColumnFormat.of(self.sheet.column(index), votes >= 0) for n, index in columns.items()
         }
 
-    def line(self, gap: Gap) -> int:
-        return self.sheet.rows[gap.cell[0]].line
-
     def address(self, gap: Gap) -> str:
-        return address(self.line(gap), self.sheet.place(gap.cell[1]))
+        return address(*self.sheet.at(*gap.cell))
+
+    def as_in_file(self, forms: Mapping[tuple[int, int], str]) -> list[list[str]]:
+        """Return the rows in the file's own layout, with forms in some cells, each marked."""
+        if not (grid := self.sheet.grid):
+            return self.filled(forms, is_marked=True)
+        marked = {**grid.predicted, **{self.sheet.at(*cell): form for cell, form in forms.items()}}
+        return [
+            [f"{marked[line, i]} {MARK}" if (line, i) in marked else c for i, c in enumerate(cells)]
+            for line, cells in grid.rows
+        ]
+
+    def address_as_written(self, row: int, index: int) -> str:
+        """Return a cell's address among the rows of `as_in_file`."""
+        if not (grid := self.sheet.grid):
+            return address(row + 2, index)
+        line, column = self.sheet.at(row, index)
+        return address(1 + [own.line for own in grid.rows].index(line), column)
 
     def filled(self, forms: Mapping[tuple[int, int], str], is_marked: bool) -> list[list[str]]:
         """Return the rows with forms in some cells. A SIGTYP result file has no other forms.
@@ -103,9 +120,9 @@ class Table(NamedTuple):
         """
         sheet, mark = self.sheet, f" {MARK}" if is_marked else ""
         rows = [list(row.cells) for row in sheet.rows]
-        for cells, row in zip(rows, sheet.rows) if is_marked and sheet.predicted else ():
+        for number, cells in enumerate(rows) if is_marked and sheet.predicted else ():
             for index in range(len(cells)):
-                if earlier := sheet.predicted.get((row.line, sheet.place(index))):
+                if earlier := sheet.predicted.get(sheet.at(number, index)):
                     cells[index] = earlier + mark
         if self.is_sigtyp_test:
             rows = [row[:1] + [""] * (len(row) - 1) for row in rows]
@@ -115,14 +132,25 @@ class Table(NamedTuple):
         return [sheet.header.cells, *rows]
 
 
-def read_table(sheet: Sheet, config: Config) -> Table | None:
+def read_table(layout: Layout, config: Config) -> Table | None:
     """Return a table's gaps, each with the cognates of its own row. A wordlist gives None."""
-    asked = [n for i, n in enumerate(sheet.header.cells) if _is_all_asked(sheet.column(i))]
-    columns = columns_of(sheet, config.replace(languages=[*asked, *config.languages]))
+    _, sheet, columns = layout
     if columns.is_wordlist:
         return None
+    asked = [
+        i for i, name in enumerate(sheet.header.cells) if name and _is_all_asked(sheet.column(i))
+    ]
+    free = (
+        i
+        for i in asked
+        if columns.roles.get(i, "ignore") == "ignore" and i not in columns.about.values()
+    )
+    columns = columns._replace(roles=columns.roles | dict.fromkeys(free, "language"))
     languages, gaps, unclear = columns.languages(sheet), [], []
-    styles = {name: style_of(sheet.column(index)) for name, index in languages.items()}
+    styles = {
+        name: style_of(sheet.column(i), config.question_mark) for name, i in languages.items()
+    }
+    decisions = Decisions()
     ids = columns.find("id") if columns.find("cognates") is None else columns.find("cognates")
     for number, (line, cells) in enumerate(sheet.rows):
         known = {
@@ -146,10 +174,13 @@ def read_table(sheet: Sheet, config: Config) -> Table | None:
                 }
                 gaps.append(Gap(name, gloss, language, cognates, (number, index)))
             elif "?" in cells[index] and not forms_in(cells[index], styles[language])[0]:
-                unclear.append(address(line, sheet.place(index)))
+                unclear.append(address(*sheet.at(number, index)))
+            elif "?" in cells[index] and QUESTION in forms_in(cells[index], styles[language])[1]:
+                decisions.note(QUESTION, Place(sheet.path, sheet.at(number, index)[0]))
+    refuse_unclear_question_marks(decisions)
     if unclear:
         warn(f"{sheet.path}, {some(unclear)}: only a cell that holds nothing but ? is filled.")
-    return Table(sheet, gaps, list(languages))
+    return Table(sheet, gaps, languages)
 
 
 def missing_concepts(reading: Reading, path: str) -> list[Gap]:

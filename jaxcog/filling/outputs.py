@@ -9,7 +9,7 @@ from jaxcog.filling import sheets
 from jaxcog.filling.gaps import Gap, Table
 from jaxcog.filling.rows import Filled
 from jaxcog.filling.workbook import Entry, Workbook
-from jaxcog.reading.formats.sheet import WORKBOOKS, address, write_plain, write_sheet
+from jaxcog.reading.formats.sheet import WORKBOOKS, write_plain, write_sheet
 from jaxcog.reading.read import Data, files_of
 
 
@@ -67,13 +67,16 @@ class Outputs:
         if self.workbook:
             self.workbook.write(path, entries.values())
         elif suffix in WORKBOOKS:
-            write_sheet(path, table.filled({}, is_marked=True), suffix)
-            moved = (e._replace(address=address(row + 2, col)) for (row, col), e in entries.items())
+            write_sheet(path, table.as_in_file({}), suffix)
+            moved = (
+                e._replace(address=table.address_as_written(*cell)) for cell, e in entries.items()
+            )
             Workbook(path, "", suffix).write(path, moved)
         elif table.is_sigtyp_test and suffix != ".csv":
             write_plain(path, table.filled(forms, is_marked=False))
         else:
-            write_sheet(path, table.filled(forms, is_marked=not table.is_sigtyp_test), suffix)
+            rows = table.filled(forms, False) if table.is_sigtyp_test else table.as_in_file(forms)
+            write_sheet(path, rows, suffix)
 
 
 def _write(path: Path | None, rows: Iterable[list[str]]) -> None:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from pathlib import Path
 
+from jaxcog.config import Config
 from jaxcog.data.corpus import Phones
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.phones import UNSEGMENTED, clean, read_form, segmented_votes
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.metrics.sigtyp import score
 from jaxcog.reading.cells import is_gap
-from jaxcog.reading.formats.choosing import data_sheet
-from jaxcog.reading.formats.columns import columns_of
+from jaxcog.reading.layouts.sheets import read_layout
 
 
 def score_file(path: Path, reference: Path, sheet: str = "") -> dict[str, float]:
@@ -53,8 +53,8 @@ def _phones(forms: list[tuple[str, str]], where: str) -> list[tuple[Phones, Phon
 
 
 def _cells(path: Path, title: str) -> dict[tuple[str, str], str]:
-    sheet = data_sheet(path, title, with_predictions=True)
-    cells, languages = {}, columns_of(sheet).languages(sheet)
+    _, sheet, columns = read_layout(path, Config(sheet=title), with_predictions=True)
+    cells, languages = {}, columns.languages(sheet)
     for line, row in sheet.rows:
         for language, index in languages.items():
             name, form = row[0], row[index]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from jaxcog.data.corpus import Form
 from jaxcog.filling.fill import Filling
+from jaxcog.filling.gaps import Gap
 from jaxcog.filling.rows import FilledForm
 
 
@@ -26,13 +27,21 @@ def aligned_sets(filling: Filling) -> Iterator[AlignedSet]:
     sets: dict[str, dict[Form, FilledForm | None]] = defaultdict(dict)
     for form in corpus.forms:
         sets[form.set][form] = None
-    set_of_line = {
-        entry.word.place.line: form.set
+    set_at = {
+        (entry.word.place.line, entry.word.column): form.set
         for form, entry in reversed(filling.reading.records)
         if not entry.is_alone
     }
+
+    def set_of(gap: Gap) -> str:
+        """Return the set of the first cognate in the gap's row."""
+        cells = (
+            (table.sheet.at(gap.cell[0], table.languages[n]) for n in gap.cognates) if table else ()
+        )
+        return next((set_at[cell] for cell in cells if cell in set_at), gap.set)
+
     for gap, row in zip(filling.answered, filling.filled):
-        name = set_of_line.get(table.line(gap), gap.set) if table else gap.set
+        name = set_of(gap)
         sets[name][Form(gap.language, tuple(row.prediction.split()), name, gap.gloss)] = row
     order = {language: index for index, language in enumerate(corpus.languages)}
     for name, members in sets.items():

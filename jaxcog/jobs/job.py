@@ -133,6 +133,8 @@ def prepare_variants(
         if jobs and not begun:  # an earlier variant may have taken settings from its folder
             config = config.replace(**{name: getattr(jobs[0].config, name) for name in SAME_WORDS})
         reading = jobs[0].reading if jobs else _read(data, config, begun)
+        if not (config.directions or begun):
+            config = config.replace(directions=reading.directions)
         jobs.append(job := Job(completed(reading.corpus, config), reading, folder))
         check_folds(job.corpus, job.config)
         scored_directions(job.corpus, job.config)

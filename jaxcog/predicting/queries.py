@@ -7,8 +7,9 @@ from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extras, extras_by_word
 from jaxcog.data.phones import PHONETIZED
 from jaxcog.data.predictions import Query
+from jaxcog.data.selection import scored_directions
 from jaxcog.data.tasks import TASKS
-from jaxcog.exceptions import JaxcogError
+from jaxcog.exceptions import JaxcogError, some
 from jaxcog.predicting.loaded import LoadedRun
 from jaxcog.reading.inputs import forms_by_language, read_words, targets_of
 from jaxcog.runs.stored import StoredRun
@@ -40,7 +41,7 @@ class QueryBuilder:
     def __init__(
         self,
         run: LoadedRun,
-        source: str | Sequence[str],
+        source: str | Sequence[str] | None,
         target: str | None,
         seed: int | None,
         fold: int,
@@ -49,6 +50,12 @@ class QueryBuilder:
         self.run, self.phonetize = run, phonetize
         self.system = run.system((run.config.seeds[0] if seed is None else seed,), fold)
         self.predictor = self.system.predictor
+        if source is None:
+            source = list(
+                dict.fromkeys(d.source for d in scored_directions(run.corpus, run.config))
+            )
+            if len(source) > 1:
+                raise JaxcogError(f"Name the words' language with --from: {some(source, 20)}.")
         if isinstance(source, str):
             is_one = run.language(source) in run.manifest["data"]["languages"]
             source = [source] if is_one else [name.strip() for name in source.split(",")]

@@ -117,7 +117,7 @@ class Run(LoadedRun):
     def predict(
         self,
         words: Words,
-        source: str | Sequence[str],
+        source: str | Sequence[str] | None = None,
         target: str | None = None,
         *,
         n_best: int = 1,
@@ -129,6 +129,7 @@ class Run(LoadedRun):
     ) -> list[Prediction]:
         """Predict the cognates of `words` in `target`, or in every other language.
 
+        A run of one direction needs neither language named.
         With several `source` languages, a word is its forms in each of them, between commas.
         A blank word, or one that is too long, has no prediction. `images=FILE` is short for
         `extras={"image": FILE}`.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from jaxcog.data.phones import letters, segmented_votes
+from jaxcog.data.phones import is_vowel, letters, segmented_votes
 
 # What a reading may drop or mend.
 GAP = "gap marks read as no form"
@@ -14,13 +14,13 @@ NUMBER = "bare numbers read as no form"
 NOTE = "notes dropped"
 OPTIONAL = "forms in brackets or with sounds in brackets, read without the brackets"
 MARK = "marks of doubt, age or reconstruction dropped"
-QUESTION = "question marks beside spaced phones read as doubt"
+QUESTION = "question marks that could be a glottal stop"
 BOUNDARY = "boundary marks dropped that divide nothing"
 VARIANTS = "cells divided into variants"
 
 _GAP = re.compile(r"[-‐-―−_?？… ]*|[Ø∅]|\.{2,}|[nN]/[aA]|#N/A|<NA>")
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
-_PLAIN = re.compile(r"[^][(){}<>（）⟨⟩‘“'\",;，；/／~\n?？†*+_=-]*")
+_PLAIN = re.compile(r"[^][(){}<>（）⟨⟩‘“'\",;，；/／~∼|&⪤\n?？†*+_=-]*")
 _CLOSERS = dict(zip("([{<（⟨‘“", ")]}>）⟩’”"))
 _BRACKET = re.compile(r"[][(){}<>（）⟨⟩]|(?<=\s)[‘“]|[’”](?!\w)")
 _DIVIDER = re.compile(r"(?<! )[,;]|[,;](?!/[\w+](?!\S))|[，；／\n]| [/~] ")
@@ -29,6 +29,12 @@ _NO_WORD = re.compile(r"(no|not) \w{3}.*|none|unknown|missing", re.IGNORECASE)
 _BETWEEN_SLASHES = re.compile(r"(?<!\S)/([^/ ][^/]*)(?<! )/(?!\S)")
 _INNER_QUESTION = re.compile(r"[^\W\d](\?| \? )[^\W\d]")
 _SOUNDS = re.compile(r"[^][(){}.;?!0-9\n]+")
+_LABEL = re.compile(
+    "nouns?|verbs?|adj|adv|pron|prep|intr|trans|sing|plur|dual|masc|fem|neut|incl|excl|old|rare|loan"
+    "|male|poss|obs|arch|dial|slang",
+    re.IGNORECASE,
+)
+_TONE_CLASS = re.compile(r"^([^ /]{2,})/\d+$")
 _EDGE = re.compile(r"^[-=+_ ]+|(?<![-=+_ /])[-=+_ ]+$")
 
 
@@ -36,17 +42,33 @@ class Style(NamedTuple):
     """`Style` is how a language's cells are written. No cell decides this for itself."""
 
     votes: int = 0  # above 0 where spaces divide phones
-    has_glottal_question: bool = False  # `?` is a letter, as typed for ʔ
+    question_mark: str = "doubt"  # or `letter`, as typed for ʔ, or `either`
     has_capitals: bool = False  # `NA` is a word, and not R's missing value
+    letters: frozenset[str] = frozenset()  # of its forms, outside brackets
+    signs: str = ""  # those of | and ~ that it has at a word's edge, and so are letters
+    ends_in_question: bool = False  # too many forms do so to be doubtful
 
 
-def style_of(cells: Sequence[str]) -> Style:
-    texts = [text for cell in cells for text in _variants(cell, False, set())]
+def style_of(cells: Sequence[str], question_mark: str = "auto") -> Style:
+    texts = [
+        _TONE_CLASS.sub(r"\1", text) for cell in cells for text in _variants(cell, Style(), set())
+    ]
     texts = [text for text in texts if not is_gap(text)]
-    asked = [text for text in texts if "?" in text]
-    inner = sum(bool(_INNER_QUESTION.search(text)) for text in asked)
-    capitals = sum(map(str.isupper, texts))
-    return Style(segmented_votes(texts), 3 * inner >= len(asked) > 0, 2 * capitals > len(texts))
+    asked, every = [text for text in texts if "?" in text], "\n".join(texts)
+    if question_mark == "auto":
+        inner = sum(bool(_INNER_QUESTION.search(text)) for text in asked)
+        question_mark = (
+            "letter" if 3 * inner >= len(asked) > 0 else "doubt" if "ʔ" in every else "either"
+        )
+    final = [is_vowel(text[-2:]) for text in asked if text.endswith("?")]
+    return Style(
+        segmented_votes(texts),
+        question_mark,
+        2 * sum(map(str.isupper, texts)) > len(texts),
+        frozenset(re.sub(r"\(.*?\)", "", "\n".join(cells))),
+        "".join(sign for sign in "|~" if re.search(rf"(?m)^\*?[{sign}]|[{sign}]$|\|\|", every)),
+        len(final) >= max(10, len(texts) / 10) and all(final),
+    )
 
 
 def is_gap(cell: str) -> bool:
@@ -65,11 +87,12 @@ def forms_in(cell: str, style: Style) -> tuple[list[str], set[str]]:
     changes: set[str] = set()
     forms = [
         _unmarked(form, style, changes)
-        for text in _variants(cell, style.votes > 0, changes)
+        for text in _variants(_with_plain_dividers(cell, style), style, changes)
         if not is_gap(text)
         for form in _between_slashes(text, style, changes)
     ]
-    forms = [form for form in forms if not is_gap(form)]
+    changes |= {NUMBER} if any(map(_NUMBER.fullmatch, forms)) else set()
+    forms = [form for form in forms if not is_gap(form) and not _NUMBER.fullmatch(form)]
     return forms, changes | ({VARIANTS} if len(forms) > 1 else set() if forms else {GAP})
 
 
@@ -83,7 +106,26 @@ def without_outer_boundaries(form: str) -> str:
     return _EDGE.sub("", form)
 
 
-def _variants(cell: str, is_segmented: bool, changes: set[str], depth: int = 0) -> list[str]:
+def _with_plain_dividers(cell: str, style: Style) -> str:
+    """Write a comma for each other sign that stands between two whole words."""
+
+    def divider(match: re.Match) -> str:
+        before, sign = re.split("[,;|~∼&⪤]", cell[: match.start()])[-1], match[1].replace("∼", "~")
+        after = re.split("[,;|~∼&⪤]", cell[match.end() :])[0]
+        shorter, is_spaced = min(map(letters, (before, after))), " " in match[0]
+        is_alike = before != after and Indel.normalized_similarity(before, after) >= 0.5
+        if sign in "&⪤":  # SAMPA has & for a vowel
+            divides = sign == "⪤" or (is_spaced and style.votes <= 0) or (shorter > 2 and is_alike)
+        elif style.votes > 0 or sign in style.signs:
+            divides = shorter > 2 and is_alike
+        else:
+            divides = shorter > 1 and (sign == "|" or is_spaced or is_alike)
+        return ", " if divides else match[0]
+
+    return re.sub(" ?([|~∼&⪤]) ?", divider, cell)
+
+
+def _variants(cell: str, style: Style, changes: set[str], depth: int = 0) -> list[str]:
     """Divide a cell where no bracket is open, and resolve each part's brackets."""
     if _PLAIN.fullmatch(cell):
         return [cell]
@@ -96,10 +138,10 @@ def _variants(cell: str, is_segmented: bool, changes: set[str], depth: int = 0) 
     for pieces in parts:
         inside = sorted((piece for piece in pieces if piece[0]), key=lambda piece: piece[0] != "[")
         if not inside or any(letters(text) for bracket, text in pieces if not bracket):
-            found.append(_without_notes(pieces, is_segmented, changes))
+            found.append(_without_notes(pieces, style, changes))
         elif depth < 3 and _is_a_word(pieces, inside[0], found):
             changes |= {OPTIONAL, NOTE} if inside[1:] else {OPTIONAL}
-            found += _variants(inside[0][1], is_segmented, changes, depth + 1)
+            found += _variants(inside[0][1], style, changes, depth + 1)
         else:
             changes.add(NOTE)
     return [text.strip() for text in found]
@@ -136,11 +178,11 @@ def _pieces(cell: str) -> Iterator[tuple[str, str]]:
     yield opener, cell[start:]
 
 
-def _without_notes(pieces: list[tuple[str, str]], is_segmented: bool, changes: set[str]) -> str:
+def _without_notes(pieces: list[tuple[str, str]], style: Style, changes: set[str]) -> str:
     """Return a form with the sounds that its brackets hold, and without their notes."""
     outside = {index: text for index, (bracket, text) in enumerate(pieces) if not bracket}
     last = max((index for index, text in outside.items() if letters(text)), default=0)
-    is_spaced = is_segmented and any(" " in text.strip() for text in outside.values())
+    is_spaced = style.votes > 0 and any(" " in text.strip() for text in outside.values())
     form = ""
     for index, (bracket, text) in enumerate(pieces):
         if not bracket:
@@ -151,11 +193,19 @@ def _without_notes(pieces: list[tuple[str, str]], is_segmented: bool, changes: s
             is_phones = all(letters(token) <= 2 - token.isascii() for token in text.split())
             is_sounds = is_phones and (is_attached or index < last or _is_one_spaced(text))
         else:
-            is_sounds = is_attached and " " not in text
+            is_sounds = is_attached and " " not in text and not _is_a_note(text, form, style)
         is_sounds &= bracket not in "{‘“" and bool(_SOUNDS.fullmatch(text))
         changes.add(OPTIONAL if is_sounds else NOTE)
         form += re.split("[,/~]", text)[0] if is_sounds else ""
     return " ".join(form.split())
+
+
+def _is_a_note(text: str, form: str, style: Style) -> bool:
+    """Tell a word such as `noun` from sounds that are optional, at the end of a form."""
+    if not form or not re.fullmatch("[A-Za-z]{3,}", text) or text in form:
+        return bool(form) and text in ("pl", "sg", "tr", "vt")
+    is_foreign = bool(style.letters) and not style.letters >= set(text)
+    return bool(_LABEL.fullmatch(text)) or len(text) > 5 or (len(text) > 3 and is_foreign)
 
 
 def _is_one_spaced(text: str) -> bool:
@@ -173,16 +223,23 @@ def _between_slashes(text: str, style: Style, changes: set[str]) -> list[str]:
         outside = _BETWEEN_SLASHES.sub("", text)
         changes |= {NOTE} if letters(outside) else set()
         text = outside if letters(outside) else enclosed[1]
-    if style.votes <= 0 or re.fullmatch(r"[^ /]{2,}(/[^ /]{2,})+", text):
+    if style.votes <= 0 or _TONE_CLASS.match(text) or re.fullmatch(r"[^ /]{2,}(/[^ /]{2,})+", text):
         return text.split("/")
     return [text]
 
 
+def _may_be_glottal(form: str, style: Style) -> bool:
+    if style.question_mark != "either":
+        return False
+    if style.votes > 0:
+        return "?" in form.split() and " " in form.strip("? ")
+    return (form[:1] == "?" and is_vowel(form[1:])) or (form[-1:] == "?" and style.ends_in_question)
+
+
 def _unmarked(form: str, style: Style, changes: set[str]) -> str:
-    bare = form.strip("*† " if style.has_glottal_question else "*†?？ ")
+    bare = form.strip("*† " if style.question_mark == "letter" else "*†?？ ")
     if bare != form.strip():
-        is_a_token = " " in bare and "?" in form.split() and not style.has_glottal_question
-        changes.add(QUESTION if is_a_token and style.votes > 0 else MARK)
+        changes.add(QUESTION if _may_be_glottal(form.strip("*† "), style) else MARK)
     form = without_outer_boundaries(bare)
     form = re.sub(r"(?<!\S)([+_])( [+_](?!\S))+", r"\1", form)
     if form != bare:

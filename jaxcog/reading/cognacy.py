@@ -1,25 +1,19 @@
-"""Check whether the sets that a file gives are cognates, or detect them with LingPy."""
+"""Detect cognate sets with LingPy."""
 
 import contextlib
 import importlib.util
 import io
 import logging
 import sys
-import unicodedata
 import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from rapidfuzz.distance import Indel
-
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.splits import rng_for
 from jaxcog.exceptions import JaxcogError
 
 SCA_THRESHOLD = 0.45  # the best value in List, Greenhill and Gray 2017
-_SAMPLE = 2000
 
 
 @contextlib.contextmanager
@@ -37,39 +31,6 @@ def _import_lingpy() -> Any:
     vars(importlib.import_module("lingpy.log"))["_logger"] = silent
     spec.loader.exec_module(package)
     return package
-
-
-def unrelated_share(corpus: Corpus) -> float | None:
-    """Return about what share of pairs are no cognates, or None if there are too few to tell.
-
-    Half of all unrelated pairs are less alike than the median chance pair, and few cognates are.
-    """
-    last: dict[str, int] = {}
-    pairs = []
-    for index, form in enumerate(corpus.forms):
-        before = last.get(form.set)
-        if before is not None and corpus.forms[before].language != form.language:
-            pairs.append((before, index))
-        last[form.set] = index
-    if len(pairs) < 10:
-        return None
-    rng = rng_for("unrelated")
-    sources, targets = rng.permutation(pairs)[:_SAMPLE].T
-
-    def likeness(a: int, b: int) -> float:
-        spelt = (
-            unicodedata.normalize("NFD", "".join(corpus.forms[i].phones)).lower() for i in (a, b)
-        )
-        return Indel.normalized_similarity(*spelt)
-
-    real = np.array([likeness(a, b) for a, b in zip(sources, targets)])
-    chance = np.array([likeness(a, b) for a, b in zip(sources, rng.permutation(targets))])
-    median = np.median(chance)
-    return float((real <= median).mean() / (chance <= median).mean())
-
-
-def looks_unrelated(corpus: Corpus) -> bool:
-    return corpus.listed is None and (unrelated_share(corpus) or 0) > 0.4
 
 
 def detect(corpus: Corpus, loans: Collection[str] = ()) -> Corpus:

@@ -18,6 +18,7 @@ class Place(NamedTuple):
 class Decisions:
     def __init__(self) -> None:
         self.sheets: dict[str, str] = {}  # for each workbook, the one that was read
+        self.layouts: dict[str, str] = {}  # each file's
         self.columns: dict[str, dict[str, str]] = defaultdict(dict)  # each file's, with their roles
         self.unread: list[str] = []  # what the data set holds that is about no one word
         self.choices: dict[str, str] = {}  # the value that each `auto` setting took
@@ -42,5 +43,5 @@ class Decisions:
             }
             for kind, places in self.changes.items()
         }
-        found = {"sheets": self.sheets, "columns": dict(self.columns), "choices": self.choices}
-        return found | {"changes": changes}
+        found = {"sheets": self.sheets, "layouts": self.layouts, "columns": dict(self.columns)}
+        return found | {"choices": self.choices, "changes": changes}

@@ -1,5 +1,6 @@
 """A draft turns the words that a reader finds into a corpus of phones."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,13 +10,28 @@ from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Form, Pair, Phones
 from jaxcog.data.names import folded, one_of, spelt_as_in
-from jaxcog.data.phones import PHONETIZED, SEGMENTED, UNSEGMENTED, read_form
+from jaxcog.data.phones import (
+    CHARACTERS,
+    PHONETIZED,
+    SEGMENTED,
+    TAGGED,
+    UNSEGMENTED,
+    read_form,
+    with_laryngeals,
+)
 from jaxcog.data.splits import components
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading import espeak
-from jaxcog.reading.cells import QUESTION
+from jaxcog.reading.cells import Style
 from jaxcog.reading.decisions import Decisions, Place
-from jaxcog.reading.words import MISFIT, Entry, Interpreter, Word
+from jaxcog.reading.words import (
+    MISFIT,
+    Entry,
+    Interpreter,
+    Word,
+    refuse_unclear_question_marks,
+    styles_of,
+)
 
 PART_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -42,6 +58,7 @@ class Reading(NamedTuple):
     decisions: Decisions
     records: Sequence[Record] = ()
     name: str = "data"  # what a run calls it
+    directions: tuple[str, ...] = ()  # a string-to-string task has only one
 
 
 def bare_records(corpus: Corpus) -> list[Record]:
@@ -67,6 +84,7 @@ class Draft:
         self.languages: dict[str, bool] = {}  # whether each is wanted
         self.words: list[Word] = []
         self.links: list[Pair] | None = None  # between words, for files that list pairs
+        self.has_ids = True  # that say which words are cognates
         self._wanted = {folded(name) for name in (*config.languages, config.ancestor)}
 
     def is_wanted(self, language: str) -> bool:
@@ -110,21 +128,21 @@ class Draft:
         except JaxcogError as error:
             raise JaxcogError(f"{self.path}: {error}") from None
         asked.add(self.spelt(self.config.ancestor))
-        interpreter = Interpreter(self.words, self.config, self.decisions)
+        styles = styles_of(self.words, self.config.question_mark)
+        task = self._task(styles)
+        interpreter = Interpreter(self.words, styles, self.config, self.decisions)
         entries: list[Entry] = []
         ends = [0]  # of each word's entries
         for word in self.words:
             if not self.config.languages or word.language in asked:
-                entries += interpreter.entries(word)
+                entries += _as_written(word) if task else interpreter.entries(word)
             if len(entries) > limits.FORMS:
                 raise _too_many(word)
             ends.append(len(entries))
         self.decisions.warn_of(MISFIT, "Give one id for each part between + signs.")
-        self.decisions.warn_of(QUESTION, "If ? is a phone, add --set question_mark=letter.")
-        notation = {
-            language: PHONETIZED if self.config.phonetize else _notation(style.votes)
-            for language, style in interpreter.styles.items()
-        }
+        if not task:
+            refuse_unclear_question_marks(self.decisions)
+        notation = task or {name: self._notation(style) for name, style in styles.items()}
         records = self._records(entries, notation)
         if self.links is None:
             forms, listed = self._distinct(records), None
@@ -136,7 +154,34 @@ class Draft:
         languages = tuple(language for language in self.languages if language in present)
         corpus = Corpus(languages, forms, listed, {name: notation[name] for name in languages})
         kept = [record for record in records if record.form.phones] if listed is None else []
-        return Reading(corpus, self.decisions, kept)
+        directions = (">".join(languages),) if task and len(languages) == 2 else ()
+        return Reading(corpus, self.decisions, kept, directions=directions)
+
+    def _notation(self, style: Style) -> str:
+        if self.config.phonetize:
+            return PHONETIZED
+        unspaced = CHARACTERS if self.config.spelling == "characters" else UNSEGMENTED
+        return SEGMENTED if style.votes > 0 else unspaced
+
+    def _task(self, styles: dict[str, Style]) -> dict[str, str]:
+        """Return the notations of a string-to-string task, whose cells hold nothing but words."""
+        layouts = set(self.decisions.layouts.values())
+        if (
+            len(styles) != 2
+            or self.config.phonetize
+            or not layouts & {"pairs", "inflection", "table"}
+        ):
+            return {}
+        spelling = UNSEGMENTED if self.config.spelling == "clusters" else CHARACTERS
+        source, target = (name for name in self.languages if name in styles)
+        if layouts == {"inflection"}:
+            return {source: TAGGED, target: CHARACTERS}
+        spelt = [word.cell for word in self.words[:2000] if word.language == source]
+        is_ipa = sum(bool(re.search("[ɐ-˿]", cell)) for cell in spelt) > len(spelt) / 5
+        if styles[source].votes < 0 < styles[target].votes and not (is_ipa or self.has_ids):
+            is_table = layouts == {"table"} and self.config.spelling == "clusters"
+            return {} if is_table else {source: spelling, target: SEGMENTED}
+        return {}
 
     def _records(self, entries: list[Entry], notation: dict[str, str]) -> list[Record]:
         texts: dict[str, dict[tuple[str, bool], None]] = defaultdict(dict)
@@ -168,6 +213,7 @@ class Draft:
             words = espeak.phonetize([text for text, _ in texts], language, self.config.voices)
         else:
             words = [read_form(text, SEGMENTED if known else notation) for text, known in texts]
+            words = with_laryngeals(words) if notation == UNSEGMENTED else words
         if len({phone for word in words for phone in word}) > limits.INVENTORY:
             raise JaxcogError(
                 f"{self.path}: {language} has over {limits.INVENTORY:,} distinct phones, the "
@@ -215,8 +261,8 @@ def usual_spellings(typed: Sequence[str], path: Path) -> dict[str, str]:
     return {name: usual[folded(name)] for name in counts}
 
 
-def _notation(votes: int) -> str:
-    return SEGMENTED if votes > 0 else UNSEGMENTED
+def _as_written(word: Word) -> list[Entry]:
+    return [Entry(word, word.cell, word.scope + word.row)]
 
 
 def _too_long(word: Word, text: str) -> JaxcogError:

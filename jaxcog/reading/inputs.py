@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Direction, Phones
-from jaxcog.data.phones import PHONETIZED, clean, read_input
+from jaxcog.data.phones import CHARACTERS, PHONETIZED, TAGGED, TAGS, clean, read_input
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, unknown, warn
 from jaxcog.reading import espeak
@@ -17,6 +17,8 @@ def read_words(
     words: Sequence[str], language: str, notation: str, inventory: set[str], config: Config
 ) -> list[Phones]:
     """Return each word's phones. A blank word has none, and neither has one that is too long."""
+    if notation in (CHARACTERS, TAGGED):
+        words = [_source_in(word, notation) for word in words]
     texts = [clean(word) if len(word) <= limits.CHARACTERS else "" for word in words]
     if notation in TASKS:
         read = TASKS[notation].tokenise(texts, language)
@@ -33,6 +35,17 @@ def read_words(
     if unseen and not config.pieces:
         warn(f"Phones that {language} did not have in training: {some(unseen, 30)}.")
     return read
+
+
+def _source_in(line: str, notation: str) -> str:
+    """Return a word with its tags. It may be a line of a task's file, with the answer in it."""
+    word, *rest = line.split("\t")
+    text = " ".join([word, *[cell for cell in rest if TAGS.fullmatch(cell.strip())][-1:]])
+    if notation != TAGGED or not text.strip():
+        return word
+    if not re.search(rf"\S +({TAGS.pattern}|\[\S+\])$", text.strip()):
+        raise JaxcogError(f"{line[:60]!r} needs its tags after a space or a tab: 'cantar V;PST'.")
+    return text
 
 
 def forms_by_language(words: Sequence[str], sources: Sequence[str]) -> list[Sequence[str]]:

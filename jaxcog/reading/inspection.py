@@ -36,6 +36,9 @@ def inspect(reading: Reading, config: Config) -> dict[str, Any]:
     alike, between = defaultdict(list), [d for d in directions if not d.is_diagonal]
     for phone in sorted(set().union(*counts.values())):
         alike[canonical(phone)].append(phone)
+    number = {phone: index for index, phone in enumerate(set().union(*counts.values()))}
+    # Each form's phones, as the bits of one number.
+    has_phone = np.array([sum(1 << number[p] for p in set(f.phones)) for f in corpus.forms], object)
     length_marks = [
         m for m in (":", "ː") if any(m in phone for uses in counts.values() for phone in uses)
     ]
@@ -47,7 +50,7 @@ def inspect(reading: Reading, config: Config) -> dict[str, Any]:
         "phones": {language: sorted(uses) for language, uses in counts.items()},
         "notation": corpus.notation,
         "examples": {row.language: row.example for row in corpus.summary()},
-        "directions": {str(direction): _statistics(corpus, direction) for direction in directions},
+        "directions": {str(d): _statistics(corpus, d, has_phone) for d in directions},
         "duplicates": _filled({n: _repeated_words(its_words) for n, its_words in words.items()}),
         "duplicate_pairs": _filled({str(d): _repeated(corpus, d) for d in between}),
         "rare_phones": _filled({n: _rare(uses) for n, uses in counts.items()}),
@@ -59,8 +62,7 @@ def inspect(reading: Reading, config: Config) -> dict[str, Any]:
 
 def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, float]]:
     """Return the share of test pairs that training has either way round, and of their targets."""
-    found, number = {}, {form[:2]: index for index, form in enumerate(corpus.forms)}
-    word = np.array([number[form[:2]] for form in corpus.forms])
+    found, word = {}, corpus.word_numbers
     between = [d for d in corpus.directions if not d.is_diagonal and len(corpus.pairs(d))]
     names = ["given"] if corpus.has_split else ["sets", "mirrored", "pairs"]
     for name in names if between else ():
@@ -74,16 +76,14 @@ def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, fl
     return found
 
 
-def _statistics(corpus: Corpus, direction: Direction) -> dict[str, float]:
+def _statistics(corpus: Corpus, direction: Direction, has_phone: np.ndarray) -> dict[str, float]:
     """Count over both sides of the pairs, or over the one side of a monolingual list."""
     forms = corpus.pairs(direction)[:, : 2 - direction.is_diagonal]
     return {
         "pairs": len(forms),
         "words": forms.size,
         "phones": int(corpus.lengths[forms].sum()),
-        "distinct_phones": len(
-            {phone for form in np.unique(forms) for phone in corpus.forms[form].phones}
-        ),
+        "distinct_phones": np.bitwise_or.reduce(has_phone[forms.ravel()]).bit_count(),
         "mean_length": round(float(corpus.lengths[forms].mean()), 2),
     }
 
@@ -97,8 +97,8 @@ def _rare(uses: Counter[str]) -> list[str]:
 
 
 def _repeated(corpus: Corpus, direction: Direction) -> int:
-    pairs = corpus.pairs(direction).tolist()
-    return len(pairs) - len({(corpus.forms[s].phones, corpus.forms[t].phones) for s, t, _ in pairs})
+    sources, targets = corpus.word_numbers[corpus.pairs(direction)[:, :2]].T
+    return len(sources) - len(np.unique(sources * len(corpus.forms) + targets))
 
 
 def _filled(found: dict[str, Any]) -> dict[str, Any]:

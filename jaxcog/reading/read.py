@@ -19,10 +19,12 @@ from jaxcog.reading import cognacy
 from jaxcog.reading.decisions import Decisions
 from jaxcog.reading.draft import PART_NAMES, Draft, Reading, Record, bare_records
 from jaxcog.reading.formats import cldf, pairs, table, wordlist
-from jaxcog.reading.formats.choosing import data_sheet
-from jaxcog.reading.formats.columns import columns_of
 from jaxcog.reading.formats.memory import InMemory, Table, as_path
-from jaxcog.reading.formats.sheet import WORKBOOKS, Sheet, read_sheet
+from jaxcog.reading.formats.sheet import WORKBOOKS, read_sheet
+from jaxcog.reading.layouts import headerless
+from jaxcog.reading.layouts.choosing import Layout
+from jaxcog.reading.layouts.sheets import read_layout
+from jaxcog.reading.relatedness import looks_unrelated
 
 ROMANCE9 = Path(__file__).parents[1] / "data" / "romance9"
 ROMANCE9_ANCESTOR = "la"
@@ -48,16 +50,16 @@ def read_corpus(data: Data, config: Config) -> Corpus:
     return read_data(data, config).corpus
 
 
-def read_data(data: Data, config: Config, sheet: Sheet | None = None) -> Reading:
+def read_data(data: Data, config: Config, layout: Layout | None = None) -> Reading:
     """Return the languages that the config asks for and the ancestor, with how they were read.
 
-    `sheet` is the table in the file, for a caller that has parsed it already.
+    `layout` is the file's, for a caller that has parsed it already.
     """
     if isinstance(data, Corpus):
         return _chosen_from(data, with_ancestor(config, data.ancestor))
     path = ROMANCE9 if data is None else as_path(data)
     ancestor = ROMANCE9_ANCESTOR if path.resolve().is_relative_to(ROMANCE9.resolve()) else ""
-    reading = _read_path(path, with_ancestor(config, ancestor), sheet)
+    reading = _read_path(path, with_ancestor(config, ancestor), layout)
     return reading._replace(corpus=replace(reading.corpus, ancestor=ancestor), name=data_name(data))
 
 
@@ -73,7 +75,7 @@ def files_of(data: Data) -> list[Path]:
     return [path]
 
 
-def _read_path(path: Path, config: Config, sheet: Sheet | None) -> Reading:
+def _read_path(path: Path, config: Config, layout: Layout | None) -> Reading:
     if not path.exists():
         raise JaxcogError(f"{path}: no such file or folder.")
     for task in () if path.is_dir() and pairs.find(path) else TASKS.values():
@@ -84,14 +86,19 @@ def _read_path(path: Path, config: Config, sheet: Sheet | None) -> Reading:
             f"These settings are for sentences, and {path} is no folder of files such as train.en."
         )
     with _without_garbage_collection():
-        reading = _draft(path, config, sheet).finish()
+        draft = _draft(path, config, layout)
+        reading = draft.finish()
     if config.cognates == "detect":
         return _with_detected_sets(reading)
-    if cognacy.looks_unrelated(reading.corpus):
-        warn(
-            f"{path}: many words that are given as cognates look unrelated. If each row is a "
-            "concept, not a cognate set, add --cognates detect."
-        )
+    if config.cognates == "auto" and not reading.directions and looks_unrelated(reading.corpus):
+        if not draft.has_ids:
+            layouts = some(dict.fromkeys(reading.decisions.layouts.values()))
+            raise JaxcogError(
+                f"{path}: many words of one row look unrelated, so a row seems to be a concept "
+                "and no cognate set. Add --cognates detect to find the sets, or --cognates given "
+                f"if they are cognates. If the layout is not {layouts}, name it with --layout."
+            )
+        warn(f"{path}: many words that share a cognate id look unrelated.")
     return reading
 
 
@@ -120,21 +127,41 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _draft(path: Path, config: Config, parsed: Sheet | None) -> Draft:
+def _draft(path: Path, config: Config, parsed: Layout | None) -> Draft:
     draft = Draft(path, config)
     if metadata := _cldf_metadata(path):
         cldf.read(metadata, draft)
     elif path.is_dir() and (found := pairs.find(path, spelling=config.phonetize)):
         pairs.read(found, draft)
     else:
-        for file, part in (_sheets_in(path, config) if path.is_dir() else {path: ""}).items():
-            sheet = table.with_header(parsed or data_sheet(file, config.sheet), config.languages)
-            columns = columns_of(sheet, config)
+        for (name, sheet, columns), part in _layouts(path, config, parsed):
             columns.record(sheet, draft.decisions)
-            (wordlist if columns.is_wordlist else table).read(sheet, columns, draft, part)
+            draft.decisions.layouts[sheet.path.name] = name
+            draft.has_ids &= columns.has_ids
+            (wordlist if columns.is_wordlist or name == "wordlist" else table).read(
+                sheet, columns, draft, part
+            )
     if config.sheet and not draft.decisions.sheets:
         raise JaxcogError(f"{path} is no workbook, so it has no sheets. Leave out --sheet.")
+    if config.layout != "auto" and not draft.decisions.layouts:
+        raise JaxcogError(f"{path} is no sheet, so it has no layout. Leave out --layout.")
     return draft
+
+
+def _layouts(path: Path, config: Config, parsed: Layout | None) -> list[tuple[Layout, str]]:
+    """Return each file's layout and its part. A task's training file brings its dev and test."""
+    files = _sheets_in(path, config) if path.is_dir() else {path: ""}
+    found = [(parsed or read_layout(file, config), part) for file, part in files.items()]
+    if not (first := found[0][0]).is_headerless:
+        return found
+    if len(set(files.values())) < len(files):
+        trains = some(file.name for file, part in files.items() if part == "train")
+        raise JaxcogError(f"{path} holds several tasks. Name one training file: {trains}.")
+    if path.is_dir() or headerless.part_in(path) != "train":
+        return found
+    others, config = headerless.siblings(path), config.replace(layout=first.name)
+    found = [(read_layout(file, config), part) for file, part in others.items()]
+    return [(first, "train" if others else ""), *found]
 
 
 def _with_detected_sets(reading: Reading) -> Reading:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from jaxcog.config import Config
 from jaxcog.data.phones import segment
-from jaxcog.exceptions import warn
-from jaxcog.reading.cells import Style, forms_in, style_of
+from jaxcog.exceptions import JaxcogError, some, warn
+from jaxcog.reading.cells import QUESTION, Style, forms_in, style_of
 from jaxcog.reading.decisions import Decisions, Place
 from jaxcog.reading.judgements import Judgement, Slicing, slicing_of, start_again
 
@@ -44,14 +44,14 @@ class Entry(NamedTuple):
     loan: str | None = None  # for a loan, the id that the file gives it
 
 
-def styles_of(words: Sequence[Word]) -> dict[str, Style]:
+def styles_of(words: Sequence[Word], question_mark: str) -> dict[str, Style]:
     """Return each language's style. One whose own cells do not tell is spaced like the others."""
     cells, known = defaultdict(list), Counter(w.language for w in words if w.is_segmented)
     for word in words:
         cells[word.language].append(word)
     styles = {}
     for language, its_words in cells.items():
-        styles[language] = style_of([word.cell for word in its_words])
+        styles[language] = style_of([word.cell for word in its_words], question_mark)
         if known[language]:
             votes = style_of([word.cell for word in its_words if not word.is_segmented]).votes
             styles[language] = styles[language]._replace(votes=known[language] + votes)
@@ -59,17 +59,22 @@ def styles_of(words: Sequence[Word]) -> dict[str, Style]:
     return {name: style._replace(votes=style.votes or total) for name, style in styles.items()}
 
 
+def refuse_unclear_question_marks(decisions: Decisions) -> None:
+    if places := decisions.changes.get(QUESTION):
+        lines = some(dict.fromkeys(p.line for p in places if p.file == places[0].file), 3)
+        raise JaxcogError(
+            f"{places[0].file}, line {lines}: ? could be a glottal stop, or mark a doubtful form. "
+            "Add --set question_mark=letter or --set question_mark=doubt."
+        )
+
+
 class Interpreter:
     """This turns words into entries, by conventions that it first settles for the whole data."""
 
-    def __init__(self, words: Sequence[Word], config: Config, decisions: Decisions) -> None:
-        self.config, self.decisions, self.styles = config, decisions, styles_of(words)
-        if config.question_mark != "auto":
-            is_letter = config.question_mark == "letter"
-            self.styles = {
-                name: style._replace(has_glottal_question=is_letter)
-                for name, style in self.styles.items()
-            }
+    def __init__(
+        self, words: Sequence[Word], styles: dict[str, Style], config: Config, decisions: Decisions
+    ) -> None:
+        self.config, self.decisions, self.styles = config, decisions, styles
         judged = [(word, judgement) for word in words for judgement in word.judgements or ()]
         # In a column of numbers, ABVD's `x` marks a word that is left out.
         names = {judgement.set for _, judgement in judged}
@@ -110,7 +115,7 @@ class Interpreter:
                 changes.add(LOAN)
                 yield Entry(word, part, set_name, True, judgement.set)
             elif judgement.set in self.unassigned:
-                changes |= {UNASSIGNED} if self.config.cognates == "given" else set()
+                changes |= {UNASSIGNED} if self.config.cognates != "detect" else set()
                 yield Entry(word, part, set_name, True)
             else:
                 yield Entry(word, part, prefix + judgement.set)

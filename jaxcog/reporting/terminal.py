@@ -1,14 +1,12 @@
 """Print tables in a terminal, and scores as a grid of sources by targets."""
 
-import io
-import re
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import starmap, zip_longest
+from typing import Literal
 
-import rich.table
-from rich.console import Console, JustifyMethod
-from rich.text import Text
+from rich.cells import cell_len
 
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import scored_directions, selecting_metric
@@ -19,21 +17,17 @@ from jaxcog.reporting.tables import Table
 from jaxcog.results import LayerTime, Score
 
 WIDEST = 12  # targets side by side
-_KEPT_SPACE = "\N{BRAILLE PATTERN BLANK}"  # Rich would trim a space that stands in for a mark
 
 
-def aligned(rows: Sequence[Sequence[str]], justify: JustifyMethod = "right") -> str:
+def aligned(rows: Sequence[Sequence[str]], justify: Literal["left", "right"] = "right") -> str:
     """Line up a table's columns. The first is on the left, and a diacritic takes no room."""
-    grid = rich.table.Table.grid(padding=(0, 2))
-    for index in range(len(rows[0])):
-        grid.add_column(justify=justify if index else "left", no_wrap=True)
-    for row in rows:
-        grid.add_row(*(Text(re.sub(" $", _KEPT_SPACE, cell)) for cell in row))
-    text = io.StringIO()
-    console = Console(width=10**6, file=text, color_system=None, force_jupyter=False)
-    console.print(grid)
-    lines = text.getvalue().replace(_KEPT_SPACE, " ").splitlines()
-    return "\n".join(line.rstrip() for line in lines)
+    widths = [max(map(cell_len, column)) for column in zip_longest(*rows, fillvalue="")]
+
+    def padded(index: int, cell: str) -> str:
+        space = " " * (widths[index] - cell_len(cell))
+        return space + cell if index and justify == "right" else cell + space
+
+    return "\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in rows)
 
 
 def layer_table(layers: Sequence[LayerTime]) -> str:

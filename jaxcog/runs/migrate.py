@@ -16,12 +16,13 @@ FORMAT = 2
 # gets a line here, and its default is then free to change.
 SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("sheet", "init", "loss", "optimiser", "test_set", "images"), ""),
-    **dict.fromkeys(("ids", "slices", "first_slice", "question_mark", "kernels"), "auto"),
+    **dict.fromkeys(("layout", "ids", "slices", "first_slice", "question_mark", "kernels"), "auto"),
     **dict.fromkeys(("columns", "scaled", "frozen", "options"), ()),
     **dict.fromkeys(("folds", "pieces", "image_width"), 0),
     **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
     **dict.fromkeys(("tied", "joint", "consensus", "deterministic"), False),
     **dict.fromkeys(("rerank_margin", "smt_share"), 0.0),
+    "spelling": "clusters",
     "heads": 2,
     "masking": 0.5,
     "sources": "one",

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import jaxcog
 from jaxcog import JaxcogError, JaxcogWarning
+from jaxcog.data.phones import read_input
 from jaxcog.reading.cells import Style, forms_in
 from jaxcog.reading.judgements import ids_in, is_loan, start_again
 from tests.support import INPUTS, pairs, read, words
@@ -87,10 +89,10 @@ def test_no_cell_leaves_a_round_bracket_or_a_divider_in_a_form(cell, votes):
 
 
 def test_a_language_decides_as_a_whole_whether_a_mark_is_a_letter(tmp_path):
-    table = write(tmp_path / "a.tsv", "A¦B¦C|?ala¦?ala¦ALA|ma?a¦maka¦NA|ta?u¦NA¦TAU")
+    table = write(tmp_path / "a.tsv", "A¦B¦C|?ala¦?ala¦ALA|ma?a¦maʔa¦NA|ta?u¦NA¦TAU")
     assert words(read(table)) == {
         "A": ["? a l a", "m a ? a", "t a ? u"],
-        "B": ["a l a", "m a k a"],
+        "B": ["a l a", "m a ʔ a"],
         "C": ["A L A", "N A", "T A U"],
     }
 
@@ -132,11 +134,37 @@ def test_ids_are_decided_on_all_languages_and_can_be_overruled():
     assert len(pairs(read(path, ids="global"), "aa", "bb")) == 8 * 7 + 2 * 2
 
 
-def test_a_setting_says_what_a_question_mark_is(tmp_path):
-    table = write(tmp_path / "a.tsv", "A¦B|? a l a¦t a l a")
-    with pytest.warns(JaxcogWarning, match="question_mark=letter"):
-        assert words(read(table))["A"] == ["a l a"]
-    assert words(read(table, question_mark="letter"))["A"] == ["? a l a"]
+@pytest.mark.parametrize("cell", ["? a l a", "?ala", "*?ala"])
+def test_a_question_mark_that_could_be_a_glottal_stop_is_asked_about(tmp_path, cell):
+    table = write(tmp_path / "a.tsv", f"A¦B|{cell}¦tala|{cell.replace('?', 'm')}¦?mala")
+    with pytest.raises(JaxcogError, match=r"line 2: \? could be a glottal stop"):
+        read(table)
+    assert words(read(table, question_mark="doubt"))["A"][0] == "a l a"
+    assert words(read(table, question_mark="letter"))["A"][0] == "? a l a"
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["dalu|dalo", "kemi| nosa", "*ta & *to", "ka⪤ga"], "dalu dalo kemi nosa ta to ka ga"),
+        (["noha~noho", "talu ~kemi", "talu~talu"], "noha noho talu kemi talu~talu"),
+        (["|xam", "ka|ui", "ba~", "bo~Zur"], "|xam ka|ui ba~ bo~Zur"),
+        (["tal³³/1", "kem / 2", "nos, 3"], "tal³³ kem nos"),
+        (["raku(noun)", "mi(plural)", "mata(mata)", "ta(ka)"], "raku mi matamata taka"),
+        (["la.z‿ɔt", "kɛmt‿"], "lazɔt kɛmt"),
+    ],
+)
+def test_a_sign_divides_only_whole_words(cells, expected):
+    corpus = jaxcog.read_corpus(
+        [{"Gloss": f"g{i}", "A": c, "B": "talu"} for i, c in enumerate(cells)]
+    )
+    assert " ".join(map("".join, corpus.words("A"))) == expected
+
+
+def test_a_lowered_digit_is_a_laryngeal_or_a_tone_for_a_whole_language():
+    corpus = jaxcog.read_corpus([{"A": "teh₂lu", "B": "tah₂"}, {"A": "h₁em", "B": "kem₁"}])
+    assert words(corpus) == {"A": ["t e h₂ l u", "h₁ e m"], "B": ["t a h ₂", "k e m ₁"]}
+    assert read_input("h₂em", "unsegmented", corpus.inventory("A")) == ("h₂", "e", "m")
 
 
 def test_slices_count_the_segments_as_written_and_strays_are_named(tmp_path):

@@ -6,7 +6,11 @@ import pytest
 
 from tests.support import INPUTS
 
-CASES = json.loads((INPUTS / "field" / "cases.json").read_text(encoding="utf-8"))
+CASES = [
+    case | {"folder": INPUTS / name}
+    for name in ("field", "layouts")
+    for case in json.loads((INPUTS / name / "cases.json").read_text(encoding="utf-8"))
+]
 
 
 def assert_part_of(part, whole):
@@ -21,11 +25,11 @@ def assert_part_of(part, whole):
 def test_file_from_the_field_gives_its_right_result(case, cli, monkeypatch):
     if "--phonetize" in case["command"] and not shutil.which("espeak-ng"):
         pytest.skip("espeak-ng is not installed")
-    monkeypatch.chdir(INPUTS / "field")
+    monkeypatch.chdir(case["folder"])
     code, out, err = cli(*shlex.split(case["command"])[1:])
     expected = case["expected"]
     assert code == expected["exit"], err
-    found = json.loads(out)
+    found = json.loads(out or "{}")
     assert_part_of(expected.get("json", {}), found[0] if isinstance(found, list) else found)
     assert expected.get("stderr_has", "") in err
     if "languages" in expected:

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.family import family
-from jaxcog import JaxcogError, JaxcogWarning, convert
+from jaxcog import JaxcogError, convert
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Form
 from jaxcog.reading.cognacy import lingpy
 from tests.support import INPUTS, pairs, read, rows, words
@@ -230,15 +230,16 @@ def test_pair_folder_keeps_its_ready_made_split(tmp_path):
         read(tmp_path)
 
 
-def test_concept_list_is_warned_of_and_its_cognates_are_found(tmp_path):
+def test_concept_list_is_refused_and_its_cognates_are_found(tmp_path):
     related, unrelated = family(1, 60, syllables=(3, 4)), family(1, 60, seed=1, syllables=(3, 4))
     table = zip(words(related)["la"], words(unrelated)["la"])
     (tmp_path / "a.tsv").write_text(
         "Gloss\tA\tB\tC\n"
         + "".join(f"c{i}\t{a}\t{a[:-1]}ə\t{c}\n" for i, (a, c) in enumerate(table))
     )
-    with pytest.warns(JaxcogWarning, match="--cognates detect"):
+    with pytest.raises(JaxcogError, match=r"--cognates detect.*--cognates given.*--layout"):
         read(tmp_path / "a.tsv")
+    assert counts(read(tmp_path / "a.tsv", cognates="given"))["A", "C"] == 60
     found = counts(read(tmp_path / "a.tsv", cognates="detect"))
     assert found["A", "B"] == 60
     assert found["A", "C"] < 10

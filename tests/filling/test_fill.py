@@ -15,7 +15,7 @@ from jaxcog.filling.sheets import candidates, filled_form
 from jaxcog.predicting.confidence import Calibration
 from jaxcog.reading.draft import bare_records
 from jaxcog.reading.formats import wordlist
-from jaxcog.reading.formats.choosing import data_sheet
+from jaxcog.reading.layouts.sheets import read_layout
 from jaxcog.reading.read import read_data
 from tests.support import flags, read, rows
 
@@ -104,7 +104,7 @@ def test_table_keeps_all_but_its_question_marks(joint, cli, tmp_path):
 def test_filled_form_is_written_as_its_neighbours_are(tmp_path):
     path = tmp_path / "mine.csv"
     path.write_text("COGID,es,it\nnight-1,noche,？\nmilk-1,?,latte\n")
-    table = read_table(data_sheet(path), jaxcog.Config())
+    table = read_table(read_layout(path, jaxcog.Config()), jaxcog.Config())
     forms = {(0, 2): table.formats["it"].write("notte"), (1, 1): table.formats["es"].write("la_le")}
     assert table.filled(forms, is_marked=False)[1:] == [
         ["night-1", "noche", "notte"],
@@ -193,9 +193,10 @@ def test_no_gap_is_filled_from_a_loan_or_from_a_word_of_another_set(tmp_path):
         "Word,A,A #,B,B #,C,C #\nhand,poko,2,lima,1,?,1\neye,mata,1,mata,1,? (ask),1\n"
     )
     with pytest.warns(match="F3: only a cell that holds nothing but"):
-        assert [gap.cognates for gap in read_table(data_sheet(path), jaxcog.Config()).gaps] == [
-            {"B": "lima"}
-        ]
+        assert [
+            gap.cognates
+            for gap in read_table(read_layout(path, jaxcog.Config()), jaxcog.Config()).gaps
+        ] == [{"B": "lima"}]
     path.write_text(
         "DOCULECT,CONCEPT,TOKENS,COGID\nA,car,m o t o,-1\nA,eye,m a t a,2\nB,ear,t a l i,3\n"
     )

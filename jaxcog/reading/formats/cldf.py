@@ -71,7 +71,7 @@ def read(path: Path, draft: Draft) -> None:
     """Read the table of forms as a wordlist, with what the other tables say of its words."""
     tables = _tables(path)
     forms = tables["Form"]
-    is_given = draft.config.cognates == "given"
+    is_given = draft.config.cognates != "detect"
     judged = _judgements(tables["Cognate"], forms) if is_given and "Cognate" in tables else {}
     if judged:
         _warn_of_strays(tables["Cognate"], forms, draft)

@@ -21,11 +21,11 @@ from jaxcog.reading.judgements import has_an_id_for_each_morpheme, ids_in
 _NAMES = {
     "doculect": "doculect language taxa taxon languageid variety languagename doculectid",
     "tokens": "tokens segments phones",
-    "form": "ipa transcription form word value counterpart wordform phonetic rawipa",
+    "form": "ipa transcription form word value counterpart wordform phonetic rawipa reflex",
     "gloss": "gloss glosses concept meaning translation parameter definition parameterid conceptid "
     "conceptname concepticongloss concepticonid parametername glossid",
     "cognates": "cogid cognateset cognatesetid cognateid cogset setid set cognacy cognateclass "
-    "cogclass cognates cognate crossid",
+    "cogclass cognates cognate crossid cog",
     "partial-cognates": "cogids crossids partialids partialcognacy",
     "loan": "loan loans isloan loanword borrowed borrowing isborrowed",
     "split": "split partition",
@@ -41,6 +41,7 @@ _REMARKS = (
 _ORIGINS = r"sources?|references?|page|date|speaker"
 _NOT_A_LANGUAGE = re.compile(rf"\b({_MEANINGS}|{_REMARKS}|{_ORIGINS})\b")
 _BRACKETS = re.compile(r"[(\[{（].*[)\]}）]")
+_MAY_BE_WORDS = "cognate", "cognates", "cog"
 _STARLING = "#", "cognates"
 _HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 
@@ -78,6 +79,11 @@ class Columns(NamedTuple):
         names = _labels(sheet)
         return {names[i]: i for i in kept if self.roles.get(i, "ignore") in ("ignore", *roles)}
 
+    @property
+    def has_ids(self) -> bool:
+        roles = [*self.roles.values(), *(role for role, _ in self.about)]
+        return "cognates" in roles or "partial-cognates" in roles
+
     def record(self, sheet: Sheet, decisions: Decisions) -> None:
         names = _labels(sheet)
         about = {at: f"{role} of {names[language]}" for (role, language), at in self.about.items()}
@@ -107,16 +113,16 @@ def given_roles(
     return roles
 
 
-def columns_of(sheet: Sheet, config: Config = Config()) -> Columns:  # noqa: B008
-    """Return each column's role. A sheet with a column that names languages is a wordlist."""
+def columns_of(sheet: Sheet, config: Config, is_by_word: bool | None = None) -> Columns:
+    """Return each column's role. Unless told, a column that names languages makes a wordlist."""
     roles = given_roles(sheet.header.cells, config, sheet.path)
-    is_by_word = not {"form", "tokens", "doculect"}.isdisjoint(roles.values())
-    if not is_by_word:
-        is_by_word = any(roles.get(i, "language") == "language" for i in _named(sheet, "doculect"))
+    if is_by_word is None:
+        is_by_word = not {"form", "tokens", "doculect"}.isdisjoint(roles.values())
+        is_by_word |= any(roles.get(i, "language") == "language" for i in _named(sheet, "doculect"))
     if not is_by_word:
         return _of_table(sheet, roles, config)
     roles = {index: "doculect" if role == "language" else role for index, role in roles.items()}
-    return Columns(wordlist_roles(sheet, roles, config.cognates == "given"), {})
+    return Columns(wordlist_roles(sheet, roles, config.cognates != "detect"), {})
 
 
 def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> dict[int, str]:
@@ -129,7 +135,9 @@ def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> d
         forms = [
             i for role in ("tokens", "form") for i, its_role in roles.items() if its_role == role
         ]
-        for index in sorted(free, key=lambda index: not _has_ids(sheet, index))[:1]:
+        counts = {i: sum(any(ids_in(cell)) for cell in sheet.column(i)[:5000]) for i in free}
+        # A column with a few stray ids gives way to a full one.
+        for index in sorted(free, key=lambda index: 4 * counts[index] <= max(counts.values()))[:1]:
             roles[index] = kinds[index]
             if forms and has_an_id_for_each_morpheme(sheet.column(forms[0]), sheet.column(index)):
                 roles[index] = "partial-cognates"
@@ -157,7 +165,7 @@ def _of_table(sheet: Sheet, roles: dict[int, str], config: Config) -> Columns:
     parts = [i for i, name in enumerate(names) if key(name) == "part"]
     _assign(roles, "split", [*filter(is_split, ids), *_named(sheet, "split"), *parts])
     # A column that is called "cognate" may well hold the cognates themselves.
-    ids = [i for i in ids if key(names[i]) not in ("cognate", "cognates") or _has_codes(sheet, i)]
+    ids = [i for i in ids if key(names[i]) not in _MAY_BE_WORDS or _has_codes(sheet, i)]
     _assign(roles, "cognates", sorted(ids, key=lambda index: not _has_ids(sheet, index)))
     roles = dict.fromkeys(ids, "ignore") | roles
     _assign(roles, "loan", _named(sheet, "loan"))
@@ -168,12 +176,20 @@ def _of_table(sheet: Sheet, roles: dict[int, str], config: Config) -> Columns:
     numbers = [i for i in numbers if _has_digits(sheet, i) and merged & set(sheet.column(i))]
     if "cognates" not in roles.values():
         _assign(roles, "id", [*numbers, 0] if is_id_first else numbers)
+    if (
+        len(names) > 2
+        and not names[0]
+        and not is_id_first
+        and not _is_like_another_column(sheet, 0)
+    ):
+        _assign(roles, "gloss", [0])
 
     candidates = [i for i in range(len(names)) if i not in roles and _holds_forms(sheet, i)]
+    is_starling = bool(about)
     sure = [index for index, role in roles.items() if role == "language"]
     for index in candidates:
         others = [other for other in (*sure, *candidates) if other != index]
-        if not _means_the_set(sheet, index, others, bool(about), config):
+        if not _means_the_set(sheet, index, others, is_starling, config):
             roles[index] = "language"
             continue
         is_character = bool(_HAN.search("".join(sheet.column(index))))
@@ -181,7 +197,7 @@ def _of_table(sheet: Sheet, roles: dict[int, str], config: Config) -> Columns:
         free = [role for role in likely if role not in roles.values()]
         free = [role for role in free if role != "id" or "cognates" not in roles.values()]
         roles[index] = free[0] if free else "ignore"
-        if not about and not config.languages:
+        if not is_starling and not config.languages:
             warn(
                 f"{sheet.path}: took {names[index]!r} for a gloss. If it is a language, add "
                 f"--column {index + 1}=language."
@@ -276,11 +292,11 @@ def _holds_forms(sheet: Sheet, index: int) -> bool:
     return bare not in map(folded, sheet.header.cells) or _is_like_another_column(sheet, index)
 
 
-def _is_like_another_column(sheet: Sheet, index: int) -> bool:
+def _is_like_another_column(sheet: Sheet, index: int, least: float = 0.5) -> bool:
     rows = [row.cells for row in sheet.rows[:500] if row.cells[index]]
     for other in {*range(len(sheet.header.cells))} - {index}:
         both = [(cells[index], cells[other]) for cells in rows if cells[other]]
-        if both and fmean(Indel.normalized_similarity(*pair) for pair in both) > 0.5:
+        if both and fmean(Indel.normalized_similarity(*pair) for pair in both) > least:
             return True
     return False
 
@@ -306,4 +322,6 @@ def _means_the_set(
     cells = _cells(sheet, index)
     rest = [cell for row in sheet.rows[:2000] for i in others if (cell := row.cells[i])]
     is_ipa = segmented_votes(rest) > 0 or _share("[ɐ-˿]", rest) > 0.2
-    return is_ipa and "".join(cells).isascii() and segmented_votes(cells) < 0
+    is_unlike = len(others) > 1 and not _is_like_another_column(sheet, index, 0.37)
+    is_plain = _share("[^ -~‘’]", cells) < 0.1 and segmented_votes(cells) < 0
+    return is_plain and (is_ipa or is_unlike)

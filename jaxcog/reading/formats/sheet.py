@@ -39,6 +39,16 @@ class Row(NamedTuple):
     cells: list[str]  # cleaned, but for line breaks
 
 
+class Grid(NamedTuple):
+    """`Grid` is the rows of a file or a workbook's sheet, in a layout that is not yet known."""
+
+    path: Path
+    title: str
+    rows: list[Row]
+    merged: Mapping[int, set[str]]
+    predicted: Mapping[tuple[int, int], str]
+
+
 class Sheet(NamedTuple):
     path: Path
     header: Row
@@ -49,9 +59,15 @@ class Sheet(NamedTuple):
     places: Sequence[int] = ()  # each column's index in the file, where margins were left out
     # The predictions that are read as `?`, by their line and their column in the file.
     predicted: Mapping[tuple[int, int], str] = MappingProxyType({})
+    # For a sheet that was rearranged: each cell's line and column in the grid that it came from.
+    addresses: Sequence[Sequence[tuple[int, int]]] = ()
+    grid: Grid | None = None
 
-    def place(self, index: int) -> int:
-        return self.places[index] if self.places else index
+    def at(self, row: int, index: int) -> tuple[int, int]:
+        """Return the line and the column that a cell has in the file."""
+        if self.addresses:
+            return self.addresses[row][index]
+        return self.rows[row].line, self.places[index] if self.places else index
 
     def column(self, index: int) -> list[str]:
         return [row.cells[index] for row in self.rows]
@@ -71,13 +87,13 @@ def address(line: int, place: int) -> str:
 
 def read_sheet(path: Path) -> Sheet:
     """Read the table in a text file."""
-    return sheet_readers(path)[""]()
+    return table_in(grid_readers(path)[""]())
 
 
-def sheet_readers(
+def grid_readers(
     path: Path, title: str = "", with_predictions: bool = False
-) -> dict[str, Callable[[], Sheet]]:
-    """Return a function that reads each table in a file, by its sheet's title.
+) -> dict[str, Callable[[], Grid]]:
+    """Return a function that reads each grid in a file, by its sheet's title.
 
     A form that `fill` predicted, and nobody has confirmed, is read as `?`, unless
     `with_predictions` is set.
@@ -87,14 +103,16 @@ def sheet_readers(
             f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV UTF-8."
         )
 
-    def read(title: str, page: Page, raw: Iterable[tuple[int, Sequence[str]]]) -> Sheet:
+    def read(title: str, page: Page, raw: Iterable[tuple[int, Sequence[str]]]) -> Grid:
         rows = list(_content(path, raw))
         predicted = _take_predictions(path, rows, page, with_predictions)
-        return _table_in(path, title, rows)._replace(merged=page.merged, predicted=predicted)
+        return Grid(path, title, rows, page.merged, predicted)
 
     if path.suffix.lower() in WORKBOOKS and not isinstance(path, InMemory):
         pages = read_workbook(path, title) or {"": Page([], {}, {})}
-        return {name: partial(read, name, p, enumerate(p.rows, 1)) for name, p in pages.items()}
+        return {
+            name: partial(read, name, p, list(enumerate(p.rows, 1))) for name, p in pages.items()
+        }
     raw = enumerate(path.rows, 1) if isinstance(path, InMemory) else _text_rows(path)
     return {"": partial(read, "", Page([], {}, {}), raw)}
 
@@ -118,7 +136,9 @@ def _take_predictions(
     return {} if are_read else found
 
 
-def _table_in(path: Path, title: str, rows: list[Row]) -> Sheet:
+def table_in(grid: Grid) -> Sheet:
+    """Return a grid's header, and the rows below it."""
+    path, title, rows = grid[:3]
     if _has_unnamed_row_names(rows):
         rows[0].cells.insert(0, "row name")
     for start, header in enumerate(rows[:100]):
@@ -149,7 +169,8 @@ def _table_in(path: Path, title: str, rows: list[Row]) -> Sheet:
             i for i, name in enumerate(header.cells) if name or any(row.cells[i] for row in body)
         ]
         header, *body = (Row(line, [cells[i] for i in kept]) for line, cells in (header, *body))
-    return Sheet(path, Row(header.line, list(map(clean, header.cells))), body, title, places=kept)
+    header = Row(header.line, list(map(clean, header.cells)))
+    return Sheet(path, header, body, title, grid.merged, kept, grid.predicted)
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:
@@ -225,13 +246,19 @@ def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[R
         )
 
 
+def is_a_label(row: Row) -> bool:
+    """Tell whether a row has one cell, or only a label with its value."""
+    filled = [cell for cell in row.cells if cell]
+    return len(filled) < 2 or (len(filled) == 2 and filled[0].endswith(":") and len(filled[0]) > 4)
+
+
 def _is_header(row: Row, below: Sequence[Row]) -> bool:
     """Tell a header from a title.
 
     A title has one cell, ends a label with a colon, or is narrower than most of what follows.
     """
     filled = [cell for cell in row.cells if cell]
-    if len(filled) < 2 or (len(filled) == 2 and filled[0].endswith(":") and len(filled[0]) > 4):
+    if is_a_label(row):
         return False
     names = [_SURE_HEADERS.intersection(map(key, line.cells)) for line in (row, *below[:1])]
     if names[-1] and not names[0] and len(filled) < len(below[0].cells):
@@ -242,6 +269,8 @@ def _is_header(row: Row, below: Sequence[Row]) -> bool:
 
 def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
     text = read_text(path)
+    if re.match(r"\s*(<\?xml|<survey)", text):
+        raise JaxcogError(f"{path} is XML, as WordSurv 6 and LIFT files are. Export a table.")
     # An old Mac ends rows with carriage returns, and breaks lines in a cell with newlines.
     text = text.replace("\r", "\n" if text.count("\r") >= text.count("\n") else " ")
     delimiter = _delimiter(text)

@@ -7,14 +7,13 @@ from pathlib import Path
 
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.names import folded, key
-from jaxcog.data.phones import clean, segmented_votes
-from jaxcog.exceptions import JaxcogError
+from jaxcog.data.phones import clean
 from jaxcog.reading import judgements
 from jaxcog.reading.cells import is_gap
 from jaxcog.reading.decisions import Place
 from jaxcog.reading.draft import Draft, Record, part_named
 from jaxcog.reading.formats.columns import Columns, is_a_remark
-from jaxcog.reading.formats.sheet import Row, Sheet, write_sheet
+from jaxcog.reading.formats.sheet import Sheet, write_sheet
 from jaxcog.reading.judgements import Judgement
 from jaxcog.reading.words import Word
 
@@ -29,7 +28,7 @@ def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
     roles = [columns.find(role) for role in ("gloss", "split", "cognates", "id")]
     extras, scope = columns.extras(sheet, "id", "loan"), f"{part}-" if part else ""
     has_loans = bool(columns.about) or columns.find("loan") is not None
-    for (line, cells), row in zip(sheet.rows, _row_names(sheet, columns)):
+    for count, ((line, cells), row) in enumerate(zip(sheet.rows, _row_names(sheet, columns))):
         place = Place(sheet.path, line)
         gloss, split, ids, number = ("" if i is None else cells[i] for i in roles)
         if not any(cells[index] for index in languages.values()):
@@ -53,8 +52,9 @@ def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
                     j if j.is_loan else Judgement(concept + j.set)
                     for j in judgements.of_word(cells[at])
                 )
-            given = language, cells[index], place, row, gloss, own_part, of_cell, is_loan
-            column = sheet.place(index)
+            own_line, column = sheet.at(count, index)
+            own = place if own_line == line else Place(sheet.path, own_line)
+            given = language, cells[index], own, row, gloss, own_part, of_cell, is_loan
             draft.add(Word(*given, shares_its_row=True, scope=scope, extras=others, column=column))
 
 
@@ -85,7 +85,7 @@ def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
     for record in records:
         word = record.entry.word
         name = record.entry.loan or record.form.set
-        row_of = word.place if word.shares_its_row else None
+        row_of = (word.place.file, word.row) if word.shares_its_row else None
         sets[name, row_of, record.entry.loan is None].append(record)
     # Each column that only some data needs, with its cell for a row's first record.
     before: dict[str, Callable[[Record], str]] = {}
@@ -105,34 +105,6 @@ def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
         row += ["" if entry.loan is None else "true" for _ in loan]
         rows.append(row + [entry.word.extras.get(name, "") for name in extras])
     write_sheet(path, rows)
-
-
-def with_header(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
-    """Return the sheet with a header that names its languages.
-
-    A file of two columns may have no header. The options or its name then give the languages.
-    """
-    first = sheet.header.cells
-    codes = re.search(r"(?:^|[\W_])([a-z]{2,3})[-_]([a-z]{2,3})$", sheet.path.stem)
-    names = list(wanted) if len(wanted) == 2 else list(codes.groups()) if codes else []
-    is_forms = segmented_votes(cell for cell in first if " " in cell and cell.islower()) > 0 or any(
-        re.search("[ɐ-ʯː]", cell) and cell.islower() for cell in first
-    )
-    is_named = {*map(folded, first)} & {*map(folded, names), "source", "target"}
-    if len(first) == 2 and names and not is_forms and not is_named:
-        is_segmented = segmented_votes(cell for row in sheet.rows[:50] for cell in row.cells) > 0
-        is_forms = (
-            all(cell.islower() for cell in first) and max(map(len, first)) > 3 and not is_segmented
-        )
-    if not is_forms:
-        return sheet
-    if len(first) != 2:
-        raise JaxcogError(
-            f"{sheet.path}, line {sheet.header.line}: this row holds forms. Put a header above it "
-            "that names each column's language."
-        )
-    header = Row(0, names or ["source", "target"])
-    return sheet._replace(header=header, rows=[sheet.header, *sheet.rows])
 
 
 def _row_names(sheet: Sheet, columns: Columns) -> Iterator[str]:

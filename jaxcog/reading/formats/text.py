@@ -13,7 +13,7 @@ from jaxcog.reading.formats.memory import InMemory
 def check_size(path: Path, size: int) -> None:
     if size > limits.FILE_BYTES:
         raise JaxcogError(
-            f"{path}: {size // 2**20} MB, but the limit is {limits.FILE_BYTES // 2**20} MB."
+            f"{path}: {-(-size // 10**6)} MB, but the limit is {limits.FILE_BYTES // 10**6} MB."
         )
 
 

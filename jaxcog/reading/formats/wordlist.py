@@ -18,7 +18,7 @@ from jaxcog.reading.formats.sheet import Sheet, write_plain
 from jaxcog.reading.words import Word
 
 NO_COGNATES = (
-    "Add a COGID column, name yours with --column NAME=cognates, or let LingPy find the sets with "
+    "Add a COGID column, name yours with --column NAME=cognates, or have the sets found with "
     "--cognates detect."
 )
 
@@ -26,8 +26,7 @@ NO_COGNATES = (
 def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
     for word in words_of(sheet, columns, draft, part):
         draft.add(word)
-    is_judged = {"cognates", "partial-cognates"} & set(columns.roles.values())
-    if draft.config.cognates == "given" and not is_judged:
+    if draft.config.cognates != "detect" and not columns.has_ids:
         place = Place(sheet.path, sheet.header.line)
         raise JaxcogError(f"{place}: this wordlist has no cognate ids. {NO_COGNATES}")
 
@@ -45,7 +44,9 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
     spellings = usual_spellings([clean(row.cells[roles[0]]) for _, row in rows], sheet.path)
     spellings = {typed: draft.spelt(usual) for typed, usual in spellings.items()}
     extras = columns.extras(sheet, "id", "loan", *([] if roles[1] is None else ["form"]))
-    columns_of_forms = [None if i is None else sheet.place(i) for i in (roles[2], roles[1])]
+    columns_of_forms = [
+        None if i is None or not sheet.rows else sheet.at(0, i)[1] for i in (roles[2], roles[1])
+    ]
     for number, (line, cells) in rows:
         language, tokens, text, gloss, split, loan, whole, partial = (
             "" if index is None else cells[index] for index in roles
@@ -64,7 +65,7 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
             str(number),
             clean(gloss),
             part_named(split, place) if has_split and (split or not part) else part,
-            judged if draft.config.cognates == "given" else (),
+            judged if draft.config.cognates != "detect" else (),
             judgements.is_loan(loan),
             is_segmented,
             scope=f"{part}-" if part else "",

@@ -1,10 +1,12 @@
 """Read the cells of an xlsx workbook as text."""
 
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ from jaxcog.reading.formats.text import check_size
 Rows = list[list[str]]
 # The comment on a cell that `fill` predicted starts so, and goes on with the form.
 PREDICTED = "Predicted by jaxcog: "
+_ESCAPE = re.compile("_x(00[0-7][0-9A-F])_")  # as a workbook writes a control character
 _MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 
 
@@ -40,7 +43,14 @@ def read_workbook(path: Path, title: str) -> dict[str, Page]:
             with path.open("rb") as file:
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True)
                 sheets = {sheet.title: sheet for sheet in book.worksheets}
-                tables = _tables(sheets, title and one_of(sheets, title, f"sheet in {path}:"))
+                # Its quick mode does not tell which letters are raised.
+                whole = (
+                    openpyxl.load_workbook(file, data_only=True, rich_text=True)
+                    if _has_raised_text(archive)
+                    else book
+                )
+                chosen = title and one_of(sheets, title, f"sheet in {path}:")
+                tables = _tables({name: whole[name] for name in sheets}, chosen)
             pages = {}
             for name, rows in tables.items():
                 # In its quick, read-only mode, openpyxl lists neither comments nor merged cells.
@@ -116,7 +126,8 @@ def _filled(rows: Rows) -> list[int]:
 
 
 def _rows(page: Any) -> Rows:
-    page.reset_dimensions()  # some programs store wrong ones
+    if hasattr(page, "reset_dimensions"):
+        page.reset_dimensions()  # some programs store wrong ones
     values = islice(page.iter_rows(values_only=True), 2 * limits.FORMS + 1)
     return [[_text(value) for value in row] for row in values]
 
@@ -126,7 +137,30 @@ def _text(value: object) -> str:
         value = int(value)
     if isinstance(value, bool):  # Excel takes the words true and false for values
         return str(value).lower()
-    return "" if value is None else str(value)
+    if isinstance(value, list):  # runs of text, each in a font of its own
+        return "".join(map(_run_as_text, value))
+    text = "" if value is None else str(value)
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text).replace("\r", "\n")
+
+
+def _run_as_text(run: Any) -> str:
+    """Write raised or lowered letters as such, as in tʰ and h₂."""
+    shift = getattr(getattr(run, "font", None), "vertAlign", None)
+    return _text(str(run)).translate(_shifted(f"<{(shift or '').removesuffix('script')}>"))
+
+
+@cache
+def _shifted(tag: str) -> dict[int, str]:
+    """Map each letter to its first form that Unicode tags so. IPA's own come first."""
+    codes = (*range(0x2B0, 0x2E5), 0xB2, 0xB3, 0xB9, *range(0x2070, 0x209D), *range(0x1D2C, 0x1DC0))
+    parts = ((unicodedata.decomposition(chr(code)).split(), chr(code)) for code in reversed(codes))
+    found = {int(own[1], 16): letter for own, letter in parts if own[:1] == [tag]}
+    return found | ({ord("ʔ"): "ˀ"} if tag == "<super>" else {})
+
+
+def _has_raised_text(archive: zipfile.ZipFile) -> bool:
+    parts = (n for n in archive.namelist() if re.search(r"sharedStrings|worksheets/\w+\.xml$", n))
+    return any(re.search(rb"""vertAlign val=["']su""", archive.read(name)) for name in parts)
 
 
 def _fill_down(
