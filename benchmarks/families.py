@@ -57,7 +57,7 @@ def sets_of(corpus: Corpus) -> Sets:
 
 def as_table(sets: Sets, languages: list[str], hidden: set[tuple[str, str]]) -> list[dict]:
     return [
-        {"ID": name}
+        {"COGID": name}
         | {n: "?" if (name, n) in hidden else " ".join(one.get(n, ())) for n in languages}
         for name, one in sets.items()
     ]

@@ -8,12 +8,14 @@ from importlib.util import find_spec
 from jaxcog.analysis.rows import Comparison, Confusion, Difference, Measure, Mistakes, Probed
 from jaxcog.api.analysis import compare, errors, probe, report
 from jaxcog.api.data import build, convert, extend, inspect, read_corpus
+from jaxcog.api.laws import laws
 from jaxcog.api.linguist import correspondences, fill, reconstruct
 from jaxcog.api.outputs import SystemScore, combine, retrieve, score
 from jaxcog.api.predicting import Predictions, evaluate, load, predict
 from jaxcog.api.study import reproduce
 from jaxcog.api.training import PassedCheck, bench, check, merge, sweep, train
 from jaxcog.benchmarking.machine import Speed
+from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.comparative.rows import Correspondence, Pattern, Reason, Rules, Support
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Form, Language

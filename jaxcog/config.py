@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jaxcog.comparative.laws.settings import LawSettings
 from jaxcog.data.settings import ReadingSettings, SentenceSettings, SplitSettings
 from jaxcog.engine.decode.settings import DecodingSettings
 from jaxcog.engine.hardware.settings import SpeedSettings
@@ -26,6 +27,7 @@ PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 class Config(
     SpeedSettings,
     DecodingSettings,
+    LawSettings,
     TrainingSettings,
     BankSettings,
     RecurrentSettings,
@@ -46,7 +48,7 @@ class Config(
     def __post_init__(self) -> None:
         for spec in dataclasses.fields(self):
             object.__setattr__(self, spec.name, checked(spec, getattr(self, spec.name)))
-        if self.joint and self.setup not in ("shared_all", "smt"):
+        if self.joint and self.is_neural and self.setup != "shared_all":
             raise JaxcogError(
                 f"A joint model is one for all languages, so setup must be shared_all, not "
                 f"{self.setup}. Or set joint=false."
@@ -55,6 +57,10 @@ class Config(
             raise JaxcogError("folds must be 2 or more, or else 0 for a single split.")
         if self.joint and self.images:
             raise JaxcogError("A joint model reads no images. Leave out one of the two.")
+
+    @property
+    def is_neural(self) -> bool:
+        return self.setup not in ("smt", "rules")
 
     @property
     def each_fold(self) -> range:
@@ -135,7 +141,7 @@ SPEED_SETTINGS = names_in(SpeedSettings)
 CODE = tuple(spec.name for spec in dataclasses.fields(Config) if spec.metadata["is_code"])
 # Runs are scored on the same words only if they agree in these.
 SAME_WORDS = (
-    *names_in(ReadingSettings, SplitSettings),
+    *(name for name in names_in(ReadingSettings, SplitSettings) if name != "stress"),
     "test_set",
     "images",
     "image_width",
@@ -153,6 +159,8 @@ def load_config(preset: Preset = None, /, **changes: Any) -> Config:
     """Return the defaults, changed by a preset or a TOML file, and then by `changes`."""
     given = preset_settings(preset)
     config = Config().replace(**given).replace(**changes)
+    if config.setup == "rules" and "stress" not in given | changes:
+        config = config.replace(stress=True)
     # Folds test each word once, and so take one seed unless given more.
     return config.replace(seeds=1) if config.folds and "seeds" not in given | changes else config
 

@@ -10,8 +10,9 @@ from jaxcog.data.corpus import Corpus
 from jaxcog.exceptions import JaxcogError
 from jaxcog.filling.rows import Filled
 from jaxcog.predicting.run import Run
+from jaxcog.reading.draft import DETECTED
 from jaxcog.reading.formats.memory import Table
-from jaxcog.reading.read import Data, read_data
+from jaxcog.reading.read import Data, files_of, read_data
 
 
 def correspondences(
@@ -20,6 +21,8 @@ def correspondences(
     target: str | None = None,
     *,
     patterns: bool = False,
+    out: Place | None = None,
+    force: bool = False,
     **settings: Any,
 ) -> Rules:
     """Find the regular sound correspondences in some data, with their contexts. Nothing is trained.
@@ -28,6 +31,7 @@ def correspondences(
         source: By default, the ancestor, or else the language that has most cognates.
         target: By default, every other language.
         patterns: Also find the sounds that go together in all the languages at once.
+        out: An .xlsx, .tsv, .csv or .tex file for the table.
         settings: Those of reading.
 
     >>> rules = jaxcog.correspondences(corpus, "es", "it")
@@ -37,13 +41,20 @@ def correspondences(
     from jaxcog.comparative.evidence import Evidence
     from jaxcog.comparative.finding import find_rules, source_of
     from jaxcog.comparative.patterns import find_patterns
+    from jaxcog.reporting.exports import check_export, export
+    from jaxcog.reporting.sound_tables import as_table
 
     config = config_for_reading("correspondences", settings)
+    if out:
+        check_export(Path(out), force, files_of(data))
     reading = read_data(data, config)
     evidence = Evidence(reading.corpus)
     source = source or source_of(reading, evidence, config.ancestor, target)
     rules = find_rules(evidence, source, target)
     rules.patterns = find_patterns(evidence) if patterns else []
+    rules.notes = [DETECTED] * reading.is_detected
+    if out:
+        export(Path(out), as_table(rules, patterns))
     return rules
 
 

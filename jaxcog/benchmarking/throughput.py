@@ -57,7 +57,7 @@ class Stopwatch(Callback):
 def measure(job: Job, seconds: float, profiles: bool) -> Speed:
     """Train as many seeds as train at once, for about `seconds` or to the end, and then decode."""
     if not (plan := plan_of(job)):
-        raise JaxcogError("bench times the neural setups, and smt is none. Choose another setup.")
+        raise JaxcogError(f"bench times the neural setups, and {job.config.setup} is none.")
     config = job.config.replace(seeds=job.config.seeds[: plan.seeds_at_once()])
     stopwatch, compiled_before = Stopwatch(seconds, profiles), COMPILING.seconds
     system = train([replace(job, config=config)], callbacks=[stopwatch])[0]

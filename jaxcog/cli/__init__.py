@@ -26,7 +26,7 @@ data_app = typer.Typer(
 commands: list[Callable] = [
     *(training.train, training.sweep, training.merge, training.bench, training.check),
     *(predicting.predict, predicting.evaluate),
-    *(linguist.fill, linguist.reconstruct, linguist.correspondences),
+    *(linguist.fill, linguist.reconstruct, linguist.correspondences, linguist.laws),
     *(analysis.compare, analysis.errors, analysis.probe, analysis.report, analysis.reproduce),
     *(outputs.score, outputs.combine, outputs.retrieve),
 ]

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from jaxcog.api import linguist as api
+from jaxcog.api.laws import laws as find_or_test
 from jaxcog.cli import options as o
 from jaxcog.cli.options import option, takes
 from jaxcog.filling.rows import Filled
@@ -70,7 +71,8 @@ def _tell(filled: Filled) -> None:
 
 
 @takes(
-    *("languages", *o.READING),
+    *("languages", *o.READING, "force"),
+    out=option(Path, "FILE", "Also write the table, as .xlsx, .tsv, .csv or .tex."),
     source=FROM,
     target=option(str, "LANGUAGE", "Default: a table of all the others.", "--to"),
     patterns=option(bool, None, "List the sounds that go together in all languages.", "--patterns"),
@@ -88,3 +90,23 @@ def correspondences(data: o.Data = None, as_json: o.Json = False, **options: Any
             if "target" in options
             else sound_tables.of_all(rules)
         )
+
+
+@takes(
+    *("languages", *o.READING, "force"),
+    source=option(str, "LANGUAGE", "Default: the ancestor, or else a proposed one.", "--from"),
+    target=option(str, "LANGUAGE", "The daughter.", "--to"),
+    rules=option(Path, "FILE", "Test the laws in this file, and search for none."),
+    derive=option(list[str], "WORD", "Show this word's derivation. May be repeated."),
+    out=option(Path, "FILE", "Write the laws: .txt to edit, .foma, .xlsx, .tsv, .csv or .tex."),
+)
+def laws(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
+    """Find the ordered sound laws from an ancestor to a daughter, or test your own."""
+    from jaxcog.reporting.law_files import as_text
+
+    found = find_or_test(data, **options)
+    if not as_json:
+        print(as_text(found))
+        return
+    o.print_json([row._asdict() for row in found.derivations or found])
+    print(*found.notes, sep="\n", end="\n" * bool(found.notes), file=sys.stderr)

@@ -35,7 +35,7 @@ def option(kind: Any, metavar: str | None, help: str, *flags: str) -> Any:
 # Each is named for the keyword that the public functions take.
 SHARED = {
     "out": option(Path, "DIR", "Where to write. Default: a new folder in runs/."),
-    "setup": option(str, "NAME", f"One of {', '.join(SETUPS)}."),
+    "setup": option(str, "NAME", f"One of {', '.join(SETUPS)}, rules."),
     "config": option(str, "PRESET|FILE", "A preset, such as paper, or a TOML file."),
     "languages": option(str, "es,it", "Use only these languages."),
     "directions": option(str, "'es>it,...'", "Train and score only these directions."),

@@ -3,47 +3,24 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 
 import numpy as np
 from Bio.Align import PairwiseAligner
 from jaxtyping import Float
 
 from jaxcog.data.corpus import Phones
-from jaxcog.data.phones import canonical
-from jaxcog.reading.cognacy import lingpy
+from jaxcog.reading.sound_classes import likeness
 
 GAP = "∅"
 BOUNDARIES = ("+", "_")
 ROUNDS = 2  # of counting the aligned phones, and aligning again
 GAP_SCORE = -1.5  # in nats, as the other scores are
+LONE_MORPHEME = -1.0  # the score of one that the other word lacks
 Column = tuple[str, str]  # a source phone and a target phone, of which one may be GAP
 
 
 def sounds_of(word: Phones) -> Phones:
     return tuple(phone for phone in word if phone not in BOUNDARIES)
-
-
-@cache
-def _sca() -> tuple:
-    with lingpy() as library:
-        return library.sequence.sound_classes.token2class, library.rc("sca")
-
-
-@cache
-def _sound_class(phone: str) -> str:
-    token2class, model = _sca()
-    return token2class(canonical(phone), model)
-
-
-@cache
-def _class_score(a: str, b: str) -> float:
-    """Return SCA's score of two sound classes, brought from its -10 to 10 to about nats."""
-    return -0.5 if "0" in (a, b) else max(_sca()[1].scorer[a, b] / 5 - 0.3, -4.0)
-
-
-def likeness(a: str, b: str) -> float:
-    return 2.5 if a == b else _class_score(_sound_class(a), _sound_class(b))
 
 
 def aligned_by(
@@ -74,11 +51,39 @@ class Aligner:
 
     def __call__(self, source: Phones, target: Phones) -> list[Column]:
         """Align two words, without the morphemes that only one of them has."""
-        columns = self.whole(source, target)
-        for side, word in enumerate((source, target)):
-            if len(word) != len(sounds_of(word)):
-                columns = _without_lone_morphemes(columns, side, word)
-        return columns
+        return self.whole(*self.shared(source, target))
+
+    def shared(self, source: Phones, target: Phones) -> tuple[Phones, Phones]:
+        """Take morphemes off the words' ends for as long as the rest then fits better."""
+        pair = _morphemes(source), _morphemes(target)
+        if max(map(len, pair)) < 2:
+            return source, target
+        best = self._score(*pair)
+        while options := [
+            (self._score(a, b) + LONE_MORPHEME * (sum(map(len, pair)) - len(a) - len(b)), a, b)
+            for cut in (slice(1, None), slice(-1))
+            for a, b in (
+                (pair[0][cut], pair[1]),
+                (pair[0], pair[1][cut]),
+                (pair[0][cut], pair[1][cut]),
+            )
+            if a and b
+        ]:
+            score, *shorter = max(options, key=lambda option: option[0])
+            if score <= best:
+                break
+            best, pair = self._score(*shorter), (shorter[0], shorter[1])
+        return sum(pair[0], ()), sum(pair[1], ())
+
+    def _score(self, *words: list[Phones]) -> float:
+        sounds = [[phone.lstrip("ˈˌ") for morpheme in word for phone in morpheme] for word in words]
+        if not self._ids.keys() >= {*sounds[0], *sounds[1]}:
+            self._add((*sounds[0], *sounds[1]))
+        if not all(sounds):
+            return GAP_SCORE * sum(map(len, sounds))
+        return self._aligner.score(
+            *(np.array([self._ids[p] for p in own], np.int32) for own in sounds)
+        )
 
     def whole(self, source: Phones, target: Phones) -> list[Column]:
         """Align every sound of two words."""
@@ -113,14 +118,9 @@ def _association(counts: Counter[Column]) -> dict[Column, float]:
     }
 
 
-def _without_lone_morphemes(columns: list[Column], side: int, word: Phones) -> list[Column]:
-    places = iter([index for index, column in enumerate(columns) if column[side] != GAP])
-    dropped: set[int] = set()
-    for is_boundary, morpheme in itertools.groupby(word, BOUNDARIES.__contains__):
-        own = [] if is_boundary else [next(places) for _ in morpheme]
-        if all(columns[index][1 - side] == GAP for index in own):
-            dropped.update(own)
-    return [column for index, column in enumerate(columns) if index not in dropped]
+def _morphemes(word: Phones) -> list[Phones]:
+    runs = itertools.groupby(word, BOUNDARIES.__contains__)
+    return [tuple(phones) for is_boundary, phones in runs if not is_boundary]
 
 
 def stacked(pairwise: Sequence[list[Column]]) -> list[list[str]]:

@@ -9,6 +9,13 @@ from typing import NamedTuple
 from jaxcog.data.phonology import manner, place, segments
 
 EDGE = "#"
+QUALITIES = (
+    *("front", "back", "high", "mid", "low", "rounded", "long", "nasal"),
+    *("non-front", "non-high", "non-low", "unrounded", "voiced", "voiceless"),
+    *("labial", "dental/alveolar", "postalveolar/palatal", "velar/uvular", "glottal", "coronal"),
+    *("dental", "alveolar", "postalveolar", "palatal", "velar", "uvular"),
+    *("stop", "affricate", "fricative", "liquid", "glide", "sonorant", "obstruent"),
+)
 
 
 class NaturalClass(NamedTuple):
@@ -25,7 +32,7 @@ def kind_of(phone: str) -> str:
 
 
 @cache
-def _qualities(phone: str, is_before: bool) -> tuple[str, ...]:
+def qualities(phone: str, is_before: bool) -> tuple[str, ...]:
     """Return a phone's properties in plain words. A diphthong has those of its nearer half."""
     if not kind_of(phone):
         return ()
@@ -69,7 +76,7 @@ def natural_classes(phones: Iterable[str], is_before: bool) -> list[NaturalClass
             named[kind, 1.5].add(phone)
             named[f"{{{kind}, {EDGE}}}", 3.5] |= {phone, EDGE}
         named[phone, 3.8].add(phone)
-        own = _qualities(phone, is_before)
+        own = qualities(phone, is_before)
         for words in (*combinations(own, 1), *combinations(own, 2)):
             negations = sum(word.startswith(("non", "un")) for word in words)
             cost = 2.4 + 1.5 * len(words) + 0.5 * negations

@@ -8,17 +8,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxcog.comparative.alignment import BOUNDARIES, GAP, likeness
+from jaxcog.comparative.alignment import BOUNDARIES, GAP
 from jaxcog.data.corpus import Phones
+from jaxcog.data.pairwise import best_places
+from jaxcog.reading.sound_classes import likeness
 
 Cognates = Mapping[str, Phones]  # one set's words, by language
 Cells = Int[np.ndarray, "set column language"]  # each phone's number, and 0 for a gap
 
 ROUNDS = 3
-GAP_SCORE = -1.2  # in nats, as the other scores are
-AT_AN_EDGE = 0.2  # a gap costs this share there, where affixes are
 COUNTED = 0.5  # the weight of the family's own counts, beside the likeness of two sounds
-NEVER = -1e4
 
 
 class SetAligner:
@@ -93,7 +92,7 @@ def _realigned(
     np.add.at(profile, (*at[:2], cells[at]), 1)
     profile /= others[..., None]
     matches = np.take_along_axis(profile @ scores, words[:, None], 2)
-    places = _best_places(matches, profile.sum(-1), (words > 0).sum(1))
+    places = best_places(matches, profile.sum(-1), (words > 0).sum(1), at_an_edge=0.2)
 
     sets, phones = np.nonzero((places % 2 == 1) & (words > 0))
     cells[sets, places[sets, phones] // 2, language] = words[sets, phones]
@@ -108,36 +107,3 @@ def in_order(cells: Cells, places: Int[np.ndarray, "*set column"]) -> Cells:
     is_used = cells.any(-1)
     order = np.argsort(np.where(is_used, places, np.inf), 1, kind="stable")
     return cells[np.arange(len(cells))[:, None], order[:, : max(1, is_used.sum(1).max())]]
-
-
-def _best_places(
-    matches: Float[np.ndarray, "set column phone"],
-    filled: Float[np.ndarray, "set column"],
-    lengths: Int[np.ndarray, "set"],
-) -> Int[np.ndarray, "set phone"]:
-    """Return 2i + 1 for a phone that goes in column i, and 2i for one in a new column before it.
-
-    This is Needleman and Wunsch's algorithm. To skip a column costs more, the fuller it is.
-    """
-    sets, ends = np.arange(len(filled)), np.arange(filled.shape[1] + 1)
-    widths = (filled > 0).sum(1)
-    matches = np.where(filled[..., None] > 0, matches, NEVER)
-    skipped = GAP_SCORE * np.pad(filled, ((0, 0), (1, 0))).cumsum(1)
-    insertion = GAP_SCORE * np.where((ends == 0) | (ends >= widths[:, None]), AT_AN_EDGE, 1)
-    best, steps = AT_AN_EDGE * skipped, []
-    for phone in range(matches.shape[2]):
-        matched = np.pad(
-            best[:, :-1] + matches[..., phone], ((0, 0), (1, 0)), constant_values=NEVER
-        )
-        placed = np.maximum(matched, best + insertion)
-        costs = skipped * np.where(phone == lengths - 1, AT_AN_EDGE, 1)[:, None]
-        so_far = np.maximum.accumulate(placed - costs, 1)
-        origins = np.maximum.accumulate(np.where(placed - costs == so_far, ends, 0), 1)
-        steps.append((origins, placed == matched))
-        best = so_far + costs
-    places, at = np.zeros((len(sets), len(steps)), int), widths
-    for phone, (origins, is_match) in reversed(list(enumerate(steps))):
-        origin = origins[sets, at]
-        places[:, phone] = 2 * origin - is_match[sets, origin]
-        at = np.where(phone < lengths, origin - is_match[sets, origin], at)
-    return places

@@ -19,15 +19,23 @@ def source_of(
     """
     languages = [*reading.corpus.languages]
     if len(languages) > 1 and target:
-        languages.remove(one_of(languages, target))
-    for name in (spelt_as_in(languages, ancestor), reading.corpus.ancestor):
+        languages.remove(target := one_of(languages, target))
+    best_attested = max(languages, key=lambda a: sum(evidence.shared(a, b) for b in languages))
+    return ancestor_in(reading, ancestor, target) or best_attested
+
+
+def ancestor_in(reading: Reading, named: str, daughter: str | None = None) -> str | None:
+    """Return the language that the user or the data names as the ancestor, or that looks like one."""
+    corpus = reading.corpus
+    languages = [name for name in corpus.languages if name != daughter]
+    for name in (spelt_as_in(languages, named), corpus.ancestor):
         if name in languages:
             return name
     stars = Counter[str]()
     for form, entry in reading.records:
         stars[form.language] += 1 if entry.word.cell.startswith("*") else -1
     found = [n for n in languages if stars[n] > 0 or re.match("proto", n, re.IGNORECASE)]
-    return max(found or languages, key=lambda a: sum(evidence.shared(a, b) for b in languages))
+    return max(found, key=lambda name: len(corpus.sets[name]), default=None)
 
 
 def find_rules(evidence: Evidence, source: str, target: str | None) -> Rules:

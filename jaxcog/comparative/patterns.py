@@ -5,7 +5,7 @@ from jaxcog.comparative.classes import kind_of
 from jaxcog.comparative.evidence import Evidence
 from jaxcog.comparative.rows import Pattern
 from jaxcog.data.corpus import Form
-from jaxcog.reading.cognacy import lingpy
+from jaxcog.reading.sound_classes import lingpy
 
 MOST_FORMS = 3000  # of the fullest sets, since clustering takes quadratic time
 FEWEST_SITES = 3
@@ -46,5 +46,6 @@ def find_patterns(evidence: Evidence) -> list[Pattern]:
         )
         own_sounds = {corpus.languages[i]: phone_of[s] for i, s in by_number if s in phone_of}
         own_sets = list(dict.fromkeys(names[number - 1] for number, _ in sites))
-        patterns.append(Pattern(own_sounds, len(sites), own_sets))
+        support = {n: sum(n in sets[name] for name in own_sets) for n in own_sounds}
+        patterns.append(Pattern(own_sounds, len(sites), own_sets, support))
     return sorted((p for p in patterns if p.times >= FEWEST_SITES), key=lambda p: -p.times)

@@ -50,7 +50,7 @@ class Regularity:
             logprob[source] = self._logprob(source, language, _with_empty_places(shared))
             for place, column in enumerate(_with_empty_places(columns)):
                 # A morpheme that only one of the two has says nothing of its sounds.
-                if len(shared) == len(columns) or GAP not in column:
+                if shared == columns or GAP not in column:
                     seen[place].append((source, column[0]))
 
         def follows(place: int, phone: str) -> float:

@@ -33,18 +33,21 @@ class Pattern(NamedTuple):
     sounds: dict[str, str]  # by language; one that attests none is left out
     times: int
     sets: list[str]
+    support: dict[str, int]  # how many of those sets have a word in each language
 
 
 class Rules(list[Correspondence]):
     """`Rules` has a row for each correspondence from the `source` language to the `targets`.
 
-    `patterns` has those of all languages at once, if they were asked for.
+    `patterns` has those of all languages at once, if they were asked for. `notes` says if the
+    cognate sets were detected.
     """
 
     def __init__(self, rows: Iterable[Correspondence], source: str, targets: Sequence[str]) -> None:
         super().__init__(rows)
         self.source, self.targets = source, list(targets)
         self.patterns: list[Pattern] = []
+        self.notes: list[str] = []
 
 
 class Support(NamedTuple):

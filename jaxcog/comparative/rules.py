@@ -1,16 +1,17 @@
 """Find the regular correspondences from one language to another, with their contexts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxcog.comparative.alignment import GAP, Aligner, Column
-from jaxcog.comparative.classes import EDGE
+from jaxcog.comparative.classes import EDGE, kind_of
 from jaxcog.comparative.contexts import Candidates, Context, Neighbours
 from jaxcog.data.corpus import Corpus, Direction, Form
+from jaxcog.data.phonology import manner
 
 # A reflex that no context explains is listed beside the usual one if it is this common.
 LEAST_SHARE, LEAST_COUNT = 0.1, 3
@@ -73,10 +74,15 @@ class Correspondences:
         self.pairs: list[tuple[Form, Form]] = list(distinct.values())
         self.columns = [self.align(*words) for words in distinct]
         self.sites: dict[str, list[Site]] = defaultdict(list)
-        for pair, columns in enumerate(self.columns):
-            for site in sites_in(columns, pair):
-                self.sites[site.phone].append(site)
-        self.rules_of = cache(lambda phone: _rules(phone, self.sites.get(phone, [])))
+        by_pair = [list(sites_in(columns, pair)) for pair, columns in enumerate(self.columns)]
+        for site in _without_endings(by_pair):
+            self.sites[site.phone].append(site)
+        self.rules_of = cache(lambda phone: _rules(phone, self.sites.get(phone, []), self._words))
+
+    def _words(self, sites: Iterable[Site]) -> int:
+        """Count the words that have some sites. A word's variants, and its repeats, count once."""
+        pairs = [self.pairs[site.pair] for site in sites]
+        return min(len({pair[side].phones for pair in pairs}) for side in (0, 1))
 
     @property
     def rules(self) -> list[Rule]:
@@ -93,7 +99,21 @@ class Correspondences:
         return None
 
 
-def _rules(phone: str, sites: list[Site]) -> list[Rule]:
+def _without_endings(by_pair: list[list[Site]]) -> Iterator[Site]:
+    """Leave out a last consonant that stands against another inflection, as in mens and mente.
+
+    That is an unusual reflex which is a stop in a fricative's place, or has more sounds after it.
+    """
+    finals = Counter(sites[-2][:2] for sites in by_pair if len(sites) > 1)
+    usual = {phone: reflex for (phone, reflex), _ in reversed(finals.most_common())}
+    for sites in by_pair:
+        phone, reflex, *_ = sites[max(-2, -len(sites))]
+        is_odd = kind_of(phone) == kind_of(reflex) == "C" and reflex not in (phone, usual[phone])
+        is_stronger = (manner(phone), manner(reflex)) == ("fricative", "stop")
+        yield from sites[:-2] if is_odd and (is_stronger or sites[-1].reflex != GAP) else sites
+
+
+def _rules(phone: str, sites: list[Site], words: Callable[[Iterable[Site]], int]) -> list[Rule]:
     """Take the best context, set its sites aside, and go on. What is left has no context.
 
     A change that is the exception even in its context, as among many loans, takes only its own.
@@ -101,7 +121,8 @@ def _rules(phone: str, sites: list[Site]) -> list[Rule]:
     rules, is_open = [], np.ones(len(sites), bool)
     reflexes = np.array([site.reflex for site in sites])
     counts = Counter(reflexes.tolist())
-    common = [r for r, count in counts.items() if count >= LEAST_COUNT and (phone, r) != (GAP, GAP)]
+    common = [r for r in counts if words(s for s in sites if s.reflex == r) >= LEAST_COUNT]
+    common = [reflex for reflex in common if (phone, reflex) != (GAP, GAP)]
     candidates = None
     if common and len(counts) > 1:
         candidates = Candidates([s.before for s in sites], [s.after for s in sites], phone)
@@ -124,10 +145,14 @@ def _rules(phone: str, sites: list[Site]) -> list[Rule]:
         reflex = max(scores, key=scores.__getitem__)
         rules.append(rule(reflex, *found[reflex][1:]))
         is_open &= ~(found[reflex].is_inside & ((reflexes == reflex) | (rules[-1].share > 0.5)))
-    rules = [one for one in rules if one.share >= LEAST_SHARE]
+    rules = [
+        one for one in rules if one.share >= LEAST_SHARE and words(one.examples) >= LEAST_COUNT
+    ]
     left = Counter(reflexes[is_open].tolist())
     for rank, (reflex, count) in enumerate(left.most_common() if phone != GAP else ()):
-        is_usual = rank == 0 and (count >= LEAST_COUNT or count > max(1, left.total() / 2))
-        if is_usual or count >= max(LEAST_COUNT, LEAST_SHARE * left.total()):
-            rules.append(rule(reflex, Context(), is_open))
+        own = rule(reflex, Context(), is_open)
+        recurs = words(own.examples) >= LEAST_COUNT
+        is_usual = rank == 0 and (recurs or (words(own.examples) > 1 and 2 * count > left.total()))
+        if is_usual or (recurs and count >= LEAST_SHARE * left.total()):
+            rules.append(own)
     return rules

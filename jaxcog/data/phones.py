@@ -92,7 +92,7 @@ def segment(text: str) -> Phones:
     return tuple(unicodedata.normalize("NFC", phone) for phone in phones)
 
 
-def read_form(text: str, notation: str) -> Phones:
+def read_form(text: str, notation: str, stress: bool = False) -> Phones:
     """Return the phones of one form's cleaned text."""
     if notation == CHARACTERS:
         return tuple(text.replace(" ", "_"))
@@ -103,10 +103,24 @@ def read_form(text: str, notation: str) -> Phones:
         text = (enclosed[1] or enclosed[2]).strip()
     text = text.removeprefix("*").strip()  # reconstructed
     is_unspaced = " " not in text and letters(text.replace(".", "/")) > LONGEST_PHONE
-    return segment(text) if notation == UNSEGMENTED or is_unspaced else split_segments(text)
+    if notation != UNSEGMENTED and not is_unspaced:
+        return split_segments(text)
+    return _with_stress(text) if stress else segment(text)
 
 
-def read_input(text: str, notation: str, inventory: Collection[str]) -> Phones:
+def _with_stress(text: str) -> Phones:
+    """Segment a word, and put each stress mark on the vowel that follows it."""
+    phones = list(segment(text))
+    for mark in re.finditer("[ˈˌ]", text):
+        start = len(segment(text[: mark.start()]))
+        for index in [i for i in range(start, len(phones)) if is_vowel(phones[i])][:1]:
+            phones[index] = mark[0] + phones[index].lstrip("ˈˌ")
+    return tuple(phones)
+
+
+def read_input(
+    text: str, notation: str, inventory: Collection[str], stress: bool = False
+) -> Phones:
     """Return the phones of a word to predict from, which may be typed in either notation."""
     tokens = tuple(text.split())
     if notation in (CHARACTERS, TAGGED):
@@ -115,11 +129,11 @@ def read_input(text: str, notation: str, inventory: Collection[str]) -> Phones:
     if notation == UNSEGMENTED:
         if len(tokens) > 1 and all(t in inventory or segment(t) == (t,) for t in tokens):
             return tokens
-        words = [read_form(text, UNSEGMENTED)]
+        words = [read_form(text, UNSEGMENTED, stress)]
         return (with_laryngeals(words) if any(map(_LARYNGEAL.match, inventory)) else words)[0]
     if " " in text or text in inventory:
         return read_form(text, SEGMENTED)
-    return regroup(read_form(text, UNSEGMENTED), inventory)
+    return regroup(read_form(text, UNSEGMENTED, stress), inventory)
 
 
 def as_typed(spaced: str, notation: str) -> str:

@@ -104,5 +104,5 @@ def scored_directions(corpus: Corpus, config: Config) -> list[Direction]:
             "are: "
             f"{', '.join(corpus.languages)}."
         )
-    has_no_diagonal = config.setup == "m-nmt" or (config.joint and config.setup != "smt")
+    has_no_diagonal = config.setup == "m-nmt" or (config.joint and config.is_neural)
     return [d for d in found if not (d.is_diagonal and has_no_diagonal)]

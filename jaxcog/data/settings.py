@@ -50,6 +50,7 @@ class ReadingSettings:
         "characters for spelling beside spaced phones, and for inflection.",
         choices=("auto", "characters", "clusters"),
     )
+    stress: bool = setting(False, "Keep stress marks in unspaced words. Sound laws do by default.")
     phonetize: bool = setting(False, "The forms are spelling, for eSpeak NG to read.")
     voices: tuple[str, ...] = setting(
         (), "eSpeak voices where the name is none, such as Spanish=es."

@@ -4,15 +4,23 @@ from dataclasses import dataclass
 
 from jaxcog.setting import Condition, setting
 
-SETUPS = ("smt", "bi-nmt", "bi-nmt+m", "m-nmt", "m-nmt+m", "shared_emb", "shared_all")
-NEURAL = Condition("by the neural setups", lambda config: config.setup != "smt")
+SETUPS = (
+    "smt",
+    "bi-nmt",
+    "bi-nmt+m",
+    "m-nmt",
+    "m-nmt+m",
+    "shared_emb",
+    "shared_all",
+)  # the paper's
+NEURAL = Condition("by the neural setups", lambda config: config.is_neural)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SetupSettings:
     """This says which directions share their weights."""
 
-    setup: str = setting("m-nmt+m", "What the directions share.", choices=SETUPS)
+    setup: str = setting("m-nmt+m", "What the directions share.", choices=(*SETUPS, "rules"))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,6 @@ from jaxcog.data.corpus import Phones
 from jaxcog.data.names import folded
 from jaxcog.data.overlap import without_leaks
 from jaxcog.data.predictions import Query
-from jaxcog.data.splits import DEV
 from jaxcog.filling.guesses import beams, scorers_of
 from jaxcog.predicting.confidence import Calibration
 from jaxcog.predicting.system import System
@@ -61,7 +60,7 @@ def _fitted(system: System, words: list[HeldOut], only: str | None) -> Calibrati
 def _held_out(system: System, model: int, part: str, only: str | None) -> HeldOut:
     """Return a query for each word of a part, from all its cognates."""
     split = system.split_of(model)
-    if any((parts == DEV).any() for parts in split.parts.values()):
+    if system.config.split == "pairs" or system.config.init:
         split = without_leaks(split, system.config)
     forms, learnt = split.corpus.forms, system.predictor.directions[model]
     found = [

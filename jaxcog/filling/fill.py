@@ -119,7 +119,7 @@ class Filling:
                 raise JaxcogError("One seed fills the gaps, without folds. Set members=N instead.")
             job = replace(job, config=job.config.replace(seeds=job.config.seeds[:1], folds=0))
         self._check_system(job.config, job.split(job.config.seeds[0], 0))
-        if job.config.setup != "smt":
+        if job.config.is_neural:
             refuse_extras(extras_of(architecture(job.config.architecture)), "fill")
         systems = training.train([job], progress=self.progress)
         split = job.split(job.config.seeds[0], 0)

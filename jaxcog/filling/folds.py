@@ -73,11 +73,11 @@ def fold_models(
     system: System, corpus: Corpus, gaps: dict[int, Gap], trainer: Folds
 ) -> FoldModels | None:
     """Return models to score the forms at some indices. A handful of sets has none."""
-    if system.config.setup != "smt" and (new := _new_to(system, corpus, gaps)):
+    if system.config.is_neural and (new := _new_to(system, corpus, gaps)):
         queries = zip(new, queries_for(system, list(new.values()), is_segmented=True))
         return FoldModels(_unranked(system), [{index: query for index, query in queries if query}])
     config = system.config.replace(directions=(), ancestor="")
-    if config.setup == "smt" or config.init or config.loss or config.optimiser:
+    if not config.is_neural or config.init or config.loss or config.optimiser:
         config = load_config("fill")
     if not (folds := trainer.like(config, corpus)):
         return None

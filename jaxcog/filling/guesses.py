@@ -52,7 +52,7 @@ def scorers_of(system: System, ancestor: str | None) -> list[tuple[float, Scorer
     found = [*system.scorers, (REFLEXES, _scorer(by_reflexes))]
     if not ancestor:
         return found
-    if system.config.reverse and system.config.setup != "smt":
+    if system.config.reverse and system.config.is_neural:
         found[0] = found[0][0], _by_daughters(found[0][1])
     return [*found, (DESCENT, _scorer(by_descent))]
 

@@ -3,14 +3,16 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
+from jaxcog.config import Config
 from jaxcog.data.selection import scored_directions
 from jaxcog.engine.fit import Callback, fit
 from jaxcog.engine.hardware import memory
@@ -29,8 +31,9 @@ from jaxcog.predicting.system import System
 from jaxcog.results import Fitted, Watcher
 from jaxcog.runs import migrate
 from jaxcog.runs.checkpoints import Checkpoints
+from jaxcog.runs.phrase_based import loader
 from jaxcog.runs.seeds import store_seed
-from jaxcog.smt.fit import fit_phrase_based
+from jaxcog.smt.fit import fit_by_direction, trained_smt
 
 
 class JobSeed(NamedTuple):
@@ -88,7 +91,7 @@ class Cohorts:
                 fitted: Fitted = self._fit(plan, seeds, [bar, saving] if saving else [bar])
             else:
                 splits = [job.split(seeds[0].seed, fold) for fold in config.each_fold]
-                fitted = fit_phrase_based(splits, config)
+                fitted = fit_by_direction(splits, config, _trainer(config), loader(config))
         system = System(config, fitted.predictor, fitted.splits.__getitem__)
         if not saving:
             self.in_memory.append(system)
@@ -128,6 +131,14 @@ class Cohorts:
             for group in groups.values()
             for chunk in np.array_split(range(len(group)), -(-len(group) // most))
         ]
+
+
+def _trainer(config: Config) -> Callable[..., bytes]:
+    if config.setup == "smt":
+        return trained_smt
+    from jaxcog.comparative.laws.system import trained_laws
+
+    return partial(trained_laws, effort=config.effort)
 
 
 def _score_and_store(

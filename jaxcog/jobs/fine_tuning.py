@@ -28,8 +28,10 @@ def asked_config(preset: Preset, settings: Settings) -> Config:
     given = settings.get("init")
     run = given if isinstance(given, StoredRun) else StoredRun(config.init)
     run.require_finished()
-    if "smt" in (run.config.setup, config.setup):
-        raise JaxcogError("init takes the weights of one neural run to another, and smt has none.")
+    if not (run.config.is_neural and config.is_neural):
+        raise JaxcogError(
+            "init takes the weights of one neural run to another, and smt and rules have none."
+        )
     inherited = {
         name: getattr(run.config, name)
         for name in INHERITED

@@ -33,7 +33,7 @@ def programs(jobs: Sequence[Job]) -> list[tuple[Plan | None, list[Job]]]:
 
 def plan_of(job: Job) -> Plan | None:
     """Return the plan of a neural job, once its model is known to suit it."""
-    if job.config.setup == "smt":
+    if not job.config.is_neural:
         return None
     origin = origin_of(job.init_run, job.config, job.corpus) if job.init_run else None
     plan = Plan(job.corpus, job.config, origin=origin, split_of=job.split)

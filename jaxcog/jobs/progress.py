@@ -103,7 +103,7 @@ class Profiling(Callback):
 
 def where(config: Config, seeds: int) -> str:
     """Name the devices that some seeds train on, and those that they leave idle."""
-    if config.setup == "smt":
+    if not config.is_neural:
         return _on_cores(cores())
     if platform() == "cpu":
         return f"{_on_cores(cores() * jax.process_count())} ({kernels_for(config)})"

@@ -67,8 +67,10 @@ def _chosen(preset: Preset, settings: Settings) -> list[str]:
 
 def _why_unread(name: str, config: Config, reading: Reading | None) -> str:
     """Return why a config does not read a setting or `options.NAME`, or nothing if it does."""
-    if config.setup == "smt" and (option_in(name) or name in _NOT_FOR_SMT):
-        return "smt does not read it"
+    if not config.is_neural and (option_in(name) or name in _NOT_FOR_SMT):
+        return f"{config.setup} does not read it"
+    if name == "effort" and config.setup != "rules":
+        return "only the rules setup reads it"
     if option_in(name) or name in _OF_SOME_ARCHITECTURES:
         reader = f"the architecture {config.architecture}"
         reason = f"neither {reader} nor the loss reads it"

@@ -18,6 +18,7 @@ from jaxcog.metrics.summary import mean_score
 from jaxcog.notebook import html_table
 from jaxcog.predicting.loaded import LoadedRun
 from jaxcog.predicting.queries import QueryBuilder, Words, texts_of
+from jaxcog.reading.draft import DETECTED
 from jaxcog.reading.read import Data
 from jaxcog.results import Evaluation, Score
 
@@ -66,7 +67,7 @@ class Run(LoadedRun):
         for part in PARTS[1:]:
             metrics = "bleu", "accuracy", "edit_distance"
             rows.append([part, *(mean_score(self.scores, part, metric) for metric in metrics)])
-        model = "smt" if config.setup == "smt" else f"{config.setup} with {config.architecture}"
+        model = config.setup + f" with {config.architecture}" * config.is_neural
         size = f"{len(config.seeds)} seeds" + (f" × {config.folds} folds" if config.folds else "")
         caption = f"{self.path}: {model}, on {some(self.corpus.languages)}; {size}."
         return html_table(" ".join([caption, *self.cautions()]), rows)
@@ -101,18 +102,21 @@ class Run(LoadedRun):
         return found
 
     def cautions(self) -> list[str]:
-        """Return what must be said beside the run's scores: divergence and leaked test pairs."""
+        """Return what must be said beside the run's scores, such as that test pairs leaked."""
+        said = self.divergences() + [DETECTED] * (self.config.cognates == "detect")
         try:
             if not self.leaked:
-                return self.divergences()
+                return said
         except JaxcogError as error:
-            return [*self.divergences(), f"Test pairs may have leaked. {error}"]
+            return [*said, f"Test pairs may have leaked. {error}"]
         share = f"{self.leaked:.0%}" if self.leaked >= 0.01 else "Under 1%"
         effect = "The scores are higher than new words would get."
-        if self.config.split == "pairs" and self.config.setup.startswith(("smt", "bi-nmt")):
+        if self.config.split == "pairs" and self.config.setup.startswith(
+            ("smt", "rules", "bi-nmt")
+        ):
             effect = "Here each direction has its own model, which does not see the reverse pairs."
         leak = f"{share} of the test pairs have leaked: training has them in one direction or both."
-        return [*self.divergences(), f"{leak} {effect}"]
+        return [*said, f"{leak} {effect}"]
 
     def predict(
         self,
@@ -328,7 +332,7 @@ def _neural(builder: QueryBuilder, method: str) -> "NeuralPredictor":
     from jaxcog.engine.decode.predictor import NeuralPredictor
 
     if not isinstance(builder.predictor, NeuralPredictor):
-        raise JaxcogError(f"{method} needs a neural model, and {builder.run.path} is an SMT run.")
+        raise JaxcogError(f"{method} needs a neural model, and {builder.run.path} has none.")
     return builder.predictor
 
 

@@ -46,7 +46,7 @@ class System:
             margin = (0 if config.length_penalty else config.rerank_margin) or math.inf
             scores = scores_of(self.scorers, queries, found, margin)
             found = [list(map(rerank, *of_model)) for of_model in zip(found, scores)]
-        if config.smt_share and config.setup != "smt":
+        if config.smt_share and config.is_neural:
             pool = partial(pooled, share=config.smt_share)
             found = [list(map(pool, *of_model)) for of_model in zip(found, self._by_smt(queries))]
         order = by_consensus if config.consensus else list

@@ -38,6 +38,7 @@ PART_NAMES = {
     **dict.fromkeys(["dev", "development", "val", "valid", "validation", "fine_tune"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+DETECTED = "The cognate sets were detected by jaxcog, so some of them are wrong."
 SILENT = "forms left out that gave no phones"
 REPEATED = "repeats of a form in its set counted once"
 HALF = "pairs left out that lack one side"
@@ -59,6 +60,7 @@ class Reading(NamedTuple):
     records: Sequence[Record] = ()
     name: str = "data"  # what a run calls it
     directions: tuple[str, ...] = ()  # a string-to-string task has only one
+    is_detected: bool = False  # its cognate sets
 
 
 def bare_records(corpus: Corpus) -> list[Record]:
@@ -212,7 +214,10 @@ class Draft:
         if notation == PHONETIZED:
             words = espeak.phonetize([text for text, _ in texts], language, self.config.voices)
         else:
-            words = [read_form(text, SEGMENTED if known else notation) for text, known in texts]
+            words = [
+                read_form(text, SEGMENTED if known else notation, self.config.stress)
+                for text, known in texts
+            ]
             words = with_laryngeals(words) if notation == UNSEGMENTED else words
         if len({phone for word in words for phone in word}) > limits.INVENTORY:
             raise JaxcogError(

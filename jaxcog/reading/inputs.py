@@ -25,7 +25,7 @@ def read_words(
     elif notation == PHONETIZED:
         read = espeak.phonetize(texts, language, config.voices)
     else:
-        read = [read_input(text, notation, inventory) for text in texts]
+        read = [read_input(text, notation, inventory, config.stress) for text in texts]
     read = [phones if len(phones) <= limits.PHONES else () for phones in read]
     if lost := [
         repr(word[:30]) for word, phones in zip(words, read) if word.strip() and not phones

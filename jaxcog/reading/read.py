@@ -15,9 +15,9 @@ from jaxcog.data.phones import PHONETIZED, SEGMENTED
 from jaxcog.data.selection import with_ancestor
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, warn
-from jaxcog.reading import cognacy
 from jaxcog.reading.decisions import Decisions
-from jaxcog.reading.draft import PART_NAMES, Draft, Reading, Record, bare_records
+from jaxcog.reading.detection import detect
+from jaxcog.reading.draft import DETECTED, PART_NAMES, Draft, Reading, Record, bare_records
 from jaxcog.reading.formats import cldf, pairs, table, wordlist
 from jaxcog.reading.formats.memory import InMemory, Table, as_path
 from jaxcog.reading.formats.sheet import WORKBOOKS, read_sheet
@@ -28,6 +28,7 @@ from jaxcog.reading.relatedness import looks_unrelated
 
 ROMANCE9 = Path(__file__).parents[1] / "data" / "romance9"
 ROMANCE9_ANCESTOR = "la"
+CONFIDENCE = "DETECTION_CONFIDENCE"  # the column that a file of detected sets has
 _SHEETS = (".tsv", ".csv", ".txt", ".qlc", *WORKBOOKS)
 Data = Table | Corpus | None  # None is romance9
 
@@ -55,6 +56,16 @@ def read_data(data: Data, config: Config, layout: Layout | None = None) -> Readi
 
     `layout` is the file's, for a caller that has parsed it already.
     """
+    reading = _read(data, config, layout)
+    if reading.is_detected:
+        warn(DETECTED)
+    elif reading.records and CONFIDENCE in reading.records[0].entry.word.extras:
+        warn(f"{DETECTED} Once you have checked them, delete the column {CONFIDENCE}.")
+        return reading._replace(is_detected=True)
+    return reading
+
+
+def _read(data: Data, config: Config, layout: Layout | None) -> Reading:
     if isinstance(data, Corpus):
         return _chosen_from(data, with_ancestor(config, data.ancestor))
     path = ROMANCE9 if data is None else as_path(data)
@@ -166,16 +177,20 @@ def _layouts(path: Path, config: Config, parsed: Layout | None) -> list[tuple[La
 
 def _with_detected_sets(reading: Reading) -> Reading:
     loans = {form.set for form, entry in reading.records if entry.loan is not None}
-    corpus = cognacy.detect(reading.corpus, loans)
-    new = {old[:3]: detected for old, detected in zip(reading.corpus.forms, corpus.forms)}
+    corpus, confidences = detect(reading.corpus, loans)
+    new = {old[:3]: own for old, *own in zip(reading.corpus.forms, corpus.forms, confidences)}
     records = [
         Record(
-            form._replace(set=new[form[:3]].set, gloss=form.gloss or form.set),
-            entry._replace(is_alone=entry.loan is not None),
+            form._replace(set=detected.set, gloss=form.gloss or form.set),
+            entry._replace(
+                is_alone=entry.loan is not None,
+                word=entry.word._replace(extras={**entry.word.extras, CONFIDENCE: f"{sure:.2f}"}),
+            ),
         )
         for form, entry in reading.records
+        for detected, sure in [new[form[:3]]]
     ]
-    return Reading(corpus, reading.decisions, records)
+    return Reading(corpus, reading.decisions, records, is_detected=True)
 
 
 def _cldf_metadata(path: Path) -> Path | None:

@@ -5,6 +5,7 @@ from jaxcog.reporting.tables import LEVEL, METRIC_NAMES, interval, p_value
 
 SETUPS = {
     "smt": "a phrase-based statistical system for each direction",
+    "rules": "a list of ordered sound laws for each direction",
     "bi-nmt": "a neural model for each direction",
     "bi-nmt+m": "a neural model for each direction, which also learns to copy the target's words",
     "m-nmt": "one neural model, with an encoder and a decoder for each language",

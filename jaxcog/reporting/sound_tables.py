@@ -1,15 +1,18 @@
 """Show sound correspondences and reasons as text for a terminal."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 from textwrap import indent
 
-from jaxcog.comparative.rows import EVIDENCE, Correspondence, Reason, Rules
+from jaxcog.comparative.rows import EVIDENCE, Correspondence, Pattern, Reason, Rules
+from jaxcog.reporting.tables import Table
 from jaxcog.reporting.terminal import aligned
 
 SIGNS = (
     "_ is the sound's place, # the word's edge, V a vowel, C a consonant, and ∅ no sound. A rule "
     "holds where no rule above it does."
 )
+SUPPORT = "Beside each sound is the number of sets in which its own language shows the pattern."
 SHOWN = 3  # examples, and exceptions
 
 
@@ -39,24 +42,39 @@ def of_one_language(rules: Rules) -> str:
 def of_all(rules: Rules) -> str:
     if not rules:
         return of_one_language(rules)
-    rows = [[rules.source, *rules.targets]]
-    for sound, row in by_sound(rules).items():
-        cells = ([f"{change(r)} ({r['count']}/{r['total']})" for r in cell] for cell in row)
-        rows += map(list, zip_longest([sound], *cells, fillvalue=""))
-    return f"{aligned(rows, 'left')}\n\n{SIGNS} For examples and exceptions, add --to LANGUAGE."
+    table = aligned(as_table(rules).rows, "left")
+    return f"{table}\n\n{SIGNS} For examples and exceptions, add --to LANGUAGE."
 
 
 def of_patterns(rules: Rules) -> str:
-    languages = list(dict.fromkeys(name for row in rules.patterns for name in row.sounds))
-    rows = [
-        [
-            str(row.times),
-            *(row.sounds.get(name, "") for name in languages),
-            ", ".join(row.sets[:SHOWN]),
+    table = as_table(rules, of_patterns=True)
+    return f"{aligned(table.rows, 'left')}\n\n{SUPPORT}"
+
+
+def as_table(rules: Rules, of_patterns: bool = False) -> Table:
+    """Return the patterns, one language's rules with an example each, or all the languages'."""
+    caption = f"Sound correspondences from {rules.source}. {SIGNS}"
+    if of_patterns:
+        names = list(dict.fromkeys(name for row in rules.patterns for name in row.sounds))
+        rows = [["times", *names, "as in sets"], *(pattern_row(p, names) for p in rules.patterns)]
+        caption = f"Correspondence patterns. {SUPPORT}"
+    elif len(rules.targets) == 1:
+        rows = [[rules.source, *rules.targets, "context", "places", "of", "example"]]
+        rows += [
+            [r["from"], r["to"], r["context"], str(r["count"]), str(r["total"]), *r["examples"][:1]]
+            for r in rules
         ]
-        for row in rules.patterns
-    ]
-    return aligned([["times", *languages, "as in sets"], *rows], "left")
+    else:
+        rows = [[rules.source, *rules.targets]]
+        for sound, row in by_sound(rules).items():
+            cells = ([f"{change(r)} ({r['count']}/{r['total']})" for r in cell] for cell in row)
+            rows += map(list, zip_longest([sound], *cells, fillvalue=""))
+    return Table("correspondences", " ".join([caption, *rules.notes]), rows)
+
+
+def pattern_row(row: Pattern, languages: Sequence[str]) -> list[str]:
+    cells = (f"{row.sounds[n]} ({row.support[n]})" if n in row.sounds else "" for n in languages)
+    return [str(row.times), *cells, ", ".join(row.sets[:SHOWN])]
 
 
 def reason_as_text(reason: Reason) -> str:

@@ -31,6 +31,15 @@ _TABLE = r"""\begin{table}
 \end{tabular}
 \end{table}
 """
+_LONG_TABLE = r"""\begin{longtable}{%s}
+\caption{%s}\\
+\toprule
+%s
+\midrule
+\endhead
+%s\bottomrule
+\end{longtable}
+"""
 
 
 class Table(NamedTuple):
@@ -38,10 +47,11 @@ class Table(NamedTuple):
     caption: str
     rows: list[list[str]]  # the header first
 
-    def latex(self) -> str:
+    def latex(self, is_long: bool = False) -> str:
         """Return the table as LaTeX.
 
-        It needs booktabs, and for IPA a Unicode engine such as XeLaTeX.
+        It needs booktabs, and for IPA a Unicode engine such as XeLaTeX. One that `is_long`
+        holds text, runs over pages, and needs longtable.
         """
 
         def escaped(text: str) -> str:
@@ -51,8 +61,14 @@ class Table(NamedTuple):
 
         # The braces keep a row that starts with [ or * from being read as part of the \\ before it.
         header, *body = ("{}" + " & ".join(map(escaped, row)) + r" \\" for row in self.rows)
-        columns = "l" + "r" * (len(self.rows[0]) - 1)
-        return _TABLE % (escaped(self.caption), columns, header, "".join(f"{r}\n" for r in body))
+        caption, rows, width = (
+            escaped(self.caption),
+            "".join(f"{r}\n" for r in body),
+            len(self.rows[0]),
+        )
+        if is_long:
+            return _LONG_TABLE % ("l" * width, caption, header, rows)
+        return _TABLE % (caption, "l" + "r" * (width - 1), header, rows)
 
 
 def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:

@@ -20,13 +20,13 @@ SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("columns", "scaled", "frozen", "options"), ()),
     **dict.fromkeys(("folds", "pieces", "image_width"), 0),
     **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
-    **dict.fromkeys(("tied", "joint", "consensus", "deterministic"), False),
+    **dict.fromkeys(("tied", "joint", "consensus", "deterministic", "stress"), False),
     **dict.fromkeys(("rerank_margin", "smt_share"), 0.0),
     "spelling": "clusters",
     "heads": 2,
     "masking": 0.5,
     "sources": "one",
-    "budget": 1.0,
+    **dict.fromkeys(("budget", "effort"), 1.0),
     "direction_blocks": 1,
 }
 

@@ -1,21 +1,32 @@
-"""A seed's SMT systems are stored as a compressed file for each direction."""
+"""A seed's SMT systems or sound laws are stored as a compressed file for each direction."""
 
 import gzip
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.runs.folder import read_json, reading, write_json
-from jaxcog.smt.predictor import PhrasePredictor, Stored
+from jaxcog.smt.predictor import OfOneDirection, PhrasePredictor, Stored
+from jaxcog.smt.system import PhraseSystem
+
+
+def loader(config: Config) -> Callable[[bytes], OfOneDirection]:
+    if config.setup == "smt":
+        return PhraseSystem.from_bytes
+    from jaxcog.comparative.laws.system import LawSystem
+
+    return LawSystem.from_bytes
 
 
 def load_phrase_based(config: Config, folders: Sequence[Path]) -> PhrasePredictor:
     descriptions = [read_json(f / "model.json", "directions", "inventories") for f in folders]
     systems = [
         {
-            Direction(*direction): Stored(partial(system_in, folder / f"system-{index}.json.gz"))
+            Direction(*direction): Stored(
+                partial(system_in, folder / f"system-{index}.json.gz"), loader(config)
+            )
             for index, direction in enumerate(description["directions"])
         }
         for folder, description in zip(folders, descriptions)

@@ -153,7 +153,7 @@ class StoredRun:
 
     def load_predictor(self, seeds: tuple[int, ...], fold: int) -> Predictor:
         folders = [self.fold_folder(seed, fold) for seed in seeds]
-        if self.config.setup == "smt":
+        if not self.config.is_neural:
             return load_phrase_based(self.config, folders)
         if not self.may_run_code:
             raise JaxcogError(

@@ -1,7 +1,7 @@
-"""Fit the `smt` setup: a phrase-based system for each direction, on all cores."""
+"""Fit a system for each direction, on all cores."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,10 +14,13 @@ from jaxcog.smt.predictor import PhrasePredictor, Stored, in_parallel
 from jaxcog.smt.system import PhraseSystem
 
 
-def fit_phrase_based(splits: Sequence[Split], config: Config) -> Fitted[PhrasePredictor]:
-    """Fit some seeds or folds. A split is all that tells one from the others."""
+def fit_by_direction(
+    splits: Sequence[Split], config: Config, train: Callable[..., bytes], load: Callable
+) -> Fitted[PhrasePredictor]:
+    """Fit some seeds or folds. `train` takes a direction's pairs and dev words, and `load` its bytes."""
     start = time.perf_counter()
-    systems, inventories, examples = map(list, zip(*(_fit(split, config) for split in splits)))
+    fitted = (_fit(split, config, train, load) for split in splits)
+    systems, inventories, examples = map(list, zip(*fitted))
     predictor, seconds = PhrasePredictor(config, systems, inventories), time.perf_counter() - start
     none: list = [[] for _ in splits]
     return Fitted(predictor, list(splits), none, none, examples, seconds)
@@ -50,11 +53,13 @@ class _Untuned:
         return self.system
 
 
-def _stored(pairs: list, dev: list) -> bytes:
+def trained_smt(pairs: list, dev: list) -> bytes:
     return PhraseSystem.train(pairs, dev).to_bytes()
 
 
-def _fit(split: Split, config: Config) -> tuple[dict, dict[str, list[str]], int]:
+def _fit(
+    split: Split, config: Config, train: Callable, load: Callable
+) -> tuple[dict, dict[str, list[str]], int]:
     """Return each direction's system, each language's phones, and the count of training pairs."""
     corpus = split.corpus
     data = {
@@ -65,14 +70,14 @@ def _fit(split: Split, config: Config) -> tuple[dict, dict[str, list[str]], int]
     examples = sum(len(pairs) for pairs, _ in data.values())
     largest_first = sorted(data, key=lambda direction: -len(data[direction][0]))
     calls = [data[direction] for direction in largest_first]
-    trained = in_parallel(_stored, calls, examples, is_native=False)  # tuning is Python
+    trained = in_parallel(train, calls, examples, is_native=False)  # tuning is Python
     systems = dict(zip(largest_first, trained))
     seen: dict[str, set[str]] = {language: set() for language in corpus.languages}
     for direction, (pairs, _) in data.items():
         for language, side in zip(direction, zip(*pairs)):
             seen[language].update(*side)
     return (
-        {direction: Stored(partial(bytes, systems[direction])) for direction in data},
+        {direction: Stored(partial(bytes, systems[direction]), load) for direction in data},
         {language: sorted(phones) for language, phones in seen.items()},
         examples,
     )

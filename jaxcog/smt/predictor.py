@@ -1,17 +1,17 @@
-"""The `smt` setup has a system for each direction, and they predict on all cores."""
+"""The `smt` and `rules` setups have a system for each direction. They predict on all cores."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Protocol
 
 import joblib
 import numpy as np
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Direction
+from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.predictions import Candidates, Hypothesis, Queries
 from jaxcog.smt import native
-from jaxcog.smt.system import PhraseSystem
 
 
 def in_parallel(function: Callable, calls: Sequence[tuple], words: int, is_native: bool) -> list:
@@ -21,12 +21,18 @@ def in_parallel(function: Callable, calls: Sequence[tuple], words: int, is_nativ
     return run(joblib.delayed(function)(*arguments) for arguments in calls)
 
 
-class Stored:
-    def __init__(self, read: Callable[[], bytes]) -> None:
-        self.read = read
+class OfOneDirection(Protocol):
+    """This is a phrase-based system, or a list of sound laws."""
 
-    def __call__(self) -> PhraseSystem:
-        return PhraseSystem.from_bytes(self.read())
+    def predict(self, words: Sequence[Phones], n_best: int, /) -> list[list[Hypothesis]]: ...
+
+
+class Stored:
+    def __init__(self, read: Callable[[], bytes], load: Callable[[bytes], OfOneDirection]) -> None:
+        self.read, self.load = read, load
+
+    def __call__(self) -> OfOneDirection:
+        return self.load(self.read())
 
 
 class PhrasePredictor:
@@ -35,7 +41,7 @@ class PhrasePredictor:
     def __init__(
         self,
         config: Config,
-        systems: Sequence[Mapping[Direction, Callable[[], PhraseSystem]]],
+        systems: Sequence[Mapping[Direction, Callable[[], OfOneDirection]]],
         inventories: Sequence[dict[str, list[str]]],
     ) -> None:
         self.config, self.systems, self.inventories = config, systems, inventories
@@ -64,7 +70,7 @@ class PhrasePredictor:
 
 
 def _predict(
-    system: Callable[[], PhraseSystem], words: list, n_best: int
+    system: Callable[[], OfOneDirection], words: list, n_best: int
 ) -> list[list[Hypothesis]]:
     return system().predict(words, n_best)
 

@@ -34,7 +34,7 @@ def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Probed:
         run.require_finished()
         if run.corpus.is_sentences:
             raise JaxcogError(f"The probes are about phones, and {run.path} translates sentences.")
-        if name != "correspondences" and run.config.setup == "smt":
-            raise JaxcogError(f"The {name} probe needs an encoder, and {run.path} is an SMT run.")
+        if name != "correspondences" and not run.config.is_neural:
+            raise JaxcogError(f"The {name} probe needs an encoder, and {run.path} has none.")
         refuse_extras(run.system(run.config.seeds).predictor.extras, "a probe")
     return importlib.import_module(f"{__package__}.{name}").probe(*runs, **options)

@@ -1,0 +1,54 @@
+"""Find or test ordered sound laws."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxcog.api.arguments import Place
+from jaxcog.comparative.laws.rows import Laws
+from jaxcog.comparative.laws.settings import LawSettings
+from jaxcog.config import config_for_reading
+from jaxcog.reading.read import Data, files_of, read_data
+
+
+def laws(
+    data: Data = None,
+    source: str | None = None,
+    target: str | None = None,
+    *,
+    rules: Place | Sequence[str] | None = None,
+    derive: str | Sequence[str] = (),
+    out: Place | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Laws:
+    """Find the ordered sound laws from an ancestor to a daughter, or test your own.
+
+    Args:
+        source: By default, the ancestor. If the data has none, `reconstruct` proposes one.
+        target: The daughter. It may be left out where there is only one.
+        rules: A file or a list of laws to test, so that none is searched for.
+        derive: Words of the ancestor to follow through the laws, step by step.
+        out: A file for the laws: .txt to edit, .foma to run, or .xlsx, .tsv, .csv or .tex.
+        settings: Those of reading, and `effort`.
+
+    >>> words = [{"Old": "kapi", "New": "kabi"}, {"Old": "pita", "New": "pida"}]
+    >>> found = jaxcog.laws(words, "Old", rules=["[stop] > [voiced] / V _ V"], derive="tata")
+    >>> found[0].mends, found.derivations[0].derived
+    (2, 'tada')
+    """
+    from jaxcog.filling.history import History
+    from jaxcog.reporting.law_files import check_law_file, write_laws
+
+    groups = (LawSettings,) if rules is None else ()
+    config = config_for_reading("laws", {"stress": True} | settings, *groups)
+    if out:
+        own = [Path(rules)] if isinstance(rules, Place) else []
+        check_law_file(Path(out), force, [*files_of(data), *own])
+    history = History(read_data(data, config), config, source, target)
+    account = history.account(history.only_target())
+    given = account.find(config.effort) if rules is None else history.read(rules, account)
+    found = history.explain(account, given, [derive] if isinstance(derive, str) else derive)
+    if out:
+        write_laws(Path(out), found, given, account.inventory)
+    return found

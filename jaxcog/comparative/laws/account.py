@@ -1,0 +1,127 @@
+"""Find or test the laws between two languages of a corpus, and say what each does to its words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from jaxcog.comparative.alignment import Aligner
+from jaxcog.comparative.laws.cascade import Alphabet, derivations, run
+from jaxcog.comparative.laws.notation import Law, phones_named
+from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
+from jaxcog.comparative.laws.search import find_laws
+from jaxcog.comparative.laws.sounds import as_sounds, unstressed
+from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
+from jaxcog.data.phones import UNSEGMENTED, canonical
+from jaxcog.exceptions import some, warn
+
+EXAMPLES = 5
+
+
+class Etymology(NamedTuple):
+    old: Phones
+    new: Phones
+    gloss: str
+    part: str
+
+
+def shared_morphemes(pairs: Sequence[tuple[Phones, Phones]]) -> list[tuple[Phones, Phones]]:
+    """Return each pair's sounds, without the morphemes that only one of its words has."""
+    plain = [(unstressed(old), unstressed(new)) for old, new in pairs]
+    has_morphemes = any(as_sounds(word) != word for pair in plain for word in pair)
+    align = Aligner(plain if has_morphemes else [])
+    return [
+        (as_sounds(old), as_sounds(new)) for old, new in (align.shared(*pair) for pair in pairs)
+    ]
+
+
+class Account:
+    """`Account` has one direction's words. Of a word's several reflexes, it takes the nearest."""
+
+    def __init__(self, corpus: Corpus, direction: Direction) -> None:
+        rows = corpus.pairs(direction).tolist()
+        pairs = shared_morphemes(
+            [(corpus.forms[s].phones, corpus.forms[t].phones) for s, t, _ in rows]
+        )
+        found = defaultdict(list)
+        for (source, _, part), (old, new) in zip(rows, pairs):
+            word = Etymology(old, unstressed(new), corpus.forms[source].gloss, PARTS[max(part, 0)])
+            found[source].append(word)
+        nearest = (min(own, key=lambda w: Levenshtein.distance(*w[:2])) for own in found.values())
+        self.words = list({(*word[:2], word.part): word for word in nearest if word.old}.values())
+        self.direction, self.has_split = direction, corpus.has_split
+        self._joint = "" if corpus.notation.get(direction.target) == UNSEGMENTED else " "
+
+    @property
+    def inventory(self) -> set[str]:
+        return {phone for word in self.words for side in word[:2] for phone in side}
+
+    def find(self, effort: float) -> list[Law]:
+        """Search among the training words alone."""
+        return find_laws([word[:2] for word in self.words if word.part == "train"], effort)
+
+    def of(self, laws: Sequence[Law], asked: Sequence[Phones] = ()) -> Laws:
+        """Return the laws with their evidence. Held-out words are counted, and never shown."""
+        self._warn_of_unknown_sounds(laws)
+        derived = self._derived(laws, self.words)
+        is_right = [one.derived == one.attested for one in derived]
+        found = Laws(self._rows(laws), *self.direction)
+        for part in PARTS:
+            if own := [right for right, word in zip(is_right, self.words) if word.part == part]:
+                found.right[part if self.has_split else "all"] = sum(own), len(own)
+        marked = zip(derived, is_right, self.words)
+        found.unexplained = [
+            one for one, right, word in marked if not right and word.part == "train"
+        ]
+        for word in map(as_sounds, asked):
+            known = [own for own in self.words if word in (own.old, unstressed(own.old))]
+            found.derivations += self._derived(laws, known or [Etymology(word, (), "", "")])
+        return found
+
+    def _derived(self, laws: Sequence[Law], words: Sequence[Etymology]) -> list[Derivation]:
+        found, spelt = [], self._joint.join
+        for word, forms in zip(words, zip(*derivations(laws, [word.old for word in words]))):
+            steps = [(n, spelt(form)) for n, form in enumerate(forms) if n and form != forms[n - 1]]
+            ends = spelt(unstressed(forms[-1])), spelt(word.new)
+            found.append(Derivation(spelt(word.old), word.gloss, steps, *ends))
+        return found
+
+    def _rows(self, laws: Sequence[Law]) -> list[SoundLaw]:
+        words = [word for word in self.words if word.part == "train"]
+        stages, rows = derivations(laws, [word.old for word in words]), []
+        alphabet, spelt = Alphabet.for_laws(laws, stages[0]), self._joint.join
+        for place, law in enumerate(laws):
+            before, after = stages[place : place + 2]
+            touched = [index for index in range(len(words)) if before[index] != after[index]]
+            without = run(
+                map(alphabet.step, laws[place + 1 :]), [alphabet.encode(before[i]) for i in touched]
+            )
+            effects: dict[int, list[tuple[int, str]]] = {1: [], 0: [], -1: []}
+            for index, other in zip(touched, map(alphabet.decode, without)):
+                word = words[index]
+                ours, theirs = (
+                    Levenshtein.distance(unstressed(x), word.new)
+                    for x in (stages[-1][index], other)
+                )
+                forms = dict.fromkeys(map(spelt, (word.old, before[index], after[index])))
+                text = " > ".join(forms) + (
+                    f" ({spelt(word.new)})" if word.new != after[index] else ""
+                )
+                text += f" ‘{word.gloss}’" if word.gloss else ""
+                effects[(theirs > ours) - (theirs < ours)].append((ours, text))
+            shown = (
+                [text for _, text in sorted(effects[s], key=lambda x: x[0])[:EXAMPLES]]
+                for s in (1, -1)
+            )
+            rows.append(SoundLaw(place + 1, str(law), len(effects[1]), len(effects[-1]), *shown))
+        return rows
+
+    def _warn_of_unknown_sounds(self, laws: Sequence[Law]) -> None:
+        known = {
+            *unstressed(tuple(self.inventory)),
+            *Alphabet.for_laws(laws, [tuple(self.inventory)]).phones,
+        }
+        named = phones_named(item for law in laws for item in (*law.target, *law.left, *law.right))
+        if strangers := sorted(p for p in named if canonical(p) not in map(canonical, known)):
+            warn(f"No word has these sounds of the laws, and no law makes them: {some(strangers)}.")
