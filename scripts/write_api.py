@@ -26,7 +26,7 @@ run = jaxcog.train(corpus, seeds=1, epochs=2)
 MEMBERS = {
     "Config": "option replace",
     "Corpus": "summary keep words inventory",
-    "Run": "scores history predictions split corpus diverged leaked predict logprob encode "
+    "Run": "scores history predictions split corpus diverged leaked copying predict logprob encode "
     "attention embeddings module evaluate",
     "Comparison": "win_rates",
     "Point": "is_dropped",

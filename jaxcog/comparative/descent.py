@@ -44,7 +44,7 @@ class Sites(NamedTuple):
     @classmethod
     def of(cls, cells: Cells, daughters: int) -> "Sites":
         """Take the columns in which one of the first so many languages has a phone."""
-        is_phone, has_word = cells > 0, cells.any(1, keepdims=True)
+        is_phone, has_word = cells > 0, cells.max(1, keepdims=True) > 0
         is_gap = np.pad(~is_phone & is_phone.any(2, keepdims=True), ((0, 0), (1, 1), (0, 0)))
         gaps = np.where(is_gap[:, :-2] | is_gap[:, 2:], ABSENT, NOTHING)
         reflexes = np.where(has_word, np.where(is_phone, cells, gaps), MISSING)

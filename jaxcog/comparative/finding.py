@@ -25,7 +25,7 @@ def source_of(
 
 
 def ancestor_in(reading: Reading, named: str, daughter: str | None = None) -> str | None:
-    """Return the language that the user or the data names as the ancestor, or that looks like one."""
+    """Return the language that is named as the ancestor, or that looks like one."""
     corpus = reading.corpus
     languages = [name for name in corpus.languages if name != daughter]
     for name in (spelt_as_in(languages, named), corpus.ancestor):
@@ -38,7 +38,10 @@ def ancestor_in(reading: Reading, named: str, daughter: str | None = None) -> st
     return max(found, key=lambda name: len(corpus.sets[name]), default=None)
 
 
-def find_rules(evidence: Evidence, source: str, target: str | None) -> Rules:
+def find_rules(
+    evidence: Evidence, source: str, target: str | None, with_rare: bool = False
+) -> Rules:
+    """Return the rules. `with_rare` adds the reflexes of the sounds that are too rare for any."""
     corpus = evidence.corpus
     if corpus.is_sentences:
         raise JaxcogError("Sound correspondences are between words, and this data has sentences.")
@@ -49,4 +52,5 @@ def find_rules(evidence: Evidence, source: str, target: str | None) -> Rules:
             raise JaxcogError(f"Name two different languages, and not {source} twice.")
         raise JaxcogError(f"{source} shares no cognate set with {target or 'another language'}.")
     found = [evidence.between(source, name) for name in targets]
-    return Rules((evidence.row(one, rule) for one in found for rule in one.rules), source, targets)
+    rules = ((one, rule) for one in found for rule in one.rules + (one.rare if with_rare else []))
+    return Rules((evidence.row(*own) for own in rules), source, targets)

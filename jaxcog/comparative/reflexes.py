@@ -33,7 +33,7 @@ def reflex_columns(sets: Sequence[Cognates], queries: Sequence[Query]) -> list[l
         by_target[query.target].append(index)
     for target in by_target.keys() & set(languages):
         own = languages.index(target)
-        has_word = known.any(1)
+        has_word = known.max(1) > 0
         if len(examples := known[has_word[:, own] & (has_word.sum(1) > 1)]):
             columns = _predicted(examples, asked[by_target[target]], own, phones)
             for index, one in zip(by_target[target], columns):
@@ -43,7 +43,7 @@ def reflex_columns(sets: Sequence[Cognates], queries: Sequence[Query]) -> list[l
 
 def _predicted(examples: Cells, asked: Cells, own: int, phones: list[str]) -> list[list[Column]]:
     words, examples[..., own] = examples[..., own].copy(), 0
-    answers = _answers(words, examples.any(2))
+    answers = _answers(words, examples.max(2) > 0)
     counts = Counter(answers)
     usable = (a for a in counts if len(a) < 2 or (counts[a] > 1 and len(a) <= LONGEST))
     number = {answer: i for i, answer in enumerate(dict.fromkeys([(), *usable]))}
@@ -87,7 +87,7 @@ def _features(
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Return each site's features, and which languages have each answer at each site."""
     size, (sets, columns) = len(as_answer), np.nonzero(is_site)
-    rows, has_word = cells[is_site].astype(int), cells.any(1)[sets]
+    rows, has_word = cells[is_site].astype(int), cells.max(1)[sets] > 0
     site, language = np.nonzero(has_word)
     phone, count = rows[site, language], has_word.sum(1)[site]
     votes = np.zeros((len(rows), size))

@@ -88,6 +88,22 @@ class Correspondences:
     def rules(self) -> list[Rule]:
         return [rule for phone in sorted(self.sites) for rule in self.rules_of(phone)]
 
+    @property
+    def rare(self) -> list[Rule]:
+        """Return each reflex of the sounds that have no rule."""
+        return [
+            Rule(
+                phone,
+                reflex,
+                Context(),
+                [s for s in sites if s.reflex == reflex],
+                [s for s in sites if s.reflex != reflex],
+            )
+            for phone, sites in self.sites.items()
+            if phone != GAP and not self.rules_of(phone)
+            for reflex in dict.fromkeys(site.reflex for site in sites)
+        ]
+
     def rule_for(self, site: Site) -> Rule | None:
         """Return the rule that gives a site its reflex, if the data has one."""
         for rule in self.rules_of(site.phone):

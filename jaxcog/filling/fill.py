@@ -74,6 +74,11 @@ class Filling:
         self.layout = read_layout(cast(Path, data), config) if is_sheet else None
         self.table = self.layout and read_table(self.layout, config)
         doubts_file = doubtful if isinstance(doubtful, Path) else None
+        if self.table and config.cognates == "detect":
+            raise JaxcogError(
+                "A ? cell is predicted from its whole row, so detected sets would not hold for it. "
+                "Write them to a wordlist with `jaxcog data convert`, and fill that."
+            )
         self.outputs = Outputs(self.table, out, doubts_file, force)
         self.outputs.protect(data, is_table=True)
         self.name, self.filled, self.has_learnt_itself = described(data), Filled(), False
@@ -142,7 +147,8 @@ class Filling:
         system = replace(system, config=system.config.replace(sources="all"))
         if self.gaps:
             self._fill(system, n_best)
-        self.outputs.write_predictions(self.filled, self.answered)
+        is_detected = not self.table and self.reading.is_detected
+        self.outputs.write_predictions(self.filled, self.answered, is_detected)
         if self.has_doubts:
             found = doubts(system, self.evidence, self.folds)
             self.filled.doubts = list(sheets.doubtful_forms(found, self.reading.records))

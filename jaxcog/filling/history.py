@@ -37,8 +37,8 @@ class History:
         if self.source not in corpus.languages:
             corpus = _with_proposed(corpus, self.source, config)
             self.notes.append(
-                f"The data has no ancestor, so the {self.source} forms are those that `reconstruct` "
-                "proposes. To start from one of its languages, name it with --from."
+                f"The data has no ancestor, so the {self.source} forms are those that "
+                "`reconstruct` proposes. To start from one of its languages, name it with --from."
             )
         self.corpus, others = corpus, [name for name in corpus.languages if name != self.source]
         self.daughters = [

@@ -42,7 +42,7 @@ class Outputs:
             if not (is_copy and path is self.out):
                 check_output(path, force=True, inputs=files_of(data))
 
-    def write_predictions(self, filled: Filled, gaps: Sequence[Gap]) -> None:
+    def write_predictions(self, filled: Filled, gaps: Sequence[Gap], is_detected: bool) -> None:
         """Write the filled table and the candidates. `gaps` has the gap of each row of `filled`."""
         if table := self.table:
             formats = table.formats
@@ -55,7 +55,7 @@ class Outputs:
             if self.out:
                 with atomic_write(self.out) as partial:
                     self._write_table(table, partial, self.out.suffix.lower(), entries)
-        _write(self.candidates, sheets.candidates(filled))
+        _write(self.candidates, sheets.candidates(filled, is_detected))
 
     def write_doubts(self, filled: Filled) -> None:
         _write(self.doubtful, sheets.doubtful(filled.doubts))

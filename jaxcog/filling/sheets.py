@@ -41,13 +41,17 @@ def doubtful_forms(doubts: Sequence[Doubt], records: Sequence[Record]) -> Iterat
         )
 
 
-def candidates(rows: Sequence[FilledForm]) -> list[list[str]]:
+def candidates(rows: Sequence[FilledForm], is_detected: bool = False) -> list[list[str]]:
     shown = FilledForm._fields.index("cell")
     header = [*FilledForm._fields[:shown], "status", "cell", "least_sure", "evidence_in_the_data"]
     has_roots = any(not math.isnan(row.root_kept) for row in rows)
     return [header + ["root_kept"] * has_roots] + [
         [
-            *(*map(_text, row[:shown]), UNATTESTED, row.cell),
+            *(
+                *map(_text, row[:shown]),
+                UNATTESTED + " from detected cognates" * is_detected,
+                row.cell,
+            ),
             row.reason.phones[row.reason.least_sure].phone if row.reason.phones else "",
             " | ".join(str(row.reason).splitlines()[:-1]),
             *[_text(row.root_kept)] * has_roots,

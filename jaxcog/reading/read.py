@@ -178,7 +178,7 @@ def _layouts(path: Path, config: Config, parsed: Layout | None) -> list[tuple[La
 def _with_detected_sets(reading: Reading) -> Reading:
     loans = {form.set for form, entry in reading.records if entry.loan is not None}
     corpus, confidences = detect(reading.corpus, loans)
-    new = {old[:3]: own for old, *own in zip(reading.corpus.forms, corpus.forms, confidences)}
+    new = {old[:3]: own for old, own in zip(reading.corpus.forms, zip(corpus.forms, confidences))}
     records = [
         Record(
             form._replace(set=detected.set, gloss=form.gloss or form.set),

@@ -12,10 +12,13 @@ from rapidfuzz.process import cpdist
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.phones import canonical, is_vowel
 from jaxcog.data.splits import rng_for
+from jaxcog.reading.detection import cognate_chances, concepts_of
 
 # The most that is let pass, by this estimate. A list by concept has a word in nearly every cell, so
 # a sparse or narrow table is less suspect.
 MOST_UNRELATED, MOST_IN_A_FULL_TABLE, FULL = 0.5, 0.3, 0.6
+# A list that is suspect gets a closer and slower look, at a part of it.
+MOST_UNDETECTED, LANGUAGES, SETS = 0.3, 12, 500
 FEWEST_SETS, PAIRS = 10, 4000
 # Sounds that turn into each other most readily, after Dolgopolsky 1964.
 _CLASSES = "pbfvɸβɓwʋ", "tdθðɗʈɖ", "szʃʒɕʑʂʐçcɟ", "kgɡqɢxɣχ", "mɱ", "nŋɲɳɴ", "lrɾɹɽɭɬʎʁʀɺɻ", "hɦʔħʕ"
@@ -59,7 +62,15 @@ def looks_unrelated(corpus: Corpus) -> bool:
         return False
     cells = Counter(name for sets in corpus.sets.values() for name in sets)
     is_full = fmean(cells.values()) > max(FULL * len(corpus.languages), 2)
-    return (unrelated_share(corpus) or 0) > (MOST_IN_A_FULL_TABLE if is_full else MOST_UNRELATED)
+    most = MOST_IN_A_FULL_TABLE if is_full else MOST_UNRELATED
+    return (unrelated_share(corpus) or 0) > most and _undetected_share(corpus) > MOST_UNDETECTED
+
+
+def _undetected_share(corpus: Corpus) -> float:
+    """Return the share of pairs that even the list's own correspondences do not make cognates."""
+    fullest = sorted(corpus.languages, key=lambda name: -len(corpus.sets[name]))[:LANGUAGES]
+    forms = [form._replace(gloss="") for form in corpus.forms if form.language in fullest]
+    return float(np.mean(cognate_chances(forms, concepts_of(forms)[:SETS]) < 0.5))
 
 
 @cache

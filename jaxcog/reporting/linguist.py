@@ -1,21 +1,27 @@
-"""Write the linguist's page: correspondences, aligned sets, predictions and doubts."""
+"""Write the linguist's page: correspondences, laws, aligned sets, predictions and doubts."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from jaxcog.comparative.finding import find_rules, source_of
+from jaxcog.comparative.finding import ancestor_in, find_rules, source_of
+from jaxcog.comparative.laws.rows import Laws
 from jaxcog.comparative.patterns import find_patterns
 from jaxcog.comparative.rows import EVIDENCE
 from jaxcog.data.corpus import Form
 from jaxcog.filling.fill import Filling
-from jaxcog.filling.rows import DoubtfulForm
+from jaxcog.filling.history import History
+from jaxcog.filling.rows import DoubtfulForm, FilledForm
 from jaxcog.filling.sets import Member, aligned_sets
 from jaxcog.filling.sheets import percent
+from jaxcog.reading.draft import DETECTED
+from jaxcog.reporting import law_files
 from jaxcog.reporting.html import check_page, render
 from jaxcog.reporting.ownership import write_stamped
-from jaxcog.reporting.sound_tables import SIGNS, by_sound, change
+from jaxcog.reporting.sound_tables import SIGNS, SUPPORT, by_sound, change, pattern_row
 
 DOUBTS_SHARE, FEWEST_DOUBTS = 0.1, 20
+LAW_STEPS = 8000  # for all the daughters together
 
 
 class LinguistPage:
@@ -24,59 +30,138 @@ class LinguistPage:
     def __init__(self, filling: Filling, out: Path, source: str | None, force: bool) -> None:
         check_page(out, force)
         self.filling, self.out, self.force = filling, out, force
-        source = source or source_of(filling.reading, filling.evidence, filling.config.ancestor)
-        self.rules = find_rules(filling.evidence, source, None)
+        reading, named = filling.reading, filling.config.ancestor
+        self.rules = find_rules(
+            filling.evidence,
+            source or source_of(reading, filling.evidence, named),
+            None,
+            with_rare=True,
+        )
+        self.history = History(reading, filling.config, source)
+        starred = Counter(f.language for f, entry in reading.records if entry.word.cell[:1] == "*")
+        proto = ancestor_in(reading, "")
+        self.starred = (
+            {proto} if proto and (starred[proto] or "proto" in proto.casefold()) else set()
+        )
 
     def write(self) -> None:
-        filling, rules = self.filling, self.rules
+        filling, rules, history = self.filling, self.rules, self.history
         filled, corpus, sets = filling.filled, filling.reading.corpus, list(aligned_sets(filling))
         doubts = filled.doubts[: max(FEWEST_DOUBTS, round(DOUBTS_SHARE * len(filled.doubts)))]
+        accounts = map(history.account, history.daughters)
+        most = LAW_STEPS // max(1, len(history.daughters))
+        laws = [history.explain(account, account.find(1, most)) for account in accounts]
+        star = "*" * (rules.source in self.starred)
         data = {
             "rules": [
-                [sound, [[{**rule, "change": change(rule)} for rule in cell] for cell in row]]
+                [
+                    star * (sound != "∅") + sound,
+                    [[{**r, "change": change(r)} for r in cell] for cell in row],
+                ]
                 for sound, row in by_sound(rules).items()
             ],
+            "laws": [row for found in laws for row in _laws(found)],
             "sets": [
                 one._asdict() | {"members": list(map(self._member, one.members))} for one in sets
             ],
+            "field": list(map(self._to_ask, sorted(filled, key=lambda row: row.variety))),
             "doubts": list(map(self._doubt, doubts)),
             "patterns": [
-                [str(times), *(sounds.get(n, "") for n in corpus.languages), ", ".join(names[:5])]
-                for sounds, times, names in find_patterns(filling.evidence)
+                pattern_row(one, corpus.languages) for one in find_patterns(filling.evidence)
             ],
+            "example": self._example(star),
         }
         content = render(
             "linguist",
             Path(filling.name).name or filling.name,
             data,
-            summary=f"{len(corpus.forms):,} attested forms in {len(corpus.languages)} languages "
-            f"and {len(sets):,} cognate sets, and {len(filled):,} predicted forms.",
-            example=f"a gloss, a form, {rules.targets[0]}, t > k",
+            summary=self._summary(len(sets)),
             languages=list(corpus.languages),
             source=rules.source,
             targets=rules.targets,
+            ancestor=history.source,
+            notes=[note for note in history.notes if note != DETECTED],
             signs=SIGNS,
+            law_signs=law_files.SIGNS,
+            support=SUPPORT,
             evidence=EVIDENCE,
         )
         check_page(self.out, self.force)
         write_stamped(self.out, content)
         filled.files.append(self.out)
 
+    def _summary(self, sets: int) -> str:
+        reading, predicted = self.filling.reading, len(self.filling.filled)
+        corpus = reading.corpus
+        proto = sum(form.language in self.starred for form in corpus.forms)
+        text = f"{len(corpus.forms) - proto:,} attested forms"
+        text += f" in {len(corpus.languages) - len(self.starred)} languages, "
+        text += f"{proto:,} reconstructed forms, " * bool(proto)
+        text += f"and {predicted:,} predicted forms, in {sets:,} cognate sets."
+        return text + f" {DETECTED}" * reading.is_detected
+
+    def _example(self, star: str) -> str:
+        """Return things to search for that this data has."""
+        changes = [
+            rule for rule in self.rules if rule["from"] != rule["to"] and rule["from"] != "∅"
+        ]
+        commonest = sorted(changes, key=lambda rule: -rule["count"])[:1]
+        glosses = [form.gloss for form in self.filling.reading.corpus.forms if form.gloss][:1]
+        found = (
+            *glosses,
+            self.rules.targets[0],
+            *(f"{star}{r['from']} > {r['to']}" for r in commonest),
+        )
+        return ", ".join(found)
+
     def _spelt(self, language: str, phones: str) -> str:
-        return self.filling.evidence.spelt(Form(language, tuple(phones.split()), ""))
+        form = Form(language, tuple(phones.split()), "")
+        return "*" * (language in self.starred) + self.filling.evidence.spelt(form)
+
+    def _alternatives(self, row: FilledForm) -> str:
+        forms = (
+            f"{self._spelt(row.variety, f)} ({percent(p)})" for f, p in row.alternatives.items()
+        )
+        return ", ".join(forms).replace(" (unknown)", "")
 
     def _member(self, member: Member) -> dict[str, Any]:
         form, aligned, row = member
-        shown = {"language": form.language, "form": self.filling.evidence.spelt(form)}
+        spelt = self._spelt(form.language, " ".join(form.phones))
+        shown = {"language": form.language, "form": spelt, "aligned": aligned}
         if not row:
-            return shown | {"aligned": aligned}
-        others = [f"{self._spelt(row.variety, f)} ({p:.0%})" for f, p in row.alternatives.items()]
-        lines = [*row.reason.lines(), f"Alternatives: {', '.join(others) or 'none'}"]
+            return shown
+        lines = [*row.reason.lines(), f"Alternatives: {self._alternatives(row) or 'none'}"]
         predicted = {"confidence": percent(row.confidence), "least_sure": row.reason.least_sure}
-        return shown | {"aligned": aligned, "predicted": predicted | {"lines": lines}}
+        return shown | {"predicted": predicted | {"lines": lines}}
+
+    def _to_ask(self, row: FilledForm) -> list[str]:
+        form = self._spelt(row.variety, row.prediction)
+        return [
+            row.variety,
+            row.gloss or row.set,
+            form,
+            percent(row.confidence),
+            self._alternatives(row),
+        ]
 
     def _doubt(self, row: DoubtfulForm) -> list[str]:
         forms = (self._spelt(row.variety, form) for form in (row.form, row.expected))
         cognates = ", ".join(f"{n} {self._spelt(n, form)}" for n, form in row.source_forms.items())
-        place = str(row.rank), row.cell, row.set, row.gloss, row.variety
+        sheets = self.filling.reading.decisions.sheets.values()
+        cell = f"{', '.join(sheets)}!{row.cell}" if len(sheets) == 1 and row.cell else row.cell
+        place = str(row.rank), cell, row.set, row.gloss, row.variety
         return [*place, *forms, row.odd_phone, f"{row.surprise:.1f}", cognates]
+
+
+def _laws(found: Laws) -> list[list[str]]:
+    return [
+        [
+            found.target,
+            str(row.number),
+            row.law,
+            str(row.mends),
+            str(row.spoils),
+            "; ".join(row.examples[:2]),
+        ]
+        for row in found
+    ]

@@ -17,7 +17,7 @@ from jaxcog.smt.system import PhraseSystem
 def fit_by_direction(
     splits: Sequence[Split], config: Config, train: Callable[..., bytes], load: Callable
 ) -> Fitted[PhrasePredictor]:
-    """Fit some seeds or folds. `train` takes a direction's pairs and dev words, and `load` its bytes."""
+    """Fit some seeds or folds. `train` turns pairs and dev words into bytes, which `load` reads."""
     start = time.perf_counter()
     fitted = (_fit(split, config, train, load) for split in splits)
     systems, inventories, examples = map(list, zip(*fitted))

@@ -42,6 +42,28 @@ def test_a_change_has_its_context_count_examples_and_exceptions():
     assert palatal["examples"][0] == "tipama > t͡ʃipama ‘w0’"
 
 
+def test_a_lost_morpheme_an_ending_and_one_word_make_no_rule():
+    rows = [(f"fa-fi{stem}", f"fi{stem}") for stem in STEMS[:6]] + [("mawawawa", "mamamama")]
+    rows += [(f"{stem}us", f"{stem}u") for stem in STEMS] + [
+        (f"{s}ns", f"{s}nte") for s in STEMS[:8]
+    ]
+    rules = jaxcog.correspondences([{"Old": a, "B": b} for a, b in rows], "Old")
+    assert {(r["from"], r["to"]) for r in rules if r["from"] != r["to"] or r["exceptions"]} <= {
+        ("s", GAP),
+        ("s", "s"),
+    }
+
+
+def test_a_pattern_shows_each_language_s_own_support(tmp_path):
+    rows = [row | {"C": row["C"] * (number < 2)} for number, row in enumerate(with_palatals())]
+    rules = jaxcog.correspondences(rows, "Old", patterns=True, out=tmp_path / "a.tsv")
+    (palatal,) = (one for one in rules.patterns if one.sounds.get("B") == "t͡ʃ")
+    assert (
+        palatal.support == {"Old": 20, "B": 20, "C": 2}
+        and "\tt (2)\t" in (tmp_path / "a.tsv").read_text()
+    )
+
+
 def test_planted_changes_are_found_and_few_contexts_are_made_up():
     found, planted_laws, spurious, contexts = map(
         sum, zip(*(judge(s, 300, 0.03) for s in range(6)))
@@ -129,3 +151,4 @@ def test_textbook_changes_from_latin_come_out_of_the_bundled_data():
     rules = jaxcog.correspondences(source="la", languages="es,it")
     found = {(rule["target"], rule["from"], rule["to"]) for rule in rules}
     assert found >= {("es", "t", "ð"), ("es", "∅", "e"), ("it", "k", "tʃ")}
+    assert ("es", "s", "t") not in found

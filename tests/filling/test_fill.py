@@ -10,7 +10,7 @@ from benchmarks.family import CONSONANTS, VOWELS, family, write_family
 from jaxcog.data.corpus import Corpus
 from jaxcog.filling import doubts
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
-from jaxcog.filling.guesses import Candidate
+from jaxcog.filling.guesses import Beam, ranked
 from jaxcog.filling.sheets import candidates, filled_form
 from jaxcog.predicting.confidence import Calibration
 from jaxcog.reading.draft import bare_records
@@ -160,11 +160,30 @@ def test_dev_words_decide_how_much_each_score_counts():
     assert Calibration.fit([], [], usual=(0.5, 0.5)) == ((0.5, 0.5), 1, 0)
 
 
-def test_the_likeliest_alternatives_are_listed_first():
-    found = [Candidate(*own) for own in [("a", 0.3), ("b", 0.05), ("c", 0.1), ("d", 0.4)]]
+def test_the_prediction_has_the_highest_confidence_and_a_kept_root_counts_in_it():
+    beam = Beam([("a",), ("b",), ("c",)], np.log([[0.2], [0.5], [0.3]]))
     gap, reason = Gap("1", "night", "L0", {"L1": "a"}), jaxcog.Reason({}, [], 0)
-    _, row = candidates([filled_form(gap, found, 3, "", reason)])
-    assert row[3:6] == ["a", "0.30", "d (0.40); c (0.10)"]
+    header, row = candidates([filled_form(gap, ranked(beam, Calibration()), "", reason, 0.4)])
+    assert row[3:6] == ["b", "0.20", "c (0.12); a (0.08)"] and (header[-1], row[-1]) == (
+        "root_kept",
+        "0.40",
+    )
+
+
+def test_few_dev_words_are_made_up_for_by_folds_and_a_kept_run_remembers(tmp_path):
+    table = [
+        {"COGID": n} | {name: WORDS[str(n), name] for name in WHOLE.languages} for n in range(1, 61)
+    ]
+    table = [row | {"L2": "?"} for row in table[:5]] + table[5:]
+    settings = {"config": "default", "setup": "smt", "seeds": 1, "progress": False}
+    first = jaxcog.fill(table, keep=tmp_path / "run", **settings)
+    assert all(0 < row.confidence < 1 for row in first)
+    assert [row[:6] for row in jaxcog.fill(table, run=tmp_path / "run")] == [
+        row[:6] for row in first
+    ]
+    (tmp_path / "run" / "confidence.json").unlink()
+    with pytest.warns(match="No confidence"):
+        assert all(np.isnan(row.confidence) for row in jaxcog.fill(table, run=tmp_path / "run"))
 
 
 @pytest.mark.slow
@@ -181,6 +200,7 @@ def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch
     forms[at] = forms[at]._replace(phones=(right[1], right[0], *right[2:]))
     found = jaxcog.fill(corpus(forms), run=joint, doubtful=True, progress=False).doubts
     assert (found[0].set, found[0].variety, found[0].expected) == ("7", "L2", " ".join(right))
+    assert all(row.expected != row.form for row in found)
     ((system, queries),) = seen
     assert len(queries) == 4 and sorted(i for own in queries for i in own) == [*range(len(forms))]
     for split, judged in zip(map(system.split_of, range(4)), queries):

@@ -1,8 +1,24 @@
+import itertools
+import math
+from collections import defaultdict
 from types import SimpleNamespace
 
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.family import family
+from jaxcog.comparative import lattice
+from jaxcog.comparative.columns import SetAligner
+from jaxcog.comparative.evidence import Evidence
+from jaxcog.comparative.reflexes import reflex_columns
 from jaxcog.config import load_config
+from jaxcog.data.corpus import Form
 from jaxcog.data.predictions import Hypothesis, Query
-from jaxcog.filling.guesses import _beams
+from jaxcog.filling.gaps import Gap
+from jaxcog.filling.guesses import beams
+from jaxcog.filling.retention import retention
 from jaxcog.predicting.system import System
 
 
@@ -15,8 +31,65 @@ def test_hopeless_candidates_are_kept_but_neither_scored_nor_lifted():
     def scorer(_, candidates):
         return [[[counted[word] for word, _ in hypotheses] for hypotheses in candidates[0]]]
 
-    full, empty = _beams(system, [(0.4, scorer)], [Query({"x": ("a",)}, "y")] * 2)
+    full, empty = beams(system, [(0.7, scorer)], [[Query({"x": ("a",)}, "y")] * 2])
 
     assert full.words == [("a",), ("b",), ("c",)]
     assert full.scores.tolist() == [[-1, -9], [-4.5, -2], [-5.5, -9]]
     assert (empty.words, empty.scores.shape) == ([], (0, 2))
+
+
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from(["", "a", "b", "ab"]), st.floats(0.6, 1), min_size=4),
+        max_size=3,
+    )
+)
+def test_the_columns_chance_of_a_word_sums_its_ways_through_them(columns):
+    columns = [{tuple(text): chance for text, chance in one.items()} for one in columns]
+    words = defaultdict(float)
+    for way in itertools.product(*map(dict.items, columns)):
+        words[sum((phones for phones, _ in way), ())] += math.prod(chance for _, chance in way)
+    for word, chance in words.items():
+        assert math.log(chance) - 1e-9 <= lattice.logprob(columns, word) < math.log(chance) + 0.1
+
+
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from("ABC"), st.text("ptai+", min_size=1, max_size=6)),
+        min_size=1,
+        max_size=5,
+    )
+)
+def test_aligned_sets_keep_every_word_whole_and_in_order(sets):
+    phones = ["∅", *"ptai+"]
+    for one, cells in zip(sets, SetAligner("ABC", phones)(sets, learns=True)):
+        rows = {name: "".join(phones[p] for p in row if p) for name, row in zip("ABC", cells.T)}
+        assert rows == dict.fromkeys("ABC", "") | one
+
+
+def test_the_columns_predict_a_change_in_its_context():
+    words = ["".join(own) for own in itertools.product("ptk", "ai", "ptk", "aiu")]
+    sets = [{"A": tuple(word), "B": (*word.replace("ti", "si"), "n")} for word in words]
+    asked = [Query({"A": one["A"]}, "B") for one in sets[::5]]
+    for one, columns in zip(
+        sets[::5], reflex_columns([s for i, s in enumerate(sets) if i % 5], asked)
+    ):
+        assert sum((max(column, key=column.get) for column in columns), ()) == one["B"]
+
+
+def test_a_root_is_likelier_kept_where_a_near_relative_has_it():
+    rng, groups = np.random.default_rng(0), {"A1": "A", "A2": "A", "B1": "B", "B2": "B", "B3": "B"}
+    forms = [
+        Form(name, ("a",), f"{concept} {name if rng.random() < 0.1 else group}", str(concept))
+        for concept in range(150)
+        for name, group in groups.items()
+    ]
+    forms += [Form(name, ("a",), f"new {group}", "new") for name, group in [*groups.items()][1:]]
+    near, far = retention(forms, [Gap(f"new {group}", "new", "A1", {}) for group in "AB"])
+    assert near == pytest.approx(0.85, abs=0.12) and far < 0.05
+
+
+def test_the_least_sure_phone_is_where_the_rivals_differ():
+    evidence = Evidence(family(2, 30))
+    word, rivals = tuple("pata"), {tuple("pada"): 0.3, tuple("bata"): 0.1, tuple("pata"): 0.5}
+    assert evidence.reason({"L0": word}, "L1", word, rivals).least_sure == 2

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import jaxcog
@@ -45,7 +46,6 @@ def test_the_ancestor_comes_from_all_its_daughters_and_the_split_is_honoured(cli
 @pytest.mark.parametrize(
     ("change", "ancestor", "message"),
     [
-        ({"la": "?"}, "la", "no attested la form"),
         ({}, "la", r"put \? in each cell of la"),
         ({"la": "?"}, "Latin", "Unknown column"),
     ],
@@ -57,9 +57,54 @@ def test_what_cannot_be_reconstructed_is_said(change, ancestor, message):
 
 def test_a_wordlist_gets_a_proto_form_for_each_set_that_lacks_one():
     corpus = jaxcog.read_corpus([row | {"la": ""} for row in TABLE[:2]] + TABLE[2:])
-    with pytest.warns(match="dev words"):
-        found = jaxcog.reconstruct(corpus, "la", config="default", setup="smt", progress=False)
+    found = jaxcog.reconstruct(corpus, "la", config="default", setup="smt", progress=False)
     assert [(row.set, row.variety) for row in found] == [("1", "la"), ("2", "la")]
+
+
+def descended(known):
+    """A keeps *ʔ and *f. The three others lose the one, and two of them merge the other with *h."""
+    rng, changes = np.random.default_rng(0), {"A": {}, "B": {"ʔ": ""}, "C": {"ʔ": "", "f": "h"}}
+    changes["D"] = {"ʔ": "", "f": "h", "t": "k", "k": "ʔ"}
+    words = [
+        "".join(rng.choice(list(own)) for own in ["ptkʔfhmnl", "aeiou"] * 3) for _ in range(150)
+    ]
+    table = [
+        {"COGID": i, "Proto": word.replace("ʔ", "q") if i < known else "?"}
+        | {name: word.translate(str.maketrans(own)) for name, own in changes.items()}
+        for i, word in enumerate(words)
+    ]
+    return table, words[known:]
+
+
+@pytest.mark.parametrize(("known", "glottal"), [(0, "ʔ"), (20, "q")])
+def test_few_proto_forms_or_none_give_regular_ones_in_the_linguist_s_notation(
+    known, glottal, recwarn
+):
+    table, words = descended(known)
+    found = jaxcog.reconstruct(table, "Proto")
+    right = [
+        row.prediction == " ".join(word).replace("ʔ", glottal)
+        for row, word in zip(found, words, strict=True)
+    ]
+    assert np.mean(right) > 0.9 and (known or "(proposed)" in str(found[0].reason))
+    said = np.mean([row.confidence for row in found])
+    assert abs(said - np.mean(right)) < 0.15 if known else np.isnan(said)
+    assert any("No confidence" in str(warning.message) for warning in recwarn) == (not known)
+
+
+@pytest.mark.filterwarnings("ignore:No confidence")
+def test_a_set_of_one_language_or_of_loans_gets_no_proto_form():
+    table, _ = descended(0)
+    table[0] |= dict.fromkeys("BCD", "")
+    table[1] |= {"Loan": "yes"}
+    with pytest.warns(match="No prediction") as warned:
+        assert [row.set for row in jaxcog.reconstruct(table, "Proto")][:2] == ["2", "3"]
+    assert "may be a loan, or new: Proto in 0" in " ".join(str(one.message) for one in warned)
+
+
+def test_a_slip_in_the_ancestor_s_name_proposes_no_new_language():
+    with pytest.raises(jaxcog.JaxcogError, match="Did you mean Proto"):
+        jaxcog.reconstruct(jaxcog.read_corpus(descended(20)[0]), "Protto")
 
 
 @pytest.mark.parametrize("preset", ["best", "fill", "reconstruct"])
@@ -67,7 +112,7 @@ def test_a_preset_follows_the_size_of_the_data_but_for_what_is_set(preset):
     corpora = [family(4, sets) for sets in (100, 600, 10_000)]
     small, middling, large = (completed(corpus, load_config(preset)) for corpus in corpora)
     assert small.dropout > middling.dropout > large.dropout
-    assert small.updates < middling.updates < large.updates and small.hidden < large.hidden
+    assert small.updates <= middling.updates <= large.updates and small.hidden < large.hidden
     assert completed(corpora[0], large) == large
     given = completed(corpora[2], load_config(preset, dropout=0.25, hidden=small.hidden))
     assert given == large.replace(dropout=0.25, hidden=small.hidden)

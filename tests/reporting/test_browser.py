@@ -27,8 +27,9 @@ def linguist(tmp_path_factory):
     ]
     rows[0] |= {"Gloss": SCRIPT, "East": "?"}
     rows[1] |= {"Gloss": "night", "East": "mapalu"}
+    rows[-1] |= {"Gloss": "four", "East": "faːli", HOSTILE: "?"}
     path = tmp_path_factory.mktemp("linguist") / "page.html"
-    with pytest.MonkeyPatch.context() as patch, pytest.warns(match="dev words"):
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr("jaxcog.filling.doubts.fold_models", lambda *_: None)
         jaxcog.fill(
             rows, page=path, config="default", setup="smt", columns="No.=id", progress=False
@@ -38,7 +39,7 @@ def linguist(tmp_path_factory):
 
 def test_clicking_a_correspondence_shows_its_examples_and_exceptions(linguist, opened):
     page = opened(linguist)
-    assert [row[0] for row in searched(page, "t -> k", "rules")] == ["t"]
+    assert [row[0] for row in searched(page, "t -> k", "rules")] == ["*t"]
     page.get_by_role("button", name="k 58/59").click()
     examples, exceptions = page.locator(".evidence ul").all_inner_texts()
     assert "tapano > kapano" in examples and exceptions == "tapalu > mapalu ‘night’"
@@ -48,7 +49,7 @@ def test_clicking_a_correspondence_shows_its_examples_and_exceptions(linguist, o
 
 def test_the_sets_have_their_predictions_and_the_users_text_stays_text(linguist, opened):
     page = opened(linguist)
-    ((title, table, why),) = searched(page, "predicted", "sets")
+    ((title, table, why),) = searched(page, "east predicted", "sets")
     assert title.startswith(SCRIPT) and f"{HOSTILE}tapama" in table
     assert "".join(page.locator(".set .predicted").all_inner_texts()) == "kapama"
     assert why.startswith("Why East kapama?k") and "t > k, 58 of 59, as in" in why
@@ -88,6 +89,60 @@ def test_the_box_and_the_lists_agree_after_going_back_and_fit_a_narrow_window(li
     assert (page.input_value("#search"), listed(page, "sets")) == ("night", found)
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize(
+    ("typed", "sounds"), [("*t", "t"), ("t", "t"), ("ng", "ŋ"), ("*t > k", "t"), ("ng > ng", "ŋ")]
+)
+def test_a_sound_gives_its_own_row(linguist, opened, typed, sounds):
+    assert [row[0] for row in searched(opened(linguist), typed, "rules")] == [f"*{sounds}"]
+
+
+def test_the_laws_the_stars_and_a_long_vowel_are_found(linguist, opened):
+    page = opened(linguist)
+    assert page.get_attribute("#search", "placeholder").endswith("East, *t > k")
+    assert [row[:3] for row in searched(page, "t > k", "laws")] == [["East", "1", "t > k"]]
+    ((title, table, _),) = searched(page, "faali", "sets")
+    assert title.startswith("four") and "Proto Sea*" in table
+    assert "90 reconstructed forms" in page.inner_text("body")
+
+
+def test_a_language_s_field_list_is_printed_alone_with_room_for_answers(linguist, opened):
+    page = opened(linguist)
+    page.select_option("#language", "East")
+    ((language, gloss, form, confidence, _, answer),) = listed(page, "field")
+    assert (language, gloss, form, confidence[-1], answer) == ("East", SCRIPT, "kapama", "%", "")
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf())) == 1
+    page.emulate_media(media="print")
+    assert page.locator("h2:visible").all_inner_texts() == ["Field list"]
+    assert page.locator("#field td").last.bounding_box()["width"] > 150
+    page.emulate_media(media="screen")
+    searched(page, "t > k", "rules")
+    page.pdf()
+    page.emulate_media(media="print")
+    assert len(page.locator("h2:visible").all_inner_texts()) == 2  # the rest found nothing
+
+
+def test_a_doubt_leads_to_its_set(linguist, opened):
+    page = opened(linguist)
+    page.click("#doubts a >> nth=0")
+    assert [row[0] for row in listed(page, "sets")] == ["night 1at"]
+
+
+def test_the_keyboard_and_a_phone_reach_everything(linguist, opened):
+    page = opened(linguist)
+    page.set_viewport_size({"width": 375, "height": 500})
+    assert page.locator("#rules td button[tabindex='0']").count() == 1
+    page.focus("#rules td button[tabindex='0']")
+    for key in ("ArrowDown", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    panel = page.locator(".evidence td > div").bounding_box()
+    assert panel["x"] >= 0 and panel["x"] + panel["width"] <= 375
+    page.eval_on_selector("#rules .wide", "box => box.scrollTop = 200")
+    heading, box = (page.locator(f"#rules {part}").first.bounding_box() for part in ("th", ".wide"))
+    assert heading["y"] == pytest.approx(box["y"], abs=2)
+    page.click("#sets .all")
+    assert page.evaluate("document.activeElement.className") == "set"
 
 
 def test_the_report_keeps_data_as_text_and_a_sample_says_so(tmp_path, monkeypatch, opened):

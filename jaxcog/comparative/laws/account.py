@@ -10,7 +10,7 @@ from jaxcog.comparative.alignment import Aligner
 from jaxcog.comparative.laws.cascade import Alphabet, derivations, run
 from jaxcog.comparative.laws.notation import Law, phones_named
 from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
-from jaxcog.comparative.laws.search import find_laws
+from jaxcog.comparative.laws.search import MOST_STEPS, find_laws
 from jaxcog.comparative.laws.sounds import as_sounds, unstressed
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
 from jaxcog.data.phones import UNSEGMENTED, canonical
@@ -57,9 +57,11 @@ class Account:
     def inventory(self) -> set[str]:
         return {phone for word in self.words for side in word[:2] for phone in side}
 
-    def find(self, effort: float) -> list[Law]:
+    def find(self, effort: float, most_steps: int = MOST_STEPS) -> list[Law]:
         """Search among the training words alone."""
-        return find_laws([word[:2] for word in self.words if word.part == "train"], effort)
+        return find_laws(
+            [word[:2] for word in self.words if word.part == "train"], effort, most_steps
+        )
 
     def of(self, laws: Sequence[Law], asked: Sequence[Phones] = ()) -> Laws:
         """Return the laws with their evidence. Held-out words are counted, and never shown."""

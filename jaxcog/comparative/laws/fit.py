@@ -16,8 +16,8 @@ from jaxcog.data.corpus import Phones
 from jaxcog.data.phonology import manner, vowel_pole
 from jaxcog.reading.sound_classes import sound_class
 
-# What a word costs, in nats. To lack a phone of the reflex costs more than to have one too many, and
-# less if a like one stands in its place, so that no law gains by destroying what a later one needs.
+# What a word costs, in nats. To lack a phone of the reflex costs more than to have one too many,
+# and less if a like one stands in its place. So no law gains by destroying what a later one needs.
 LACKING = 1.5, 1.2, 1.0  # the phone, its sound class, and any consonant or vowel
 EXTRA, WRONG = 0.6, 2.0
 

@@ -234,8 +234,8 @@ def _best_context(
     for _ in range(3):
         chosen = chosen[1::2] if len(chosen) > 2 else chosen
         sites = np.flatnonzero(gains * meets[chosen].prod(0))
-        own, barred = meets[:, sites], np.where(clashes[chosen].any(0), np.inf, 0)
-        scores = (own * gains[sites].astype(np.float32)) @ own.T - pair_costs
+        met, barred = meets[:, sites], np.where(clashes[chosen].any(0), np.inf, 0)
+        scores = (met * gains[sites].astype(np.float32)) @ met.T - pair_costs
         scores -= (barred + barred[:, None] + cost[chosen].sum()).astype(np.float32)
         chosen += map(int, np.unravel_index(scores.argmax(), scores.shape))
     if scores.max() < LAW:

@@ -31,7 +31,7 @@ class Law(NamedTuple):
 
 
 def bare(item: str) -> tuple[str, str]:
-    """Return an item without its brackets or star, and `?`, `*` or nothing for how often it stands."""
+    """Return an item without its brackets or star, and how often it stands: `?`, `*` or once."""
     if item[0] == "(":
         return item[1:-1], "?"
     return (item[:-1], "*") if item[-1] == "*" and item[:-1] else (item, "")

@@ -22,26 +22,27 @@ from jaxcog.data.phonology import manner
 MOST_LAWS = 200
 FEWEST_STEPS, MOST_STEPS, STEPS_A_NAT = 300, 36_000, 2.0  # The more has changed, the more steps.
 REVISING = 0.5  # the share of steps that take a law out, and try to put a better one in
-FIRST_WEIGHT, LAST_WEIGHT, COOLING = 8.0, 0.6, 0.5  # The weight falls over this share of the steps.
+# What a law's cost is multiplied by, for so many words. It falls over a share of the steps.
+SIZES, FIRST_WEIGHTS, LAST_WEIGHTS, COOLING = (150, 800), (1.5, 7.0), (1.0, 0.55), 0.5
 NOISE = 1.5  # nats by which a revision may be worse, at first
 PATIENCE = 0.25  # The search ends after this share of its steps without a gain.
 
 
 def find_laws(
-    pairs: Sequence[tuple[Phones, Phones]], effort: float = 1, seed: int = 0
+    pairs: Sequence[tuple[Phones, Phones]], effort: float = 1, most_steps: int = MOST_STEPS
 ) -> list[Law]:
     """Return laws that turn the first word of each pair into the second."""
     if all(as_sounds(old) == as_sounds(new) for old, new in pairs):
         return []
     sources, targets = ([as_sounds(word) for word in side] for side in zip(*pairs))
     alphabet = Alphabet(phone for word in (*sources, *targets) for phone in word)
-    search = _Search(Fit.empty(Reflexes(alphabet, targets), sources), np.random.default_rng(seed))
-    steps = round(effort * min(MOST_STEPS, FEWEST_STEPS + STEPS_A_NAT * search.fit.costs.sum()))
-    first_weight = max(LAST_WEIGHT, FIRST_WEIGHT * min(1, len(pairs) / 1000))
+    search = _Search(Fit.empty(Reflexes(alphabet, targets), sources), np.random.default_rng(0))
+    steps = round(effort * min(most_steps, FEWEST_STEPS + STEPS_A_NAT * search.fit.costs.sum()))
+    first, last = (np.interp(len(pairs), SIZES, own) for own in (FIRST_WEIGHTS, LAST_WEIGHTS))
     least, last_gain = np.inf, 0
     for step in range(steps):
         left = max(0, 1 - step / (COOLING * steps))
-        search.weight = LAST_WEIGHT * (first_weight / LAST_WEIGHT) ** left
+        search.weight = last * (first / last) ** left
         if search.fit.laws and (search.rng.random() < REVISING or not search.fit.costs.any()):
             search.revise(NOISE * max(0, 1 - 1.2 * step / steps))
         else:

@@ -19,25 +19,39 @@ const bare = text => text.normalize("NFD").toLowerCase().replaceAll("ɡ", "g")
 /** Return a name, a direction or a rule as it is compared. */
 const tag = text => text.normalize("NFC").toLowerCase().replaceAll("ɡ", "g").replaceAll(" ", "");
 
+/** Return a regular expression's text for a word. A doubled letter may be a long sound. */
 function pattern(word) {
   const one = letter => SOUNDS[letter] ?? `\\u{${letter.codePointAt(0).toString(16)}}`;
-  const parts = (bare(word).match(LETTERS) ?? []).map(letters =>
-    [...letters].length > 1 ? `(?:${[...letters].map(one).join("")}|${SOUNDS[letters]})` : one(letters));
-  return new RegExp(parts.join("ʔ?"), "u");
+  const parts = (bare(word).match(LETTERS) ?? []).map((letters, index, all) =>
+    [...letters].length > 1 ? `(?:${[...letters].map(one).join("")}|${SOUNDS[letters]})`
+      : one(letters) + (letters === all[index - 1] && letters !== all[index - 2] ? "?" : ""));
+  return parts.join("ʔ?");
+}
+
+/** Return a test of a sound for being the typed one, or else what its plain letters may stand for. */
+function isSound(typed, known) {
+  const plain = tag(typed).replace(/^\*/, "").replace(/^[0ø]$/, "∅"), whole = new RegExp(`^${pattern(plain)}$`, "u");
+  if (!plain) return () => true;
+  return known.has(plain) ? sound => tag(sound) === plain : sound => Boolean(bare(sound)) && whole.test(bare(sound));
 }
 
 /** Return a test of an item for each term. A term that is some item's tag is looked for among tags. */
 function tests(query) {
-  const tags = new Set(lists.flatMap(list => list.tags));
+  const tags = new Set(lists.flatMap(list => list.tags)), changes = lists.flatMap(list => list.changes);
+  const [olds, news] = [0, 1].map(side => new Set(changes.map(change => tag(change[side]))));
   const words = query.replace(/\s*(?:[-=]*>|→|＞)\s*/g, ">").match(/\S+/g) ?? [];
   const found = [];
   while (words.length) {
     let size = words.length;  // a language's name may have several words
     while (size > 1 && !tags.has(tag(words.slice(0, size).join("")))) size--;
-    const term = tag(words.splice(0, size).join("")), sounds = pattern(term);
+    const term = tag(words.splice(0, size).join("")), sounds = new RegExp(pattern(term), "u");
+    const [from, to = ""] = term.split(">"), [isOld, isNew] = [isSound(from, olds), isSound(to, news)];
+    const hasChange = item => item.changes?.some(([old, now]) => isOld(old) && isNew(now));
+    const hasWord = item => sounds.test(item.key ??= item.words.map(bare).join("\n"));
     if (tags.has(term)) found.push(item => item.tags.includes(term));
-    else if (term.includes(">") || !bare(term)) found.push(item => item.tags.some(own => own.includes(term)));
-    else found.push(item => sounds.test(item.key ??= item.words.map(bare).join("\n")));
+    else if (term.includes(">") || !bare(term)) found.push(item => hasChange(item) || item.tags.some(own => own.includes(term)));
+    else if (changes.some(([old]) => isOld(old))) found.push(item => item.changes ? hasChange(item) : hasWord(item));
+    else found.push(hasWord);
   }
   return found;
 }
@@ -50,7 +64,7 @@ function make(name, className, ...children) {
 
 const row = cells => make("tr", "", ...cells.map(cell => make("td", "", cell)));
 
-/** Fill a listing with those items that the search finds. Each has `tags`, `words` and `draw()`. */
+/** Fill a listing with those items that the search finds. Each has `tags`, `words` and `draw()`, and may have sound `changes`. */
 function listing(id, items, step, hint) {
   const root = document.getElementById(id);
   if (!root) return;
@@ -63,11 +77,19 @@ function listing(id, items, step, hint) {
     count.textContent = !found.length ? `Nothing found. ${box.value.trim() ? hint : ""}`
       : `${number(found.length)} found` + (shown < found.length ? `, the first ${number(shown)} shown` : "");
     buttons.hidden = shown === found.length;
+    root.closest("section")?.classList.toggle("empty", !found.length);
+    root.dispatchEvent(new Event("shown"));
   }
-  root.querySelector(".more").onclick = () => extend(step);
-  root.querySelector(".all").onclick = () => extend(Infinity);
+  function extendAndFocus(by) {
+    const last = body.lastElementChild;
+    extend(by);
+    Object.assign(last.nextElementSibling, { tabIndex: -1 }).focus();
+  }
+  root.querySelector(".more").onclick = () => extendAndFocus(step);
+  root.querySelector(".all").onclick = () => extendAndFocus(Infinity);
   lists.push({
     tags: [...new Set(items.flatMap(item => item.tags))],
+    changes: items.flatMap(item => item.changes ?? []),
     extend,
     show(wanted) {
       [found, shown] = [items.filter(item => wanted.every(test => test(item))), 0];
@@ -75,6 +97,11 @@ function listing(id, items, step, hint) {
       extend(step);
     },
   });
+}
+
+function search(query) {
+  box.value = query;
+  box.dispatchEvent(new Event("input"));
 }
 
 function start() {
