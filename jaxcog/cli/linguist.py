@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from jaxcog.api import laws as laws_api
 from jaxcog.api import linguist as api
-from jaxcog.api.laws import laws as find_or_test
 from jaxcog.cli import options as o
 from jaxcog.cli.options import option, takes
 from jaxcog.filling.rows import Filled
@@ -104,7 +104,7 @@ def laws(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
     """Find the ordered sound laws from an ancestor to a daughter, or test your own."""
     from jaxcog.reporting.law_files import as_text
 
-    found = find_or_test(data, **options)
+    found = laws_api.laws(data, **options)
     if not as_json:
         print(as_text(found))
         return

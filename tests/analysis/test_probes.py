@@ -96,7 +96,7 @@ def test_protoform_is_read_from_a_trained_encoder(smt, tmp_path):
     assert list(found) == ["bi-nmt trained on it", "frozen m-nmt+m", "frozen untrained"]
     with pytest.raises(JaxcogError, match="never saw"):
         run_probe("protoform", [run], ancestor="L0")
-    with pytest.raises(JaxcogError, match="SMT"):
+    with pytest.raises(JaxcogError, match="needs an encoder"):
         run_probe("protoform", [smt])
 
 

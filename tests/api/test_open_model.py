@@ -42,7 +42,7 @@ def test_logprob_of_odd_pairs(run, smt):
     assert (found[0], math.isnan(found[1]), found[2] < 0) == (-math.inf, True, True)
     with pytest.raises(JaxcogError, match="3 inputs for 2 outputs"):
         run.logprob(WORDS, WORDS[:2], "L0", "L1")
-    with pytest.raises(JaxcogError, match="SMT"):
+    with pytest.raises(JaxcogError, match="needs a neural model"):
         smt.logprob("p a", "p a", "L0", "L1")
 
 

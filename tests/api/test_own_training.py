@@ -86,7 +86,7 @@ def test_the_default_loss_and_optimiser_written_by_hand_train_alike_and_resume(
         ({"frozen": "encodr"}, "Did you mean encoder"),
         ({"frozen": "encoder,decoder,embedding"}, "nothing is left"),
         ({"init": "RUN", "hidden": 7}, "does not fit"),
-        ({"init": "RUN", "setup": "smt"}, "smt has none"),
+        ({"init": "RUN", "setup": "smt"}, "smt and rules have none"),
         ({"init": "absent"}, "not a run"),
         ({"callbacks": [3]}, "A callback is"),
     ],

@@ -13,8 +13,9 @@ import numpy as np
 from jaxcog.comparative.classes import kind_of
 from jaxcog.comparative.laws.cascade import Alphabet
 from jaxcog.comparative.laws.fit import Fit, Reflexes
-from jaxcog.comparative.laws.generalise import Classes, Edit, generalised
+from jaxcog.comparative.laws.generalise import Edit, generalised
 from jaxcog.comparative.laws.notation import Law
+from jaxcog.comparative.laws.prices import Classes
 from jaxcog.comparative.laws.sounds import as_sounds, unstressed
 from jaxcog.data.corpus import Phones
 from jaxcog.data.phonology import manner
