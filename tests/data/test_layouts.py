@@ -202,3 +202,36 @@ def test_tags_are_features_of_the_source_and_predict_takes_them(tmp_path, cli):
     assert cli("predict", run.path, f"{lemma} V;PST")[1] == f"{form}\n"
     assert cli("predict", run.path, "--input", tmp_path / "spanish-test")[1].startswith(f"{form}\n")
     assert "needs its tags" in cli("predict", run.path, lemma)[2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",aa,,bb,,cc,Gloss\n1,talu,1,dalu,2,ʃomi,hand\n1,kɛmi,2,nɔsa,2,nɔha,foot\n",
+        "Gloss,,aa,,bb,,cc\nhand,1,talu,1,dalu,2,ʃomi\nfoot,1,kɛmi,2,nɔsa,2,nɔha\n",
+        'DOCULECT\tCONCEPT\tIPA\tCOGID\tNote\naa\t"hand\tarm"\ttalu\t1\t\nbb\thand\tdalu\t1\t\n'
+        "bb\tfoot\tnɔsa\t2\t\ncc\tfoot\tnɔha\t2\t\n",
+        "Gloss,aa,,bb,,cc,,Remarks\n,IPA,Note,IPA,Note,IPA,Note,checked\n"
+        "hand,talu,,dalu,,,,yes\nfoot,,,nɔsa,,nɔha,,no\n",
+    ],
+    ids=["ids first", "ids before", "a quoted tab", "a remark over two rows"],
+)
+def test_cells_stay_with_their_language(tmp_path, text):
+    (tmp_path / "words.csv").write_text(text)
+    sets = {}
+    for form in read(tmp_path / "words.csv").forms:
+        sets.setdefault(form.set, []).append((form.language, "".join(form.phones)))
+    assert sorted(sorted(own) for own in sets.values() if len(own) > 1) == [
+        [("aa", "talu"), ("bb", "dalu")],
+        [("bb", "nɔsa"), ("cc", "nɔha")],
+    ]
+
+
+def test_glosses_do_not_become_a_language(tmp_path):
+    path = tmp_path / "words.tsv"
+    body = "dalu\ttalu\thand\ngemi\tkemi\tcafé\nnoha\tnosa\teye\nbira\tpira\tto sleep\n"
+    path.write_text("bb\taa\tEnglish\n" + body)
+    assert read(path).languages == ("bb", "aa")
+    path.write_text("bb\taa\t\n" + body)
+    with pytest.raises(JaxcogError, match="Name every column"):
+        read(path)

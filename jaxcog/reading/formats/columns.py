@@ -323,5 +323,8 @@ def _means_the_set(
     rest = [cell for row in sheet.rows[:2000] for i in others if (cell := row.cells[i])]
     is_ipa = segmented_votes(rest) > 0 or _share("[ɐ-˿]", rest) > 0.2
     is_unlike = len(others) > 1 and not _is_like_another_column(sheet, index, 0.37)
-    is_plain = _share("[^ -~‘’]", cells) < 0.1 and segmented_votes(cells) < 0
+    has_phones = _share("[æðŋθɐ-˿]", cells) > 0  # A gloss may be "café", or quote another script.
+    is_plain = (
+        _share("[^ -~‘’]", cells) < (0.1 if has_phones else 0.3) and segmented_votes(cells) < 0
+    )
     return is_plain and (is_ipa or is_unlike)

@@ -7,8 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean, mode
 from types import MappingProxyType
 from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
 
 from jaxcog.data import limits
 from jaxcog.data.names import key
@@ -24,6 +27,7 @@ _FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+@-].")
 _GUARDED = re.compile(r"'+[=+@-].")
 _QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
 # A quoted cell between tabs, which may hold a line break.
+_TABBED = re.compile(r'(?<![^\t])"[^"\t]*\t[^"]*"(?![^\t])')
 _BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
 MARK = "(predicted by jaxcog)"  # follows a form that `fill` wrote in a text file
 _MARKED = re.compile(rf"[^,;\n]+{re.escape(MARK)}", re.IGNORECASE)
@@ -140,6 +144,13 @@ def table_in(grid: Grid) -> Sheet:
     """Return a grid's header, and the rows below it."""
     path, title, rows = grid[:3]
     if _has_unnamed_row_names(rows):
+        if (
+            fmean(Indel.normalized_similarity(*row.cells[:2]) for row in rows[1:200]) > 0.5
+            and not rows[1].cells[0].isdecimal()
+        ):
+            raise JaxcogError(  # The first column holds cognates, so another lacks its name.
+                f"{path}, line {rows[0].line}: the header is one cell short. Name every column."
+            )
         rows[0].cells.insert(0, "row name")
     for start, header in enumerate(rows[:100]):
         if _is_header(header, rows[start + 1 : start + 200]):
@@ -276,8 +287,13 @@ def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
     delimiter = _delimiter(text)
     if delimiter == "\t" and not re.search(r'^"[^" \t]+"\t"', text, re.MULTILINE):
         # `"` is a letter in some transcriptions, so it quotes only when it wraps a whole cell.
-        line = 1
-        for content in _BROKEN.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n"):
+        line, lines = 1, _BROKEN.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n")
+        tabs = mode(
+            content.count("\t") for content in lines[:500] if "\t" in content or content == lines[0]
+        )
+        for content in lines:
+            if '"' in content and content.count("\t") > tabs:
+                content = _TABBED.sub(lambda cell: cell[0].replace("\t", " "), content)
             cells = content.split("\t")
             yield line, [_unquote(cell) for cell in cells] if '"' in content else cells
             line += 1 + content.count("\v")

@@ -33,12 +33,33 @@ Cells = list[list[Cell]]  # rows of one width
 
 
 def ids_beside(rows: Cells) -> Cells | None:
-    """Find a column of cognate classes after each language's, unnamed or all named alike."""
+    """Find a column of cognate classes after each language's or before it, all named alike."""
+    header = rows[0]
+    found, before = _id_columns(rows, -1), _id_columns(rows, 1)
+    glosses = {*NAMES["gloss"], "english", "word"}
+    columns = enumerate(zip(*rows[1 : 1 + SAMPLE]))
+    worded = (i for i, own in columns if _are_words(own) and key(header[i].text) not in glosses)
+    languages = [index for index in worded if not is_a_remark(header[index].text)]
+    if {*languages} <= {*before.values()} and not {*languages} <= {*found.values()}:
+        found = before
+    if not found:
+        return None
+    named = [
+        _ids_of(header[found[i]], cell) if i in found else cell for i, cell in enumerate(header)
+    ]
+    return [named, *rows[1:]]
+
+
+def _id_columns(rows: Cells, step: int) -> dict[int, int]:
+    """Map each column of classes to its language's, which lies a step away."""
     header, columns = rows[0], list(zip(*rows[1 : 1 + SAMPLE]))
     found = [
         index
-        for index in range(1, len(columns))
-        if header[index - 1].text and _are_words(columns[index - 1]) and _are_ids(columns[index])
+        for index, column in enumerate(columns)
+        if 0 <= (own := index + step) < len(columns)
+        and header[own].text
+        and _are_words(columns[own])
+        and _are_ids(column)
     ]
     # A program that saved the sheet may have numbered the repeated names.
     names = {index: re.sub(r"unnamed|column|\d", "", key(header[index].text)) for index in found}
@@ -46,11 +67,8 @@ def ids_beside(rows: Cells) -> Cells | None:
     found = [index for index in found if names[index] == name]
     is_other = name in (*NAMES["loan"], "tone") or (is_a_remark(name) and name not in _ID_NAMES)
     if count < 2 or is_other or not _recur([row[i] for i in found] for row in rows[1:SAMPLE]):
-        return None
-    return [
-        [_ids_of(header[i - 1], cell) if i in found else cell for i, cell in enumerate(header)],
-        *rows[1:],
-    ]
+        return {}
+    return {index: index + step for index in found}
 
 
 def ids_below(rows: Cells) -> Cells | None:
@@ -101,7 +119,7 @@ def two_row_header(rows: Cells) -> Cells | None:
         for index in own:
             language, cell = rows[0][first].text, rows[1][index]
             if first not in forms:
-                text = cell.text or rows[0][index].text
+                text = language if is_a_remark(language) else cell.text or rows[0][index].text
             elif index == forms[first]:
                 text = language
             elif (labels[index] in _ID_NAMES and cell.text) or labels[index] in NAMES["loan"]:
