@@ -1,7 +1,7 @@
 """A preset's `scaled` settings follow the size of the data.
 
-More cognate sets need less dropout, and repay a wider model and more updates. The powers come from
-the dev words of lists with 100 to 4,000 sets.
+More cognate sets need less dropout and decay, and repay a wider model and more updates. The powers
+come from the dev words of lists with 100 to 4,000 sets.
 """
 
 from collections import Counter
@@ -16,6 +16,7 @@ POWERS = {
     "dropout": (-0.6, 0.2, 1.15),
     "updates": (0.8, 0.8, 8.0),
     "hidden": (0.25, 1.0, 1.5),
+    "weight_decay": (-1.0, 0.1, 1.0),
     "smt_share": (-0.5, 0.3, 1.15),
 }
 STEPS = {"updates": 10, "hidden": 16}  # 16 floats fill a CPU's vectors

@@ -21,7 +21,7 @@ from jaxcog.predicting.system import System
 FEW_FORMS = 40  # With fewer proto-forms, a network does worse than the comparative method alone.
 FOLDS = 10
 # A network sees about so many forms. A wide table needs many, since few of them are the ancestor's.
-TRAINED_FORMS, FEWEST_EPOCHS, MOST_EPOCHS = 800_000, 20, 100
+TRAINED_FORMS, FEWEST_EPOCHS, MOST_EPOCHS = 500_000, 20, 100
 
 
 def known_sets(corpus: Corpus, ancestor: str) -> set[str]:

@@ -86,11 +86,7 @@ class Run(LoadedRun):
 
     @cached_property
     def copying(self) -> list[Score]:
-        """Return the test scores of the baseline that gives each source word back.
-
-        >>> {row.setup for row in run.copying}
-        {'copy'}
-        """
+        """Return the test scores of the baseline that gives each source word back."""
         from jaxcog.predicting.heldout import copying, held_out_words
 
         found, folds = [], self.config.each_fold

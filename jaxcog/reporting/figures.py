@@ -97,6 +97,8 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
             padded = [curve + curve[-1:] * (longest - len(curve)) for curve in models.values()]
             curves = np.ma.masked_invalid(padded).mean(0)
             for axis, curve in zip(axes, curves.T):
+                if not curve.count():  # the run has no dev words
+                    continue
                 style = {
                     "color": COLOURS[index % len(COLOURS)],
                     "marker": MARKERS[index % len(MARKERS)],
@@ -114,6 +116,7 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
             lambda x, _: f"{x:g}" if f"{x:g}"[0] in "2345" and x >= 1 else ""
         )
     axes[0].legend(frameon=False)
+    axes[1].set_visible(bool(axes[1].lines))
     return Plot(
         "learning-curves",
         "Means over seeds, folds and models. A model that has stopped keeps its last value.",
