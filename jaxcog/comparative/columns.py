@@ -40,8 +40,8 @@ class SetAligner:
             for language, word in words.items():
                 rows = np.flatnonzero(word[:, 0])
                 found = _realigned(cells[rows], language, word[rows], self._scores[language])
-                cells = _widened(cells, max(cells.shape[1], found.shape[1]))
-                cells[rows] = _widened(found, cells.shape[1])
+                cells = widened(cells, max(cells.shape[1], found.shape[1]))
+                cells[rows] = widened(found, cells.shape[1])
             for language in words if learns and turn < ROUNDS else ():
                 self._scores[language] = self._counted(cells, language)
         return cells
@@ -73,7 +73,7 @@ def _score(a: str, b: str) -> float:
     return likeness(a, b)
 
 
-def _widened(cells: Cells, width: int) -> Cells:
+def widened(cells: Cells, width: int) -> Cells:
     return np.pad(cells, ((0, 0), (0, width - cells.shape[1]), (0, 0)))
 
 

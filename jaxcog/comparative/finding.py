@@ -20,8 +20,9 @@ def source_of(
     languages = [*reading.corpus.languages]
     if len(languages) > 1 and target:
         languages.remove(target := one_of(languages, target))
-    best_attested = max(languages, key=lambda a: sum(evidence.shared(a, b) for b in languages))
-    return ancestor_in(reading, ancestor, target) or best_attested
+    return ancestor_in(reading, ancestor, target) or max(
+        languages, key=lambda a: sum(evidence.shared(a, b) for b in languages)
+    )
 
 
 def ancestor_in(reading: Reading, named: str, daughter: str | None = None) -> str | None:

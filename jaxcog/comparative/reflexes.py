@@ -12,7 +12,7 @@ from jaxtyping import Bool, Float, Int
 from scipy import sparse, special
 
 from jaxcog.comparative.alignment import GAP
-from jaxcog.comparative.columns import Cells, Cognates, SetAligner, in_order
+from jaxcog.comparative.columns import Cells, Cognates, SetAligner, in_order, widened
 from jaxcog.comparative.lattice import LONGEST, UNEXPLAINED, Column
 from jaxcog.data.predictions import Query
 
@@ -50,9 +50,7 @@ def _predicted(examples: Cells, asked: Cells, own: int, phones: list[str]) -> li
     labels = np.array([number.get(answer, -1) for answer in answers])
 
     width = max(examples.shape[1], asked.shape[1])
-    cells = np.vstack(
-        [np.pad(x, ((0, 0), (0, width - x.shape[1]), (0, 0))) for x in (examples, asked)]
-    )
+    cells = np.vstack([widened(examples, width), widened(asked, width)])
     # An empty first column takes the phones that come before all the cognates'.
     cells = np.pad(in_order(cells, np.arange(width)), ((0, 0), (1, 0), (0, 0)))
     is_site = cells.any(2) | (np.arange(cells.shape[1]) == 0)

@@ -112,7 +112,11 @@ def test_a_preset_follows_the_size_of_the_data_but_for_what_is_set(preset):
     corpora = [family(4, sets) for sets in (100, 600, 10_000)]
     small, middling, large = (completed(corpus, load_config(preset)) for corpus in corpora)
     assert small.dropout > middling.dropout > large.dropout
-    assert small.updates <= middling.updates <= large.updates and small.hidden < large.hidden
+    assert small.hidden < large.hidden
+    if preset == "reconstruct":  # Its epochs follow the number of known proto-forms instead.
+        assert small.weight_decay > large.weight_decay
+    else:
+        assert small.updates < middling.updates < large.updates
     assert completed(corpora[0], large) == large
     given = completed(corpora[2], load_config(preset, dropout=0.25, hidden=small.hidden))
     assert given == large.replace(dropout=0.25, hidden=small.hidden)

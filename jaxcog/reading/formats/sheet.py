@@ -26,7 +26,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 _FORMULA = re.compile(r"'*(?!-[0-9]+$)[=+@-].")
 _GUARDED = re.compile(r"'+[=+@-].")
 _QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
-# A quoted cell between tabs, which may hold a line break.
+# A quoted cell between tabs, which holds a tab or may hold a line break.
 _TABBED = re.compile(r'(?<![^\t])"[^"\t]*\t[^"]*"(?![^\t])')
 _BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
 MARK = "(predicted by jaxcog)"  # follows a form that `fill` wrote in a text file

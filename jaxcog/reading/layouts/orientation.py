@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 from jaxcog.data.names import key
 from jaxcog.reading.cells import is_gap
 from jaxcog.reading.formats.columns import NAMES
-from jaxcog.reading.layouts.rearranged import Cells
+from jaxcog.reading.layouts.rearranged import GLOSS_NAMES, Cells
 
 SAMPLE = 60  # rows, and columns
 CLEARLY = 0.1  # by so much more the words are alike in one direction than in the other
@@ -39,7 +39,7 @@ def orientations(rows: Cells) -> set[str]:
     if not labels[0]:
         return {"language-rows"}
     are_names = 2 * sum(name[0].isupper() for name in names) > len(names)
-    if labels[0] in NAMES["gloss"] or labels[0] in ("english", "word"):
+    if labels[0] in GLOSS_NAMES:
         return {"language-rows", "table"} if are_names else {"table"}
     return (
         {"language-rows"} if are_names and not any(map(str.isdigit, "".join(names))) else {"table"}

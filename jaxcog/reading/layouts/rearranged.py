@@ -17,6 +17,7 @@ from jaxcog.reading.formats.columns import NAMES, is_a_remark
 SAMPLE = 200  # rows
 _ID = r"[?(]*(-?\d{1,5}[A-Za-z]?|[A-Z])[?)]*"
 _IDS = re.compile(rf"{_ID}( ?[,;/&| ] ?{_ID})*|-?\d+[.,]0+")
+GLOSS_NAMES = {*NAMES["gloss"], "english", "word"}
 _ID_NAMES = {*NAMES["cognates"], "", "class", "id", "cs", "cc", "code"}
 _ABOUT_A_LANGUAGE = re.compile(
     r"glotto\w*|iso\w*|family|(sub)?group|branch|lat(itude)?|long?(itude)?|abbr\w*|location"
@@ -36,9 +37,8 @@ def ids_beside(rows: Cells) -> Cells | None:
     """Find a column of cognate classes after each language's or before it, all named alike."""
     header = rows[0]
     found, before = _id_columns(rows, -1), _id_columns(rows, 1)
-    glosses = {*NAMES["gloss"], "english", "word"}
     columns = enumerate(zip(*rows[1 : 1 + SAMPLE]))
-    worded = (i for i, own in columns if _are_words(own) and key(header[i].text) not in glosses)
+    worded = (i for i, own in columns if _are_words(own) and key(header[i].text) not in GLOSS_NAMES)
     languages = [index for index in worded if not is_a_remark(header[index].text)]
     if {*languages} <= {*before.values()} and not {*languages} <= {*found.values()}:
         found = before
