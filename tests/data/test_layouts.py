@@ -235,3 +235,9 @@ def test_glosses_do_not_become_a_language(tmp_path):
     path.write_text("bb\taa\t\n" + body)
     with pytest.raises(JaxcogError, match="Name every column"):
         read(path)
+
+
+@pytest.mark.parametrize("fence", ["", "```\n"])
+def test_a_task_in_capitals_or_between_code_fences_keeps_all_its_words(tmp_path, fence):
+    (tmp_path / "words.tsv").write_text(f"{fence}CAST\tK AE S T\nSTOP\tS T AA P\n{fence}")
+    assert read(tmp_path / "words.tsv").words("source") == [tuple("CAST"), tuple("STOP")]

@@ -232,7 +232,7 @@ def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
 
 
 def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
-    """Drop empty rows, comments, and LingPy's `@key: value` lines and `<msa>` blocks."""
+    """Drop empty rows, comments, fences, and LingPy's `@key: value` lines and `<msa>` blocks."""
     block = None
     for line, texts in raw:
         cells = [_cleaned(cell) if cell else "" for cell in texts]
@@ -249,7 +249,7 @@ def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[R
             block = None if cells[0].lower().startswith(f"</{block[0]}") else block
         elif len(cells) == 1 and (tag := re.fullmatch(r"<(\w+)[^<]*>", cells[0])):
             block = tag[1].lower(), line
-        elif not re.match(r"# |@[\w ]+:", cells[0]) and cells != ["#"]:
+        elif not re.match(r"# |@[\w ]+:|```\w*$", cells[0]) and cells != ["#"]:
             yield Row(line, [c[1:] if c[:1] == "'" and _GUARDED.match(c) else c for c in cells])
     if block:
         raise JaxcogError(

@@ -39,9 +39,8 @@ def begins_with_forms(sheet: Sheet, wanted: Sequence[str]) -> bool | None:
     """Tell whether the first row holds words and no names. None means that it could be either."""
     first, names = sheet.header.cells, _names(wanted) or _codes(sheet.path)
     lower = [cell for cell in first if cell.islower()]
-    if segmented_votes(cell for cell in lower if " " in cell) > 0 or re.search(
-        "[ɐ-ʯː]", "".join(lower)
-    ):
+    spaced = (cell for cell in first if cell.count(" ") > (0 if cell.islower() else 2))
+    if segmented_votes(spaced) > 0 or re.search("[ɐ-ʯː]", "".join(lower)):
         return True
     is_named = {*map(folded, first)} & {*map(folded, names), *SIDES}
     if len(first) != 2 or not names or is_named or lower != first or max(map(len, first)) <= 3:
