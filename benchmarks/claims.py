@@ -11,12 +11,12 @@ from pathlib import Path
 from statistics import fmean
 
 import jaxcog
+from jaxcog import compare
 from jaxcog.analysis import mistakes
-from jaxcog.analysis.answers import read_answers
-from jaxcog.analysis.comparison import compare
 from jaxcog.analysis.probes.results import stored_results
 from jaxcog.data.corpus import Direction
 from jaxcog.engine.settings import SETUPS
+from jaxcog.predicting.answers import read_answers
 
 
 def print_claims(study: Path) -> None:

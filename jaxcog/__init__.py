@@ -21,7 +21,7 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Form, Language
 from jaxcog.exceptions import JaxcogError, JaxcogWarning
 from jaxcog.filling.rows import DoubtfulForm, Filled, FilledForm
-from jaxcog.jobs.sweeps import Point
+from jaxcog.jobs.ranking import Point
 from jaxcog.predicting.run import Alignment, Encoding, Prediction, Run
 from jaxcog.reading.inspection import Inspection
 from jaxcog.results import Epoch, EpochEnd, Evaluation, LayerTime, Predicted, Score, SplitPair

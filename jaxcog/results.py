@@ -55,6 +55,7 @@ class Epoch(NamedTuple):
     """`Epoch` is a row of `history.tsv`. Dev scores are by greedy decoding.
 
     With folds, it also has a `fold`. Each named term of the loss adds a column `NAME_loss`.
+    Where word accuracy picks the epoch, there is a `dev_accuracy`.
     """
 
     seed: int
@@ -92,6 +93,7 @@ class EpochEnd(NamedTuple):
     """A callback of `train` or `sweep` gets this after each epoch, once for each run.
 
     If the callback returns True, the seeds in `rows` stop, and keep their best epoch so far.
+    The run lists them in `stopped`.
     """
 
     run: Path
@@ -123,6 +125,7 @@ class Fitted(Generic[AnyPredictor]):
     splits: list[Split]
     histories: list[list[Epoch]]
     diverged: list[list[str]]  # the names of the models that did
+    stopped: list[int]  # the epoch after which a callback ended training, or 0
     examples: list[int]
     seconds: float
     extras: Extras | None = None

@@ -26,12 +26,13 @@ run = jaxcog.train(corpus, seeds=1, epochs=2)
 MEMBERS = {
     "Config": "option replace",
     "Corpus": "summary keep words inventory",
-    "Run": "scores history predictions split corpus diverged leaked copying predict logprob encode "
-    "attention embeddings module evaluate",
+    "Run": "scores history predictions split corpus diverged stopped leaked copying predict "
+    "logprob encode attention embeddings module evaluate",
     "Comparison": "win_rates",
-    "Point": "is_dropped",
+    "Point": "is_dropped is_like_best",
     "Translator": "source_tokens target_tokens target_phones encode __call__",
-    "Model": "encode prepare init_state step attention sequence encode_block block side_loss",
+    "Model": "encode prepare init_state step attention sequence log_likelihood encode_block block "
+    "side_loss",
     "Extra": "__call__ example",
 }
 
@@ -55,6 +56,8 @@ def call(name: str, function: Any) -> str:
 def entry(name: str, item: Any) -> str:
     if inspect.isfunction(item):
         return f"### `{name}`\n\n{call(name, item)}\n\n{markdown(item)}"
+    if isinstance(item, int):
+        return f"### `{name}`\n\nThis is the token {item}, the mark that ends every word.\n"
     parts = [f"### `{name}`\n\n{markdown(item)}"]
     if fields := getattr(item, "_fields", issubclass(item, dict) and item.__annotations__):
         parts.append(f"Fields: {', '.join(f'`{field}`' for field in fields)}.\n")

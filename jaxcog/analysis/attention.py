@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxcog.analysis.answers import Answer
 from jaxcog.data.predictions import Query
 from jaxcog.engine.decode.opened import Opened
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.exceptions import warn
+from jaxcog.predicting.answers import Answer
 from jaxcog.predicting.run import Run
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from Bio.Align import PairwiseAligner
 from rapidfuzz.distance import Levenshtein
 
-from jaxcog.analysis.answers import Answer, read_answers
 from jaxcog.analysis.rows import Confusion, Mistakes
 from jaxcog.comparative.alignment import GAP, Column, aligned_by
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.phonology import is_close
+from jaxcog.predicting.answers import Answer, read_answers
 from jaxcog.predicting.run import Run
 
 UNIGRAMS = ("correct", "close", "wrong")

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxcog.data.corpus import Direction
+from jaxcog.metrics.summary import METRICS
 
 
 class Difference(NamedTuple):
@@ -49,13 +50,13 @@ class Comparison(list[Difference]):
     @property
     def win_rates(self) -> Float[np.ndarray, "system system"]:
         """Return the percentage of directions in which the row's system beats the column's."""
-        scores = self.scores if self.metric == "bleu" else -self.scores
+        scores = METRICS[self.metric].sign * self.scores
         return 100 * (scores[:, None] > scores[None]).mean(-1)
 
     @property
     def ranking(self) -> list[str]:
         """Return the systems by their mean scores, the best first."""
-        means = self.scores.mean(1) * (-1 if self.metric == "bleu" else 1)
+        means = -METRICS[self.metric].sign * self.scores.mean(1)
         return [self.systems[index] for index in np.argsort(means, kind="stable")]
 
     def between(self, a: str, b: str) -> list[Difference]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from jaxcog.analysis.probes.results import result_path, save_result
 from jaxcog.analysis.probes.running import run_probe
+from jaxcog.api.analysis import report
 from jaxcog.api.arguments import Place
 from jaxcog.config import Preset
 from jaxcog.engine.settings import SETUPS
@@ -66,7 +67,7 @@ def reproduce(
     variants = [Variant(out / s, {"setup": s}, out / MAIN) for s in dict.fromkeys([MAIN, *SETUPS])]
     jobs = prepare_variants(data, config, settings, variants, resume=True)
     from jaxcog.jobs.training import train
-    from jaxcog.reporting.page import check_report, write_report
+    from jaxcog.reporting.page import check_report
 
     check_report(out / "report.html", out / "figures", force)
     with locked(out):
@@ -84,5 +85,5 @@ def reproduce(
                 save_result(runs[setups[0]], name, result)
             except JaxcogError as error:
                 warn(f"Left out the {name} probe. {error}")
-        write_report(list(runs.values()), out / "report.html", out / "figures", force)
+        report(runs.values(), out=out / "report.html", export=out / "figures", force=force)
     return list(runs.values())

@@ -11,7 +11,8 @@ from jaxcog.engine.hardware.cluster import join_hosts
 from jaxcog.exceptions import JaxcogError
 from jaxcog.jobs.choice import chosen_job, prepare_chosen
 from jaxcog.jobs.job import default_folder
-from jaxcog.jobs.sweeps import Point, plan_sweep
+from jaxcog.jobs.ranking import Point
+from jaxcog.jobs.sweeps import plan_sweep
 from jaxcog.jobs.unread import refuse_unread
 from jaxcog.predicting.run import Run
 from jaxcog.reading.read import Data, data_name
@@ -75,6 +76,7 @@ def sweep(
     points: Iterable[Mapping[str, Any]] = (),
     random: int = 0,
     drop: float = 0,
+    metric: str = "",
     out: Place | None = None,
     config: Preset = None,
     resume: bool = False,
@@ -90,8 +92,10 @@ def sweep(
         vary: Each setting's or `options.NAME`'s values. Every combination is a point.
         points: The points themselves, as a dict of settings each.
         random: Draw so many points from `vary`, whose values may then also be a range, such as
-            "0.1..0.3" or "log:0.001..0.1", or a SciPy distribution.
+            "0.1..0.3" or "log:0.001..0.1", or a SciPy distribution. With `resume`, a greater
+            number adds points.
         drop: First train every point for a quarter of its epochs, and drop this share of them.
+        metric: Rank by bleu, accuracy or edit_distance. By default, by what picks the epoch.
 
     Returns:
         The points, the best on dev words first.
@@ -105,7 +109,9 @@ def sweep(
         join_hosts()
     watchers = listed(callbacks)
     path = Path(out or default_folder(f"{data_name(data)}-sweep", resume))
-    planned = plan_sweep(data, path, config, resume, settings, vary or {}, points, random, drop)
+    planned = plan_sweep(
+        data, path, config, resume, settings, vary or {}, points, random, drop, metric
+    )
     return planned.train(progress, profile, watchers)
 
 

@@ -15,7 +15,7 @@ from jaxcog.engine.setups import ROLES
 from jaxcog.engine.train.blocks import NO_FORM, Block
 from jaxcog.engine.train.replica import Replica
 from jaxcog.kernels import library
-from jaxcog.models.base import with_mask
+from jaxcog.models.base import Context, with_context
 from jaxcog.models.layers.dropout import Dropout
 
 # A word's cost is a quadratic in its two lengths, which these six points settle.
@@ -56,9 +56,9 @@ def _forward(network: Network, source: int, target: int) -> int:
     def word(parts: dict) -> jax.Array:
         bound = network.bind(parts)
         memory = bound.model.encode(bound.source(jnp.ones(source, jnp.int32), 0), Dropout())
-        previous = bound.previous(jnp.ones(target, jnp.int32), 0)
-        is_real = jnp.ones(target, bool)
-        return bound.logits(with_mask(bound.model.sequence)(previous, memory, Dropout(), is_real))
+        tokens, allowed = jnp.ones(target, jnp.int32), jnp.ones(len(bound.target_embedding), bool)
+        given = bound.previous(tokens, 0), memory, Dropout(), Context(tokens, tokens > 0, allowed)
+        return bound.logits(with_context(bound.model.sequence)(*given))
 
     parts = {role: np.zeros(network.sizes[bank], np.float32) for role, bank in ROLES.items()}
     with library.using(library.REFERENCE), jax.enable_x64(False):

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from jaxcog.analysis.answers import names_of
 from jaxcog.analysis.probes.results import PROBES
 from jaxcog.api import analysis as api
 from jaxcog.api import study
@@ -17,9 +16,10 @@ from jaxcog.reporting import tables
 from jaxcog.reporting.terminal import as_text
 
 
-def compare(paths: o.RunPaths, as_json: o.Json = False) -> None:
-    """Compare runs by win rates, differences and their significance, beside a copying baseline."""
-    found = api.compare(paths)
+@takes("metric")
+def compare(paths: o.RunPaths, as_json: o.Json = False, **options: Any) -> None:
+    """Compare runs, or a sweep's best points, by their differences under a paired test."""
+    found = api.compare(paths, **options)
     if as_json:
         o.print_json(found.to_dict())
     else:
@@ -51,13 +51,18 @@ def probe(
         print(as_text(tables.probe_table(name, result)))
 
 
-@takes("trust", "force", export=option(Path, "DIR", "Also write figures as PDF, tables as LaTeX."))
+@takes(
+    "metric",
+    "trust",
+    "force",
+    export=option(Path, "DIR", "Also write figures as PDF, tables as LaTeX."),
+)
 def report(
     paths: o.RunPaths,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
     **options: Any,
 ) -> None:
-    """Write one page with the scores, comparisons, errors, probes and predictions of some runs."""
+    """Write one page on runs or a sweep: scores, comparisons, errors, probes and predictions."""
     print(f"Wrote {api.report(paths, out=out, **options)}.", file=sys.stderr)
 
 
@@ -71,5 +76,5 @@ def reproduce(
     options.pop("resume", None)  # a study always resumes
     with o.stoppable():
         runs = study.reproduce(data, out=out, **options)
-    print(as_text(tables.overview(names_of(runs), runs)))
+    print(as_text(tables.overview([run.config.setup for run in runs], runs)))
     print(f"The report is {out / 'report.html'}.", file=sys.stderr)

@@ -16,6 +16,7 @@ from jaxcog.config import DECODING, check_keys
 from jaxcog.data.settings import LAYOUTS
 from jaxcog.engine.settings import SETUPS
 from jaxcog.exceptions import JaxcogError, Stopped, unknown
+from jaxcog.metrics.summary import METRICS
 from jaxcog.reading.formats.columns import ROLES
 
 Data = Annotated[
@@ -63,6 +64,7 @@ SHARED = {
     "resume": option(bool, None, "Go on with what is in --out, or start it.", "--resume"),
     "profile": option(bool, None, "Trace for XProf or Perfetto, into OUT/profile.", "--profile"),
     "distributed": option(bool, None, "Join the other hosts of a cluster job.", "--distributed"),
+    "metric": option(str, "NAME", f"Go by one of {', '.join(METRICS)}."),
     "sets": option(Path, "FILE", "Your own minimal sets, as a cognate table."),
     "trust": option(bool, None, "Let the run's own architecture, which is code, run.", "--trust"),
     "force": option(bool, None, "Replace files that are in the way.", "--force"),

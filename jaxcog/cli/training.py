@@ -10,7 +10,7 @@ from typer import Argument, Option
 from jaxcog.api import training as api
 from jaxcog.cli import options as o
 from jaxcog.cli.options import option, takes
-from jaxcog.jobs.sweeps import table
+from jaxcog.jobs.ranking import LEGEND, table
 from jaxcog.reporting.terminal import aligned, layer_table, score_grid
 
 
@@ -26,6 +26,7 @@ def train(data: o.Data = None, **options: Any) -> None:
 
 @takes(
     *o.TRAINING,
+    "metric",
     vary=option(list[str], "KEY=A,B,C", "A setting and its values. May be repeated."),
     point=option(list[str], "'KEY=A KEY=B'", "One point's settings. May be repeated."),
     random=option(int, "N", "Draw N points. --vary then also takes 0.1..0.3 or log:0.01..1."),
@@ -40,7 +41,7 @@ def sweep(data: o.Data = None, **options: Any) -> None:
         points = api.sweep(data, vary=vary, points=listed, **options)
     if o.is_printing_host("distributed" in options):
         print(aligned(table(points)))
-        print("low and high: the 95% interval over the seeds that have scores.")
+        print(LEGEND)
         if any(point.is_dropped for point in points):
             print("The runs in trials/ were dropped, and their scores are those of a short trial.")
 

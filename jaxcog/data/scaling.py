@@ -19,7 +19,9 @@ POWERS = {
     "weight_decay": (-1.0, 0.1, 1.0),
     "smt_share": (-0.5, 0.3, 1.15),
 }
+MANY_SETS = 2000  # From here on, ensembles gain little, and `consensus` only loses right words.
 STEPS = {"updates": 10, "hidden": 16}  # 16 floats fill a CPU's vectors
+SCALABLE = (*POWERS, "consensus")
 
 
 def linked_sets(corpus: Corpus) -> int:
@@ -31,14 +33,17 @@ def linked_sets(corpus: Corpus) -> int:
 
 def scaled(config: Config, corpus: Corpus) -> Config:
     """Return the config with values for this corpus, and nothing left to scale."""
-    size, changes = max(linked_sets(corpus), 1) / USUAL_SETS, {}
-    for name in config.scaled:
-        if name not in POWERS:
-            raise unknown("setting to scale", name, POWERS)
-        (power, least, most), usual = POWERS[name], getattr(config, name)
-        value = usual * min(max(size**power, least), most)
-        if step := STEPS.get(name):
-            changes[name] = usual + step * int((value - usual) / step)
-        else:
-            changes[name] = round(min(value, 0.9), 3)
-    return config.replace(**changes)
+    sets = max(linked_sets(corpus), 1)
+    if wrong := set(config.scaled) - set(SCALABLE):
+        raise unknown("setting to scale", min(wrong), SCALABLE)
+    return config.replace(**{n: _value(n, getattr(config, n), sets) for n in config.scaled})
+
+
+def _value(name: str, usual: float, sets: int) -> float:
+    if name == "consensus":
+        return usual and sets < MANY_SETS
+    power, least, most = POWERS[name]
+    value = usual * min(max((sets / USUAL_SETS) ** power, least), most)
+    if step := STEPS.get(name):
+        return usual + step * int((value - usual) / step)
+    return round(min(value, 0.9), 3)

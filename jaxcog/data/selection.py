@@ -6,6 +6,7 @@ from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.names import one_of, spelt_as_in
+from jaxcog.data.phones import CHARACTERS, SEGMENTED, TAGGED
 from jaxcog.data.scaling import scaled
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, unknown
@@ -83,10 +84,20 @@ def check_pair_count(corpus: Corpus) -> None:
         )
 
 
-def selecting_metric(corpus: Corpus, config: Config) -> str:
-    if config.select != "auto":
-        return config.select
+def is_task(corpus: Corpus) -> bool:
+    """Tell whether the data turns spelling into phones, or a lemma into an inflected form."""
+    notations = [corpus.notation.get(language) for language in corpus.languages]
+    return notations in ([CHARACTERS, SEGMENTED], [TAGGED, CHARACTERS])
+
+
+def usual_metric(corpus: Corpus) -> str:
+    if is_task(corpus):
+        return "accuracy"
     return "bleu" if (corpus.lengths >= 4).mean() >= 0.5 else "edit_distance"  # BLEU needs 4-grams
+
+
+def selecting_metric(corpus: Corpus, config: Config) -> str:
+    return usual_metric(corpus) if config.select == "auto" else config.select
 
 
 def scored_directions(corpus: Corpus, config: Config) -> list[Direction]:

@@ -16,7 +16,16 @@ from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES
 from jaxcog.exceptions import JaxcogError
 from jaxcog.kernels.library import using
-from jaxcog.models.base import Model, Output, extras_of, with_mask
+from jaxcog.kernels.loss import log_probabilities
+from jaxcog.models.base import (
+    Context,
+    Model,
+    Output,
+    Target,
+    extras_of,
+    has_likelihood,
+    with_context,
+)
 from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.registry import load_code
 
@@ -25,6 +34,8 @@ VOCABULARY = 16
 SOURCE = np.array([[4, 5, 6, 7, 3], [8, 9, 3, 0, 0], [0, 0, 0, 0, 0]], np.int32)
 PREVIOUS = np.array([[2, 10, 11, 12], [2, 13, 4, 5], [2, 0, 0, 0]], np.int32)
 IS_REAL = np.arange(4) < np.array([[4], [3], [0]])  # the steps that training would use
+TARGET = np.array([[10, 11, 12, 3], [13, 4, 3, 0], [0, 0, 0, 0]], np.int32)
+ALLOWED = np.tile(np.isin(np.arange(VOCABULARY), [3, 4, 5, 10, 11, 12, 13]), (len(SOURCE), 1))
 
 
 def check(architecture: type[Model], config: Config) -> Iterator[str]:
@@ -79,9 +90,18 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
         lambda: _close(block(parts, Dropout())[IS_REAL], steps(parts, SOURCE)[IS_REAL]),
     )
 
+    def adds_up() -> bool:
+        logprobs = log_probabilities(steps(parts, SOURCE), jnp.asarray(ALLOWED)[:, None])
+        right = np.take_along_axis(np.asarray(logprobs), TARGET[..., None], -1)[..., 0]
+        own = jax.jit(partial(_likelihoods, network))(parts, Dropout())
+        return _close(own[:2], right.sum(1, where=IS_REAL)[:2])
+
+    if has_likelihood(architecture):
+        yield promise("`log_likelihood` is the sum of the log-probabilities of the steps", adds_up)
+
     def has_gradients() -> bool:
         noise = Dropout(jnp.uint32(1), jnp.float32(0.1))
-        found = jax.jit(jax.grad(lambda moved: (_block(network, moved, noise) ** 2).mean()))(parts)
+        found = jax.jit(jax.grad(lambda moved: _trained(network, moved, noise)))(parts)
         return all(np.isfinite(x).all() and np.any(x) for x in found.values())
 
     yield promise(
@@ -122,7 +142,7 @@ def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
     parts = {role: np.zeros(network.sizes[bank], np.float32) for role, bank in ROLES.items()}
     noise = Dropout(jnp.uint32(1), jnp.float32(0.1))
     jax.eval_shape(
-        lambda p: (_side_loss(network, p), _block(network, p, noise), _steps(network, p, SOURCE)),
+        lambda p: (_side_loss(network, p), _trained(network, p, noise), _steps(network, p, SOURCE)),
         parts,
     )
     if config.loss:
@@ -174,7 +194,22 @@ def _encode(network: Network, parts: Parts, source: Int[np.ndarray, "row _"] = S
 def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
     source, previous = bound.source(SOURCE, 0, _extras(network)), bound.previous(PREVIOUS, 0)
-    return with_mask(bound.model.block)(source, previous, dropout, jnp.asarray(IS_REAL))
+    context = Context(*map(jnp.asarray, (PREVIOUS, IS_REAL, ALLOWED)))
+    return with_context(bound.model.block)(source, previous, dropout, context)
+
+
+def _likelihoods(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row"]:
+    bound = network.bind(parts)
+    memories = bound.model.encode_block(bound.source(SOURCE, 0, _extras(network)), dropout.at(0))
+    targets = Target(*map(jnp.asarray, (TARGET, bound.previous(PREVIOUS, 0), IS_REAL, ALLOWED)))
+    return jax.vmap(bound.model.log_likelihood)(targets, memories, dropout.rows(len(TARGET)))
+
+
+def _trained(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, ""]:
+    """Return a number that depends on whatever training runs."""
+    if has_likelihood(network.architecture):
+        return jnp.where(IS_REAL[:, 0], _likelihoods(network, parts, dropout), 0).sum()
+    return (_block(network, parts, dropout) ** 2).mean()
 
 
 def _steps(
@@ -182,5 +217,8 @@ def _steps(
 ) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
     return jax.vmap(partial(Model.sequence, bound.model, dropout=Dropout()))(
-        bound.previous(PREVIOUS, 0), _encode(network, parts, source)
+        bound.previous(PREVIOUS, 0),
+        _encode(network, parts, source),
+        previous=jnp.asarray(PREVIOUS),
+        allowed=jnp.asarray(ALLOWED),
     )

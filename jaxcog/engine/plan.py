@@ -27,7 +27,7 @@ from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.trainer import Outcome, Trainer
 from jaxcog.engine.train.transfer import Origin, Transfer
 from jaxcog.exceptions import JaxcogError
-from jaxcog.models.base import Model
+from jaxcog.models.base import Model, sees_tokens
 from jaxcog.models.registry import architecture
 from jaxcog.results import Epoch, Fitted
 
@@ -63,6 +63,8 @@ class Plan:
         model = model or architecture(config.architecture)
         for task in TASKS.values():
             task.check(model, config)
+        if config.tied and sees_tokens(model):
+            raise JaxcogError(f"{model.__name__} scores the tokens itself. Set tied=false.")
         self.network = Network(model, config, self.size)
         if config.joint and self.network.extras:
             raise JaxcogError("A joint model reads no extra inputs. Set joint=false.")
@@ -127,6 +129,7 @@ class Plan:
             splits=[seed.split for seed in seeds],
             histories=histories,
             diverged=[self._diverged(group) for group in groups],
+            stopped=trainer.stopped.reshape(-1, count).max(1).tolist(),
             examples=[int(sum(outcome.examples.sum() for outcome in group)) for group in groups],
             seconds=trainer.seconds,
             extras=self.extras,

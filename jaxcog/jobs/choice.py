@@ -7,7 +7,7 @@ from statistics import median
 
 from jaxcog.config import SPEED_SETTINGS, Preset, Settings, load_config, names_in
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.scaling import linked_sets
+from jaxcog.data.scaling import MANY_SETS, linked_sets
 from jaxcog.data.selection import completed, scored_directions, trained_corpus
 from jaxcog.data.settings import ReadingSettings, SplitSettings
 from jaxcog.jobs.fine_tuning import asked_config
@@ -19,7 +19,6 @@ from jaxcog.runs.folder import RunFolder
 NOT_OF_THE_MODEL = {*names_in(ReadingSettings, SplitSettings), *SPEED_SETTINGS}
 PRESET = "best"
 FOLDS = 5
-MANY_SETS = 2000  # From here on, an ensemble takes long and gains little.
 
 
 def names_a_model(settings: Settings, but: Collection[str] = ()) -> bool:

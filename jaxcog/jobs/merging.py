@@ -7,7 +7,16 @@ from pathlib import Path
 from jaxcog.config import SPEED_SETTINGS, differences
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import atomic_write, check_writable
-from jaxcog.jobs.sweeps import POINTS, TRIALS, Point, rank, runs_in
+from jaxcog.jobs.ranking import (
+    POINTS,
+    TRIALS,
+    Point,
+    is_sweep,
+    rank,
+    require_finished,
+    runs_in,
+    write_ranking,
+)
 from jaxcog.predicting.run import Run
 from jaxcog.runs.code import store_code, stored_code
 from jaxcog.runs.folder import RunFolder, is_empty, read_json, write_json
@@ -20,28 +29,23 @@ def merge(paths: Sequence[Path], out: Path) -> Run | list[Point]:
     if not is_empty(out):
         raise JaxcogError(f"{out} exists. Choose another --out.")
     check_writable(out.parent)
-    is_sweep = (paths[0] / "sweep.json").exists()
     with atomic_write(out) as partial:
-        (_merge_sweeps if is_sweep else _merge_runs)(paths, partial)
-    return rank(out, is_written=False) if is_sweep else Run(out)
+        (_merge_sweeps if is_sweep(paths[0]) else _merge_runs)(paths, partial)
+    return rank(out) if is_sweep(out) else Run(out)
 
 
 def _merge_sweeps(paths: Sequence[Path], out: Path) -> None:
     """Join the sweeps' runs. A point that some of them dropped has the seeds of the others."""
     record = read_json(paths[0] / "sweep.json")
     for path in paths:
-        folders = [RunFolder(run) for kind in (POINTS, TRIALS) for run in runs_in(path, kind)]
-        if not (path / "sweep.tsv").exists() or not all(r.manifest()["finished"] for r in folders):
-            raise JaxcogError(
-                f"{path} is no finished sweep. To finish one, run its command again with --resume."
-            )
+        require_finished(path)
     for kind in (POINTS, TRIALS):
         for name in dict.fromkeys(run.name for path in paths for run in runs_in(path, kind)):
             runs = [path / kind / name for path in paths]
             may_lack = kind == POINTS and "drop" in record
             _merge_runs([run for run in runs if run.exists() or not may_lack], out / kind / name)
     write_json(out / "sweep.json", record)
-    rank(out)
+    write_ranking(out, rank(out))
 
 
 def _merge_runs(paths: Sequence[Path], out: Path) -> None:

@@ -1,6 +1,8 @@
 """Choose a sweep's points: a grid, a list of them, or a random sample."""
 
+import contextlib
 import itertools
+import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,11 +17,16 @@ _RANGE = re.compile(r"(?P<log>log:)?(?P<low>[-+\d.e]*\d)\.\.(?P<high>[-+\d.e]+)"
 
 
 def choose_points(
-    base: Config, vary: Mapping[str, Any], listed: Iterable[Mapping[str, Any]], random: int
+    base: Config,
+    vary: Mapping[str, Any],
+    listed: Iterable[Mapping[str, Any]],
+    random: int,
+    earlier: Sequence[Settings] = (),
 ) -> tuple[dict[str, list], list[Settings]]:
     """Return the values that each key takes, and the distinct points.
 
     Each listed point is joined with every combination of `vary`, or with `random` draws from it.
+    The `earlier` points of a stored sweep come first, if they could have been drawn.
     """
     listed = listed.to_dict("records") if hasattr(listed, "to_dict") else list(listed)
     values = {key: _values(key, given) for key, given in vary.items()}
@@ -47,8 +54,31 @@ def choose_points(
         for key in point:
             _check_alike(key, config.value_of(key), points.get(config, {}).get(key))
         points.setdefault(config, {key: config.value_of(key) for key in point})
-    taken = {key: [config.value_of(key) for config in points] for key in keys}
-    return {key: list(dict.fromkeys(taken[key])) for key in keys}, list(points.values())
+    chosen = list(points.values())
+    if random and earlier:
+        lists = {key: given for key, given in values.items() if isinstance(given, list)}
+        chosen = _extended(earlier, chosen, base.replace(**chosen[0]), lists)
+    configs = [base.replace(**point) for point in chosen]
+    return {key: list(dict.fromkeys(c.value_of(key) for c in configs)) for key in keys}, chosen
+
+
+def _extended(
+    earlier: Sequence[Settings], drawn: list[Settings], base: Config, lists: Mapping[str, list]
+) -> list[Settings]:
+    """Fill up some stored points with new ones. More draws from a grid may begin otherwise."""
+    possible = [item for point in drawn for item in point.items()]
+    for key, given in lists.items():
+        for value in given:
+            with contextlib.suppress(JaxcogError):  # it may not suit the first point's other values
+                possible.append((key, base.replace(**{key: value}).value_of(key)))
+    known = {(key, json.dumps(value)): value for key, value in possible}
+    try:
+        kept = [{key: known[key, json.dumps(v)] for key, v in point.items()} for point in earlier]
+    except KeyError:
+        return drawn
+    if set(map(tuple, kept)) != set(map(tuple, drawn)):
+        return drawn
+    return [*kept, *(point for point in drawn if point not in kept)][: len(drawn)]
 
 
 def _check_alike(key: str, value: Any, other: Any) -> None:

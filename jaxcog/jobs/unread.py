@@ -14,7 +14,7 @@ from jaxcog.config import (
     preset_paths,
     settings_in,
 )
-from jaxcog.data.scaling import POWERS
+from jaxcog.data.scaling import SCALABLE
 from jaxcog.data.selection import asked_directions, trained_corpus
 from jaxcog.engine.settings import BankSettings
 from jaxcog.engine.train.settings import TrainingSettings
@@ -55,7 +55,7 @@ def _chosen(preset: Preset, settings: Settings) -> list[str]:
         *(base for base in bases if is_ours or base.architecture == config.architecture),
     ]
     # A run's config holds the values that followed the size of its data.
-    followed = POWERS.keys() - settings.keys() if isinstance(preset, Config) else ()
+    followed = set(SCALABLE) - settings.keys() if isinstance(preset, Config) else ()
     changed = [differences(base, config, ignore=("scaled", "split", *followed)) for base in bases]
     chosen = [name for name in changed[0] if all(name in others for others in changed)]
     # Naming even the default split matters, since the data's own would overrule it.
@@ -76,6 +76,12 @@ def _why_unread(name: str, config: Config, reading: Reading | None) -> str:
         reason = f"neither {reader} nor the loss reads it"
         reason = reason if config.loss else f"{reader} does not read it"
         return "" if _architecture_may_read(name, config) else reason
+    if name == "label_smoothing" and config.architecture not in ARCHITECTURES and not config.loss:
+        from jaxcog.models import base, registry
+
+        if base.has_likelihood(registry.architecture(config.architecture)):
+            reason = f"{config.architecture} is trained on its own `log_likelihood`"
+            return "" if _architecture_may_read(name, config) else reason
     if reading and (reason := _why_unread_on(reading, name, config)):
         return reason
     if name == "kernels" and config.kernels == "cuda":

@@ -4,10 +4,34 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from jaxcog.exceptions import unknown
 from jaxcog.results import Score
 
 FEW_WORDS = 20  # a test set smaller than this gives a very noisy score
+LEVEL = 0.05  # a difference is clear at this p-value or less
+
+
+class Metric(NamedTuple):
+    label: str
+    sign: int  # 1 where more is better, and else -1
+    digits: int
+
+
+METRICS = {
+    "bleu": Metric("BLEU", 1, 1),
+    "accuracy": Metric("accuracy", 1, 1),
+    "edit_distance": Metric("edit distance", -1, 2),
+}
+
+
+def checked_metric(name: str) -> str:
+    """Return a key of METRICS for a name as it was typed, or nothing for none."""
+    key = name.strip().lower().replace(" ", "_").replace("-", "_")
+    if key and key not in METRICS:
+        raise unknown("metric", name, METRICS)
+    return key
 
 
 def seed_means(scores: Iterable[Score], part: str, metric: str) -> dict[int, float]:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from jaxcog.data.corpus import Form
     from jaxcog.data.extras import Extra
-    from jaxcog.models.base import Memory, Model, Output, Source
+    from jaxcog.data.vocabulary import END
+    from jaxcog.models.base import Memory, Model, Output, Source, Target
     from jaxcog.models.layers.attention import Attention, MultiHead
     from jaxcog.models.layers.dropout import Dropout
     from jaxcog.models.layers.gru import GRU
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from jaxcog.models.recurrent import RecurrentModel
 
 __all__ = [
+    "END",
     "GRU",
     "Attention",
     "Dropout",
@@ -29,10 +31,11 @@ __all__ = [
     "Output",
     "RecurrentModel",
     "Source",
+    "Target",
 ]
 
 _LAYERS = (f"models.layers.{name}" for name in ("attention", "dropout", "gru", "linear"))
-_MODULES = ("data.extras", "models.base", *_LAYERS, "models.recurrent")
+_MODULES = ("data.extras", "data.vocabulary", "models.base", *_LAYERS, "models.recurrent")
 
 
 def __getattr__(name: str) -> Any:

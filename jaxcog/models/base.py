@@ -43,6 +43,26 @@ class Memory(NamedTuple):
     whole: PyTree = None  # and any others
 
 
+class Context(NamedTuple):
+    """These are the optional arguments of `step`, `sequence` and `block`.
+
+    Each method gets those that it names. The first two have the leading axes of `embedded`.
+    """
+
+    previous: Int[Array, "*time"] | None  # the token that was embedded; at first, the start mark
+    is_real: Bool[Array, "*time"] | None  # false for padded steps, whose logits are not used
+    allowed: Bool[Array, "*row vocabulary"] | None  # the target language's phones and the end mark
+
+
+class Target(NamedTuple):
+    """`Target` is the word whose probability `Model.log_likelihood` gives."""
+
+    tokens: Int[Array, "time"]  # its phones, the end mark, and then padding
+    embedded: Float[Array, "time embedding"]  # at each step, the token before
+    is_real: Bool[Array, "time"]
+    allowed: Bool[Array, "vocabulary"]
+
+
 class Output(NamedTuple):
     """`Output` is what a model made of one word in training, and what your own loss is given.
 
@@ -74,10 +94,23 @@ def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
     return Memory(states, is_phone, summary, per_phone, whole)
 
 
-def with_mask(method: Callable) -> Callable:
-    """Return `sequence` or `block` as a function whose last argument is `is_real`."""
-    takes_mask = "is_real" in inspect.signature(method).parameters
-    return lambda *given: method(*given[:-1], **({"is_real": given[-1]} if takes_mask else {}))
+def with_context(method: Callable) -> Callable:
+    """Return `step`, `sequence` or `block` as a function whose last argument is a `Context`."""
+    parameters = inspect.signature(method).parameters.values()
+    positional = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
+    named = [one.name for one in parameters if one.name in Context._fields]
+
+    def call(*given: Any) -> Any:
+        *first, context = given
+        asked = (name for name in named if name not in positional[: len(first)])
+        return method(*first, **{name: getattr(context, name) for name in asked})
+
+    return call
+
+
+def _open_ended(method: Callable[..., Array]) -> Callable[..., Array]:
+    """Tell a type checker that an override may name any of `Context`'s arguments, or none."""
+    return method
 
 
 class Model(nnx.Module):
@@ -114,7 +147,11 @@ class Model(nnx.Module):
     def step(
         self, state: PyTree, embedded: Float[Array, "embedding"], memory: PyTree, dropout: Dropout
     ) -> tuple[PyTree, Float[Array, "vocabulary"]]:
-        """Read the previous phone. Return the next state, and the next phone's logits."""
+        """Read the previous phone. Return the next state, and the next phone's logits.
+
+        Add an argument `previous` to get that phone's token, or `allowed` to get a mask of the
+        tokens that may come next.
+        """
         raise NotImplementedError
 
     def attention(
@@ -126,38 +163,58 @@ class Model(nnx.Module):
         """
         return None
 
+    @_open_ended
     def sequence(
-        self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
+        self,
+        embedded: Float[Array, "target embedding"],
+        memory: Memory,
+        dropout: Dropout,
+        *,
+        previous: Int[Array, "target"] | None = None,
+        allowed: Bool[Array, "vocabulary"] | None = None,
     ) -> Float[Array, "target vocabulary"]:
         """Run all the steps at once, for teacher forcing. An override must agree with `step`.
 
-        Add an argument `is_real` to get a mask of the steps that are not padding, for `GRU`. The
-        logits of the others are not used.
+        It may leave out the last two arguments. Add an argument `is_real` to get a mask of the
+        steps that are not padding, for `GRU`. The logits of the others are not used.
         """
-        prepared = self.prepare(memory)
+        prepared, step = self.prepare(memory), with_context(self.step)
 
-        def advance(state: PyTree, inputs: tuple[Array, Array]) -> tuple[PyTree, Array]:
-            position, previous = inputs
-            return self.step(state, previous, prepared, dropout.at(position))
+        def advance(state: PyTree, inputs: tuple) -> tuple[PyTree, Array]:
+            position, x, token = inputs
+            return step(state, x, prepared, dropout.at(position), Context(token, None, allowed))
 
         state = self.init_state(memory, len(embedded))
-        return jax.lax.scan(advance, state, (jnp.arange(len(embedded)), embedded))[1]
+        return jax.lax.scan(advance, state, (jnp.arange(len(embedded)), embedded, previous))[1]
+
+    def log_likelihood(self, target: Target, memory: Memory, dropout: Dropout) -> Float[Array, ""]:
+        """Return a whole word's log-probability, such as a sum over its alignments.
+
+        Overriding this is optional. Training then maximises it in place of the steps' smoothed
+        cross-entropy. Decoding still goes by `step`, whose log-probabilities must add up to it.
+        """
+        raise NotImplementedError
 
     def encode_block(self, source: Source, dropout: Dropout) -> Memory:
         """Run `encode` for many words at once. Overriding this is optional."""
         return jax.vmap(self.encode)(source, dropout.rows(len(source.is_phone)))
 
+    @_open_ended
     def block(
         self,
         source: Source,
         embedded: Float[Array, "row target embedding"],
         dropout: Dropout,
         is_real: Bool[Array, "row target"] | None = None,
+        *,
+        previous: Int[Array, "row target"] | None = None,
+        allowed: Bool[Array, "row vocabulary"] | None = None,
     ) -> Float[Array, "row target vocabulary"]:
         """Run a training pass for many words at once. Overriding this is optional."""
         memory, noise = self.encode_block(source, dropout.at(0)), dropout.at(1).rows(len(embedded))
         is_real = jnp.ones(embedded.shape[:2], bool) if is_real is None else is_real
-        return jax.vmap(with_mask(self.sequence))(embedded, memory, noise, is_real)
+        context = Context(previous, is_real, allowed)
+        return jax.vmap(with_context(self.sequence))(embedded, memory, noise, context)
 
     def side_loss(
         self, source: Source, memory: Memory
@@ -167,6 +224,17 @@ class Model(nnx.Module):
         The history shows each. Overriding this is optional.
         """
         return None
+
+
+def has_likelihood(model: type[Model]) -> bool:
+    return model.log_likelihood is not Model.log_likelihood
+
+
+def sees_tokens(model: type[Model]) -> bool:
+    """Tell whether a model works on the vocabulary itself, which one with `tied` never sees."""
+    methods = model.step, model.sequence, model.block
+    own = [method for method in methods if method not in (Model.sequence, Model.block)]
+    return has_likelihood(model) or any("allowed" in inspect.signature(m).parameters for m in own)
 
 
 def extras_of(model: type[Model]) -> dict[str, type[Extra]]:

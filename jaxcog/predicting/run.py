@@ -14,7 +14,7 @@ from jaxcog.data.corpus import PARTS, Direction
 from jaxcog.data.overlap import leaked_pairs
 from jaxcog.data.settings import READING
 from jaxcog.exceptions import JaxcogError, some, unknown
-from jaxcog.metrics.summary import mean_score
+from jaxcog.metrics.summary import METRICS, mean_score
 from jaxcog.notebook import html_table
 from jaxcog.predicting.loaded import LoadedRun
 from jaxcog.predicting.queries import QueryBuilder, Words, texts_of
@@ -63,10 +63,12 @@ class Run(LoadedRun):
     """
 
     def _repr_html_(self) -> str:
-        config, rows = self.config, [["mean off the diagonal", "BLEU", "accuracy", "edit distance"]]
+        config, rows = (
+            self.config,
+            [["mean off the diagonal", *(m.label for m in METRICS.values())]],
+        )
         for part in PARTS[1:]:
-            metrics = "bleu", "accuracy", "edit_distance"
-            rows.append([part, *(mean_score(self.scores, part, metric) for metric in metrics)])
+            rows.append([part, *(mean_score(self.scores, part, metric) for metric in METRICS)])
         model = config.setup + f" with {config.architecture}" * config.is_neural
         size = f"{len(config.seeds)} seeds" + (f" × {config.folds} folds" if config.folds else "")
         caption = f"{self.path}: {model}, on {some(self.corpus.languages)}; {size}."
@@ -100,6 +102,8 @@ class Run(LoadedRun):
     def cautions(self) -> list[str]:
         """Return what must be said beside the run's scores, such as that test pairs leaked."""
         said = self.divergences() + [DETECTED] * (self.config.cognates == "detect")
+        if ended := [f"seed {seed} after epoch {epoch}" for seed, epoch in self.stopped.items()]:
+            said.append(f"A callback stopped training early: {some(ended)}.")
         try:
             if not self.leaked:
                 return said

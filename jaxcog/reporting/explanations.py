@@ -1,7 +1,8 @@
 """Word the report's verdict, and explain its terms."""
 
 from jaxcog.analysis.rows import Comparison
-from jaxcog.reporting.tables import LEVEL, METRIC_NAMES, interval, p_value
+from jaxcog.metrics.summary import LEVEL, METRICS
+from jaxcog.reporting.tables import interval, p_value
 
 SETUPS = {
     "smt": "a phrase-based statistical system for each direction",
@@ -18,7 +19,7 @@ SETUPS = {
 SCORES = (
     "BLEU, from 0 to 100, is the overlap with the right form in runs of 1 to 4 phones. Accuracy is "
     "the % of words that are wholly right. Edit distance counts the phones to change. An n-best "
-    "score takes the best of a word's several predictions. A seed is one split and one training."
+    "score takes the best of a word's n predictions. A seed is one split and one training."
 )
 COMPARISON = (
     "The baseline “copy” answers with the source word. A p-value is how often two equal systems "
@@ -54,14 +55,14 @@ def verdict(found: Comparison) -> str:
     """Name the best system, and say how sure its lead over the next is."""
     best, second = found.ranking[:2]
     *directions, mean = found.between(best, second)
-    sign = 1 if found.metric == "bleu" else -1
+    sign = METRICS[found.metric].sign
     ahead, behind = (
         sum(row.p <= LEVEL and side * row.difference > 0 for row in directions)
         for side in (sign, -sign)
     )
     score = found.scores[found.systems.index(best)].mean()
     return (
-        f"{best} is the best system, with a mean test {METRIC_NAMES[found.metric]} of {score:.2f} "
+        f"{best} is the best system, with a mean test {METRICS[found.metric].label} of {score:.2f} "
         f"over {len(directions)} directions. Its difference from the next, {second}, is "
         f"{mean.difference:+.2f} (95% interval {interval(mean)}, {p_value(mean.p, 'p = ', 'p ')}), "
         f"which {'is unlikely to' if mean.p <= LEVEL else 'may'} be chance. It is clearly ahead in "

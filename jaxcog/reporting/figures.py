@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 
 from jaxcog.analysis.attention import Picture
 from jaxcog.data.corpus import Direction
+from jaxcog.jobs.ranking import Point
+from jaxcog.metrics.summary import METRICS
 from jaxcog.predicting.run import Run
 from jaxcog.reporting.labels import place_labels
-from jaxcog.reporting.tables import METRIC_NAMES
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 MARKERS = "os^Dv<>PX*h"
@@ -53,7 +54,8 @@ def heatmaps(names: Sequence[str], runs: Sequence[Run], metric: str) -> Plot:
     widest = max(len(run.corpus.languages) for run in runs)
     side = max(3.9, widest * 0.17)
     figure, axes = _panels(len(runs), 3 if widest <= LABELLED_LANGUAGES else 1, side, side)
-    top, colours = (100, "viridis") if metric == "bleu" else (3, "viridis_r")
+    is_percent = METRICS[metric].sign > 0
+    top, colours = (100, "viridis") if is_percent else (3, "viridis_r")
     for axis, name, run in zip(axes, names, runs):
         languages, cells = run.corpus.languages, defaultdict(list)
         for row in run.scores:
@@ -69,23 +71,26 @@ def heatmaps(names: Sequence[str], runs: Sequence[Run], metric: str) -> Plot:
         for i, j in np.argwhere(np.isfinite(grid)) if len(languages) <= LABELLED_LANGUAGES else ():
             pairs = len(run.corpus.pairs(Direction(languages[i], languages[j])))
             mark = "⁺" if pairs > 1000 else "⁻" if pairs < 300 else ""
-            text = f"{grid[i, j]:.{0 if metric == 'bleu' else 1}f}{mark}"
-            is_light = (grid[i, j] > top / 2) == (metric == "bleu")
+            text = f"{grid[i, j]:.{METRICS[metric].digits - 1}f}{mark}"
+            is_light = (grid[i, j] > top / 2) == is_percent
             axis.text(
                 j, i, text, ha="center", va="center", size=8, color="black" if is_light else "white"
             )
     shrink = 0.6 if len(axes) <= 3 else 0.3
-    figure.colorbar(image, ax=axes, label=METRIC_NAMES[metric], shrink=shrink)
+    figure.colorbar(image, ax=axes, label=METRICS[metric].label, shrink=shrink)
     return Plot(
         "heatmaps",
-        f"Test {METRIC_NAMES[metric]}, the mean over seeds. ⁺ marks over 1,000 pairs, and ⁻ under "
-        "300.",
+        f"Test {METRICS[metric].label}, the mean over seeds. ⁺ marks over 1,000 pairs, and ⁻ under "
+        "300. On the diagonal, a language's words are copied into that same language. That is "
+        "easy, so no mean counts it. A blank cell has no score.",
         figure,
     )
 
 
 def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> Plot | None:
     figure, axes = _panels(2, 2, 4.6, 3.2)
+    if not all(hasattr(row, f"dev_{metric}") for run in runs for row in run.history[:1]):
+        metric = "edit_distance"  # accuracy is recorded only where it picks the epoch
     for index, (name, run) in enumerate(zip(names, runs)):
         models = defaultdict(list)
         for row in run.history:
@@ -108,9 +113,9 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
                 )
     if not axes[0].lines:
         return None
-    labels = "training loss per phone", f"dev {METRIC_NAMES[metric]} (greedy)"
+    labels = "training loss per phone", f"dev {METRICS[metric].label} (greedy)"
     for axis, label in zip(axes, labels):
-        axis.set(xlabel="epoch", ylabel=label, xscale="log")
+        axis.set(xlabel="epoch (log scale)", ylabel=label, xscale="log")
         axis.xaxis.set_major_formatter("{x:g}")
         axis.xaxis.set_minor_formatter(
             lambda x, _: f"{x:g}" if f"{x:g}"[0] in "2345" and x >= 1 else ""
@@ -119,9 +124,52 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
     axes[1].set_visible(bool(axes[1].lines))
     return Plot(
         "learning-curves",
-        "Means over seeds, folds and models. A model that has stopped keeps its last value.",
+        "Means over seeds, folds and models. A model that has stopped keeps its last value. The "
+        "epochs are on a log scale, where equal steps are equal factors, so that short and long "
+        "runs both show.",
         figure,
     )
+
+
+def sweep_settings(points: Sequence[Point], name: str) -> Plot:
+    """Plot the dev score against each setting that a sweep varies."""
+    keys, label = list(points[0].settings), METRICS[points[0].metric].label
+    figure, axes = _panels(len(keys), 3, 3.6, 3.2)
+    kinds = {
+        "best": points[:1],
+        "cannot be told from it": [point for point in points[1:] if point.is_like_best],
+        "others": [p for p in points[1:] if not (p.is_like_best or p.is_dropped)],
+        "dropped after a trial": [point for point in points if point.is_dropped],
+    }
+    for axis, key in zip(axes, keys):
+        values = [point.settings[key] for point in points]
+        is_number = all(type(value) in (int, float) for value in values)
+        is_wide = is_number and 0 < 10 * min(values) <= max(values)
+        names = [] if is_number else sorted(set(map(str, values)))
+        for (kind, own), colour, marker in zip(kinds.items(), COLOURS, "*osx"):
+            if own:
+                xs = [
+                    p.settings[key] if is_number else names.index(str(p.settings[key])) for p in own
+                ]
+                scores, bars = [p.dev for p in own], [p.high - p.dev for p in own]
+                style = {"color": colour, "markersize": 11 if kind == "best" else 5, "lw": 0.8}
+                axis.errorbar(xs, scores, bars, fmt=marker, label=kind, **style)
+        axis.set(xlabel=key + " (log scale)" * is_wide, ylabel=f"dev {label}")
+        axis.set_xscale("log" if is_wide else "linear")
+        if names:
+            axis.set_xticks(
+                range(len(names)), names, rotation=30 if len("".join(names)) > 30 else 0
+            )
+        elif len(ticks := sorted(set(values))) <= 5:
+            axis.set_xticks(ticks, map(str, ticks))
+        else:
+            axis.xaxis.set_major_formatter("{x:g}")
+        axis.xaxis.set_minor_formatter("")
+    figure.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside upper left", ncols=2, frameon=False
+    )
+    caption = f"Dev {label} against each setting. A bar is that point's interval in the table."
+    return Plot(name, caption, figure)
 
 
 def phone_space(points: Sequence[dict[str, Any]], name: str, by: str) -> Plot:

@@ -9,14 +9,16 @@ from typing import NamedTuple
 import matplotlib
 
 from jaxcog.analysis import mistakes
-from jaxcog.analysis.answers import Answer, names_of, read_answers
 from jaxcog.analysis.attention import pictures
-from jaxcog.analysis.comparison import compare
+from jaxcog.analysis.comparison import compare, names_of
 from jaxcog.analysis.probes.results import PROBES, stored_results
-from jaxcog.data.selection import selecting_metric
+from jaxcog.analysis.systems import Systems
+from jaxcog.data.selection import usual_metric
 from jaxcog.data.splits import rng_for
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import check_output
+from jaxcog.jobs import ranking
+from jaxcog.predicting.answers import Answer, read_answers
 from jaxcog.predicting.run import Run
 from jaxcog.reporting import explanations, figures, tables
 from jaxcog.reporting.figures import Plot
@@ -44,21 +46,21 @@ def check_report(out: Path, export: Path | None, force: bool) -> None:
 
 
 def write_report(
-    runs: Sequence[Run], out: Path, export: Path | None = None, force: bool = False
+    systems: Systems, out: Path, export: Path | None = None, force: bool = False
 ) -> None:
     """Write the report of some runs as one page.
 
     With `export`, also write each figure there as PDF, and each table as LaTeX.
     """
     check_report(out, export, force)
-    names = names_of(runs)
+    runs, names = systems.runs, names_of(systems.runs)
     answers = [
         [a for seed in run.config.seeds[:SEEDS_ANALYSED] for a in read_answers(run, seed)]
         for run in runs
     ]
     with matplotlib.rc_context(figures.STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # a script that the font lacks shows as boxes
-        sections = _sections(names, runs, answers)
+        sections = [*_sweeps(systems), *_sections(names, systems, answers)]
         files = {out: _render(names, runs, sections, answers)}
         if export:
             items = (item for section in sections for item in section.items)
@@ -92,15 +94,24 @@ def _exported(item: Table | Plot) -> tuple[str, bytes]:
     return f"{item.name}.pdf", buffer.getvalue()
 
 
-def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]) -> list[Section]:
-    metric = selecting_metric(runs[0].corpus, runs[0].config.replace(select="auto"))
+def _sweeps(systems: Systems) -> list[Section]:
+    items: list[Table | Plot] = []
+    for number, (path, points) in enumerate(systems.sweeps.items(), 1):
+        caption = f"The points of {path.name}, by their mean score on dev words."
+        items.append(Table(f"sweep-{number}", caption, ranking.table(points, path)))
+        items.append(figures.sweep_settings(points, f"sweep-{number}"))
+    return [Section("Sweep", [ranking.LEGEND, *systems.notes], items)] if items else []
+
+
+def _sections(names: list[str], systems: Systems, answers: list[list[Answer]]) -> list[Section]:
+    runs, metric = systems.runs, systems.metric
     setups = [f"{n} is {explanations.SETUPS[run.config.setup]}." for n, run in zip(names, runs)]
     scores = Section(
         "Scores",
         [*setups, explanations.SCORES],
         [tables.overview(names, runs), figures.heatmaps(names, runs, metric)],
     )
-    if metric != "bleu":
+    if usual_metric(runs[0].corpus) == "edit_distance":
         scores.notes.append(
             "Most words have under four phones, too few for BLEU. Go by edit distance and accuracy."
         )
@@ -128,15 +139,15 @@ def _sections(names: list[str], runs: Sequence[Run], answers: list[list[Answer]]
         Section("Probes", ["No probe has been run yet. `jaxcog probe` adds them here."], [])
     ]
     learning = Section("Learning curves", [], [curves] if curves else [])
-    summary, versus = _comparisons(runs)
+    summary, versus = _comparisons(runs, metric)
     sections = summary, scores, versus, learning, errors, *probed, attention
     return [section for section in sections if section.items or section.notes]
 
 
-def _comparisons(runs: Sequence[Run]) -> tuple[Section, Section]:
+def _comparisons(runs: Sequence[Run], metric: str) -> tuple[Section, Section]:
     summary, versus = Section("Summary", [], []), Section("Which system wins", [], [])
     try:
-        found = compare(runs)
+        found = compare(runs, metric)
     except JaxcogError as error:
         return summary, versus._replace(notes=[str(error)])
     summary.notes.extend([explanations.verdict(found), *found.cautions, explanations.COMPARISON])

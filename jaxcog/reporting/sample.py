@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from jaxcog.analysis.answers import Answer
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.splits import rng_for
+from jaxcog.predicting.answers import Answer
 from jaxcog.predicting.run import Run
 from jaxcog.reading.formats.sheet import read_sheet
 from jaxcog.reading.read import ROMANCE9

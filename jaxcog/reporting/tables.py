@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from jaxcog.analysis.rows import Comparison, Difference, Mistakes, Probed
 from jaxcog.data.corpus import Direction
-from jaxcog.metrics.summary import mean_and_sd, mean_score, seed_means
+from jaxcog.metrics.summary import LEVEL, METRICS, mean_and_sd, mean_score, seed_means
 from jaxcog.predicting.run import Run
 from jaxcog.results import Score
 
-METRIC_NAMES = {"bleu": "BLEU", "edit_distance": "edit distance"}
-LEVEL = 0.05
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -81,22 +79,26 @@ def overview(names: Sequence[str], runs: Sequence[Run]) -> Table:
         cells = [mean_score(run.scores, "test", metric) for metric in Score._fields[-len(labels) :]]
         words = sum(s.n for s in run.scores if s.split == "test" and s.source != s.target)
         rows.append([name, split, str(seeds), *cells, f"{words:,}"])
+    sizes = dict.fromkeys(str(min(run.config.n_best, run.config.beam)) for run in runs)
     caption = (
         "Test scores: the mean over directions between two languages, ± sd over seeds. The words "
-        "are those of all seeds and directions."
+        f"are those of all seeds and directions. The n of n-best is {' or '.join(sizes)}."
     )
     cautions = (f"{name}: {text}" for name, run in zip(names, runs) for text in run.cautions())
     return Table("scores", " ".join([caption, *cautions]), rows)
 
 
 def win_rates(found: Comparison) -> Table:
-    rows = [["", f"mean {METRIC_NAMES[found.metric]}", *found.systems]]
+    rows = [["", f"mean {METRICS[found.metric].label}", *found.systems]]
     for index, (name, rates) in enumerate(zip(found.systems, found.win_rates)):
         cells = ["" if other == index else f"{rate:.0f}" for other, rate in enumerate(rates)]
         rows.append([name, f"{found.scores[index].mean():.2f}", *cells])
     size = f"{len(found.directions)} directions and {len(found.seeds)} seeds"
     size += ", each with the test words of all its folds" if found.has_folds else ""
-    caption = f"Win rates: the % of directions where the row beats the column, over {size}."
+    caption = (
+        "Win rates: the % of directions where the row scores better than the column, by any "
+        f"margin, over {size}."
+    )
     return Table("win-rates", caption, rows)
 
 
@@ -121,7 +123,7 @@ def intervals(found: Comparison, other: str) -> Table:
         for row, a, b in zip(found.between(best, other), *scores)
     ]
     caption = (
-        f"{best} against {other}: test {METRIC_NAMES[found.metric]} in each direction. The "
+        f"{best} against {other}: test {METRICS[found.metric].label} in each direction. The "
         "p-values are corrected for the number of directions, and the intervals are not."
     )
     header = ["direction", best, other, "difference", "95% interval", "p"]
@@ -129,18 +131,18 @@ def intervals(found: Comparison, other: str) -> Table:
 
 
 def significance(found: Comparison) -> Table:
-    sign = 1 if found.metric == "bleu" else -1
-    wins = Counter(
+    sign = METRICS[found.metric].sign
+    clear = Counter(
         (d.a, d.b, sign * d.difference > 0) for d in found if d.direction != "mean" and d.p <= LEVEL
     )
-    rows = [["a", "b", "a − b", "95% interval", "p", "a wins", "b wins"]] + [
-        [d.a, d.b, *_difference(d), str(wins[d.a, d.b, True]), str(wins[d.a, d.b, False])]
+    rows = [["a", "b", "a − b", "95% interval", "p", "a clearly ahead", "b clearly ahead"]] + [
+        [d.a, d.b, *_difference(d), str(clear[d.a, d.b, True]), str(clear[d.a, d.b, False])]
         for d in found
         if d.direction == "mean"
     ]
     caption = (
-        f"Mean differences in {METRIC_NAMES[found.metric]}, by a bootstrap over cognate sets. A "
-        f"win is a direction with p ≤ {LEVEL} after Holm's correction."
+        f"Mean differences in {METRICS[found.metric].label}, by a bootstrap over cognate sets. The "
+        f"last two columns count directions with p ≤ {LEVEL} after Holm's correction."
     )
     return Table("significance", caption, rows)
 
@@ -156,7 +158,7 @@ def by_direction(found: Comparison) -> Table:
         [str(direction), f"{score:.2f}", *(gaps[name, str(direction)] for name in others)]
         for direction, score in zip(found.directions, found.scores[0])
     ]
-    caption = f"{first}'s {METRIC_NAMES[found.metric]}, and the others' difference from it."
+    caption = f"{first}'s {METRICS[found.metric].label}, and the others' difference from it."
     caption += f" *: p ≤ {LEVEL}, corrected."
     return Table("directions", caption, rows)
 

@@ -9,9 +9,9 @@ from typing import Literal
 from rich.cells import cell_len
 
 from jaxcog.data.corpus import Direction
-from jaxcog.data.selection import scored_directions, selecting_metric
+from jaxcog.data.selection import scored_directions, usual_metric
 from jaxcog.exceptions import some
-from jaxcog.metrics.summary import FEW_WORDS, mean_and_sd, mean_score
+from jaxcog.metrics.summary import FEW_WORDS, METRICS, mean_and_sd, mean_score
 from jaxcog.predicting.run import Run
 from jaxcog.reporting.tables import Table
 from jaxcog.results import LayerTime, Score
@@ -60,10 +60,7 @@ def score_grid(
             if run.diverged
             else f"No test scores. No pair is held out: {cause}."
         )
-    is_short = selecting_metric(run.corpus, run.config.replace(select="auto")) != "bleu"
-    metric, name, digits = (
-        ("edit_distance", "edit distance", 2) if is_short else ("bleu", "BLEU", 1)
-    )
+    name, _, digits = METRICS[metric := usual_metric(run.corpus)]
 
     def cell(direction: Direction) -> str:
         if not (rows := cells.get(direction)):
@@ -92,12 +89,11 @@ def score_grid(
     if missing := [direction for direction in directions if direction not in cells]:
         cause = "diverged, or too few pairs" if run.diverged else "too few pairs"
         lines.append(f"n/a: {cause} for a test set, so not scored: {some(missing)}")
-    if is_short:
+    if metric == "edit_distance":
         lines.append("Most words have under four phones, which is too short for BLEU.")
     means = f"Mean off the diagonal: {_means(scores)}", f"Copying the source:    {_means(copying)}"
     return "\n".join([*lines, *cautions, *means])
 
 
 def _means(scores: Sequence[Score]) -> str:
-    labels = {"bleu": "BLEU", "accuracy": "accuracy", "edit_distance": "edit distance"}
-    return ", ".join(f"{label} {mean_score(scores, 'test', key)}" for key, label in labels.items())
+    return ", ".join(f"{m.label} {mean_score(scores, 'test', key)}" for key, m in METRICS.items())

@@ -48,7 +48,7 @@ def seed_record(stored: dict[str, Any]) -> dict[str, Any]:
     """Return the content of a `seed.json`."""
     is_cpu = stored["device"].endswith("cpu")
     hardware = {"deterministic": is_cpu, "matmul_precision": "float32" if is_cpu else "unknown"}
-    return {"folds": 0, "table_lines": {}, "kernels": "reference"} | hardware | stored
+    return {"folds": 0, "stopped": 0, "table_lines": {}, "kernels": "reference"} | hardware | stored
 
 
 def weights(stored: Mapping[str, np.ndarray], architecture: str) -> dict[str, np.ndarray]:
@@ -61,7 +61,7 @@ def checkpoint_part(stored: dict[str, np.ndarray], terms: tuple[str, ...]) -> di
     """Return one host's part of a checkpoint. A term of the loss that it did not sum is NaN."""
     unknown = np.full_like(stored["0-loss"], np.nan)
     part = {f"0-terms-{name}": unknown for name in terms} | {"replicas": np.arange(len(unknown))}
-    part |= stored
+    part |= {"stopped": np.zeros(len(unknown), np.int32)} | stored
     if "records" in part and (lacking := 3 + len(terms) - part["records"].shape[1]) > 0:
         padding = (0, 0), (0, lacking), (0, 0), (0, 0)
         part["records"] = np.pad(part["records"], padding, constant_values=np.nan)

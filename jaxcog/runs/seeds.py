@@ -46,6 +46,7 @@ def store_seed(
         record = {
             "timing": timing | {"examples": sum(fitted.examples[index] for index in folds)},
             "diverged": list(dict.fromkeys(name for i in folds for name in fitted.diverged[i])),
+            "stopped": max(fitted.stopped[index] for index in folds),
             "folds": config.folds,
             "device": device(),
             "kernels": kernels_for(config),
@@ -99,6 +100,7 @@ def finish_run(folder: RunFolder) -> None:
         "diverged": {
             seed: record["diverged"] for seed, record in zip(seeds, records) if record["diverged"]
         },
+        "stopped": {seed: r["stopped"] for seed, r in zip(seeds, records) if r["stopped"]},
     }
     write_json(folder.path / "run.json", folder.manifest() | summary)
 

@@ -62,6 +62,11 @@ class StoredRun:
         """Return the seeds whose training diverged, each with the models that did."""
         return {int(seed): models for seed, models in self.manifest.get("diverged", {}).items()}
 
+    @property
+    def stopped(self) -> dict[int, int]:
+        """Return the seeds that a callback ended early, each with its last epoch."""
+        return {int(seed): epoch for seed, epoch in self.manifest.get("stopped", {}).items()}
+
     def divergences(self) -> list[str]:
         return [
             f"Seed {seed} diverged ({some(models, 3)}). It is scored at its best earlier epoch, or "

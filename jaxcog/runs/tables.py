@@ -71,7 +71,7 @@ def check_table(path: Path, kind: Any, lines: int = 0) -> None:
 def widest(kind: Any, paths: Iterable[Path]) -> Any:
     """Return a kind of row with the columns that only some runs have, if these tables have them."""
     added = (name for path in paths for name in _header(path) if name not in kind._fields)
-    names = (name for name in added if name == "fold" or name.endswith("_loss"))
+    names = (name for name in added if name in ("fold", "dev_accuracy") or name.endswith("_loss"))
     return with_columns(kind, *dict.fromkeys(names))
 
 

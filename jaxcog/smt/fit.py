@@ -23,7 +23,7 @@ def fit_by_direction(
     systems, inventories, examples = map(list, zip(*fitted))
     predictor, seconds = PhrasePredictor(config, systems, inventories), time.perf_counter() - start
     none: list = [[] for _ in splits]
-    return Fitted(predictor, list(splits), none, none, examples, seconds)
+    return Fitted(predictor, list(splits), none, none, [0] * len(splits), examples, seconds)
 
 
 def untuned_systems(splits: Sequence[Split], config: Config) -> PhrasePredictor:

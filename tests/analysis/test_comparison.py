@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import jaxcog
-from jaxcog.analysis.comparison import compare_statistics
+from jaxcog.analysis.comparison import compare_paired
 from jaxcog.data.corpus import Direction
 from jaxcog.metrics.scores import word_statistics
 from jaxcog.metrics.significance import holm
 from jaxcog.metrics.summary import seed_means
+from jaxcog.predicting.paired import pair_statistics
 
 GOLD = tuple("abcdef")
 # The statistics of a word with 0 to 3 phones wrong.
@@ -27,9 +28,8 @@ def simulate(rng, edge):
         if cognate_set < 150 * share
     ]
     noisy = luck[:, [key[0] for key in keys]] + rng.normal(0, 0.3, (2, len(keys)))
-    found = compare_statistics(
-        ["a", "b"], keys, outcomes[np.digitize(-noisy, [-0.5, 0, 0.5])], "bleu"
-    )
+    paired = pair_statistics(keys, outcomes[np.digitize(-noisy, [-0.5, 0, 0.5])], "bleu")
+    found = compare_paired(["a", "b"], paired, "bleu")
     *directions, mean = (difference.p <= 0.05 for difference in found)
     return mean, any(directions)
 
@@ -46,10 +46,11 @@ def test_holm_on_a_worked_example():
     assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
 
-def test_compare_agrees_with_the_scores_and_has_a_floor(run, smt, cli):
-    found = json.loads(cli("compare", run.path, smt.path, "--json")[1])
+@pytest.mark.parametrize("metric", ["bleu", "accuracy", "edit_distance"])
+def test_compare_agrees_with_the_scores_and_has_a_floor(run, smt, cli, metric):
+    found = json.loads(cli("compare", run.path, smt.path, "--json", "--metric", metric)[1])
     for own in (run, smt):
-        expected = np.mean(list(seed_means(own.scores, "test", "bleu").values()))
+        expected = np.mean(list(seed_means(own.scores, "test", metric).values()))
         assert np.mean(list(found["scores"][own.config.setup].values())) == pytest.approx(
             expected, abs=1e-3
         )

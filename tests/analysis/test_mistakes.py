@@ -1,10 +1,10 @@
 import pytest
 
-from jaxcog.analysis.answers import Answer
 from jaxcog.analysis.mistakes import align, analyse
 from jaxcog.comparative.alignment import GAP
 from jaxcog.data import phonology
 from jaxcog.data.corpus import Direction
+from jaxcog.predicting.answers import Answer
 
 
 @pytest.mark.parametrize(

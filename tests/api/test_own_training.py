@@ -147,3 +147,24 @@ def test_frozen_parts_stay_as_they_were(run, table, tmp_path, cli):
 
     assert is_kept("L0", "L1") == [True, True, False, True]
     assert is_kept("L2", "L0") == [False, False, True, True]
+
+
+@pytest.mark.slow
+def test_accuracy_picks_the_epoch_and_a_stop_outlasts_an_interruption(table, tmp_path):
+    def stop_one_and_interrupt_the_other(end):
+        if end.epoch == 7:
+            raise KeyboardInterrupt
+        return end.run.name == "1" and end.epoch == 5
+
+    given = QUIET | {"select": "accuracy", "beam": 1, "seeds": 1, "checkpoint_seconds": 0}
+    given |= {"vary": {"clip": [1, 2]}, "out": tmp_path / "sweep"}
+    with pytest.raises(KeyboardInterrupt):
+        jaxcog.sweep(table, callbacks=stop_one_and_interrupt_the_other, **given)
+    points = jaxcog.sweep(table, resume=True, **given)
+    assert {p.settings["clip"]: jaxcog.load(p).stopped for p in points} == {1: {0: 5}, 2: {}}
+    for point in points:
+        history = jaxcog.load(point).history
+        (kept,) = (row.dev_accuracy for row in history if row.is_best)
+        assert (
+            kept == max(row.dev_accuracy for row in history) == pytest.approx(point.dev, abs=0.01)
+        )

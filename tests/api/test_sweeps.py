@@ -1,5 +1,8 @@
 """Sweeps of one's own options, of listed and of random points, and those that drop points."""
 
+import json
+import runpy
+
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -7,9 +10,11 @@ from scipy import stats
 
 import jaxcog
 from jaxcog import Config, JaxcogError
+from jaxcog.config import PRESETS
 from jaxcog.jobs.programs import programs
 from jaxcog.jobs.search import choose_points
 from jaxcog.jobs.sweeps import plan_sweep
+from jaxcog.metrics.summary import seed_means
 from jaxcog.models import RecurrentModel
 from tests.support import SMALL, flags, rows
 
@@ -122,3 +127,64 @@ def test_a_dropped_point_resumes_with_the_data_and_settings_of_its_trial(table, 
     after = jaxcog.sweep(resume=True, **asked)
     assert [(p.path, p.dev) for p in after] == [(p.path, p.dev) for p in before]
     assert after[1].is_dropped
+
+
+def test_points_are_tested_against_the_best_word_for_word(table, tmp_path, cli):
+    given = {key: value for key, value in SMALL.items() if key != "learning_rate"}
+    vary, out = {"learning_rate": [0.002, 0.03, 0.0301]}, tmp_path / "sweep"
+
+    def stop_the_first(end):
+        return end.run.name == "1" and end.epoch == 3
+
+    best, twin, slow = jaxcog.sweep(
+        table, vary=vary, out=out, metric="accuracy", callbacks=stop_the_first, **given
+    )
+    expected = seed_means(jaxcog.load(best).scores, "dev", "accuracy").values()
+    assert best.low == best.dev == best.high == pytest.approx(np.mean(list(expected)))
+    assert twin.low <= best.dev <= twin.high and slow.high < best.dev
+    assert twin.high - twin.low < 10
+    table = [(row["like_best"], row["stopped_seeds"]) for row in rows(out / "sweep.tsv")]
+    assert table == [("yes", ""), ("yes", ""), ("no", "0, 1")]
+    assert (jaxcog.load(slow).stopped, jaxcog.load(best).stopped) == ({0: 3, 1: 3}, {})
+    found = jaxcog.compare(out)
+    assert (found.metric, found.systems[2]) == ("accuracy", "learning_rate=0.002")
+    assert "learning_rate=0.002: A callback stopped" in cli("compare", out)[1]
+    (out / "sweep.tsv").unlink()
+    assert "no finished sweep" in cli("compare", out)[2]
+
+
+@pytest.mark.parametrize(
+    "vary",
+    [
+        {"dropout": "0..0.5", "hidden": [8, 16]},
+        {"hidden": range(1, 31), "embedding": range(1, 31)},  # from 1% of it, it is drawn otherwise
+        {"hidden": range(1, 11)},
+    ],
+)
+@pytest.mark.parametrize("listed", [(), [{"clip": 1}, {"clip": 2}]])
+def test_more_draws_keep_the_earlier_points_in_their_places(vary, listed):
+    _, eight = choose_points(Config(), vary, listed, 8)
+    _, ten = choose_points(Config(), vary, listed, 10, json.loads(json.dumps(eight)))
+    assert ten[: len(eight)] == eight
+    assert len({str(point) for point in ten}) == 10 * (len(listed) or 1)
+    assert choose_points(Config(), vary, listed, 10, ten)[1] == ten
+
+
+def test_a_random_sweep_grows_on_resume_and_trains_only_the_new_points(table, tmp_path, cli):
+    command = "sweep", table, "--out", tmp_path, "--setup", "smt", "--seeds", 1, "--resume"
+    command += "--directions", "L0>L1", "--vary"
+    assert cli(*command, "beam=1..50", "--random", 2)[2].count("Training") == 2
+    assert cli(*command, "beam=1..50", "--random", 3)[2].count("Training") == 1
+    assert len(rows(tmp_path / "sweep.tsv")) == 3
+    for other in (("beam=1..50", "--random", 2), ("beam=60..90", "--random", 4)):
+        assert "Give the same points" in cli(*command, *other)[2]
+
+
+def test_the_optuna_example_prunes_trials_and_finds_a_good_one(table, tmp_path):
+    search = runpy.run_path(PRESETS.parent / "examples" / "optuna_search.py")["search"]
+    given = {key: value for key, value in SMALL.items() if key != "learning_rate"}
+    study = search(table, tmp_path, trials=3, **given)
+    pruned = [trial for trial in study.trials if trial.state.name == "PRUNED"]
+    assert pruned and study.best_trial.params["learning_rate"] > pruned[0].params["learning_rate"]
+    run = jaxcog.load(tmp_path / str(pruned[0].number))
+    assert max(row.epoch for row in run.history) == run.stopped[0] < SMALL["epochs"]

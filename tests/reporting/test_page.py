@@ -6,8 +6,8 @@ import matplotlib
 import numpy as np
 from matplotlib.text import Text
 
-from jaxcog.analysis.answers import read_answers
 from jaxcog.analysis.attention import pictures
+from jaxcog.predicting.answers import read_answers
 from jaxcog.reporting import figures
 from jaxcog.reporting.tables import Table
 
@@ -66,7 +66,7 @@ def test_attention_shows_the_right_answer_and_a_colour_scale(run):
         assert f"right: {' '.join(answer.golds[0])}" in panel.get_title()
 
 
-def test_no_label_of_a_crowded_plot_covers_another():
+def test_no_label_of_a_crowded_plot_covers_another_or_a_point():
     rng = np.random.default_rng(0)
     phones = [a + b for a in "ptkbdɡmnŋfsʃʒvzrlwjaeiou" for b in ("", "ː", "ʰ", "ʷ")]
     points = [
@@ -80,3 +80,5 @@ def test_no_label_of_a_crowded_plot_covers_another():
         boxes = [Text.get_window_extent(label) for label in axis.texts]
         assert len(boxes) == len(phones) and axis.get_xlabel() and axis.get_ylabel()
         assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+        spots = axis.transData.transform(axis.collections[0].get_offsets())
+        assert not any(box.count_contains(spots) for box in boxes)

@@ -91,6 +91,7 @@ def with_head(architecture: Any, head: Any) -> type[Model]:
         encode_block = architecture.encode_block
         sequence = head.sequence
         block = Model.block
+        log_likelihood = Model.log_likelihood
 
         def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
             architecture.__init__(self, config, vocabulary, rngs)

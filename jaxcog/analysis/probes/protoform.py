@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jaxcog.analysis.answers import names_of
+from jaxcog.analysis.comparison import names_of
 from jaxcog.analysis.probes.encoders import (
     FROZEN,
     encoders_of,

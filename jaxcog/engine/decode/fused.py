@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Banks, Bound, Network, embedding_scale, select, shifted
@@ -16,7 +16,7 @@ from jaxcog.kernels.linear import linear
 from jaxcog.kernels.lookup import embed
 from jaxcog.kernels.search import Found, Rules
 from jaxcog.kernels.tracing import trace_alike
-from jaxcog.models.base import Memory, join
+from jaxcog.models.base import Context, Memory, join, with_context
 from jaxcog.models.layers.dropout import Dropout
 
 _later = jax.lax.optimization_barrier  # a later step's state is no longer the first one
@@ -43,11 +43,14 @@ def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "
     return pointer.force(*_for_pointer(network, members, block), *words)
 
 
-def _one_step(bound: Bound, memory: Memory, start: Int[Array, ""], steps: int) -> tuple:
+def _one_step(bound: Bound, memory: Memory, words: QueryBlock | Rules, steps: int) -> tuple:
     """Return the first state, and a later step's state and logits, by the model's own code."""
     model, first = bound.model, bound.model.init_state(memory, steps)
-    x = bound.previous(_later(jnp.ravel(start)), start).squeeze(0)
-    state, output = model.step(_later(first), x, model.prepare(memory), Dropout())
+    last = _later(jnp.ravel(words.start))
+    x = bound.previous(last, words.start).squeeze(0)
+    context = Context(last[0], None, jnp.asarray(words.allowed))
+    step = with_context(model.step)
+    state, output = step(_later(first), x, model.prepare(memory), Dropout(), context)
     return first, state, bound.logits(output)
 
 
@@ -62,9 +65,7 @@ def _with_one_decoder(
         return None
     memory = jax.tree.map(lambda x: jnp.take(x, 0, 0), memories)
     as_fused, run = kernel(bound, parts["decoder"], named["decoder"], memories, memory, rules)
-    is_alike = trace_alike(
-        lambda: _one_step(bound, memory, rules.start, rules.length + 1), as_fused
-    )
+    is_alike = trace_alike(lambda: _one_step(bound, memory, rules, rules.length + 1), as_fused)
     return run() if is_alike else None
 
 
@@ -127,7 +128,7 @@ def _is_pointer(network: Network, members: Banks, block: QueryBlock) -> bool:
     def as_written() -> tuple:
         bound = network.bind_named(named)
         memories = bound.model.encode_block(bound.source(source, block.tags), Dropout())
-        return _one_step(bound, join(memories, is_read), start, source.shape[1])
+        return _one_step(bound, join(memories, is_read), block, source.shape[1])
 
     def as_fused() -> tuple:
         encoded = pointer.encode(named, source, jnp.asarray(block.tags))

@@ -22,7 +22,7 @@ from jaxcog.exceptions import unknown
 from jaxcog.kernels.library import using
 from jaxcog.kernels.loss import log_probabilities
 from jaxcog.metrics.scores import power_of_two
-from jaxcog.models.base import Memory, Model
+from jaxcog.models.base import Context, Memory, Model, with_context
 from jaxcog.models.layers.dropout import Dropout
 
 ROWS = 64  # in one call
@@ -72,11 +72,10 @@ class Translator(nnx.Module):
     ) -> Float[Array, "target vocabulary"]:
         """Return the log-probabilities at each step, where the steps before wrote `target`."""
         bound, start = self._bound, self.lexicon.start(self.direction.target)
-        previous = bound.previous(jnp.roll(target, 1).at[0].set(start), start)
-        output = Model.sequence(bound.model, previous, self.encode(source, extras), Dropout())
-        allowed: Bool[Array, "vocabulary"] = jnp.asarray(
-            self.lexicon.allowed(self.direction.target)
-        )
+        previous = jnp.roll(target, 1).at[0].set(start)
+        allowed = jnp.asarray(self.lexicon.allowed(self.direction.target))
+        given = bound.previous(previous, start), self.encode(source, extras), Dropout()
+        output = Model.sequence(bound.model, *given, previous=previous, allowed=allowed)
         return log_probabilities(bound.logits(output), allowed)
 
     @property
@@ -97,6 +96,7 @@ class Opened:
         banks = {bank: members[member] for bank, members in predictor.models[0].weights.items()}
         self.parts = select(banks, np.array(self.slots))
         self.tags = np.array([self.lexicon.start(language) for language in direction], np.int32)
+        self.allowed = self.lexicon.allowed(direction.target)
 
     def module(self) -> Translator:
         bound = self.network.bind(jax.tree.map(jnp.asarray, self.parts))
@@ -137,7 +137,7 @@ class Opened:
             rows = [padded(words, ROWS, length) for words in (sources, targets)]
             extras = stack_extras([word.extras for word in encoded], ROWS)
             with jax.enable_x64(False), using(kernels_for(self.predictor.config)):
-                given = self.parts, self.tags, rows[0], extras, rows[1]
+                given = self.parts, self.tags, self.allowed, rows[0], extras, rows[1]
                 block = jax.device_get(_on_rows(function, self.network, *given))
             found += [
                 (jax.tree.map(lambda x, i=i: x[i], block), (len(source), len(target)))
@@ -148,9 +148,10 @@ class Opened:
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _on_rows(
-    function: Callable, network: Network, parts: Parts, tags: Array, *rows: PyTree
+    function: Callable, network: Network, parts: Parts, tags: Array, allowed: Array, *rows: PyTree
 ) -> PyTree:
-    return jax.vmap(partial(function, network.bind(parts), tags))(*rows)
+    bound = network.bind(parts)
+    return jax.vmap(lambda *word: function(bound, tags, *word, allowed))(*rows)
 
 
 def _encode(
@@ -165,13 +166,15 @@ def _attend(
     source: Int[Array, "source"],
     extras: PyTree,
     target: Int[Array, "target"],
+    allowed: Bool[Array, "vocabulary"],
 ) -> Float[Array, "target source"] | None:
     model, memory = bound.model, _encode(bound, tags, source, extras)
     prepared = model.prepare(memory)
 
-    def step(before: PyTree, embedded: Array) -> tuple[PyTree, Array | None]:
-        after, _ = model.step(before, embedded, prepared, Dropout())
+    def step(before: PyTree, last: Int[Array, ""]) -> tuple[PyTree, Array | None]:
+        x, context = bound.previous(last[None], tags[1])[0], Context(last, None, allowed)
+        after, _ = with_context(model.step)(before, x, prepared, Dropout(), context)
         return after, model.attention(before, after, prepared)
 
-    previous = bound.previous(jnp.roll(target, 1).at[0].set(tags[1]), tags[1])
+    previous = jnp.roll(target, 1).at[0].set(tags[1])
     return jax.lax.scan(step, model.init_state(memory, len(target)), previous)[1]

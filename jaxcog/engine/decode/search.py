@@ -14,6 +14,7 @@ from jaxcog.engine.decode.beam import Beams, StepFunction, beam_search
 from jaxcog.engine.decode.block import QueryBlock, encode
 from jaxcog.kernels.loss import log_probabilities
 from jaxcog.kernels.search import Rules
+from jaxcog.models.base import Context, with_context
 from jaxcog.models.layers.dropout import Dropout
 
 
@@ -82,8 +83,10 @@ def ensemble_step(
         named: dict[str, Named], memory: PyTree, state: PyTree, last: Int[Array, "word beam"]
     ) -> tuple[PyTree, Array]:
         bound = network.bind_named(named)
-        step = jax.vmap(jax.vmap(bound.model.step, (0, 0, None, None)), (0, 0, 0, None))
-        state, output = step(state, bound.previous(last, block.start), memory, Dropout())
+        step, axes = with_context(bound.model.step), Context(0, None, None)  # type: ignore[arg-type]
+        step = jax.vmap(jax.vmap(step, (0, 0, None, None, axes)), (0, 0, 0, None, axes))
+        context = Context(last, None, jnp.asarray(block.allowed))
+        state, output = step(state, bound.previous(last, block.start), memory, Dropout(), context)
         return state, bound.logits(output)
 
     if len(source) == 1:  # an axis of one decoder would keep a CPU's loops from vectorising

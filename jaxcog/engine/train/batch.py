@@ -11,7 +11,7 @@ from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Bound, shifted
 from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.kernels.loss import cross_entropy, log_probabilities
-from jaxcog.models.base import Memory, Model, join, with_mask
+from jaxcog.models.base import Context, Memory, Model, Target, join, with_context
 from jaxcog.models.layers.dropout import Dropout
 
 
@@ -40,6 +40,9 @@ class Batch:
         self.target, self.tag = data.words(block.target, length), data.start[block.language]
         self.source = bound.source(data.words(block.source, length), self.tag, block.extras)
         self.allowed = data.allowed[block.language]  # for the block, or for each row
+        self.allowed_by_row = jnp.broadcast_to(
+            self.allowed, (len(self.target), data.allowed.shape[1])
+        )
         self.reads = block.reads
         if block.reads is not None:
             self.reads = masked(block.reads, hyperparameters.masking, self.dropout)
@@ -59,22 +62,41 @@ class Batch:
         self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]
     ) -> tuple[Float[Array, "row time vocabulary"], dict[str, Float[Array, "row"]]]:
         """Return the logits after each real prefix of `written`, and the model's side losses."""
-        bound, model, dropout = self.bound, self.bound.model, self.dropout
-        previous, side = bound.previous(shifted(written, self.tag), self.tag), None
+        bound, model, before = self.bound, self.bound.model, shifted(written, self.tag)
+        embedded, context = (
+            bound.previous(before, self.tag),
+            Context(before, is_real, self.allowed_by_row),
+        )
         if self.reads is None and type(model).side_loss is Model.side_loss:
-            output = with_mask(model.block)(self.source, previous, dropout, is_real)
-        else:
-            memories = model.encode_block(self.source, dropout.at(0))
-            side = model.side_loss(self.source, memories)
-            output = self.each_row(
-                lambda memory, embedded, *rest: with_mask(model.sequence)(embedded, memory, *rest),
-                memories,
-                previous,
-                dropout.at(1).rows(len(previous)),
-                is_real,
-            )
+            output = with_context(model.block)(self.source, embedded, self.dropout, context)
+            return bound.logits(output), {}
+        memories, side = self._encode()
+        output = self.each_row(
+            lambda memory, x, *rest: with_context(model.sequence)(x, memory, *rest),
+            memories,
+            embedded,
+            self.dropout.at(1).rows(len(written)),
+            context,
+        )
+        return bound.logits(output), side
+
+    def own_likelihood(self, written: Int[Array, "row time"]) -> Cost:
+        """Return the cost by the model's own `log_likelihood`."""
+        embedded = self.bound.previous(shifted(written, self.tag), self.tag)
+        memories, side = self._encode()
+        found = self.each_row(
+            lambda memory, target, noise: self.bound.model.log_likelihood(target, memory, noise),
+            memories,
+            Target(self.target, embedded, self.target != PAD, self.allowed_by_row),
+            self.dropout.at(1).rows(len(written)),
+        )
+        return self.cost(jnp.where(self.target[:, 0] != PAD, -found.astype(jnp.float32), 0), side)
+
+    def _encode(self) -> tuple[Memory, dict[str, Float[Array, "row"]]]:
+        memories = self.bound.model.encode_block(self.source, self.dropout.at(0))
+        side = self.bound.model.side_loss(self.source, memories)
         side = {} if side is None else side if isinstance(side, Mapping) else {"side": side}
-        return bound.logits(output), dict(side)
+        return memories, dict(side)
 
     def logprobs(self, written: Int[Array, "row time"]) -> Float[Array, "row time vocabulary"]:
         """Return the log-probabilities at each step of `written`."""

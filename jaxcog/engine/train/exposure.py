@@ -11,7 +11,7 @@ from jaxcog.engine.train.batch import Batch
 from jaxcog.kernels.loss import log_probabilities
 from jaxcog.kernels.words import bleu_statistics, closest_distance
 from jaxcog.metrics.bleu import bleu
-from jaxcog.models.base import Memory
+from jaxcog.models.base import Context, Memory, with_context
 from jaxcog.models.layers.dropout import Dropout
 
 OVERSHOOT = 3  # tokens: a sample that fails to end must be able to cost something
@@ -47,12 +47,12 @@ def roll_out(batch: Batch, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"
     length += OVERSHOOT
 
     def write(memory: Memory, tag: Array, allowed: Array, noise: Dropout) -> Int[Array, "time"]:
-        prepared = model.prepare(memory)
+        prepared, step = model.prepare(memory), with_context(model.step)
 
         def advance(carry: tuple[PyTree, Array], time: Array) -> tuple[PyTree, Array]:
             state, last = carry
             previous = bound.previous(last[None], tag)[0]
-            state, output = model.step(state, previous, prepared, Dropout())
+            state, output = step(state, previous, prepared, Dropout(), Context(last, None, allowed))
             logprobs = log_probabilities(bound.logits(output), allowed)
             token = (logprobs + is_sampled * _gumbel(noise.at(time), logprobs.shape)).argmax()
             has_ended = (last == END) | (last == PAD) | (time >= longest + OVERSHOOT)
@@ -65,7 +65,7 @@ def roll_out(batch: Batch, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"
         write,
         model.encode_block(batch.source, Dropout()),
         jnp.broadcast_to(batch.tag, rows),
-        jnp.broadcast_to(batch.allowed, (rows, batch.allowed.shape[-1])),
+        batch.allowed_by_row,
         batch.dropout.at(2).rows(rows),
     )
 

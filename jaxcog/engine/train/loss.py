@@ -10,6 +10,7 @@ from jaxcog.engine.train.batch import Batch, Cost
 from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.exposure import self_critical, with_guesses
 from jaxcog.engine.train.own_loss import own_loss
+from jaxcog.models.base import has_likelihood
 
 # Cross-entropy keeps this weight beside the rewards, or the output loses its fluency.
 KEPT_CROSS_ENTROPY = 0.1
@@ -23,9 +24,12 @@ def objective(
     written = batch.target
     if config.scheduled_sampling:
         written = with_guesses(batch, config.scheduled_sampling * block.progress)
-    loss, tokens, terms = (
-        own_loss(batch, written, block.progress) if config.loss else batch.cross_entropy(written)
-    )
+    if config.loss:
+        loss, tokens, terms = own_loss(batch, written, block.progress)
+    elif has_likelihood(type(bound.model)):
+        loss, tokens, terms = batch.own_likelihood(written)
+    else:
+        loss, tokens, terms = batch.cross_entropy(written)
     if config.self_critical:
         is_due = block.progress > 1 - config.self_critical
         loss = jax.lax.cond(

@@ -47,7 +47,8 @@ class Replica(NamedTuple):
     ) -> list[Epoch]:
         """Return rows for some epochs, whose `records` are `[epoch, model]`."""
         fold = {"fold": self.fold} if self.config.folds else {}
-        row = with_columns(Epoch, *fold, *(f"{name}_loss" for name in terms))
+        accuracy = [] if records.dev_accuracy is None else ["dev_accuracy"]
+        row = with_columns(Epoch, *fold, *(f"{name}_loss" for name in terms), *accuracy)
         figures, rows = np.array(jax.tree.leaves(records)).T.tolist(), []
         for model, epochs in enumerate(figures):
             owner = self.seed, self.member, wiring.model_name(model)

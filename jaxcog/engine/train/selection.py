@@ -49,6 +49,7 @@ class EpochRecord(NamedTuple):
     dev_bleu: Float[Array, "model"]
     dev_edit_distance: Float[Array, "model"]
     terms: tuple[Float[Array, "model"], ...] = ()  # of the loss, in the order of their names
+    dev_accuracy: Float[Array, "model"] | None = None  # where that picks the epoch
 
 
 def dev_blocks(
@@ -121,9 +122,11 @@ class Selection:
         weights = state.averages
         has_trained = state.is_active & (state.tokens > 0)
         network = self.network.with_options(options)
-        bleus, distances = self._dev_scores(network, weights, has_trained, dev)
+        bleus, accuracies, distances = self._dev_scores(network, weights, has_trained, dev)
+        by_accuracy = self.metric == "accuracy"
         # Edit distance breaks ties, as while BLEU is still 0.
-        score = -distances if self.metric == "edit_distance" else bleus - 1e-3 * distances
+        score = (accuracies if by_accuracy else bleus) - 1e-3 * distances
+        score = -distances if self.metric == "edit_distance" else score
         is_unjudged = jnp.isnan(score) | (self.metric == "last")
         is_better = has_trained & (is_unjudged | (score > best.score))
         best = Best(
@@ -138,7 +141,9 @@ class Selection:
             jnp.where(has_trained, total / state.tokens, jnp.nan)
             for total in (state.loss, *jax.tree.leaves(state.terms))
         )
-        record = EpochRecord(loss, bleus, distances, tuple(terms))
+        record = EpochRecord(
+            loss, bleus, distances, tuple(terms), accuracies if by_accuracy else None
+        )
         state = state._replace(
             is_active=has_trained & (epoch - best.epoch < self.config.patience),
             loss=jnp.zeros_like(state.loss),
@@ -150,8 +155,8 @@ class Selection:
 
     def _dev_scores(
         self, network: Network, weights: Banks, is_wanted: Bool[Array, "model"], dev: list[DevBlock]
-    ) -> tuple[Float[Array, "model"], Float[Array, "model"]]:
-        """Return greedy BLEU and edit distance, each a mean over the model's directions."""
+    ) -> tuple[Float[Array, "model"], ...]:
+        """Return greedy BLEU, accuracy and edit distance, as means over a model's directions."""
         model_of_route = jnp.asarray(self.wiring.model_of_route)
         members = jax.tree.map(lambda x: x[None], weights)
 
@@ -162,10 +167,11 @@ class Selection:
             words = search(network, members, query, width=1).tokens[:, 0]
             statistics = jax.vmap(bleu_statistics)(words, block.golds)
             distance = jax.vmap(closest_distance)(words, block.golds)
-            counts = jnp.column_stack([statistics, distance, jnp.ones_like(distance)])
+            is_right = (distance == 0).astype(distance.dtype)
+            counts = jnp.column_stack([statistics, is_right, distance, jnp.ones_like(distance)])
             return jnp.where(is_word[:, None], counts, 0)
 
-        sums = jnp.zeros((len(model_of_route), STATISTICS + 2), jnp.float32)
+        sums = jnp.zeros((len(model_of_route), STATISTICS + 3), jnp.float32)
         for blocks in dev:
             sums = sums.at[blocks.route].add(
                 self.placement.over_first(len(blocks.route), counts, blocks).astype(jnp.float32)
@@ -176,4 +182,5 @@ class Selection:
             total = segment_sum(jnp.where(words > 0, values, 0), model_of_route, len(is_wanted))
             return total / segment_sum(jnp.sign(words), model_of_route, len(is_wanted))
 
-        return mean(bleu(sums[:, :STATISTICS])), mean(sums[:, -2] / words)
+        scores = bleu(sums[:, :STATISTICS]), 100 * sums[:, -3] / words, sums[:, -2] / words
+        return tuple(map(mean, scores))

@@ -35,8 +35,8 @@ class TrainingSettings:
     )
     scaled: tuple[str, ...] = setting(
         (),
-        "Which of dropout, weight_decay, updates, hidden and smt_share follow the data's size. One "
-        "that you set stays as you set it.",
+        "Which of dropout, weight_decay, updates, hidden, smt_share and consensus follow the "
+        "data's size. One that you set stays as you set it.",
     )
     budget: float = setting(
         1.0, "Share of those epochs to train for, as in a sweep's trials.", high=1
@@ -44,8 +44,9 @@ class TrainingSettings:
     patience: int = setting(20, "Early stopping: the epochs to wait for a better dev score.", low=1)
     select: str = setting(
         "auto",
-        "The dev score that picks the epoch. auto: BLEU, or edit distance for short words.",
-        choices=("auto", "bleu", "edit_distance", "last"),
+        "The dev score that picks the epoch. auto: BLEU, or edit distance for short words, or "
+        "word accuracy for G2P and inflection.",
+        choices=("auto", "bleu", "accuracy", "edit_distance", "last"),
     )
     sampling: str = setting(
         "temperature",

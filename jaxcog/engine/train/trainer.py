@@ -122,6 +122,7 @@ class Trainer:
         )
         self.epoch = self.step = 0  # whole epochs done, and steps done of the next
         self.history: list[tuple[EpochRecord, Int[np.ndarray, "replica"]]] = []
+        self.stopped = np.zeros(len(replicas), np.int32)  # the epoch after which each was, or 0
         self.examples = 0
         self.seconds = 0.0
         self.is_finished = False
@@ -186,7 +187,10 @@ class Trainer:
 
     def stop(self, is_stopped: Bool[np.ndarray, "replica"]) -> None:
         """End some replicas' training. They keep their best epoch so far."""
-        is_active = self.placement.get(self.state.is_active) & ~is_stopped[:, None]
+        is_active = self.placement.get(self.state.is_active)
+        has_more = [schedule.epochs.max() > self.epoch for schedule in self.schedules]
+        self.stopped[is_stopped & is_active.any(1) & has_more] = self.epoch
+        is_active = is_active & ~is_stopped[:, None]
         self.state = self.state._replace(is_active=self.placement.put_stacked(is_active))
         self._tally()
 
@@ -205,7 +209,11 @@ class Trainer:
             arrays["records"] = np.array(records)[:, :, replicas]
             arrays["examples"] = np.array([examples for _, examples in self.history])[:, replicas]
         position = np.array([self.epoch, self.step, self.shape.lanes, self.seconds])
-        return arrays | {"replicas": replicas, "position": position}
+        return arrays | {
+            "stopped": self.stopped[replicas],
+            "replicas": replicas,
+            "position": position,
+        }
 
     def release(self) -> None:
         """Free the device's memory. A trainer refers to itself, and so is not collected soon."""
@@ -220,9 +228,10 @@ class Trainer:
             )
         stacked = jax.tree.unflatten(structure, [arrays[name] for name in names])
         self.state, self.best = self.placement.put_stacked(stacked)
+        self.stopped, terms = arrays["stopped"], len(self.terms)
         records = [
-            EpochRecord(loss, bleu, edits, tuple(terms))
-            for loss, bleu, edits, *terms in arrays.get("records", ())
+            EpochRecord(loss, bleu, edits, tuple(rest[:terms]), *rest[terms:])
+            for loss, bleu, edits, *rest in arrays.get("records", ())
         ]
         self.history = list(zip(records, arrays.get("examples", ())))
         epoch, step, lanes, self.seconds = arrays["position"].tolist()

@@ -1,8 +1,8 @@
 const systems = data.systems.map(tag);
 const predictions = data.words.flatMap(([seed, direction, input, gold, note, answers]) => {
   // A word is found by any system's answer, so that each system's row is shown.
-  const golds = gold.split(" / "), where = [direction, ...direction.split(">")].map(tag);
-  const words = [input, ...golds, ...note.split(" > "), ...answers.filter(answer => typeof answer === "string")];
+  const golds = gold.split(" / "), where = [`${seed}`, direction, ...direction.split(">")].map(tag);
+  const words = [input, gold, ...golds, note, ...note.split(" > "), ...answers.filter(answer => typeof answer === "string")];
   return answers.flatMap((answer, system) => {
     if (answer === null) return [];
     const result = typeof answer === "string" ? "wrong" : "right";

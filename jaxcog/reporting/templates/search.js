@@ -18,6 +18,9 @@ const bare = text => text.normalize("NFD").toLowerCase().replaceAll("ɡ", "g")
   .replace(/[ʻʼ‘’]/g, "'").replace(/[\p{M}\p{Lm}:*∅+\-_ ]/gu, "");
 /** Return a name, a direction or a rule as it is compared. */
 const tag = text => text.normalize("NFC").toLowerCase().replaceAll("ɡ", "g").replaceAll(" ", "");
+/** Return a query or a cell with single spaces, and none around an arrow. */
+const spaced = text => text.normalize("NFC").toLowerCase().replaceAll("ɡ", "g").trim()
+  .replace(/\s*(?:[-=]*>|→|＞)\s*/g, ">").replace(/\s+/g, " ");
 
 /** Return a regular expression's text for a word. A doubled letter may be a long sound. */
 function pattern(word) {
@@ -35,22 +38,33 @@ function isSound(typed, known) {
   return known.has(plain) ? sound => tag(sound) === plain : sound => Boolean(bare(sound)) && whole.test(bare(sound));
 }
 
-/** Return a test of an item for each term. A term that is some item's tag is looked for among tags. */
+/** Take the first term off a query's words: a whole cell, a row of phones, a name, or one word. */
+function nextTerm(words, tags, cells) {
+  const isPhone = word => word !== undefined && !tags.has(word) && !word.includes(">") && [...bare(word)].length <= 1;
+  const longest = fits => words.findLastIndex((_, last) => fits(words.slice(0, last + 1))) + 1;
+  const cell = longest(run => cells.has(run.join(" ")) && !(run.length === 1 && tags.has(run[0])));
+  const [phones, name] = [longest(run => run.every(isPhone)), longest(run => tags.has(run.join("")))];
+  const size = Math.max(cell, phones, name, 1), text = words.splice(0, size).join(" ");
+  const isWord = size > 1 && size === Math.max(cell, phones);
+  return { text, isCell: size === cell, isTag: !isWord && tags.has(tag(text)), isWord };
+}
+
+/** Return a test of an item for each term. It gives 0 for a miss, 1 for a match, and more for an exact one. */
 function tests(query) {
   const tags = new Set(lists.flatMap(list => list.tags)), changes = lists.flatMap(list => list.changes);
   const [olds, news] = [0, 1].map(side => new Set(changes.map(change => tag(change[side]))));
-  const words = query.replace(/\s*(?:[-=]*>|→|＞)\s*/g, ">").match(/\S+/g) ?? [];
+  const words = spaced(query).match(/\S+/g) ?? [], cells = { has: text => lists.some(list => list.cells().has(text)) };
   const found = [];
   while (words.length) {
-    let size = words.length;  // a language's name may have several words
-    while (size > 1 && !tags.has(tag(words.slice(0, size).join("")))) size--;
-    const term = tag(words.splice(0, size).join("")), sounds = new RegExp(pattern(term), "u");
+    const { text, isCell, isTag, isWord } = nextTerm(words, tags, cells), term = tag(text);
+    const sounds = new RegExp(pattern(term), "u"), whole = new RegExp(`^(?:${pattern(term)})$`, "mu");
     const [from, to = ""] = term.split(">"), [isOld, isNew] = [isSound(from, olds), isSound(to, news)];
     const hasChange = item => item.changes?.some(([old, now]) => isOld(old) && isNew(now));
-    const hasWord = item => sounds.test(item.key ??= item.words.map(bare).join("\n"));
-    if (tags.has(term)) found.push(item => item.tags.includes(term));
-    else if (term.includes(">") || !bare(term)) found.push(item => hasChange(item) || item.tags.some(own => own.includes(term)));
-    else if (changes.some(([old]) => isOld(old))) found.push(item => item.changes ? hasChange(item) : hasWord(item));
+    const isExact = item => (item.exact ??= item.words.map(word => tag(spaced(word)))).includes(term);
+    const hasWord = item => !sounds.test(item.key ??= item.words.map(bare).join("\n")) ? 0 : isExact(item) ? 3 : 1 + whole.test(item.key);
+    if (isTag) found.push(item => item.tags.includes(term));
+    else if (term.includes(">") || !bare(term)) found.push(item => hasChange(item) || item.tags.some(own => own.includes(term)) || isCell && isExact(item));
+    else if (!isWord && changes.some(([old]) => isOld(old))) found.push(item => item.changes ? hasChange(item) : hasWord(item));
     else found.push(hasWord);
   }
   return found;
@@ -69,7 +83,7 @@ function listing(id, items, step, hint) {
   const root = document.getElementById(id);
   if (!root) return;
   const [count, body, buttons] = [".count", ".items", ".buttons"].map(part => root.querySelector(part));
-  let found = [], shown = 0;
+  let found = [], shown = 0, cells;
   function extend(by) {
     for (const item of found.slice(shown, shown + by)) body.append(item.draw());
     shown = Math.min(found.length, shown + by);
@@ -90,9 +104,12 @@ function listing(id, items, step, hint) {
   lists.push({
     tags: [...new Set(items.flatMap(item => item.tags))],
     changes: items.flatMap(item => item.changes ?? []),
+    cells: () => cells ??= new Set([...new Set(items.flatMap(item => item.words))].map(spaced)),
     extend,
     show(wanted) {
-      [found, shown] = [items.filter(item => wanted.every(test => test(item))), 0];
+      const fit = item => wanted.reduce((product, test) => product && product * Number(test(item) || 0), 1);
+      const fits = items.map(item => [item, fit(item)]).filter(([, score]) => score);
+      [found, shown] = [fits.sort((a, b) => b[1] - a[1]).map(([item]) => item), 0];
       body.replaceChildren();
       extend(step);
     },

@@ -1,6 +1,5 @@
-"""Read a run's best predictions for its test words from its result files."""
+"""Read a run's best predictions for its held-out words from its result files."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from jaxcog.data.corpus import Direction, Phones
@@ -19,11 +18,11 @@ class Answer(NamedTuple):
     fold: int = 0
 
 
-def read_answers(run: Run, seed: int) -> list[Answer]:
-    """Return a seed's answers for the test words between two languages."""
+def read_answers(run: Run, seed: int, part: str = "test") -> list[Answer]:
+    """Return a seed's answers for the dev or test words between two languages."""
     run.require_finished()
     path = run.folder.seed(seed) / "predictions.tsv"
-    rows = read_table(path, widest(Predicted, [path]), containing="\ttest\t")
+    rows = read_table(path, widest(Predicted, [path]), containing=f"\t{part}\t")
     divider = "\t" if run.corpus.is_sentences else GOLD_DIVIDER  # a sentence may hold a slash
     return [
         Answer(
@@ -36,13 +35,5 @@ def read_answers(run: Run, seed: int) -> list[Answer]:
             getattr(row, "fold", 0),
         )
         for row in rows
-        if row.rank == 1 and row.split == "test" and row.source != row.target
+        if row.rank == 1 and row.split == part and row.source != row.target
     ]
-
-
-def names_of(runs: Sequence[Run]) -> list[str]:
-    """Name runs by their setups, or by their folders where that does not tell them apart."""
-    for names in ([run.config.setup for run in runs], [run.path.name for run in runs]):
-        if len({*names, "copy", ""}) == len(runs) + 2:
-            return names
-    return [f"{number}: {run.path}" for number, run in enumerate(runs, 1)]
