@@ -30,7 +30,7 @@ MODELS = {
     "pointer": ("PointerGeneratorLSTMModel", 300, 100, 32, "Adam", 0.001),
 }
 DROPOUT = 0.3
-SIZES = "members=1 budget=0.25", "members=1 budget=0.5", "members=1", ""
+SIZES = "members=1 budget=0.5", "members=1", "members=2", "members=4", "members=8"
 
 
 def seconds_of(command: list, **options: Any) -> float:

@@ -23,7 +23,7 @@ WORDS = {
     **{f"`{name}`": {"architecture": name} for name in ("lstm", "transformer", "pointer")},
     **{f"`{name}`": {"config": name} for name in ("best", "fill", "reconstruct")},
 }
-SENTENCES = "text", "cuni", "memad", "baseline", "liumcvc", "umons"
+SENTENCES = "text", "cuni", "memad", "baseline", "liumcvc", "umons", "multisource", "osu"
 LINES = {"train": 3000, "val": 32, "test_2016_flickr": 32}
 FEATURES = 2048  # as ResNet-50's pooled vector has
 

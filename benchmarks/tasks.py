@@ -2,8 +2,7 @@
 
     python benchmarks/tasks.py TRAIN... [--part dev]
 
-Each TRAIN is a SIGMORPHON training file, with its dev and test files beside it. The figures are
-means over the seeds, with their standard deviation.
+Each TRAIN is a SIGMORPHON training file, with its dev and test files beside it.
 """
 
 import argparse

@@ -24,6 +24,7 @@ _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 _ENCLOSED = re.compile(r"\[(.+)\]|/(.+)/")
 _DOT = re.compile(r"\.(?!\.{0,3}/)")  # just before a slash, a dot is part of the grapheme
 _TONE_OR_MARK = re.compile(r"([0-9⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉]+|[˥-˩]+|[+_])")
+_HANGUL = re.compile("[가-힣]")  # one code point is a whole syllable, of two or three letters
 _LARYNGEAL = re.compile("[hH][₀-₉]")
 _NASALS, _BREATHS = "ⁿᵐᵑᶮᶯᶬᶰ", "ʰʱ"
 # What keyboards and other alphabets give for IPA letters, and the tie bars that some leave out.
@@ -95,7 +96,8 @@ def segment(text: str) -> Phones:
 def read_form(text: str, notation: str, stress: bool = False) -> Phones:
     """Return the phones of one form's cleaned text."""
     if notation == CHARACTERS:
-        return tuple(text.replace(" ", "_"))
+        spelt = _HANGUL.sub(lambda block: unicodedata.normalize("NFD", block[0]), text)
+        return tuple(spelt.replace(" ", "_"))
     if notation == TAGGED:
         lemma, _, tags = text.rpartition(" ")
         return (*read_form(lemma, CHARACTERS), *(f"[{tag}]" for tag in tags.split(";") if tag))
@@ -138,7 +140,7 @@ def read_input(
 
 def as_typed(spaced: str, notation: str) -> str:
     """Join characters into a word again. Phones keep their spaces."""
-    return spaced.replace(" ", "").replace("_", " ") if notation == CHARACTERS else spaced
+    return clean(spaced.replace(" ", "").replace("_", " ")) if notation == CHARACTERS else spaced
 
 
 def with_laryngeals(words: list[Phones]) -> list[Phones]:

@@ -8,7 +8,7 @@ from statistics import median
 from jaxcog.config import SPEED_SETTINGS, Preset, Settings, load_config, names_in
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.scaling import MANY_SETS, linked_sets
-from jaxcog.data.selection import completed, scored_directions, trained_corpus
+from jaxcog.data.selection import completed, is_task, scored_directions, trained_corpus
 from jaxcog.data.settings import ReadingSettings, SplitSettings
 from jaxcog.jobs.fine_tuning import asked_config
 from jaxcog.jobs.job import Job, default_folder, prepare
@@ -17,7 +17,7 @@ from jaxcog.reading.read import Data, data_name, read_data
 from jaxcog.runs.folder import RunFolder
 
 NOT_OF_THE_MODEL = {*names_in(ReadingSettings, SplitSettings), *SPEED_SETTINGS}
-PRESET = "best"
+PRESET, TASK_PRESET = "best", "task"
 FOLDS = 5
 
 
@@ -62,6 +62,9 @@ def _choose(corpus: Corpus, settings: Settings) -> tuple[Preset, Settings, str]:
         return None, settings, ""
     config = completed(corpus, load_config(PRESET, **settings))
     corpus = trained_corpus(corpus, config)
+    if is_task(corpus):
+        reason = f"Chose --config {TASK_PRESET}, which suits G2P and inflection."
+        return TASK_PRESET, settings, reason
     if (sets := linked_sets(corpus)) >= MANY_SETS:
         reason = (
             f"Chose --config {PRESET} --set members=1: on {sets:,} cognate sets, one pointer model "

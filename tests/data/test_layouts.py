@@ -1,6 +1,7 @@
 """One corpus is written in every layout, by code that shares nothing with jaxcog's readers."""
 
 import itertools
+import unicodedata
 
 import numpy as np
 import openpyxl
@@ -12,6 +13,9 @@ import jaxcog
 from benchmarks.family import family
 from jaxcog import JaxcogError
 from jaxcog.data import limits
+from jaxcog.data.phones import CHARACTERS, as_typed, read_form
+from jaxcog.data.selection import usual_metric
+from jaxcog.jobs.choice import chosen_job
 from tests.data.test_round_trip import save
 from tests.support import pairs, read, rows
 
@@ -178,6 +182,23 @@ def test_a_training_file_brings_its_dev_and_test_files_and_is_read_by_character(
     (tmp_path / "rum_train.tsv").write_text("abil\ta b i l\nabia\ta b j a\n")
     with pytest.raises(JaxcogError, match="several tasks"):
         read(tmp_path)
+
+
+def test_korean_is_read_by_its_letters_and_written_by_its_syllables(tmp_path, cli):
+    starts, vowels = {"ᄀ": "k", "ᄂ": "n", "ᄆ": "m", "ᄉ": "s"}, {"ᅡ": "a", "ᅩ": "o", "ᅵ": "i"}
+    syllables = {
+        unicodedata.normalize("NFC", c + v): f"{starts[c]} {vowels[v]}"
+        for c in starts
+        for v in vowels
+    }
+    unseen = syllables.popitem()
+    lines = (f"{a}{b}가\t{syllables[a]} {syllables[b]} k a\n" for a in syllables for b in syllables)
+    (tmp_path / "kor_train.tsv").write_text("".join(lines))
+    run = jaxcog.train(tmp_path / "kor_train.tsv", out=tmp_path / "run", setup="smt", seeds=1)
+    assert cli("predict", run.path, f"가{unseen[0]}가")[1] == f"k a {unseen[1]} k a\n"
+    assert as_typed(" ".join(read_form("가 시", CHARACTERS)), CHARACTERS) == "가 시"
+    job = chosen_job(tmp_path / "kor_train.tsv", None, {})
+    assert (job.config.members, usual_metric(job.corpus)) == (8, "accuracy")
 
 
 def test_tags_are_features_of_the_source_and_predict_takes_them(tmp_path, cli):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Bool, Int
 
+from jaxcog.data.selection import is_task
 from jaxcog.data.splits import rng_for
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import NO_FORM, Block
@@ -30,6 +31,9 @@ class JointSchedule(Schedule):
         self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
         self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
         self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
+        # In G2P and inflection the source is only read. Learning to copy it would be wasted work.
+        targets = {route.direction.target for route in wiring.routes if route.is_scored}
+        self.is_written = np.array([n in targets or not is_task(corpus) for n in corpus.languages])
         super().__init__(replica, wiring, shape, lengths)
 
     def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
@@ -48,16 +52,17 @@ class JointSchedule(Schedule):
         rows.ravel()[: len(forms)] = forms[np.argsort(place, kind="stable")]
         longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max(1)
         update, column = self.group(longest, self.shape.width, epoch, rng)
+        written = np.where(self.is_written[self.language_of[rows]], rows, NO_FORM)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,
             slots=self.slots[0],
             language=self.language_of[rows],
             source=rows,
-            target=rows,
+            target=written,
             noise=rng.integers(2**32, size=count),
             progress=self.progress(model, epoch, update),
-            weight=self.weights(rows, update),
+            weight=self.weights(written, update),
             reads=self._reads(rows),
         )
         return blocks, update, column

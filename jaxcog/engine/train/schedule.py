@@ -229,7 +229,7 @@ class Schedule:
         is_row = targets != NO_FORM
         tokens = np.bincount(update, np.where(is_row, self.lengths[targets], 0).sum(1))
         rows = np.bincount(update, is_row.sum(1))
-        return tokens[update] / rows[update] * (rows.sum() / tokens.sum())
+        return tokens[update] / np.maximum(rows[update], 1) * (rows.sum() / tokens.sum())
 
     def _cut(
         self, route: int, quota: int, rng: np.random.Generator
