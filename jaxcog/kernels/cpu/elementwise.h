@@ -43,7 +43,7 @@ inline void drop_row(float* to, const float* from, Index size, uint32_t counter,
     Bits bits = lanes + (counter + i * kStride);
     bits = (bits ^ (bits >> 16)) * 0x85EBCA6Bu;
     bits = (bits ^ (bits >> 13)) * 0xC2B2AE35u;
-    const auto luck = xsimd::bitwise_cast<int32_t>((bits ^ (bits >> 16)) >> 8);
+    const auto luck = bits_as<int32_t>((bits ^ (bits >> 16)) >> 8);
     return xsimd::select(xsimd::to_float(luck) >= least, given * scale, Vector(0.f));
   });
 }

@@ -18,6 +18,14 @@ constexpr Index round_up(Index size, Index unit) { return (size + unit - 1) / un
 inline Vector load(const float* from) { return Vector::load_unaligned(from); }
 inline void store(float* to, Vector x) { x.store_unaligned(to); }
 
+// The same bits as another type. On Arm, xsimd's bitwise_cast takes seconds a file to compile.
+template <typename To, typename From>
+xsimd::batch<To> bits_as(xsimd::batch<From> x) {
+  typename xsimd::batch<To>::register_type bits;
+  std::memcpy(&bits, &x.data, sizeof bits);
+  return bits;
+}
+
 // It has a third of the instructions of xsimd's, because it saturates at e^±80. NaN stays NaN.
 inline Vector exp(Vector x) {
   x = xsimd::max(xsimd::min(x, Vector(80.f)), Vector(-80.f));
@@ -30,15 +38,14 @@ inline Vector exp(Vector x) {
   for (const float term : {0.0418979307f, 0.166676362f, 0.499991495f, 0.999999707f, 1.f}) {
     series = xsimd::fma(series, rest, Vector(term));
   }
-  return series * xsimd::bitwise_cast<float>(xsimd::bitwise_cast<uint32_t>(shifted) << 23);
+  return series * bits_as<float>(bits_as<uint32_t>(shifted) << 23);
 }
 
 // For positive normal numbers, to within 2e-7 of the larger of 1 and the result. NaN stays NaN.
 inline Vector logarithm(Vector x) {
   // The exponent is chosen to leave a mantissa between the square roots of 1/2 and of 2.
-  const auto bits = xsimd::bitwise_cast<int32_t>(x),
-             exponent = ((bits & 0x7FFFFFFF) - 0x3F3504F3) >> 23;
-  const Vector mantissa = xsimd::bitwise_cast<float>(bits - (exponent << 23));
+  const auto bits = bits_as<int32_t>(x), exponent = ((bits & 0x7FFFFFFF) - 0x3F3504F3) >> 23;
+  const Vector mantissa = bits_as<float>(bits - (exponent << 23));
   const Vector z = (mantissa - 1.f) / (mantissa + 1.f), square = z * z;
   Vector series(2.f / 7);  // of 2 artanh z
   for (const float term : {2.f / 5, 2.f / 3, 2.f})
