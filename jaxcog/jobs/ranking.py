@@ -27,8 +27,8 @@ class Point(NamedTuple):
     """`Point` is a sweep point. `dev` is its mean dev score over seeds.
 
     `low` and `high` lie as far from `dev` as the 95% interval of its paired difference from the
-    best point reaches. They and `p` are NaN for a point that was dropped, or has no scores.
-    A point can be given wherever a run's path is taken.
+    best point reaches, within the metric's range. They and `p` are NaN for a point that was
+    dropped, or has no scores. A point can be given wherever a run's path is taken.
     """
 
     settings: dict[str, Any]
@@ -123,8 +123,9 @@ def _tested(points: list[Point]) -> list[Point]:
             tests[index] = [float(figure[-1]) for figure in paired.test(0, 1)[1:]]
     corrected = holm(np.array([p for p, _ in tests.values()])).tolist()
     found = {0: (1.0, 0.0)} | {i: (p, half) for (i, (_, half)), p in zip(tests.items(), corrected)}
+    most = 100.0 if METRICS[points[0].metric].sign > 0 else math.inf
     return [
-        point._replace(low=point.dev - half, high=point.dev + half, p=p)
+        point._replace(low=max(point.dev - half, 0.0), high=min(point.dev + half, most), p=p)
         for index, point in enumerate(points)
         for p, half in [found.get(index, (math.nan, math.nan))]
     ]
@@ -139,7 +140,7 @@ def table(points: Sequence[Point], root: Path = Path()) -> list[list[str]]:
             *("" if math.isnan(x) else f"{x:.2f}" for x in (point.dev, point.low, point.high)),
             str(point.seeds),
             str(point.path.relative_to(root) if root != Path() else point.path),
-            "" if rank == 1 or math.isnan(point.p) else f"{point.p:.3f}",
+            "" if rank == 1 or math.isnan(point.p) else f"{point.p:.2g}",
             "yes" if point.is_like_best else "" if math.isnan(point.p) else "no",
         ]
         for rank, point in enumerate(points, 1)

@@ -39,6 +39,8 @@ def read_words(
 
 def _source_in(line: str, notation: str) -> str:
     """Return a word with its tags. It may be a line of a task's file, with the answer in it."""
+    if notation == TAGGED:
+        line = re.sub(r"\S+", lambda part: part[0].upper() if ";" in part[0] else part[0], line)
     word, *rest = line.split("\t")
     text = " ".join([word, *[cell for cell in rest if TAGS.fullmatch(cell.strip())][-1:]])
     if notation != TAGGED or not text.strip():

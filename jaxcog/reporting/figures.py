@@ -5,11 +5,12 @@ import io
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from jaxcog.analysis.attention import Picture
 from jaxcog.data.corpus import Direction
@@ -131,6 +132,12 @@ def learning_curves(names: Sequence[str], runs: Sequence[Run], metric: str) -> P
     )
 
 
+def _suits_log_scale(values: Sequence[float]) -> bool:
+    """Tell whether some values span a factor of ten, and crowd at the low end."""
+    least, most = min(values), max(values)
+    return 0 < 10 * least <= most and median(set(values)) < least + (most - least) / 3
+
+
 def sweep_settings(points: Sequence[Point], name: str) -> Plot:
     """Plot the dev score against each setting that a sweep varies."""
     keys, label = list(points[0].settings), METRICS[points[0].metric].label
@@ -144,14 +151,15 @@ def sweep_settings(points: Sequence[Point], name: str) -> Plot:
     for axis, key in zip(axes, keys):
         values = [point.settings[key] for point in points]
         is_number = all(type(value) in (int, float) for value in values)
-        is_wide = is_number and 0 < 10 * min(values) <= max(values)
+        is_wide = is_number and _suits_log_scale(values)
         names = [] if is_number else sorted(set(map(str, values)))
         for (kind, own), colour, marker in zip(kinds.items(), COLOURS, "*osx"):
             if own:
                 xs = [
                     p.settings[key] if is_number else names.index(str(p.settings[key])) for p in own
                 ]
-                scores, bars = [p.dev for p in own], [p.high - p.dev for p in own]
+                scores = [p.dev for p in own]
+                bars = [p.dev - p.low for p in own], [p.high - p.dev for p in own]
                 style = {"color": colour, "markersize": 11 if kind == "best" else 5, "lw": 0.8}
                 axis.errorbar(xs, scores, bars, fmt=marker, label=kind, **style)
         axis.set(xlabel=key + " (log scale)" * is_wide, ylabel=f"dev {label}")
@@ -162,7 +170,8 @@ def sweep_settings(points: Sequence[Point], name: str) -> Plot:
             )
         elif len(ticks := sorted(set(values))) <= 5:
             axis.set_xticks(ticks, map(str, ticks))
-        else:
+        elif is_wide:
+            axis.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.xaxis.set_major_formatter("{x:g}")
         axis.xaxis.set_minor_formatter("")
     figure.legend(

@@ -142,7 +142,7 @@ def test_points_are_tested_against_the_best_word_for_word(table, tmp_path, cli):
     expected = seed_means(jaxcog.load(best).scores, "dev", "accuracy").values()
     assert best.low == best.dev == best.high == pytest.approx(np.mean(list(expected)))
     assert twin.low <= best.dev <= twin.high and slow.high < best.dev
-    assert twin.high - twin.low < 10
+    assert twin.high - twin.low < 10 and slow.low >= 0
     table = [(row["like_best"], row["stopped_seeds"]) for row in rows(out / "sweep.tsv")]
     assert table == [("yes", ""), ("yes", ""), ("no", "0, 1")]
     assert (jaxcog.load(slow).stopped, jaxcog.load(best).stopped) == ({0: 3, 1: 3}, {})

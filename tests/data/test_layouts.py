@@ -223,6 +223,16 @@ def test_tags_are_features_of_the_source_and_predict_takes_them(tmp_path, cli):
     assert cli("predict", run.path, f"{lemma} V;PST")[1] == f"{form}\n"
     assert cli("predict", run.path, "--input", tmp_path / "spanish-test")[1].startswith(f"{form}\n")
     assert "needs its tags" in cli("predict", run.path, lemma)[2]
+    assert cli("predict", run.path, f"{lemma} v;pst")[1] == f"{form}\n"
+
+    def forms(text):
+        (tmp_path / "verbs.tsv").write_text(text)
+        return read(tmp_path / "verbs.tsv").forms
+
+    text = "".join(lines)
+    assert forms(text.lower()) == forms(text.replace("V;", "v;", 1)) == forms(text)
+    with pytest.raises(JaxcogError, match="tags in column 3 of 4"):
+        forms(text.replace("\n", "\tseen\n"))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jaxcog.data.names import folded
 from jaxcog.data.phones import TAGS, segmented_votes
+from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.draft import PART_NAMES
 from jaxcog.reading.formats.sheet import Row, Sheet
 
@@ -16,17 +17,32 @@ _SIBLINGS = {"dev": ("dev", "val", "valid", "validation"), "test": ("test", "tst
 
 def inflection(sheet: Sheet, wanted: Sequence[str]) -> Sheet | None:
     """Return each lemma with its tags, beside its form. The tags are column 2 or 3."""
-    rows = [sheet.header, *sheet.rows]
-    for tags in (2, 1) if len(sheet.header.cells) == 3 else ():
-        cells = [row.cells[tags] for row in rows[:200]]
-        is_tagged = (
-            sum(";" in cell and bool(TAGS.fullmatch(cell)) for cell in cells) > len(cells) / 2
-        )
-        if is_tagged:
-            rows = rows if TAGS.fullmatch(cells[0]) else rows[1:]
-            pairs = [Row(line, [f"{own[0]} {own[tags]}", own[3 - tags]]) for line, own in rows]
+    rows, width = [sheet.header, *sheet.rows], len(sheet.header.cells)
+    for tags in reversed(range(width)) if width > 2 else ():
+        if not _are_tags([row.cells[tags] for row in rows[:200]]):
+            continue
+        first = rows[0].cells[tags]
+        has_header = ";" not in first and not TAGS.fullmatch(first)
+        if tags and width == 3:
+            pairs = [
+                Row(line, [f"{own[0]} {own[tags].upper()}", own[3 - tags]])
+                for line, own in rows[has_header:]
+            ]
             return sheet._replace(header=Row(0, _names(wanted) or SIDES), rows=pairs)
+        if ";" in first:
+            raise JaxcogError(
+                f"{sheet.path} has tags in column {tags + 1} of {width}. An inflection file has "
+                "three columns: the lemma, and then its form and its tags in either order."
+            )
     return None
+
+
+def _are_tags(cells: Sequence[str]) -> bool:
+    """In lower case, tags differ from a cell's variants by recurring."""
+    tagged = [cell for cell in cells if ";" in cell and TAGS.fullmatch(cell.upper())]
+    tags = ";".join(tagged).split(";")
+    recur = 4 * len(set(tags)) < len(tags)
+    return sum(recur or cell.isupper() for cell in tagged) > len(cells) / 2
 
 
 def as_pairs(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
