@@ -1,6 +1,6 @@
 """Run `jaxcog bench` on the models that ship, and print the table of docs/performance.md.
 
-    python benchmarks/models.py [--sentences MULTI30K]
+    python benchmarks/models.py [--sentences MULTI30K] [--only NAME,NAME]
 
 Word models get romance9. Sentence models get the start of Multi30K, with random image features.
 """
@@ -21,7 +21,7 @@ WORDS = {
     "the default GRU": {},
     "`paper`": {"config": "paper"},
     **{f"`{name}`": {"architecture": name} for name in ("lstm", "transformer", "pointer")},
-    **{f"`{name}`": {"config": name} for name in ("best", "fill", "reconstruct")},
+    **{f"`{name}`": {"config": name} for name in ("best", "task", "fill", "reconstruct")},
 }
 SENTENCES = "text", "cuni", "memad", "baseline", "liumcvc", "umons", "multisource", "osu"
 LINES = {"train": 3000, "val": 32, "test_2016_flickr": 32}
@@ -53,7 +53,9 @@ def row(data: str | None, settings: dict[str, Any]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sentences", type=Path, default=ROOT.parent / "shared/data/multi30k")
-    multi30k = parser.parse_args().sentences
+    parser.add_argument("--only", default="", help="parts of the rows' names, between commas")
+    asked = parser.parse_args()
+    multi30k = asked.sentences
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         models = {model: (None, settings) for model, settings in WORDS.items()}
@@ -62,8 +64,9 @@ def main() -> None:
             for preset in map("wmt18-{}".format, SENTENCES):
                 models[f"`{preset}`"] = scratch / "text", {"config": preset, "seconds": 3}
         for model, (data, settings) in models.items():
-            found = apart("models.row", scratch, data=data, settings=settings)
-            print(f"| {model} | {found} |", flush=True)
+            if any(part in model for part in asked.only.split(",")):
+                found = apart("models.row", scratch, data=data, settings=settings)
+                print(f"| {model} | {found} |", flush=True)
 
 
 if __name__ == "__main__":
