@@ -201,6 +201,12 @@ def test_korean_is_read_by_its_letters_and_written_by_its_syllables(tmp_path, cl
     assert (job.config.members, usual_metric(job.corpus)) == (8, "accuracy")
 
 
+def test_a_column_of_sources_is_not_taken_for_tags(tmp_path):
+    lines = (f"{WORDS[n, 'la']}\t{WORDS[n, 'la']}s\tsmith1990;jones2001\n" for n in range(1, 41))
+    (tmp_path / "words.tsv").write_text("aa\tbb\tSource\n" + "".join(lines))
+    assert read(tmp_path / "words.tsv").languages == ("aa", "bb")
+
+
 def test_tags_are_features_of_the_source_and_predict_takes_them(tmp_path, cli):
     endings = {"V;PST": "ó", "V;NEG;PL": "an"}
     lines = [

@@ -38,10 +38,13 @@ def inflection(sheet: Sheet, wanted: Sequence[str]) -> Sheet | None:
 
 
 def _are_tags(cells: Sequence[str]) -> bool:
-    """In lower case, tags differ from a cell's variants by recurring."""
+    """Tell whether a column holds tags.
+
+    In lower case they must recur, unlike a cell's variants, and have no header, unlike its sources.
+    """
     tagged = [cell for cell in cells if ";" in cell and TAGS.fullmatch(cell.upper())]
     tags = ";".join(tagged).split(";")
-    recur = 4 * len(set(tags)) < len(tags)
+    recur = ";" in cells[0] and 4 * len(set(tags)) < len(tags)
     return sum(recur or cell.isupper() for cell in tagged) > len(cells) / 2
 
 
