@@ -1,14 +1,14 @@
 """PanPhon's features tell which phones are close, and what class a phone is in."""
 
 import csv
-import importlib.util
+import gzip
 import unicodedata
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jaxcog.data.phones import canonical
 
+TABLE = Path(__file__).with_name("panphon") / "ipa_all.csv.gz"
 _VALUES = {"+": 1, "0": 0, "-": -1}
 # These follow from other features or from a transcriber's habits, so they make no phone wrong.
 _IGNORED = {"long", "delrel", "distr", "tense"}
@@ -19,14 +19,7 @@ _IGNORED_IN_VOWELS = _IGNORED | {
 
 @cache
 def _table() -> dict[str, dict[str, str]]:
-    """Read PanPhon's table. Its own reader takes seconds, and wants a UTF-8 locale."""
-    package: Any = importlib.util.find_spec("panphon")
-    with (
-        Path(package.origin)
-        .with_name("data")
-        .joinpath("ipa_all.csv")
-        .open(encoding="utf-8") as file
-    ):
+    with gzip.open(TABLE, "rt", encoding="utf-8") as file:
         return {unicodedata.normalize("NFD", row.pop("ipa")): row for row in csv.DictReader(file)}
 
 

@@ -1,15 +1,13 @@
 import unicodedata
 
-import panphon
 import pytest
 import sentencepiece
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxcog.data.phones import SEGMENTED, UNSEGMENTED, clean, read_form, read_input
-from jaxcog.data.phonology import _features
+from jaxcog.data.phonology import _features, segments
 from jaxcog.data.vocabulary import UNKNOWN, Vocabulary
-from tests.support import read
 
 
 @pytest.mark.parametrize(
@@ -81,8 +79,11 @@ def test_sentencepiece_itself_reads_a_phone_as_one_piece():
     assert processor.encode("tʰɛ̃k:", out_type=str) == ["tʰ", "ɛ̃", "k:"]
 
 
-def test_features_are_those_that_panphon_gives():
-    table = panphon.FeatureTable()
-    for phone in sorted({phone for form in read(None).forms for phone in form.phones}):
-        text = unicodedata.normalize("NFD", phone)
-        assert _features(text) == [dict(found.items()) for found in table.word_fts(text)], phone
+def test_features_are_those_of_the_longest_segments_in_the_table():
+    def having(phone, name):
+        return [features[name] for features in _features(unicodedata.normalize("NFD", phone))]
+
+    assert having("pʰb", "sg") == [1, -1] and having("pʰb", "voi") == [-1, 1]
+    assert having("ãa", "nas") == [1, -1]
+    assert having("t͡ʃ", "delrel") == [1] and having("tʃ", "cont") == [-1, 1]
+    assert all(segments(phone) for phone in ["a", "ɛ", "ʎ", "ɲ", "ʁ", "θ", "ɨ", "ə"])
