@@ -2,20 +2,24 @@
 
 import dataclasses
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from jaxcog.data.corpus import Phones
 from jaxcog.data.names import folded
 from jaxcog.data.overlap import without_leaks
-from jaxcog.data.predictions import Query
-from jaxcog.filling.guesses import beams, scorers_of
+from jaxcog.data.predictions import Candidates, Query
+from jaxcog.filling.guesses import scorers_of
 from jaxcog.predicting.confidence import Calibration
-from jaxcog.predicting.system import System
+from jaxcog.predicting.system import ScoreRows, System
 from jaxcog.runs.folder import read_json, write_json
 
 # The words of one cognate set are mostly right or wrong together, so it is sets that count.
 FEWEST_SETS, ENOUGH_SETS = 15, 100
 MOST_WORDS = 600
+SHAPING = "smt_share", "length_penalty"  # these too change the lists that are calibrated
 FILE = "confidence.json"  # in a kept run
 
 HeldOut = list[tuple[str, Query, Phones]]  # each word's set, its query and its right answer
@@ -31,6 +35,7 @@ def calibration_of(
     """
     config, stored = system.config, run and run / FILE
     key = str([only and folded(only), config.beam, *(weight for weight, _ in system.scorers)])
+    key += "".join(f" {name}={value}" for name in SHAPING if (value := getattr(config, name)))
     kept = read_json(stored) if stored and stored.exists() else {}
     if key in kept:
         return Calibration(tuple(kept[key][0]), *kept[key][1:])
@@ -51,10 +56,22 @@ def _fitted(system: System, words: list[HeldOut], only: str | None) -> Calibrati
         return None
     words = [own[:: 1 + sum(map(len, words)) // MOST_WORDS] for own in words]
     scorers = scorers_of(system, only)
-    found = beams(system, scorers, [[query for _, query, _ in own] for own in words])
-    golds = (gold for own in words for *_, gold in own)
-    right = [beam.words.index(g) if g in beam.words else -1 for g, beam in zip(golds, found)]
-    return Calibration.fit([beam.scores for beam in found], right, [w for w, _ in scorers])
+    scored = system.scored([[query for _, query, _ in own] for own in words], scorers)
+    golds = [gold for own in words for *_, gold in own]
+
+    def fit(found: Candidates, scores: list[list[ScoreRows]], usual: list[float]) -> Calibration:
+        lists = list(chain.from_iterable(found))
+        rows: list = list(chain.from_iterable(scores)) or [[()] * len(one) for one in lists]
+        tables = [
+            np.reshape([(h.logprob, *row) for h, row in zip(*word)], (-1, 1 + len(usual)))
+            for word in zip(lists, rows)
+        ]
+        places = [{h.phones: place for place, h in enumerate(one)} for one in lists]
+        return Calibration.fit(tables, [at.get(gold, -1) for at, gold in zip(places, golds)], usual)
+
+    # First the rerankers' weights, and then the confidence in the lists that a user would get.
+    weights = fit(scored.found, scored.scores, [weight for weight, _ in scorers]).weights
+    return fit(system.ranked(scored, weights, system.config.beam), [], [])._replace(weights=weights)
 
 
 def _held_out(system: System, model: int, part: str, only: str | None) -> HeldOut:

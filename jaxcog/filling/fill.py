@@ -25,7 +25,7 @@ from jaxcog.filling.calibrating import FEWEST_SETS, calibration_of
 from jaxcog.filling.doubts import doubts
 from jaxcog.filling.folds import Folds
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
-from jaxcog.filling.guesses import Candidate, beams, ranked, scorers_of
+from jaxcog.filling.guesses import Candidate, guesses
 from jaxcog.filling.outputs import Outputs
 from jaxcog.filling.queries import queries_for
 from jaxcog.filling.retention import retention
@@ -35,7 +35,6 @@ from jaxcog.jobs.choice import names_a_model
 from jaxcog.jobs.job import prepare
 from jaxcog.models.base import extras_of
 from jaxcog.models.registry import architecture
-from jaxcog.predicting.confidence import Calibration
 from jaxcog.predicting.run import Run
 from jaxcog.predicting.system import System
 from jaxcog.reading.draft import Reading
@@ -159,9 +158,7 @@ class Filling:
         calibration = calibration_of(system, self.only, self._held_out, self._run)
         if not calibration:
             warn(f"No confidence is given: that takes {FEWEST_SETS} held-out sets with an answer.")
-        scorers = scorers_of(system, self.only)
-        weighed = calibration or Calibration(tuple(weight for weight, _ in scorers))
-        found = [ranked(beam, weighed) for beam in beams(system, scorers, [[q for _, q in asked]])]
+        found = guesses(system, self.only, [query for _, query in asked], calibration)
         evidence, gaps = self._evidence_for(system, asked, found), [gap for gap, _ in asked]
         kept = [math.nan] * len(gaps)
         if not self.table and not self.only:

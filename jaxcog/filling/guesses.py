@@ -15,19 +15,13 @@ from jaxcog.data.names import spelt_as_in
 from jaxcog.data.predictions import Candidates, Queries, Query
 from jaxcog.data.splits import Split
 from jaxcog.filling.ancestor import ComparativePredictor
-from jaxcog.predicting.confidence import Calibration, Scores
+from jaxcog.predicting.confidence import Calibration
 from jaxcog.predicting.scorers import CandidateScores, Scorer
-from jaxcog.predicting.system import System, scores_of
+from jaxcog.predicting.system import System
 
 # The usual weights of the columns' scores, beside the model's 1.
 REFLEXES, DESCENT = 0.5, 0.3
-RERANK_MARGIN = 6.0  # reranking with a weight of 1 seldom makes up more nats than this
 USUAL_DAUGHTERS = 4  # `reverse` is a mean over the daughters, and more of them say more
-
-
-class Beam(NamedTuple):
-    words: list[Phones]
-    scores: Scores
 
 
 class Candidate(NamedTuple):
@@ -67,28 +61,21 @@ def training_sets(split: Split) -> list[Cognates]:
     return [one for one in sets.values() if len(one) > 1]
 
 
-def beams(system: System, scorers: list[tuple[float, Scorer]], queries: Queries) -> list[Beam]:
-    """Return the scored candidates of each model's queries, end to end."""
-    found = system.predictor.search(queries, width := system.config.beam)
-    found = [[[h for h in beam[:width] if h.phones] for beam in lists] for lists in found]
-    margin = system.config.rerank_margin or RERANK_MARGIN
+def guesses(
+    system: System, ancestor: str | None, queries: list[Query], calibration: Calibration | None
+) -> list[list[Candidate]]:
+    """Return each query's candidates, the best first. Without a calibration, weigh as is usual."""
+    scorers = scorers_of(system, ancestor)
+    calibration = calibration or Calibration(tuple(weight for weight, _ in scorers))
+    scored = system.scored([queries], scorers)
     return [
-        Beam(
-            [hypothesis.phones for hypothesis in hypotheses],
-            np.reshape(
-                [(h.logprob, *row) for h, row in zip(hypotheses, rows)], (-1, 1 + len(scorers))
-            ),
-        )
-        for of_model in zip(found, scores_of(scorers, queries, found, margin))
-        for hypotheses, rows in zip(*of_model)
+        [
+            Candidate(" ".join(word), chance)
+            for (word, _), chance in zip(found, calibration([h.logprob for h in found]))
+            if word
+        ]
+        for found in system.ranked(scored, calibration.weights, system.config.beam)[0]
     ]
-
-
-def ranked(beam: Beam, calibration: Calibration) -> list[Candidate]:
-    """Return a beam's candidates, the likeliest first."""
-    chances = calibration(beam.scores).tolist() if beam.words else []
-    found = (Candidate(" ".join(word), chance) for word, chance in zip(beam.words, chances))
-    return sorted(found, key=lambda candidate: -candidate.chance)
 
 
 def _scorer(columns_of: Callable[[int, Sequence[Query]], list[list[lattice.Column]]]) -> Scorer:

@@ -13,7 +13,7 @@ ABSENT = -1e4  # the log-probability that pads a short list
 
 
 class Calibration(NamedTuple):
-    """`Calibration` reranks a list, and then applies Platt's scaling.
+    """The rerankers' weights, and Platt's scaling for the list that they have reranked.
 
     The candidates and "none of these" share a probability of 1.
     """
@@ -22,8 +22,9 @@ class Calibration(NamedTuple):
     inverse_temperature: float = 1.0
     none_bias: float = 0.0  # in favour of "none of these"
 
-    def __call__(self, scores: Scores) -> Float[np.ndarray, "candidate"]:
-        return np.exp(self._outcomes(scores[None])[0, :-1])
+    def __call__(self, logprobs: Sequence[float]) -> list[float]:
+        """Return the chances of a reranked list's candidates."""
+        return np.exp(self._outcomes(np.array([logprobs]))[0, :-1]).tolist() if logprobs else []
 
     @classmethod
     def fit(
@@ -39,20 +40,22 @@ class Calibration(NamedTuple):
         for row, scores in zip(padded, lists):
             row[: len(scores)] = scores
 
+        totals = special.logsumexp(padded[..., 0], -1, keepdims=True)
+
         def at(x: Float[np.ndarray, "parameter"]) -> "Calibration":
             return cls(tuple(np.exp(x[2:]) * usual), float(np.exp(x[0])), float(x[1]))
 
         def loss(x: Float[np.ndarray, "parameter"]) -> float:
-            logprobs = at(x)._outcomes(padded)[np.arange(len(lists)), np.array(right, int)]
+            reranked = special.log_softmax(padded @ np.array([1, *at(x).weights]), -1) + totals
+            logprobs = at(x)._outcomes(reranked)[np.arange(len(lists)), np.array(right, int)]
             return x @ x - logprobs.sum()
 
         return at(optimize.minimize(loss, np.zeros(2 + len(usual))).x)
 
     def _outcomes(
-        self, scores: Float[np.ndarray, "word candidate score"]
+        self, logprobs: Float[np.ndarray, "word candidate"]
     ) -> Float[np.ndarray, "word candidate+1"]:
-        total = special.logsumexp(scores[..., 0], -1, keepdims=True)
-        logprobs = special.log_softmax(scores @ np.array([1, *self.weights]), -1) + total
+        total = special.logsumexp(logprobs, -1, keepdims=True)
         rest = np.log(np.maximum(1 - np.exp(total), 1e-3))
         logits = self.inverse_temperature * np.hstack([logprobs, rest])
         logits[:, -1] += self.none_bias

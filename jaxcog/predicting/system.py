@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, compress
 from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -20,6 +21,12 @@ from jaxcog.predicting.scorers import Scorer, scorers_for
 from jaxcog.smt.fit import untuned_systems
 
 ScoreRows = list[tuple[float, ...]]  # for each of a word's candidates, and each scorer
+
+
+class Scored(NamedTuple):
+    queries: Queries
+    found: Candidates
+    scores: list[list[ScoreRows]]  # for each model and query; empty if there is no scorer
 
 
 @dataclass(frozen=True)
@@ -37,14 +44,25 @@ class System:
 
     def predict(self, queries: Queries, n_best: int) -> Candidates:
         """Return distinct hypotheses, best first, for each model and each of its queries."""
+        scored = self.scored(queries, self.scorers, n_best)
+        return self.ranked(scored, [weight for weight, _ in self.scorers], n_best)
+
+    def scored(
+        self, queries: Queries, scorers: Sequence[tuple[float, Scorer]], n_best: int = 1
+    ) -> Scored:
+        """Search, and score the candidates. This is the first half of `predict`."""
         config = self.config
         found = self.predictor.search(queries, max(n_best, config.beam))
-        if self.scorers:
-            weights = [weight for weight, _ in self.scorers]
+        # Under a length penalty, a candidate far down may yet be near the first.
+        margin = (0 if config.length_penalty else config.rerank_margin) or math.inf
+        scores = scores_of(scorers, queries, found, margin) if scorers else []
+        return Scored(queries, found, scores)
+
+    def ranked(self, scored: Scored, weights: Sequence[float], n_best: int) -> Candidates:
+        """Rerank, pool and order scored candidates. `fill` brings weights that it has fitted."""
+        config, (queries, found, scores) = self.config, scored
+        if scores:
             rerank = partial(reranked, weights=weights, length_penalty=config.length_penalty)
-            # Under a length penalty, a candidate far down may yet be near the first.
-            margin = (0 if config.length_penalty else config.rerank_margin) or math.inf
-            scores = scores_of(self.scorers, queries, found, margin)
             found = [list(map(rerank, *of_model)) for of_model in zip(found, scores)]
         if config.smt_share and config.is_neural:
             pool = partial(pooled, share=config.smt_share)
@@ -128,7 +146,7 @@ def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
 
 
 def reranked(
-    hypotheses: list[Hypothesis], scores: ScoreRows, weights: list[float], length_penalty: float
+    hypotheses: list[Hypothesis], scores: ScoreRows, weights: Sequence[float], length_penalty: float
 ) -> list[Hypothesis]:
     """Add weighted scores to each log-probability, and sort. The total probability is kept."""
     if len(set(scores)) <= 1:

@@ -10,7 +10,7 @@ from benchmarks.family import CONSONANTS, VOWELS, family, write_family
 from jaxcog.data.corpus import Corpus
 from jaxcog.filling import doubts
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
-from jaxcog.filling.guesses import Beam, ranked
+from jaxcog.filling.guesses import Candidate
 from jaxcog.filling.sheets import candidates, filled_form
 from jaxcog.predicting.confidence import Calibration
 from jaxcog.reading.draft import bare_records
@@ -146,7 +146,7 @@ def test_calibration_mends_a_model_that_is_too_sure():
     lists = np.log(claimed[:, :2, None])
     right = np.array([rng.choice([0, 1, -1], p=row) for row in true])
     confidence = Calibration.fit(lists[:600], right[:600])
-    told = np.array([confidence(own)[0] for own in lists[600:]])
+    told = np.array([confidence(own[:, 0].tolist())[0] for own in lists[600:]])
     assert np.abs(claimed[600:, 0] - true[600:, 0]).mean() > 0.12
     assert np.abs(told - true[600:, 0]).mean() < 0.04
 
@@ -160,10 +160,10 @@ def test_dev_words_decide_how_much_each_score_counts():
     assert Calibration.fit([], [], usual=(0.5, 0.5)) == ((0.5, 0.5), 1, 0)
 
 
-def test_the_prediction_has_the_highest_confidence_and_a_kept_root_counts_in_it():
-    beam = Beam([("a",), ("b",), ("c",)], np.log([[0.2], [0.5], [0.3]]))
+def test_a_kept_root_counts_in_the_confidence():
+    found = list(map(Candidate, "bca", Calibration()(np.log([0.5, 0.3, 0.2]).tolist())))
     gap, reason = Gap("1", "night", "L0", {"L1": "a"}), jaxcog.Reason({}, [], 0)
-    header, row = candidates([filled_form(gap, ranked(beam, Calibration()), "", reason, 0.4)])
+    header, row = candidates([filled_form(gap, found, "", reason, 0.4)])
     assert row[3:6] == ["b", "0.20", "c (0.12); a (0.08)"] and (header[-1], row[-1]) == (
         "root_kept",
         "0.40",

@@ -17,13 +17,13 @@ from jaxcog.config import load_config
 from jaxcog.data.corpus import Form
 from jaxcog.data.predictions import Hypothesis, Query
 from jaxcog.filling.gaps import Gap
-from jaxcog.filling.guesses import beams
+from jaxcog.filling.guesses import guesses
 from jaxcog.filling.retention import retention
 from jaxcog.predicting.system import System
 
 
 def test_hopeless_candidates_are_kept_but_neither_scored_nor_lifted():
-    logprobs = {"": -0.1, "a": -1.0, "b": -4.5, "c": -5.5}
+    logprobs = {"a": -1.0, "b": -4.5, "c": -5.5}
     lists = [[Hypothesis(tuple(word), value) for word, value in logprobs.items()], []]
     system = System(load_config("fill"), SimpleNamespace(search=lambda *_: [lists]), None)
     counted = {("a",): -9.0, ("b",): -2.0}  # asking about any other word fails
@@ -31,11 +31,24 @@ def test_hopeless_candidates_are_kept_but_neither_scored_nor_lifted():
     def scorer(_, candidates):
         return [[[counted[word] for word, _ in hypotheses] for hypotheses in candidates[0]]]
 
-    full, empty = beams(system, [(0.7, scorer)], [[Query({"x": ("a",)}, "y")] * 2])
+    scored = system.scored([[Query({"x": ("a",)}, "y")] * 2], [(0.7, scorer)])
+    assert scored.scores == [[[(-9,), (-2,), (-9,)], []]]
 
-    assert full.words == [("a",), ("b",), ("c",)]
-    assert full.scores.tolist() == [[-1, -9], [-4.5, -2], [-5.5, -9]]
-    assert (empty.words, empty.scores.shape) == ([], (0, 2))
+
+@pytest.mark.parametrize(
+    ("settings", "first"),
+    [({}, "xyz"), ({"consensus": True}, "aab"), ({"smt_share": 0.5}, "new")],
+)
+def test_fill_ranks_as_predict_does(settings, first, monkeypatch):
+    chances = {"xyz": 0.3, "aab": 0.25, "aaa": 0.2, "abb": 0.2}
+    found = [Hypothesis(tuple(word), math.log(chance)) for word, chance in chances.items()]
+    system = System(load_config(**settings), SimpleNamespace(search=lambda *_: [[found]]), None)
+    monkeypatch.setattr(System, "_by_smt", lambda *_: [[[Hypothesis(tuple("new"), 0.0)]]])
+    monkeypatch.setattr("jaxcog.filling.guesses.scorers_of", lambda *_: [])
+    queries = [Query({"x": ("a",)}, "y")]
+    filled = [form for form, _ in guesses(system, None, queries, None)[0]]
+    assert filled == [" ".join(word) for word, _ in system.predict([queries], 10)[0][0]]
+    assert filled[0] == " ".join(first)
 
 
 @given(

@@ -14,7 +14,8 @@ class DecodingSettings:
     n_best: int = setting(10, "Predictions kept per word, at most the beam.", low=1, high=1000)
     length_penalty: float = setting(
         0.0,
-        "Search by log-probability / length to this power, and but for `fill` rank by it.",
+        "Divide a candidate's log-probability by its length to this power. Higher values favour "
+        "longer words.",
         only=NEURAL,
     )
     sources: str = setting(
@@ -32,16 +33,13 @@ class DecodingSettings:
     )
     smt_share: float = setting(
         0.0,
-        "Pool the candidates with an SMT system's, which get this share of the probability. Not "
-        "in `fill`.",
+        "Pool the candidates with an SMT system's, which get this share of the probability.",
         high=0.95,
         only=NEURAL,
     )
     rerank_margin: float = setting(
         0.0,
         "Rerank only the candidates within so many nats of the best, times the greatest weight. "
-        "0, or a length penalty: all of them. `fill` takes 6 for 0.",
+        "0, or a length penalty: all of them.",
     )
-    consensus: bool = setting(
-        False, "Rerank by expected edit distance to the other candidates. Not in `fill`."
-    )
+    consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")
