@@ -4,7 +4,7 @@
     python benchmarks/accelerator.py --json FILE
 
 V is the version of jaxlib, 0.11 or later. The programs are compiled for an H100, which need not be
-present, and the CUDA kernel needs `nvcc`. Where JAX has a GPU, the job is timed too.
+present. Where JAX has a GPU, the job is timed too.
 """
 
 import argparse
@@ -26,10 +26,9 @@ def counts(scratch: Path, sentences: Path) -> dict[str, Any]:
     def compiled(data: Path | None = None, **settings: Any) -> dict[str, Any]:
         return apart("compiled.job", scratch, data=data, settings=settings)
 
-    xla = compiled()
-    cuda, hundred = compiled(kernels="cuda"), compiled(seeds=100)
+    default, hundred = compiled(), compiled(seeds=100)
     # Each estimate comes from the programs of another count of seeds, as when a job is cut down.
-    memory = {"3_seeds": _memory(xla, hundred), "100_seeds": _memory(hundred, xla)}
+    memory = {"3_seeds": _memory(default, hundred), "100_seeds": _memory(hundred, default)}
     if sentences.is_dir():
         one, four = (compiled(sentences, preset="wmt18-text", seeds=n) for n in (1, 4))
         memory["wmt18-text"] = _memory(one, four)
@@ -39,19 +38,16 @@ def counts(scratch: Path, sentences: Path) -> dict[str, Any]:
     }
     shown = "launches_per_update", "padding_share", "lengths", "compile_cpu_s"
     return {name: {key: job[key] for key in shown} for name, job in presets.items()} | {
-        "launches_per_update": {
-            "xla": xla["launches_per_update"],
-            "cuda": cuda["launches_per_update"],
-        },
-        "launches_per_dev_scoring": xla["launches"]["judge"],
-        "launches_per_decoding_call": xla["launches"]["decode"],
-        "padding_share_3_seeds": xla["padding_share"],
+        "launches_per_update": default["launches_per_update"],
+        "launches_per_dev_scoring": default["launches"]["judge"],
+        "launches_per_decoding_call": default["launches"]["decode"],
+        "padding_share_3_seeds": default["padding_share"],
         "padding_share_100_seeds": hundred["padding_share"],
-        "padded_lengths": xla["lengths"],
-        "compile_cpu_s": xla["compile_cpu_s"]["train_chunk"],
-        "compile_all_cpu_s": sum(xla["compile_cpu_s"].values()),
+        "padded_lengths": default["lengths"],
+        "compile_cpu_s": default["compile_cpu_s"]["train_chunk"],
+        "compile_all_cpu_s": sum(default["compile_cpu_s"].values()),
         "memory_mb": memory,
-        "jax": xla["jax"],
+        "jax": default["jax"],
     }
 
 
@@ -88,7 +84,6 @@ def timings(scratch: Path, settings: dict[str, Any], many: int = 100) -> dict[st
     peers += graphed(peer) if peers[0]["device"] == "cuda" else []
     return {
         "device": few["device"],
-        "kernels": few["kernels"],
         "times_the_peer": min(peer["seconds"] for peer in peers) / ours["seconds"],
         "peer_had_graphs": len(peers) > 2,
         "peer_device": peers[0]["device"],
@@ -114,9 +109,7 @@ def main() -> None:
         scratch = Path(folder)
         results = counts(scratch, arguments.sentences.resolve()) | {"timings": None}
         if apart("ours.platform", scratch) == "gpu":
-            results["timings"] = {
-                path: timings(scratch / path, {"kernels": path}) for path in ("auto", "cuda")
-            }
+            results["timings"] = timings(scratch, {})
     print(text := json.dumps(results, indent=1))
     if arguments.json:
         arguments.json.write_text(text + "\n")

@@ -14,7 +14,6 @@ from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.startup import tuned
 from jaxcog.engine.train.blocks import NO_FORM
 from jaxcog.engine.train.trainer import Trainer
-from jaxcog.kernels import cuda_loops
 from jaxcog.reading.read import read_corpus
 
 PARTS = {"train_chunk": "training", "judge": "training", "decode": "decoding"}
@@ -39,8 +38,6 @@ def job(data: str | None, settings: dict[str, Any], decodes: bool = True) -> dic
     """A program's compile time is that of tracing, lowering and compiling it, with no cache."""
     jax.config.update("jax_enable_compilation_cache", False)
     card, config = h100.device(), load_config(settings.pop("preset", None), **settings)
-    if config.kernels == "cuda":
-        cuda_loops.register("cuda")
     programs, bench = dry_run(read_corpus(data, config), config, "gpu", [card], decodes)
     seconds, launches, need, estimate = Counter(), Counter(), Counter(), Counter()
     for name, traced, options, tracing in programs:

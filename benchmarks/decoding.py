@@ -49,7 +49,7 @@ def convert(system: Any, direction: Any, folder: Path) -> None:
 
     from jaxcog.data.vocabulary import END, UNKNOWN
     from jaxcog.engine.bank import embedding_scale, select
-    from jaxcog.models.transformer import placed
+    from jaxcog.models.transformer import sinusoids
 
     config, predictor = system.config, system.predictor
     model = predictor.models[0]
@@ -77,7 +77,7 @@ def convert(system: Any, direction: Any, folder: Path) -> None:
             table = table @ arrays["input.weight"].T + arrays["input.bias"]
         (spec.embeddings[0] if spec is encoder else spec.embeddings).weight = table
         spec.scale_embeddings, spec.layer_norm.gamma = False, gain
-        spec.position_encodings.encodings = np.array(placed(np.zeros((1024, len(gain)), "f")))
+        spec.position_encodings.encodings = sinusoids(1024, len(gain))
         for depth, layer in enumerate(spec.layer):
             attention(layer.self_attention, arrays, f"layers.{depth}.own", "query key value")
             if spec is decoder:

@@ -125,7 +125,6 @@ def measure(scratch: Path) -> dict[str, Any]:
         "machine": processor(),
         "device": both(ours["default"]["device"], theirs["default"]["device"]),
         "version": both(ours["default"]["version"], theirs["default"]["version"]),
-        "kernels": ours["default"]["kernels"],
         "matmul_peak_gflops": peak / 1e9,
         "share_of_peak": rate("default", "flops", peak)["jaxcog"],
         "pytorch_variant": variant_name(*best),

@@ -59,4 +59,4 @@ class Workbench:
         return words_per_s(self.system(), self.plan.extras)
 
     def resources(self) -> dict:
-        return resources_used(self.config, self._compiled_before)
+        return resources_used(self._compiled_before)

@@ -1,4 +1,4 @@
-"""An architecture from the public layers, which run on the native kernels.
+"""An architecture from the public layers.
 
 jaxcog bench --set architecture=gated.py:Gated
 """

@@ -148,7 +148,7 @@ SAME_WORDS = (
     "init",
 )
 # A trained run can be opened with other values of these.
-DECODING = (*names_in(DecodingSettings), "images", "kernels", "deterministic")
+DECODING = (*names_in(DecodingSettings), "images", "deterministic")
 
 
 def preset_paths() -> dict[str, Path]:
@@ -190,7 +190,9 @@ def preset_settings(preset: Preset) -> dict[str, Any]:
 
 
 def settings_in(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    from jaxcog.runs import migrate  # which imports NumPy
+
+    return migrate.settings(tomllib.loads(path.read_text(encoding="utf-8-sig")))
 
 
 def config_for_reading(command: str, settings: Settings, *groups: type) -> Config:

@@ -86,7 +86,6 @@ class LayerTime(NamedTuple):
 
     layer: str  # its path in the model, a method for the code between layers, or the engine's part
     share: float  # of the step's time, from 0 to 1
-    native: float  # the share of the layer's own time that is in native kernels
 
 
 class EpochEnd(NamedTuple):

@@ -20,12 +20,11 @@ def in_this_process(peer, task, folder, value):
     return peer.TASKS[task]([seed], lambda: None, [], value)
 
 
-def test_peer_is_handed_the_updates_that_were_timed(peer, tmp_path):
+def test_peer_is_handed_the_updates_that_were_timed(tmp_path):
     result = ours.throughput(tmp_path, 1, 2, TWO_LANGUAGES)
     (steps,) = pickle.loads((tmp_path / "0.pickle").read_bytes())["epochs"]
     assert len(steps) == 3
     assert result["examples"] == sum(len(batch["source"]) for step in steps[1:] for batch in step)
-    assert in_this_process(peer, "throughput", tmp_path, 1).keys() == {"warmup_s", "seconds"}
 
 
 @pytest.mark.slow
@@ -36,7 +35,6 @@ def test_both_sides_reach_the_same_dev_bleu_without_dropout(peer, tmp_path):
     assert result["epochs"] == theirs["epochs"] == 16
     assert result["dev_bleu"] > 1
     assert theirs["dev_bleu"] == pytest.approx(result["dev_bleu"], abs=0.2)
-    assert in_this_process(peer, "beam", tmp_path / "trained", 2).keys() == {"seconds"}
 
 
 def test_a_scaling_point_counts_each_seeds_examples():

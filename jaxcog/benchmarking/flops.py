@@ -14,9 +14,8 @@ from jaxcog.engine.bank import Network
 from jaxcog.engine.setups import ROLES
 from jaxcog.engine.train.blocks import NO_FORM, Block
 from jaxcog.engine.train.replica import Replica
-from jaxcog.kernels import library
-from jaxcog.models.base import Context, with_context
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.pure import Context, Pure
 
 # A word's cost is a quadratic in its two lengths, which these six points settle.
 _LENGTHS = np.array([(4, 4), (8, 4), (12, 4), (4, 8), (4, 12), (8, 8)])
@@ -55,13 +54,13 @@ def _powers(source: np.ndarray, target: np.ndarray) -> np.ndarray:
 def _forward(network: Network, source: int, target: int) -> int:
     def word(parts: dict) -> jax.Array:
         bound = network.bind(parts)
-        memory = bound.model.encode(bound.source(jnp.ones(source, jnp.int32), 0), Dropout())
+        memory = Pure(bound.model).encode(bound.source(jnp.ones(source, jnp.int32), 0), Dropout())
         tokens, allowed = jnp.ones(target, jnp.int32), jnp.ones(len(bound.target_embedding), bool)
         given = bound.previous(tokens, 0), memory, Dropout(), Context(tokens, tokens > 0, allowed)
-        return bound.logits(with_context(bound.model.sequence)(*given))
+        return bound.logits(Pure(bound.model).sequence(*given))
 
     parts = {role: np.zeros(network.sizes[bank], np.float32) for role, bank in ROLES.items()}
-    with library.using(library.REFERENCE), jax.enable_x64(False):
+    with jax.enable_x64(False):
         return _multiply_adds(jax.make_jaxpr(word)(parts).jaxpr)
 
 

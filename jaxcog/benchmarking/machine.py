@@ -22,7 +22,6 @@ class Speed(NamedTuple):
     peak_memory_mb: float | None  # the process's; Windows does not tell
     device_memory_mb: float | None  # an accelerator's
     device: str
-    kernels: str
     replicas: int
     beam: int
     parameters: int  # of one replica, over all its directions

@@ -16,7 +16,7 @@ from jaxcog.data.extras import Extras
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split
 from jaxcog.engine.fit import Callback
-from jaxcog.engine.hardware.platform import device, kernels_for
+from jaxcog.engine.hardware.platform import device
 from jaxcog.engine.hardware.program import COMPILING
 from jaxcog.engine.hardware.startup import tuned
 from jaxcog.engine.train.blocks import NO_FORM
@@ -46,7 +46,8 @@ class Stopwatch(Callback):
             trainer.finish_now()
 
     def on_end(self, trainer: Trainer) -> None:
-        self.parameters = sum(bank.size // len(bank) for bank in trainer.state.weights.values())
+        weights = trainer.placement.get(trainer.state.weights)
+        self.parameters = sum(bank[0].size for bank in weights.values())
         if self.profiles:
             compiled_before = COMPILING.seconds
             with tempfile.TemporaryDirectory() as folder:
@@ -63,8 +64,8 @@ def measure(job: Job, seconds: float, profiles: bool) -> Speed:
     system = train([replace(job, config=config)], callbacks=[stopwatch])[0]
     with tuned():
         decoding = words_per_s(system, plan.extras)
-    trainer, share, resources = stopwatch.trainer, None, resources_used(config, compiled_before)
-    peak = matmul_peak() * (1 if jax.default_backend() == "cpu" else trainer.placement.mesh.size)
+    trainer, share, resources = stopwatch.trainer, None, resources_used(compiled_before)
+    peak = matmul_peak() * (1 if jax.default_backend() == "cpu" else trainer.placement.devices)
     if not (config.joint or plan.extras):
         blocks = trainer.blocks(0)
         flops = training_flops(plan.network, trainer.replicas, blocks)
@@ -88,7 +89,7 @@ def words_per_s(system: System, extras: Extras) -> float:
     return count / timed(lambda: decode_held_out(system, models, words, extras))
 
 
-def resources_used(config: Config, compiled_before: float) -> dict[str, Any]:
+def resources_used(compiled_before: float) -> dict[str, Any]:
     """Return the fields of `Speed` that say what has been used so far, and on what."""
     peak = (jax.local_devices()[0].memory_stats() or {}).get("peak_bytes_in_use")
     return {
@@ -96,7 +97,6 @@ def resources_used(config: Config, compiled_before: float) -> dict[str, Any]:
         "peak_memory_mb": peak_memory(),
         "device_memory_mb": peak and peak / 2**20,
         "device": processor() if jax.default_backend() == "cpu" else device(),
-        "kernels": kernels_for(config),
     }
 
 

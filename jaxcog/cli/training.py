@@ -76,7 +76,6 @@ def bench(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
         ("Device memory", "{:,.0f} MiB", speed.device_memory_mb),
         ("Parameters", "{:,} in a replica", speed.parameters),
         ("Device", "{}", speed.device),
-        ("Kernels", "{}", speed.kernels),
         ("Replicas", "{}", speed.replicas),
     ]
     for name, form, value in rows:

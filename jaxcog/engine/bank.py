@@ -3,7 +3,7 @@
 import copy
 import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -17,10 +17,6 @@ from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.options import Options, with_traced
 from jaxcog.engine.setups import ROLES
 from jaxcog.exceptions import JaxcogError
-from jaxcog.kernels import library
-from jaxcog.kernels.linear import linear
-from jaxcog.kernels.lookup import embed, pieces
-from jaxcog.kernels.slots import Layout
 from jaxcog.models.base import Model, Source, extras_of, source_of
 from jaxcog.models.scopes import name_layers
 
@@ -52,8 +48,7 @@ class Bound(NamedTuple):
 
         A tied model is made as if its vocabulary were as wide as an embedding.
         """
-        table = self.target_embedding
-        return linear(output, table, jnp.zeros_like(table[:, 0])) if self.config.tied else output
+        return jnp.inner(output, self.target_embedding) if self.config.tied else output
 
     def previous(
         self, tokens: Int[AnyArray, "*row time"], tag: Int[AnyArray, "*#row"] | int
@@ -65,10 +60,14 @@ class Bound(NamedTuple):
 
         A joint model tells languages apart by adding one's `tag` to each of its phones.
         """
-        embedded = embed(table, tokens)
+        embedded = _rows(table, tokens)
         if self.config.joint:
-            embedded += jnp.broadcast_to(embed(table, tag)[..., None, :], embedded.shape)
+            embedded += jnp.broadcast_to(_rows(table, tag)[..., None, :], embedded.shape)
         return embedded * embedding_scale(self.config) if self.config.tied else embedded
+
+
+def _rows(table: Array, tokens: Any) -> Array:
+    return jnp.asarray(table).at[tokens].get(mode="clip", wrap_negative_indices=False)
 
 
 def embedding_scale(config: Config) -> float:
@@ -91,12 +90,15 @@ def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[A
 class Network:
     """`Network` turns slots into a model to call, and into named arrays to store."""
 
+    graph: nnx.GraphDef
+
     def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
         self.architecture, self.config, self.extras = architecture, config, extras_of(architecture)
-        self._has_traced_options = self.names_layers = False
+        # Constant tables, random streams and traced options come from running `__init__` again.
+        self._is_made_anew = self.names_layers = False
         self._outputs = config.embedding if config.tied else vocabulary
         with jax.enable_x64(False):
-            self.graph, state = nnx.split(nnx.eval_shape(lambda: self.create(jax.random.key(0))))
+            state = jax.eval_shape(self._inspect, np.uint32(0))
         self.structure = jax.tree.structure(state)
         self.shapes: dict[str, dict[str, tuple[int, ...]]] = {
             "embedding": {"table": (vocabulary, config.embedding)},
@@ -107,10 +109,10 @@ class Network:
         self.init = jax.enable_x64(False)(jax.jit(self._init, compiler_options=QUICKLY))
         for path, variable in nnx.to_flat_state(state):
             bank, name = str(path[0]), ".".join(map(str, path[1:]))
-            if bank not in ("encoder", "decoder") or not isinstance(variable, nnx.Param):
+            if bank not in ("encoder", "decoder"):
                 raise JaxcogError(
-                    f"{architecture.__name__}.{bank}.{name} must be an nnx.Param under "
-                    "self.encoder or self.decoder. For noise, use the `dropout` argument."
+                    f"{architecture.__name__}.{bank}.{name} must be under self.encoder or "
+                    "self.decoder."
                 )
             self.shapes[bank][name] = variable.shape
             self.leaves.append((bank, name))
@@ -119,19 +121,34 @@ class Network:
         }
 
     def create(self, key: Array) -> Model:
-        return self.architecture(self.config, self._outputs, nnx.Rngs(params=key))
+        noise = jax.random.fold_in(key, 2**31)
+        return self.architecture(self.config, self._outputs, nnx.Rngs(noise, params=key))
+
+    def _inspect(self, seed: UInt32[Array, ""]) -> nnx.State:
+        """Note how a new model is built, and return its parameters."""
+        model = self.create(jax.random.key(seed))
+        for path, value in nnx.iter_graph(model):
+            if isinstance(value, nnx.BatchStat):
+                raise JaxcogError(
+                    f"{self.architecture.__name__}.{'.'.join(map(str, path))} is a batch "
+                    "statistic, but a model sees one word at a time. Use nnx.LayerNorm instead."
+                )
+            is_state = isinstance(value, nnx.Variable | jax.Array | np.ndarray)
+            self._is_made_anew |= is_state and not isinstance(value, nnx.Param)
+        self.graph, parameters, *_ = nnx.split(model, nnx.Param, ...)
+        return parameters
 
     def with_options(self, options: Options | None) -> "Network":
         """Return the network with one replica's values of the options that vary in a program."""
         if not options:
             return self
         network = copy.copy(self)
-        network.config, network._has_traced_options = with_traced(self.config, options), True
+        network.config, network._is_made_anew = with_traced(self.config, options), True
         return network
 
     def _init(self, seed: UInt32[Array, ""]) -> dict[str, Float[Array, "_parameter"]]:
         """Return a new encoder and decoder."""
-        leaves = jax.tree.leaves(nnx.state(self.create(jax.random.key(seed))))
+        leaves = jax.tree.leaves(nnx.state(self.create(jax.random.key(seed)), nnx.Param))
         return {
             bank: jnp.concatenate(
                 [x.ravel() for x, at in zip(leaves, self.leaves) if at[0] == bank]
@@ -144,22 +161,6 @@ class Network:
         """Return each array's shape under the name that a run stores it by."""
         return {f"{bank}-{n}": x for bank, named in self.shapes.items() for n, x in named.items()}
 
-    def has_layout(self, layout: Callable[[Config, int], Layout]) -> bool:
-        """Tell whether there are kernels, and the model has just the arrays that one expects."""
-        if library.chosen() == library.REFERENCE or self._has_traced_options:
-            return False
-        expected = layout(self.config, self.shapes["embedding"]["table"][0])
-        return all(list(self.shapes[bank].items()) == arrays for bank, arrays in expected.items())
-
-    def take(self, banks: Banks, slots: Int[Array, "role"]) -> dict[str, Named]:
-        """Return each role's arrays, as `unflatten` would from `select`."""
-        named = {}
-        for (role, bank), slot in zip(ROLES.items(), slots):
-            shapes = self.shapes[bank]
-            found = pieces(banks[bank], slot, list(map(math.prod, shapes.values())))
-            named[role] = {name: x.reshape(shapes[name]) for name, x in zip(shapes, found)}
-        return named
-
     def named(self, parts: Parts) -> dict[str, Named]:
         return {role: self.unflatten(bank, parts[role]) for role, bank in ROLES.items()}
 
@@ -171,7 +172,7 @@ class Network:
         leaves = [named[bank][name] for bank, name in self.leaves]
         state = jax.tree.unflatten(self.structure, leaves)
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
-        if self._has_traced_options:
+        if self._is_made_anew:
             model = self.create(jax.random.key(0))  # the compiler drops the weights that it draws
             nnx.update(model, state)
         else:
@@ -186,8 +187,7 @@ class Network:
         found = (np if isinstance(flat, np.ndarray) else jnp).split(flat, ends, axis=-1)
         return {name: x.reshape(*flat.shape[:-1], *shapes[name]) for name, x in zip(shapes, found)}
 
-    def flatten(
-        self, bank: str, named: Mapping[str, np.ndarray]
-    ) -> Float[np.ndarray, "*slot parameter"]:
+    def flatten(self, bank: str, named: Mapping[str, Any]) -> Float[Any, "*slot parameter"]:
         found = [(named[name], len(shape)) for name, shape in self.shapes[bank].items()]
-        return np.concatenate([x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in found], -1)
+        flat = [x.reshape(*x.shape[: x.ndim - axes], -1) for x, axes in found]
+        return (np if isinstance(flat[0], np.ndarray) else jnp).concatenate(flat, -1)

@@ -11,22 +11,13 @@ from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.engine.bank import Network, Parts
-from jaxcog.engine.hardware.platform import kernels_for
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES
 from jaxcog.exceptions import JaxcogError
-from jaxcog.kernels.library import using
-from jaxcog.kernels.loss import log_probabilities
-from jaxcog.models.base import (
-    Context,
-    Model,
-    Output,
-    Target,
-    extras_of,
-    has_likelihood,
-    with_context,
-)
+from jaxcog.models.base import Model, Output, Target, extras_of, has_likelihood
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.softmax import log_probabilities
+from jaxcog.models.pure import Context, Pure
 from jaxcog.models.registry import load_code
 
 VOCABULARY = 16
@@ -51,13 +42,10 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     }
     yield "every parameter is under `encoder` or `decoder`"
 
-    kernels = "auto" if config.kernels == "cuda" else config.kernels  # which has a check of its own
-
     def promise(text: str, holds: Callable[[], bool]) -> str:
         try:
-            with using(kernels_for(config.replace(kernels=kernels))):
-                if holds():
-                    return text
+            if holds():
+                return text
         except Exception as error:  # the traceback points into the user's code
             error.add_note(f"While checking that {text}.")
             raise
@@ -158,7 +146,7 @@ def settings_read_by(architecture: type[Model], config: Config) -> set[str]:
 def _side_loss(network: Network, parts: Parts) -> PyTree:
     bound = network.bind(parts)
     source = bound.source(SOURCE, 0, _extras(network, True))
-    return bound.model.side_loss(source, _encode(network, parts))
+    return Pure(bound.model).side_loss(source, _encode(network, parts))
 
 
 def _close(a: PyTree, b: PyTree) -> bool:
@@ -188,21 +176,22 @@ def _extras(network: Network, is_training: bool = False) -> dict[str, Array]:
 def _encode(network: Network, parts: Parts, source: Int[np.ndarray, "row _"] = SOURCE) -> PyTree:
     bound = network.bind(parts)
     words = bound.source(source, 0, _extras(network))
-    return jax.vmap(bound.model.encode, (0, None))(words, Dropout())
+    return jax.vmap(Pure(bound.model).encode, (0, None))(words, Dropout())
 
 
 def _block(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row time _"]:
     bound = network.bind(parts)
     source, previous = bound.source(SOURCE, 0, _extras(network)), bound.previous(PREVIOUS, 0)
     context = Context(*map(jnp.asarray, (PREVIOUS, IS_REAL, ALLOWED)))
-    return with_context(bound.model.block)(source, previous, dropout, context)
+    return Pure(bound.model).block(source, previous, dropout, context)
 
 
 def _likelihoods(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, "row"]:
     bound = network.bind(parts)
-    memories = bound.model.encode_block(bound.source(SOURCE, 0, _extras(network)), dropout.at(0))
+    model = Pure(bound.model)
+    memories = model.encode_block(bound.source(SOURCE, 0, _extras(network)), dropout.at(0))
     targets = Target(*map(jnp.asarray, (TARGET, bound.previous(PREVIOUS, 0), IS_REAL, ALLOWED)))
-    return jax.vmap(bound.model.log_likelihood)(targets, memories, dropout.rows(len(TARGET)))
+    return jax.vmap(model.log_likelihood)(targets, memories, dropout.rows(len(TARGET)))
 
 
 def _trained(network: Network, parts: Parts, dropout: Dropout) -> Float[Array, ""]:

@@ -17,15 +17,13 @@ from jaxcog.data.selection import scored_directions
 from jaxcog.engine.fit import Callback, fit
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
-from jaxcog.engine.hardware.platform import kernels_for, platform
+from jaxcog.engine.hardware.platform import platform
 from jaxcog.engine.hardware.program import COMPILING
 from jaxcog.engine.plan import Plan
-from jaxcog.engine.train.replica import SCHEDULE_VERSION
 from jaxcog.exceptions import warn
 from jaxcog.jobs.checkpointing import Checkpointing
 from jaxcog.jobs.job import Job
 from jaxcog.jobs.progress import Profiling, Watching, progress, where
-from jaxcog.kernels.library import using
 from jaxcog.predicting.heldout import decode_held_out, held_out_words, pooled
 from jaxcog.predicting.system import System
 from jaxcog.results import Fitted, Watcher
@@ -108,11 +106,7 @@ class Cohorts:
     def _fit(self, plan: Plan, seeds: Sequence[JobSeed], last: list[Callback]) -> Fitted:
         replicas, runs = [], []
         for job, seed in seeds:
-            # A run keeps the order of blocks that it began with.
-            version = job.folder.manifest()["schedule_version"] if job.folder else SCHEDULE_VERSION
-            replicas += [
-                r._replace(schedule_version=version) for r in plan.replicas(job.config, seed)
-            ]
+            replicas += plan.replicas(job.config, seed)
             runs += [job.folder.path if job.folder else Path()] * job.config.replicas_per_seed
         first = [Profiling(self.root / "profile")] if self.profile and self.root else []
         self.profile = False
@@ -160,8 +154,7 @@ def _score_and_store(
     for index, (job, seed) in enumerate(seeds) if is_first_host() else ():
         assert job.folder
         models = range(index * folds, (index + 1) * folds)
-        with using(kernels_for(config)):
-            scores = pooled([results[model] for model in models]).scores(config.setup)
+        scores = pooled([results[model] for model in models]).scores(config.setup)
         predictions = [results[model].predictions() for model in models]
         store_seed(job.folder.seed(seed), job.config, fitted, models, scores, predictions, timing)
 

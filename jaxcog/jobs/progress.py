@@ -15,7 +15,7 @@ from jaxcog.config import Config
 from jaxcog.engine.fit import Callback
 from jaxcog.engine.hardware.cores import cores
 from jaxcog.engine.hardware.devices import any_host, is_first_host
-from jaxcog.engine.hardware.platform import kernels_for, platform
+from jaxcog.engine.hardware.platform import platform
 from jaxcog.engine.train.profile import profile
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import some
@@ -106,11 +106,11 @@ def where(config: Config, seeds: int) -> str:
     if not config.is_neural:
         return _on_cores(cores())
     if platform() == "cpu":
-        return f"{_on_cores(cores() * jax.process_count())} ({kernels_for(config)})"
+        return _on_cores(cores() * jax.process_count())
     used, idle = np.split(
         np.array(jax.devices()), [min(seeds * config.replicas_per_seed, jax.device_count())]
     )
-    text = f"on {len(used)} × {used[0].device_kind} ({kernels_for(config)})"
+    text = f"on {len(used)} × {used[0].device_kind}"
     return f"{text}; idle for want of replicas: {some(idle)}" if len(idle) else text
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from jaxcog.engine.fit import Callback
 from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
 from jaxcog.engine.hardware.startup import tuned
-from jaxcog.engine.train.replica import SCHEDULE_VERSION
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import check_writable
 from jaxcog.jobs.cohorts import Cohorts, JobSeed
@@ -85,7 +84,7 @@ def _writing(jobs: Sequence[Job], root: Path) -> Iterator[None]:
             for job, folder, code in runs if is_first_host() else ():
                 locks.enter_context(locked(folder.path))
                 job.check_folder()  # again, now that no other job can get in between
-                folder.start(job.config, job.reading.corpus, job.reading.name, SCHEDULE_VERSION)
+                folder.start(job.config, job.reading.corpus, job.reading.name)
                 store_code(folder.path, code)
             if is_first_host():
                 seeds = (JobSeed(job, seed) for job in jobs for seed in job.config.seeds)

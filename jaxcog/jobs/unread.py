@@ -26,7 +26,7 @@ _OF_SOME_ARCHITECTURES = names_in(*ARCHITECTURE_SETTINGS)
 _NOT_FOR_SMT = {
     *names_in(ModelSettings, BankSettings, TrainingSettings),
     *_OF_SOME_ARCHITECTURES,
-    *("batching", "buckets", "replicas_at_once", "checkpoint_seconds", "kernels", "deterministic"),
+    *("batching", "buckets", "replicas_at_once", "checkpoint_seconds", "deterministic"),
 } - {"select", "options"}  # the first ranks a sweep's points, and each option is named alone
 
 
@@ -84,10 +84,6 @@ def _why_unread(name: str, config: Config, reading: Reading | None) -> str:
             return "" if _architecture_may_read(name, config) else reason
     if reading and (reason := _why_unread_on(reading, name, config)):
         return reason
-    if name == "kernels" and config.kernels == "cuda":
-        from jaxcog.engine.hardware.platform import CUDA_NEEDS, kernels_for
-
-        return "" if kernels_for(config) == "cuda" else CUDA_NEEDS
     if ":" in config.optimiser:  # its conditions look at the object itself
         from jaxcog.models.registry import with_code_loaded
 

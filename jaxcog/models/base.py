@@ -14,6 +14,8 @@ from jaxcog.data.extras import Extra
 from jaxcog.data.tasks import TASKS
 from jaxcog.data.vocabulary import PAD
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.recurrence import ROWS
+from jaxcog.models.pure import Context, Pure
 
 
 class Source(NamedTuple):
@@ -41,17 +43,6 @@ class Memory(NamedTuple):
     summary: Float[Array, "hidden"]
     per_phone: PyTree = None  # any other arrays whose first axis is `source`
     whole: PyTree = None  # and any others
-
-
-class Context(NamedTuple):
-    """These are the optional arguments of `step`, `sequence` and `block`.
-
-    Each method gets those that it names. The first two have the leading axes of `embedded`.
-    """
-
-    previous: Int[Array, "*time"] | None  # the token that was embedded; at first, the start mark
-    is_real: Bool[Array, "*time"] | None  # false for padded steps, whose logits are not used
-    allowed: Bool[Array, "*row vocabulary"] | None  # the target language's phones and the end mark
 
 
 class Target(NamedTuple):
@@ -89,23 +80,9 @@ def join(memories: Memory, is_read: Bool[Array, "cognate"]) -> Memory:
         (memories.states, memories.is_phone & is_read[:, None], memories.per_phone),
     )
     weights = is_read.astype(states.dtype)
-    summary = weights @ memories.summary / jnp.maximum(weights.sum(), 1)
+    summary = weights @ memories.summary * (1 / jnp.maximum(weights.sum(), 1))
     whole = jax.tree.map(lambda x: x[0], memories.whole)
     return Memory(states, is_phone, summary, per_phone, whole)
-
-
-def with_context(method: Callable) -> Callable:
-    """Return `step`, `sequence` or `block` as a function whose last argument is a `Context`."""
-    parameters = inspect.signature(method).parameters.values()
-    positional = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
-    named = [one.name for one in parameters if one.name in Context._fields]
-
-    def call(*given: Any) -> Any:
-        *first, context = given
-        asked = (name for name in named if name not in positional[: len(first)])
-        return method(*first, **{name: getattr(context, name) for name in asked})
-
-    return call
 
 
 def _open_ended(method: Callable[..., Array]) -> Callable[..., Array]:
@@ -178,7 +155,7 @@ class Model(nnx.Module):
         It may leave out the last two arguments. Add an argument `is_real` to get a mask of the
         steps that are not padding, for `GRU`. The logits of the others are not used.
         """
-        prepared, step = self.prepare(memory), with_context(self.step)
+        prepared, step = self.prepare(memory), Pure(self).step
 
         def advance(state: PyTree, inputs: tuple) -> tuple[PyTree, Array]:
             position, x, token = inputs
@@ -197,7 +174,8 @@ class Model(nnx.Module):
 
     def encode_block(self, source: Source, dropout: Dropout) -> Memory:
         """Run `encode` for many words at once. Overriding this is optional."""
-        return jax.vmap(self.encode)(source, dropout.rows(len(source.is_phone)))
+        encode = jax.vmap(Pure(self).encode, axis_name=ROWS)
+        return encode(source, dropout.rows(len(source.is_phone)))
 
     @_open_ended
     def block(
@@ -214,7 +192,7 @@ class Model(nnx.Module):
         memory, noise = self.encode_block(source, dropout.at(0)), dropout.at(1).rows(len(embedded))
         is_real = jnp.ones(embedded.shape[:2], bool) if is_real is None else is_real
         context = Context(previous, is_real, allowed)
-        return jax.vmap(with_context(self.sequence))(embedded, memory, noise, context)
+        return jax.vmap(Pure(self).sequence, axis_name=ROWS)(embedded, memory, noise, context)
 
     def side_loss(
         self, source: Source, memory: Memory

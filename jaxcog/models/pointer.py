@@ -12,7 +12,6 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxcog.config import Config
-from jaxcog.kernels.elementwise import relu
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.layers.attention import Keys, MultiHead
 from jaxcog.models.layers.dropout import Dropout
@@ -70,7 +69,7 @@ class Decoder(nnx.Module):
         hidden, last = self.gru(drop_phones(x, dropout), is_real, state.hidden)
         seen, weights = self.attention(hidden, memory.keys, memory.is_phone.ravel(), prior)
         x = self.combine(jnp.concatenate([dropout(hidden, 2), seen, x], -1))
-        x = dropout(relu(x), 1)
+        x = dropout(jax.nn.relu(x), 1)
         trust = (self.copy(x) + 4) / weights.shape[1]
         copied = (trust[..., None] * weights).sum(1) @ memory.phones
         looked = weights[-1].mean(0).reshape(memory.is_phone.shape).T.ravel()

@@ -8,9 +8,6 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, PyTree
 
 from jaxcog.config import Config
-from jaxcog.kernels.elementwise import tanh
-from jaxcog.kernels.feeding import Feeding
-from jaxcog.kernels.tracing import trace_alike
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.layers.attention import Attention
 from jaxcog.models.layers.dropout import Dropout
@@ -69,7 +66,7 @@ class Decoder(nnx.Module):
         context: Float[Array, "*time hidden"],
         dropout: Dropout,
     ) -> Float[Array, "*time hidden"]:
-        return dropout(tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
+        return dropout(jnp.tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
 
     def step(
         self,
@@ -101,42 +98,16 @@ class Decoder(nnx.Module):
     ) -> Float[Array, "target hidden"]:
         keys = self.attention.keys(memory.states)
         if self.is_fed:
-            return self._step_by_step(embedded, memory, keys, dropout, is_real)
+            return jax.lax.scan(
+                lambda state, given: self.step(state, given[0], memory, keys, given[1]),
+                self.init_state(memory.summary),
+                (embedded, dropout.rows(len(embedded))),
+            )[1]
         # No step waits for attention, so all but the recurrence runs on the whole word at once.
         x = embedded
         for depth, layer in enumerate(self.layers):
             x, _ = layer(dropout(x, depth), is_real, memory.summary)
         return self.attentional(x, self.attend(x, memory, keys)[0], dropout)
-
-    def _step_by_step(
-        self,
-        embedded: Float[Array, "target embedding"],
-        memory: Memory,
-        keys: Keys,
-        dropout: Dropout,
-        is_real: Bool[Array, "target"] | None,
-    ) -> Float[Array, "target hidden"]:
-        """Loop over `step`. The loop is native only while `step` traces as the kernel's does."""
-
-        def step(state: State, x: Float[Array, "embedding"], noise: Dropout) -> tuple[State, Array]:
-            return self.step(state, x, memory, keys, noise)
-
-        layer, noise = self.layers[0], dropout.rows(len(embedded))
-        if isinstance(layer, GRU) and dropout.rate is not None and is_real is not None:
-            weights = layer.arrays(), self.combine.arrays()
-            fused = Feeding(dropout.rate, keys, memory.states, memory.is_phone, *weights)
-            x, first = embedded[0], memory.summary
-            if trace_alike(
-                lambda: step(step(self.init_state(first), x, dropout)[0], x, dropout)[1],
-                lambda: fused.second_output(first, dropout(x, 0), dropout.seed_of(1)),
-            ):
-                x, seeds = jax.vmap(lambda drop, x: (drop(x, 0), drop.seed_of(1)))(noise, embedded)
-                return fused.sequence(first, x, is_real, seeds)
-        return jax.lax.scan(
-            lambda state, given: step(state, *given),
-            self.init_state(memory.summary),
-            (embedded, noise),
-        )[1]
 
 
 class RecurrentModel(Model):
@@ -149,8 +120,9 @@ class RecurrentModel(Model):
     def encode(self, source: Source, dropout: Dropout) -> Memory:
         return self.encoder(source, dropout)
 
-    def prepare(self, memory: Memory) -> tuple[Memory, Keys]:
-        return memory, self.decoder.attention.keys(memory.states)
+    def prepare(self, memory: Memory) -> tuple[Memory, Float[Array, "hidden source"]]:
+        # Transposed here, the keys need not be at every step.
+        return memory, self.decoder.attention.keys(memory.states).T
 
     def init_state(self, memory: Memory, length: int) -> State:
         return self.decoder.init_state(memory.summary)
@@ -158,12 +130,12 @@ class RecurrentModel(Model):
     def step(
         self, state: State, embedded: Float[Array, "embedding"], memory: PyTree, dropout: Dropout
     ) -> tuple[State, Float[Array, "vocabulary"]]:
-        state, out = self.decoder.step(state, embedded, *memory, dropout)
+        state, out = self.decoder.step(state, embedded, memory[0], memory[1].T, dropout)
         return state, self.decoder.output(out)
 
     def attention(self, before: State, after: State, memory: PyTree) -> Float[Array, "source"]:
         query = before.fed if self.decoder.attends_first else jax.tree.leaves(after.layers)[-1]
-        return self.decoder.attend(query, *memory)[1]
+        return self.decoder.attend(query, memory[0], memory[1].T)[1]
 
     def sequence(
         self,

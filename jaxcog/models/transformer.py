@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
-from jaxcog.kernels.elementwise import relu
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.layers.attention import Keys, MultiHead
 from jaxcog.models.layers.dropout import Dropout
@@ -23,11 +23,10 @@ def norm(x: Rows) -> Rows:
     return x * scale.astype(x.dtype)
 
 
-def placed(x: Rows, first: Int[Array, ""] | int = 0) -> Rows:
-    """Add a sinusoid of each row's position."""
-    units = jnp.arange(x.shape[1])
-    angles = jnp.outer(first + jnp.arange(len(x)), 1000.0 ** (-(units // 2 * 2) / len(units)))
-    return x + jnp.sin(angles + (units % 2 * jnp.pi / 2)[None]).astype(x.dtype)
+def sinusoids(length: int, hidden: int) -> Float[np.ndarray, "length hidden"]:
+    units = np.arange(hidden)
+    angles = np.outer(np.arange(length), 1000.0 ** (-(units // 2 * 2) / hidden))
+    return np.sin(angles + units % 2 * np.pi / 2).astype(np.float32)
 
 
 class Attend(nnx.Module):
@@ -48,7 +47,7 @@ class FeedForward(nnx.Module):
         self.narrow = Linear(2 * hidden, hidden, rngs)
 
     def __call__(self, x: Rows, dropout: Dropout) -> Rows:
-        return x + dropout(self.narrow(relu(self.widen(norm(x)))), 1)
+        return x + dropout(self.narrow(jax.nn.relu(self.widen(norm(x)))), 1)
 
 
 class Layer(nnx.Module):
@@ -65,8 +64,11 @@ class Stack(nnx.Module):
         self.layers = nnx.List([Layer(config, rngs, outputs > 0) for _ in range(config.layers)])
         self.output = Linear(config.hidden, outputs, rngs) if outputs else None
 
-    def begin(self, embedded: Array, dropout: Dropout, first: Int[Array, ""] | int = 0) -> Rows:
-        return dropout(placed(embedded if self.input is None else self.input(embedded), first), 0)
+    def begin(self, embedded: Array, dropout: Dropout, positions: Rows | None = None) -> Rows:
+        x = embedded if self.input is None else self.input(embedded)
+        return dropout(
+            x + jnp.asarray(sinusoids(*x.shape) if positions is None else positions, x.dtype), 0
+        )
 
 
 class State(NamedTuple):
@@ -99,20 +101,20 @@ class Transformer(Model):
 
     def init_state(self, memory: Memory, length: int) -> State:
         room = jnp.zeros((length, len(memory.summary)), memory.summary.dtype)
-        written = [layer.own.heads.keys(room) for layer in self.decoder.layers]
+        written = [Keys(room.T, room) for _ in self.decoder.layers]
         return State(jnp.int32(0), written, jnp.zeros_like(memory.states[:, 0]))
 
     def step(
         self, state: State, embedded: Float[Array, "embedding"], memory: Prepared, dropout: Dropout
     ) -> tuple[State, Float[Array, "vocabulary"]]:
-        x, written = self.decoder.begin(embedded[None], dropout, state.position), []
-        places = jnp.arange(state.written[0].values.shape[0])
-        is_now = (places == state.position)[:, None, None]
+        room, now = state.written[0].values.shape, state.position
+        position = jnp.asarray(sinusoids(*room))[now, None]
+        x, written = self.decoder.begin(embedded[None], dropout, position), []
+        is_seen, write = jnp.arange(room[0]) <= now, jax.lax.dynamic_update_slice_in_dim
         for depth, (layer, before) in enumerate(zip(self.decoder.layers, state.written)):
-            now = layer.own.heads.keys(norm(x))
-            keys = jnp.where(is_now, now.keys, before.keys)
-            written.append(Keys(keys, jnp.where(is_now, now.values, before.values)))
-            is_seen = places <= state.position
+            new = layer.own.heads.keys(norm(x))
+            keys = write(before.keys, new.keys, now, 1)
+            written.append(Keys(keys, write(before.values, new.values, now, 0)))
             x, looked = self._layer(depth, x, written[-1], is_seen, memory, dropout)
         state = State(state.position + 1, written, looked[0].mean(0))
         return state, self.decoder.output(norm(x))[0]

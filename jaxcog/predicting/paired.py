@@ -9,7 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 from jaxcog.data.corpus import Direction
 from jaxcog.exceptions import JaxcogError
-from jaxcog.metrics.scores import corpus_bleu, word_statistics
+from jaxcog.metrics.bleu import bleu
+from jaxcog.metrics.scores import word_statistics
 from jaxcog.metrics.significance import paired_test, resampled_scores
 from jaxcog.predicting.answers import Answer, read_answers
 from jaxcog.predicting.run import Run
@@ -60,7 +61,7 @@ def pair_statistics(
     sets, seeds, directions = (
         np.array([number[v] for v in column]) for number, column in zip(numbers, zip(*keys))
     )
-    score = corpus_bleu if metric == "bleu" else lambda sums: sums[..., 0] / sums[..., 1]
+    score = bleu if metric == "bleu" else lambda sums: sums[..., 0] / sums[..., 1]
     scores = resampled_scores(statistics, sets, seeds, directions, score)
     sizes = [len(set(sets[directions == index])) for index in range(len(numbers[2]))]
     return Paired(scores, np.array([*sizes, len(numbers[0])]), list(numbers[1]), list(numbers[2]))

@@ -31,11 +31,8 @@ def aligned(rows: Sequence[Sequence[str]], justify: Literal["left", "right"] = "
 
 
 def layer_table(layers: Sequence[LayerTime]) -> str:
-    def native(share: float) -> str:
-        return "yes" if share > 0.9 else "partly" if share else "no"
-
-    rows = [(row.layer, f"{row.share:.1%}", native(row.native)) for row in layers]
-    return aligned([("Layer", "Share of a step", "Native"), *rows])
+    rows = [(row.layer, f"{row.share:.1%}") for row in layers]
+    return aligned([("Layer", "Share of a step"), *rows])
 
 
 def as_text(*tables: Table) -> str:

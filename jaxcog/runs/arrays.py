@@ -1,10 +1,9 @@
-"""Store named NumPy arrays with Orbax. No device layout is kept, so any machine opens them.
+"""Store named NumPy arrays with Orbax. No device layout is kept, so any machine opens them."""
 
-Orbax writes NumPy arrays on the first host alone, so a host's own part is an `.npz` file.
-"""
-
+import contextlib
 import errno
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +12,12 @@ import numpy as np
 
 from jaxcog.runs.folder import reading
 
-
-def _checkpointer() -> Any:
-    import orbax.checkpoint as ocp  # it is slow to import, and a job in memory stores nothing
-
-    host = jax.process_index()  # each host acts alone
-    alone = ocp.options.MultiprocessingOptions(primary_host=host, active_processes={host})
-    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
-    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+STEP = "step"  # a series has a folder for each, such as step_120
 
 
 def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
-    if path.suffix == ".npz":
-        np.savez(path, **arrays)  # type: ignore[arg-type]
-        return
-    try:
+    with _writing(path):
         _checkpointer().save(path.resolve(), arrays)
-    except ValueError as error:  # how TensorStore reports a failed write
-        for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            if os.strerror(code) in str(error):
-                raise OSError(code, os.strerror(code), str(path)) from None
-        raise
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -42,3 +26,56 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
             with np.load(path) as arrays:
                 return dict(arrays)
         return _checkpointer().restore(path.resolve())
+
+
+def save_step(series: Path, step: int, arrays: dict[str, np.ndarray]) -> None:
+    """Add a later step to a series, and then delete the one before it."""
+    with _writing(series), _manager(series) as manager:
+        manager.save(step, args=_orbax().args.PyTreeSave(arrays))
+
+
+def has_step(series: Path) -> bool:
+    """Tell whether a series has a step that was saved to the end."""
+    return any(path.name.partition("_")[2].isdigit() for path in series.glob(f"{STEP}_*"))
+
+
+def load_last_step(series: Path) -> dict[str, np.ndarray]:
+    with reading(series), _manager(series, read_only=True, create=False) as manager:
+        return manager.restore(manager.latest_step(), args=_orbax().args.PyTreeRestore())
+
+
+def _orbax() -> Any:
+    import orbax.checkpoint  # it is slow to import, and a job in memory stores nothing
+
+    return orbax.checkpoint
+
+
+def _alone() -> dict[str, Any]:
+    """Return the option with which Orbax waits for no other host."""
+    host = jax.process_index()
+    alone = _orbax().options.MultiprocessingOptions(primary_host=host, active_processes={host})
+    return {"multiprocessing_options": alone}
+
+
+def _checkpointer() -> Any:
+    return _orbax().Checkpointer(_orbax().PyTreeCheckpointHandler(**_alone()), **_alone())
+
+
+def _manager(series: Path, **given: Any) -> Any:
+    given = given or {"max_to_keep": 1, "create": False, "cleanup_tmp_directories": True}
+    options = _orbax().CheckpointManagerOptions(
+        step_prefix=STEP, enable_async_checkpointing=False, **given, **_alone()
+    )
+    handler = _orbax().PyTreeCheckpointHandler(**_alone())
+    return _orbax().CheckpointManager(series.resolve(), options=options, item_handlers=handler)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:  # how TensorStore reports a failed write
+        for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            if os.strerror(code) in str(error):
+                raise OSError(code, os.strerror(code), str(path)) from None
+        raise

@@ -1,6 +1,6 @@
 """A checkpoint holds the seeds that train together, and goes once they are stored.
 
-Each host writes its own replicas. Any part of a cohort can go on from the cohort's checkpoint.
+Any part of a cohort can go on from the cohort's checkpoint.
 """
 
 import contextlib
@@ -10,14 +10,11 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-import jax
-
-from jaxcog.engine.hardware.devices import any_host, is_first_host, wait_for_hosts
+from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
 from jaxcog.engine.train.snapshot import Snapshot, of_replicas
 from jaxcog.exceptions import warn
-from jaxcog.files import atomic_write, partial_of, sync
 from jaxcog.runs import migrate
-from jaxcog.runs.arrays import load_arrays, save_arrays
+from jaxcog.runs.arrays import has_step, load_arrays, load_last_step, save_step
 from jaxcog.runs.folder import Damaged, read_json, write_json
 
 
@@ -31,7 +28,7 @@ class Checkpoints:
         """Return each begun job's checkpoint. A part of a cohort was saved after the whole was."""
         found = [cls(root, read_json(path)) for path in sorted(root.glob("*/cohort.json"))]
         found.sort(key=lambda saved: -len(saved.members))
-        return {name: saved for saved in found if saved._saved() for name in saved.members}
+        return {name: saved for saved in found if saved._is_saved() for name in saved.members}
 
     @classmethod
     def drop_damaged(cls, root: Path, members: Mapping[str, int]) -> None:
@@ -42,7 +39,7 @@ class Checkpoints:
         for path in sorted(root.glob("*/cohort.json")):
             try:
                 saved = cls(root, read_json(path))
-                if saved._saved() and (known := members.keys() & saved.members):
+                if saved._is_saved() and (known := members.keys() & saved.members):
                     saved._load(saved.members, members[min(known)])
             except Damaged as error:
                 warn(f"{error.fault} Its seeds are trained from the start.")
@@ -62,38 +59,27 @@ class Checkpoints:
             return None
         return latest._load(self.members, members, terms)
 
+    def save(self, steps: int, arrays: Snapshot) -> None:
+        if is_first_host():
+            write_json(self.path / "cohort.json", self.members)
+            save_step(self.path, steps, arrays)
+        wait_for_hosts()
+
     def remove(self) -> None:
         if self.path.exists():
-            (self.path / "cohort.json").unlink(missing_ok=True)
-            for path in self._saved():  # renamed first, so that none is ever seen half removed
-                path.rename(path.with_name(f".{path.name}"))
+            (self.path / "cohort.json").unlink(missing_ok=True)  # so that the rest is never read
             shutil.rmtree(self.path)
 
-    def _saved(self) -> list[Path]:
-        return sorted(self.path.glob("step-*"))
+    def _is_saved(self) -> bool:
+        return has_step(self.path) or bool(migrate.checkpoint_parts(self.path))
 
     def _load(self, names: list[str], members: int, terms: tuple[str, ...] = ()) -> Snapshot:
-        folder = self._saved()[-1]
-        files = sorted(folder.glob("state*"))
-        parts = [migrate.checkpoint_part(load_arrays(path), terms) for path in files]
+        if has_step(self.path):
+            arrays = load_last_step(self.path)
+        else:
+            parts = list(map(load_arrays, migrate.checkpoint_parts(self.path)))
+            arrays = migrate.checkpoint(parts, terms)
+        if len(arrays["stopped"]) != len(self.members) * members:
+            raise Damaged(self.path, "some of its seeds are not there")
         jobs = map(self.members.index, names)
-        if sum(len(part["replicas"]) for part in parts) != len(self.members) * members:
-            raise Damaged(folder, "a host's part is not there")
-        places = [job * members + member for job in jobs for member in range(members)]
-        return of_replicas(parts, places)
-
-    def save(self, steps: int, arrays: Snapshot) -> None:
-        older, path = self._saved(), self.path / f"step-{steps:012}"
-        if any_host(path in older):
-            return
-        with contextlib.ExitStack() as stack:
-            if is_first_host():
-                write_json(self.path / "cohort.json", self.members)
-                stack.enter_context(atomic_write(path)).mkdir()
-            wait_for_hosts()
-            if len(arrays["replicas"]):
-                save_arrays(file := partial_of(path) / f"state-{jax.process_index()}.npz", arrays)
-                sync(file)  # only its own host can
-            wait_for_hosts()
-        for path in older if is_first_host() else ():
-            shutil.rmtree(path)
+        return of_replicas(arrays, [job * members + i for job in jobs for i in range(members)])

@@ -118,7 +118,7 @@ class RunFolder:
             return bool(self.corpus())
         return False
 
-    def start(self, config: Config, corpus: Corpus, name: str, schedule_version: int) -> None:
+    def start(self, config: Config, corpus: Corpus, name: str) -> None:
         """Create the run, or note that it has more seeds to train."""
         data = {
             "name": name,
@@ -126,7 +126,7 @@ class RunFolder:
             "languages": corpus.languages,
             "notation": corpus.notation,
         }
-        new = {"format_version": migrate.FORMAT, "schedule_version": schedule_version, "data": data}
+        new = {"format_version": migrate.FORMAT, "data": data}
         before = self.manifest() if self.exists() else new
         write_json(self.path / "run.json", before | {"config": config.to_dict(), "finished": False})
         if not self.has_corpus():

@@ -3,7 +3,8 @@
 Nothing here writes to the disk. A run takes today's format when it is resumed.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,12 @@ import numpy as np
 
 from jaxcog.exceptions import JaxcogError
 
-FORMAT = 2
+FORMAT = 3
 # Each setting that some stored runs lack, with the value that they were trained with. A new setting
 # gets a line here, and its default is then free to change.
 SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("sheet", "init", "loss", "optimiser", "test_set", "images"), ""),
-    **dict.fromkeys(("layout", "ids", "slices", "first_slice", "question_mark", "kernels"), "auto"),
+    **dict.fromkeys(("layout", "ids", "slices", "first_slice", "question_mark"), "auto"),
     **dict.fromkeys(("columns", "scaled", "frozen", "options"), ()),
     **dict.fromkeys(("folds", "pieces", "image_width"), 0),
     **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
@@ -29,6 +30,12 @@ SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("budget", "effort"), 1.0),
     "direction_blocks": 1,
 }
+REMOVED = ("kernels", "schedule_version")  # a setting, and what format 2 recorded of a run
+
+
+def settings(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings of a run, or of a TOML file."""
+    return {key: value for key, value in stored.items() if key not in REMOVED}
 
 
 def manifest(stored: dict[str, Any], run: Path) -> dict[str, Any]:
@@ -38,17 +45,21 @@ def manifest(stored: dict[str, Any], run: Path) -> dict[str, Any]:
             f"{run} has format version {stored['format_version']}, and this jaxcog reads up to "
             f"version {FORMAT}. Upgrade jaxcog."
         )
-    config = SETTINGS_ADDED_LATER | stored["config"]
+    config = SETTINGS_ADDED_LATER | settings(stored["config"])
     if config["ancestor"] not in stored["data"]["languages"]:  # format 1 named `la` for any data
         config["ancestor"] = ""
-    return {"schedule_version": 1} | stored | {"format_version": FORMAT, "config": config}
+    is_for_filling = config["sources"] == "all" and not config["test_share"]
+    if stored["format_version"] < 3 and is_for_filling:  # `fill` took 6 for a margin of 0
+        config["rerank_margin"] = config["rerank_margin"] or 6.0
+    kept = {key: value for key, value in stored.items() if key not in REMOVED}
+    return kept | {"format_version": FORMAT, "config": config}
 
 
 def seed_record(stored: dict[str, Any]) -> dict[str, Any]:
     """Return the content of a `seed.json`."""
     is_cpu = stored["device"].endswith("cpu")
     hardware = {"deterministic": is_cpu, "matmul_precision": "float32" if is_cpu else "unknown"}
-    return {"folds": 0, "stopped": 0, "table_lines": {}, "kernels": "reference"} | hardware | stored
+    return {"folds": 0, "stopped": 0, "table_lines": {}} | hardware | stored
 
 
 def weights(stored: Mapping[str, np.ndarray], architecture: str) -> dict[str, np.ndarray]:
@@ -57,8 +68,30 @@ def weights(stored: Mapping[str, np.ndarray], architecture: str) -> dict[str, np
     return {name.replace(*renamed): array for name, array in stored.items()}
 
 
-def checkpoint_part(stored: dict[str, np.ndarray], terms: tuple[str, ...]) -> dict[str, np.ndarray]:
-    """Return one host's part of a checkpoint. A term of the loss that it did not sum is NaN."""
+def checkpoint_parts(cohort: Path) -> list[Path]:
+    """Return the last checkpoint of format 1 or 2, which has a file for each host."""
+    return [part for step in sorted(cohort.glob("step-*"))[-1:] for part in step.glob("state*")]
+
+
+def checkpoint(parts: Sequence[dict[str, np.ndarray]], terms: tuple[str, ...]) -> dict[str, Any]:
+    """Join those files' arrays, under today's names. A loss's term that they lack is NaN."""
+    parts = [_filled_in(part, terms) for part in parts]
+    order, joined = np.argsort(np.concatenate([part.pop("replicas") for part in parts])), {}
+    for name in parts[0].keys() - {"position"}:
+        axis = {"records": 2, "examples": 1}.get(name, 0)
+        array = np.concatenate([part[name] for part in parts], axis).take(order, axis)
+        if not (found := re.fullmatch(r"(0-banks-\w+)-adam-(.*)", name)):
+            joined[name] = array
+            continue
+        bank, rest = found.groups()
+        if rest in ("count", "0"):  # AdamW's, or the one beside a user's optimiser
+            joined[f"{bank}-updates"] = array
+        if rest != "0":
+            joined[f"{bank}-optimiser{rest[1:] if rest[0] == '1' else f'-0-{rest}'}"] = array
+    return joined | {"position": parts[0]["position"]}
+
+
+def _filled_in(stored: dict[str, np.ndarray], terms: tuple[str, ...]) -> dict[str, np.ndarray]:
     unknown = np.full_like(stored["0-loss"], np.nan)
     part = {f"0-terms-{name}": unknown for name in terms} | {"replicas": np.arange(len(unknown))}
     part |= {"stopped": np.zeros(len(unknown), np.int32)} | stored

@@ -9,11 +9,12 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.runs.folder import read_json, reading, write_json
 from jaxcog.smt.predictor import OfOneDirection, PhrasePredictor, Stored
-from jaxcog.smt.system import PhraseSystem
 
 
 def loader(config: Config) -> Callable[[bytes], OfOneDirection]:
     if config.setup == "smt":
+        from jaxcog.smt.system import PhraseSystem
+
         return PhraseSystem.from_bytes
     from jaxcog.comparative.laws.system import LawSystem
 

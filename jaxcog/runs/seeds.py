@@ -11,7 +11,7 @@ from jaxcog.data.corpus import PARTS
 from jaxcog.data.overlap import trained_pairs
 from jaxcog.data.splits import Split
 from jaxcog.engine.decode.predictor import NeuralPredictor
-from jaxcog.engine.hardware.platform import device, is_deterministic, kernels_for, matmul_precision
+from jaxcog.engine.hardware.platform import device, is_deterministic, matmul_precision
 from jaxcog.files import atomic_write, write_text
 from jaxcog.reading import espeak
 from jaxcog.results import Epoch, Fitted, Predicted, Score, with_columns
@@ -49,7 +49,6 @@ def store_seed(
             "stopped": max(fitted.stopped[index] for index in folds),
             "folds": config.folds,
             "device": device(),
-            "kernels": kernels_for(config),
             "deterministic": is_deterministic(config),
             "matmul_precision": matmul_precision(config),
             "versions": _versions(config),
@@ -91,7 +90,6 @@ def finish_run(folder: RunFolder) -> None:
         "versions": records[-1]["versions"],
         "device": records[-1]["device"],
         # A run may have been resumed on another machine.
-        "kernels": ", ".join(dict.fromkeys(record["kernels"] for record in records)),
         "deterministic": all(record["deterministic"] for record in records),
         "matmul_precision": ", ".join(dict.fromkeys(r["matmul_precision"] for r in records)),
         "timing": {

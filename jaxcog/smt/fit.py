@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
@@ -11,7 +12,9 @@ from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Split
 from jaxcog.results import Fitted
 from jaxcog.smt.predictor import PhrasePredictor, Stored, in_parallel
-from jaxcog.smt.system import PhraseSystem
+
+if TYPE_CHECKING:
+    from jaxcog.smt.system import PhraseSystem
 
 
 def fit_by_direction(
@@ -46,15 +49,21 @@ def untuned_systems(splits: Sequence[Split], config: Config) -> PhrasePredictor:
 class _Untuned:
     split: Split
     direction: Direction
-    system: PhraseSystem | None = None
+    system: "PhraseSystem | None" = None
 
-    def __call__(self) -> PhraseSystem:
-        self.system = self.system or PhraseSystem.train(_training_pairs(self.split, self.direction))
+    def __call__(self) -> "PhraseSystem":
+        self.system = self.system or _trained(_training_pairs(self.split, self.direction))
         return self.system
 
 
 def trained_smt(pairs: list, dev: list) -> bytes:
-    return PhraseSystem.train(pairs, dev).to_bytes()
+    return _trained(pairs, dev).to_bytes()
+
+
+def _trained(pairs: Sequence, dev: Sequence = ()) -> "PhraseSystem":
+    from jaxcog.smt.system import PhraseSystem  # which imports Numba
+
+    return PhraseSystem.train(pairs, dev)
 
 
 def _fit(
@@ -70,7 +79,7 @@ def _fit(
     examples = sum(len(pairs) for pairs, _ in data.values())
     largest_first = sorted(data, key=lambda direction: -len(data[direction][0]))
     calls = [data[direction] for direction in largest_first]
-    trained = in_parallel(train, calls, examples, is_native=False)  # tuning is Python
+    trained = in_parallel(train, calls, examples, "processes")  # tuning is Python
     systems = dict(zip(largest_first, trained))
     seen: dict[str, set[str]] = {language: set() for language in corpus.languages}
     for direction, (pairs, _) in data.items():

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from jaxtyping import Float
-from sacrebleu import BLEU
 
+from jaxcog.metrics.bleu import ORDER, STATISTICS, bleu
+from jaxcog.metrics.scores import word_statistics
 from jaxcog.smt.decoder import Candidate
 
 ROUNDS, PASSES = 4, 2
@@ -14,18 +15,11 @@ N_BEST = 20
 REACH = 0.5
 # One dev word's candidates: their features, and their BLEU statistics.
 Pool = tuple[Float[np.ndarray, "candidate feature"], Float[np.ndarray, "candidate statistics"]]
-_BLEU = BLEU(tokenize="none", effective_order=True)
-
-
-def statistics(word: str, golds: Sequence[str]) -> list[int]:
-    score = _BLEU.sentence_score(" ".join(word), [" ".join(gold) for gold in golds])
-    return [*score.counts, *score.totals, score.sys_len, score.ref_len]
 
 
 def smooth_bleu(sums: Float[np.ndarray, "*corpus statistics"]) -> Float[np.ndarray, "*corpus"]:
     """Return BLEU with 1 added to each count, so that words too short for 4-grams still tune."""
-    precision = np.log((sums[..., :4] + 1) / (sums[..., 4:8] + 1)).mean(-1)
-    return 100 * np.exp(precision + np.minimum(0, 1 - sums[..., 9] / sums[..., 8]))
+    return bleu(sums + (np.arange(STATISTICS) < 2 * ORDER))
 
 
 def envelope(heights: Sequence[float], slopes: Sequence[float]) -> list[tuple[float, int]]:
@@ -80,11 +74,14 @@ def tune(
     seen: list[dict[tuple, list[int]]] = [{} for _ in golds]
     weights, tried = np.array(first, float), []
     for round in range(ROUNDS + 1):
-        tops = []
-        for candidates, answers, pool in zip(decode(weights.tolist()), golds, seen):
-            keys: list[tuple] = [(candidate.word, *candidate.features) for candidate in candidates]
-            pool.update((key, statistics(key[0], answers)) for key in keys if key not in pool)
-            tops.append(pool[keys[0]])
+        lists: list[list[tuple]] = [
+            [(c.word, *c.features) for c in found] for found in decode(weights.tolist())
+        ]
+        new = [(i, key) for i, keys in enumerate(lists) for key in keys if key not in seen[i]]
+        counts = word_statistics([key[0] for _, key in new], [golds[i] for i, _ in new])
+        for (word, key), row in zip(new, counts.tolist()):
+            seen[word][key] = row
+        tops = [pool[keys[0]] for pool, keys in zip(seen, lists)]
         tried.append((float(smooth_bleu(np.sum(tops, 0))), -round, weights.tolist()))
         pools = [
             (np.array([key[1:] for key in pool]), np.array(list(pool.values()))) for pool in seen

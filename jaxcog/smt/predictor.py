@@ -11,12 +11,11 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.predictions import Candidates, Hypothesis, Queries
-from jaxcog.smt import native
 
 
-def in_parallel(function: Callable, calls: Sequence[tuple], words: int, is_native: bool) -> list:
+def in_parallel(function: Callable, calls: Sequence[tuple], words: int, kind: str) -> list:
     """Call a function on all cores, unless starting them would take longer than the words do."""
-    kind, fewest = ("threads", 100) if is_native else ("processes", 1000)
+    fewest = {"threads": 100, "processes": 1000}[kind]
     run = joblib.Parallel(n_jobs=-1 if words > fewest else 1, prefer=kind)
     return run(joblib.delayed(function)(*arguments) for arguments in calls)
 
@@ -62,7 +61,7 @@ class PhrasePredictor:
             for (seed, d), inputs in asked.items()
         ]
         answers: list[list[list]] = [[[] for _ in of_seed] for of_seed in queries]
-        lists = in_parallel(_predict, calls, sum(map(len, queries)), native.is_built())
+        lists = in_parallel(_predict, calls, sum(map(len, queries)), "threads")
         for ((seed, _), words), found in zip(asked.items(), lists):
             for (index, _), hypotheses in zip(words, found):
                 answers[seed][index].append(hypotheses)

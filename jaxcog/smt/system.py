@@ -12,9 +12,12 @@ import numpy as np
 
 from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Hypothesis
-from jaxcog.smt.decoder import FIRST_WEIGHTS
-from jaxcog.smt.language_model import count_trigrams
-from jaxcog.smt.native import Phrases, decode, phrases_of
+from jaxcog.smt import mert
+from jaxcog.smt.alignment import align
+from jaxcog.smt.decoder import FIRST_WEIGHTS, decode
+from jaxcog.smt.language_model import LanguageModel, count_trigrams
+from jaxcog.smt.phrases import PhraseTable, phrase_table
+from jaxcog.smt.words import Words
 
 BEAM = 20
 # Fewer dev words than this tune the weights to noise; more only take longer.
@@ -36,7 +39,7 @@ class Alphabet:
 @dataclass(frozen=True)
 class PhraseSystem:
     phones: list[str]
-    phrases: Phrases
+    phrases: PhraseTable
     trigrams: dict[str, int]
     weights: list[float]
 
@@ -46,25 +49,25 @@ class PhraseSystem:
     ) -> "PhraseSystem":
         alphabet = Alphabet()
         words = [(alphabet.encode(source), alphabet.encode(target)) for source, target in pairs]
-        phones, phrases = list(alphabet.codes), phrases_of(words)
+        sides = [Words.of(side) for side in zip(*words)]
+        phones, phrases = list(alphabet.codes), phrase_table(sides[0], sides[1], align(*sides))
         trigrams, weights = count_trigrams(target for _, target in words), list(FIRST_WEIGHTS)
         if len(dev) >= FEWEST_DEV_WORDS:
-            from jaxcog.smt import mert  # imports sacreBLEU, which predicting has no use for
-
             dev = dev[:: -(-len(dev) // MOST_DEV_WORDS)]
             sources = [alphabet.encode(source) for source, _ in dev]
             golds = [[alphabet.encode(gold) for gold in golds] for _, golds in dev]
-            with_weights = partial(decode, phrases, trigrams, words=sources, beam=mert.N_BEST)
+            model = LanguageModel.of(trigrams)
+            with_weights = partial(decode, phrases, model, words=sources, beam=mert.N_BEST)
             weights = mert.tune(with_weights, golds, weights)
         return cls(phones, phrases, trigrams, weights)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "PhraseSystem":
         content = json.loads(gzip.decompress(stored))
-        return cls(phrases=Phrases.of(content.pop("table")), **content)
+        return cls(phrases=PhraseTable.of(content.pop("table")), **content)
 
     def to_bytes(self) -> bytes:
-        content: dict = {"phones": self.phones, "table": self.phrases.table()}
+        content: dict = {"phones": self.phones, "table": self.phrases.by_phrase()}
         content |= {"trigrams": self.trigrams, "weights": self.weights}
         text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
         return gzip.compress(text.encode(), 3, mtime=0)
@@ -76,7 +79,8 @@ class PhraseSystem:
         """
         alphabet = Alphabet(self.phones)
         texts = list(map(alphabet.encode, words))
-        lists = decode(self.phrases, self.trigrams, self.weights, texts, max(BEAM, n_best))
+        model = LanguageModel.of(self.trigrams)
+        lists = decode(self.phrases, model, self.weights, texts, max(BEAM, n_best))
         phone = {code: phone for phone, code in alphabet.codes.items()}
         totals = [float(np.logaddexp.reduce([found.score for found in stack])) for stack in lists]
         return [

@@ -44,8 +44,7 @@ def test_bench_reports_on_a_users_architecture_and_writes_nothing(
     assert speed.parameters == 3 * (grus + linear + 2 * phones * e)
     layers = {row["layer"]: row for row in speed.layers}
     assert sum(row["share"] for row in speed.layers) == pytest.approx(1)
-    assert layers["encoder.ahead"]["native"] > 0 and layers["decoder.gate"]["native"] > 0
-    assert layers["Gated.sequence"]["native"] < 1  # its gate's sigmoid is XLA's
+    assert layers["encoder.ahead"]["share"] > layers["decoder.gate"]["share"] > 0
 
 
 def test_bench_prints_a_table_without_what_it_does_not_count(cli, table):

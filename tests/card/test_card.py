@@ -3,7 +3,6 @@
 import importlib.util
 import json
 import os
-import shutil
 from statistics import fmean
 
 import pytest
@@ -20,12 +19,6 @@ pytestmark = pytest.mark.skipif(
 )
 
 POINTER = {"architecture": "pointer", "setup": "shared_all", "joint": True}
-PATHS = [
-    "auto",
-    pytest.param(
-        "cuda", marks=pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
-    ),
-]
 
 
 @pytest.fixture(autouse=True)
@@ -38,11 +31,10 @@ def card(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("is_exact", [False, True], ids=["default", "deterministic"])
-@pytest.mark.parametrize("kernels", PATHS)
 @pytest.mark.parametrize("model", [{}, POINTER], ids=["gru", "pointer"])
-def test_the_card_gives_the_results_of_the_cpu(model, kernels, is_exact, table, tmp_path):
+def test_the_card_gives_the_results_of_the_cpu(model, is_exact, table, tmp_path):
     def job(name, platforms):
-        own = {"epochs": 2, "kernels": kernels, "deterministic": is_exact}
+        own = {"epochs": 2, "deterministic": is_exact}
         settings = flags(**SMALL | model | own)
         finish(
             launch(
@@ -57,7 +49,7 @@ def test_the_card_gives_the_results_of_the_cpu(model, kernels, is_exact, table, 
         return tmp_path / name
 
     cpu, gpu = job("cpu", "cpu"), job("gpu", "cuda,cpu")
-    assert json.loads((gpu / "run.json").read_text())["kernels"] == kernels.replace("auto", "xla")
+    assert "NVIDIA" in json.loads((gpu / "run.json").read_text())["device"]
     found, expected = (
         [float(row["loss"]) for row in rows(own / "history.tsv")] for own in (gpu, cpu)
     )
@@ -76,13 +68,11 @@ def test_the_card_gives_the_results_of_the_cpu(model, kernels, is_exact, table, 
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="the `bench` extra is missing")
-@pytest.mark.parametrize("kernels", PATHS)
-def test_the_job_that_is_timed_on_the_card_learns(kernels, tmp_path):
-    found = timings(tmp_path, {"kernels": kernels})
+def test_the_job_that_is_timed_on_the_card_learns(tmp_path):
+    found = timings(tmp_path, {})
     print(json.dumps(found, indent=1))
     assert "NVIDIA" in found["device"] and "cpu" not in found["peer_device"].lower()
     assert found["peer_had_graphs"]
-    assert found["kernels"] == kernels.replace("auto", "xla")
     # The timed jobs did the whole work: every seed was trained, and learnt as it does on a CPU.
     for seeds in (3, 100):
         means = seed_means(jaxcog.load(tmp_path / f"run-{seeds}").scores, "test", "bleu")

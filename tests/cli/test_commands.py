@@ -100,7 +100,7 @@ def test_profile_writes_a_trace_and_changes_no_result(run, table, cli, tmp_path)
     names = {
         e.get("name", "") for e in json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"]
     }
-    assert any(name.startswith("the whole model, as one kernel: ") for name in names)
+    assert any(name.startswith("encoder.forward.0: ") for name in names)
     assert not [name for name in names if "backend_compile" in name]
     assert "the optimiser" in (tmp_path / "run/profile/layers.tsv").read_text()
     assert list(tmp_path.glob("run/profile/**/*.xplane.pb"))
@@ -112,10 +112,10 @@ def test_a_table_lines_up_with_combining_marks_and_keeps_its_text():
     assert aligned(table).splitlines() == ["form      n", "ɛ̃t͡ʃ      1", "[b]:x:  10*"]
 
 
-def test_a_checkout_trains_uninstalled_and_without_the_linguistic_packages(table, tmp_path):
+def test_a_checkout_trains_uninstalled_without_numba_or_linguistic_packages(table, tmp_path):
     code = """
 import importlib.metadata as metadata, sys
-sys.modules.update(dict.fromkeys(["Bio", "lingpy", "lingrex", "panphon", "pycldf", "segments"]))
+sys.modules.update(dict.fromkeys(["Bio", "lingpy", "lingrex", "numba", "pycldf", "segments"]))
 find = metadata.distribution
 metadata.distribution = lambda name: find("not installed" if name == "jaxcog" else name)
 import jaxcog.__main__"""

@@ -15,7 +15,6 @@ from jaxcog.engine.hardware import devices
 from jaxcog.engine.hardware.program import Program
 from jaxcog.engine.train import exposure
 from jaxcog.engine.train.schedule import shape_of
-from jaxcog.engine.train.trainer import Trainer
 from jaxcog.models.registry import architecture
 from jaxcog.models.settings import ARCHITECTURES
 from jaxcog.reading.read import read_corpus
@@ -74,8 +73,8 @@ def pictures(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_every_architecture_lowers_for_a_tpu_with_no_cpu_or_cuda_call(name, pictures):
-    config = BASE.replace(architecture=name, seeds=1, kernels="cuda", beam=2, select="last")
+def test_every_architecture_lowers_for_a_tpu_with_no_custom_call(name, pictures):
+    config = BASE.replace(architecture=name, seeds=1, beam=2, select="last")
     corpus = family(2, 40)
     if architecture(name).needs_image != "never":
         config = config.replace(images=str(pictures / "images"), setup="bi-nmt", directions="en>de")
@@ -93,13 +92,10 @@ def test_every_architecture_lowers_for_a_tpu_with_no_cpu_or_cuda_call(name, pict
 
 
 def test_replicas_at_a_step_and_the_blocks_of_an_update_are_of_like_length():
-    def padded(version):
-        plan, replicas, _ = trainer_for(BASE.replace(seeds=6, block_size=2))
-        replicas = [own._replace(schedule_version=version) for own in replicas]
-        trainer = Trainer(plan.network, plan.wiring, replicas)
-        blocks = jax.tree.map(lambda x: x[:, : trainer.steps[0]], trainer.blocks(1))
-        forms = np.concatenate([blocks.source, blocks.target], -1)
-        longest = np.where(forms < 0, 0, plan.corpus.lengths[forms]).max(-1)
-        return longest.max((0, 2)).mean() / longest[longest > 0].mean()
-
-    assert padded(2) < 1.07 and padded(1) > 1.15
+    plan, _, trainer = trainer_for(BASE.replace(seeds=6, block_size=2))
+    blocks = jax.tree.map(lambda x: x[:, : trainer.steps[0]], trainer.blocks(1))
+    forms = np.concatenate([blocks.source, blocks.target], -1)
+    longest = np.where(forms < 0, 0, plan.corpus.lengths[forms]).max(-1)
+    shuffled = np.random.default_rng(0).permutation(longest.ravel()).reshape(longest.shape)
+    ours, by_chance = (x.max((0, 2)).mean() / x[x > 0].mean() for x in (longest, shuffled))
+    assert ours < 1.07 and by_chance > 1.15

@@ -11,12 +11,11 @@ from hypothesis import strategies as st
 from jaxcog import Config
 from jaxcog.data.vocabulary import END, START
 from jaxcog.engine.bank import Network, select
-from jaxcog.engine.decode.beam import beam_search
+from jaxcog.engine.decode.beam import Rules, beam_search
 from jaxcog.engine.decode.block import QueryBlock
 from jaxcog.engine.decode.search import force, search
-from jaxcog.kernels.loss import IMPOSSIBLE, log_probabilities
-from jaxcog.kernels.search import Rules
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.softmax import IMPOSSIBLE, log_probabilities
 from jaxcog.models.recurrent import RecurrentModel
 
 PHONES = (4, 5)

@@ -75,8 +75,6 @@ def test_a_phone_weighs_the_same_in_short_and_long_updates():
     assert lengths.max() > 1.2 * lengths.min()
     usual = schedule.lengths[blocks.target[is_row]].mean()
     assert blocks.weight[:, 0] / lengths == pytest.approx(1 / usual)
-    schedule.version = 1
-    assert (schedule.epoch(0, schedule.steps(0)).weight == 1).all()
 
 
 def test_43_languages_need_no_wider_step_than_3():

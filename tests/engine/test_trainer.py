@@ -106,7 +106,7 @@ def test_step_equals_optax_on_each_used_slot():
     assert_same(
         jax.tree.map(lambda x: x[0], (state.weights, state.averages)), (weights, average), 5e-5
     )
-    assert len(set(state.banks["encoder"].adam.count[0])) > 1
+    assert len(set(state.banks["encoder"].updates[0])) > 1
 
 
 def test_accelerator_path_equals_the_loop():

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 from sacrebleu import BLEU
 
-from jaxcog.kernels.words import closest_distance
-from jaxcog.metrics.scores import corpus_bleu, score, word_statistics
+from jaxcog.engine.train.distance import closest_distance
+from jaxcog.metrics.bleu import bleu, bleu_statistics
+from jaxcog.metrics.scores import score, word_statistics
 
 word = st.lists(st.sampled_from(["a", "tʃ", "ɛ̃"]), min_size=1, max_size=9).map(tuple)
 closest = jax.jit(closest_distance)
@@ -35,7 +36,16 @@ def test_bleu_and_its_counts_equal_sacrebleu(items):
         word_statistics(hypotheses, references).sum(0),
     )
     assert counts.tolist() == [*theirs.counts, *theirs.totals, theirs.sys_len, theirs.ref_len]
-    assert corpus_bleu(counts) == pytest.approx(theirs.score, abs=1e-3)
+    assert bleu(counts) == pytest.approx(theirs.score, abs=1e-3)
+
+
+@given(st.lists(st.lists(st.integers(1, 2), min_size=1, max_size=7), min_size=2, max_size=4))
+def test_the_device_counts_as_the_host_does(words):
+    padded = np.zeros((8, 4, 1), np.int32)
+    for column, tokens in zip(padded.T[0], words):
+        column[: len(tokens)] = tokens
+    found = jax.jit(bleu_statistics)(padded[:, 0], padded[:, 1:])
+    assert found.tolist() == word_statistics(words[:1], [words[1:]]).tolist()
 
 
 @given(st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=7), min_size=2, max_size=4))
@@ -43,7 +53,7 @@ def test_edit_distance_equals_rapidfuzz(words):
     padded = np.zeros((4, 8), np.int32)
     for row, tokens in zip(padded, words):
         row[: len(tokens)] = tokens
-    assert closest(padded[0], padded[1:]) == min(
+    assert closest(padded[0, :, None], padded[1:].T[..., None])[0] == min(
         Levenshtein.distance(words[0], gold) for gold in words[1:]
     )
 

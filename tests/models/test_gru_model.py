@@ -1,14 +1,19 @@
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from flax import nnx
 
 from jaxcog import Config
 from jaxcog.engine.bank import Network
 from jaxcog.engine.setups import ROLES
-from jaxcog.kernels.library import instruction_sets, using
+from jaxcog.models import GRU
 from jaxcog.models.layers.dropout import Dropout
-from jaxcog.models.recurrent import Decoder, RecurrentModel
+from jaxcog.models.layers.recurrence import ROWS, at_once
+from jaxcog.models.lstm import LSTM
+from jaxcog.models.recurrent import RecurrentModel
 
 SOURCE = np.int32([[5, 6, 7, 4, 3], [6, 3, 0, 0, 0], [4, 4, 3, 0, 0]])
 PREVIOUS = np.int32([[2, 7, 4, 5], [2, 6, 0, 0], [2, 5, 5, 0]])
@@ -96,66 +101,41 @@ def test_model_matches_plain_numpy(attention, input_feeding):
     )
 
 
-def test_native_gradients_equal_automatic_ones():
-    network, parts = random_model(layers=2, attention="general")
+@pytest.mark.parametrize("is_at_once", [False, True])
+@pytest.mark.parametrize("layer", [GRU, LSTM])
+def test_a_blocks_gradients_equal_automatic_ones_of_a_plain_loop(layer, is_at_once):
+    rng, layers = np.random.default_rng(0), [layer(3, 5, nnx.Rngs(seed)) for seed in (0, 1)]
+    layers = jax.tree.map(lambda x: np.float32(rng.normal(0, 0.5, x.shape)), layers)
+    x, first = np.float32(rng.normal(size=(3, 6, 3))), np.float32(rng.normal(size=(3, 5)))
+    # No row uses the first step or the last, and one row uses none.
+    is_real = np.array([[0, 1, 1, 1, 1, 0], [0, 0, 1, 0, 1, 0], [0] * 6], bool)
 
-    def gradient(kernels):
-        with using(kernels):
-            return jax.jit(jax.grad(lambda parts: jnp.sin(logits(network, parts)).sum()))(parts)
+    def ours(layers, x, is_real, first):
+        return layers[0](x, is_real, first, backward=layers[1])
 
-    native, plain = gradient("auto"), gradient("reference")
-    for role in ROLES:
-        assert np.abs(plain[role]).max() > 0.1
-        np.testing.assert_allclose(native[role], plain[role], atol=2e-4)
+    def plain(layers, x, is_real, first):
+        outputs, lasts = [], []
+        for own, times in zip(layers, (range(6), range(5, -1, -1))):
+            state, found = own.start(first), {}
+            for time in times:
+                after, output = own.step(state, x[time])
+                state = jax.tree.map(partial(jnp.where, is_real[time]), after, state)
+                found[time] = output * is_real[time]
+            outputs.append(jnp.stack([found[time] for time in range(6)]))
+            lasts.append(jax.tree.leaves(state)[-1])
+        return jnp.concatenate(outputs, 1), jnp.concatenate(lasts)
 
+    def gradients(run):
+        def loss(layers, x, first):
+            found = jax.vmap(partial(run, layers), axis_name=ROWS)(x, is_real, first)
+            return sum(jnp.sin(part + 1).sum() for part in found)
 
-def fed_program(network):
-    """Return a new function each time, so that JAX traces the model as it is now."""
+        with at_once(is_at_once):
+            return jax.tree.leaves(jax.jit(jax.value_and_grad(loss, (0, 1, 2)))(layers, x, first))
 
-    def program(parts, is_real=PREVIOUS != 0):
-        bound, dropout = network.bind(parts), Dropout(jnp.uint32(7), jnp.float32(0.3))
-        given = bound.source(SOURCE, 0), bound.previous(PREVIOUS, 0), dropout, is_real
-        return bound.model.block(*given)
-
-    return program
-
-
-def is_fused(network, parts):
-    return "@jaxcog_feeding" in jax.jit(fed_program(network)).lower(parts).as_text()
-
-
-@pytest.mark.skipif(not instruction_sets(), reason="no kernels are built")
-@pytest.mark.parametrize("attention", ["dot", "general"])
-def test_the_native_loop_of_input_feeding_equals_the_loop_over_steps(attention, monkeypatch):
-    network, parts = random_model(input_feeding=True, attention=attention)
-    assert is_fused(network, parts)
-    fused = jax.jit(fed_program(network))(parts)
-    monkeypatch.setattr("jaxcog.models.recurrent.trace_alike", lambda *_: False)
-    assert not is_fused(network, parts)
-    plain = jax.jit(fed_program(network))(parts)
-    np.testing.assert_allclose(fused[PREVIOUS != 0], plain[PREVIOUS != 0], atol=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("method", "edit"),
-    [
-        ("attentional", lambda old: lambda self, x, context, noise: old(self, context, x, noise)),
-        ("attentional", lambda old: lambda *given: 2 * old(*given)),
-        ("step", lambda old: lambda *given: jax.debug.print("a step") or old(*given)),
-        ("init_state", lambda old: lambda self, summary: old(self, summary)._replace(fed=summary)),
-        ("step", lambda old: lambda self, state, *rest: (state, old(self, state, *rest)[1])),
-    ],
-)
-def test_an_edited_decoder_leaves_the_native_loop(method, edit, monkeypatch):
-    monkeypatch.setattr(Decoder, method, edit(getattr(Decoder, method)))
-    assert not is_fused(*random_model(input_feeding=True))
-
-
-@pytest.mark.parametrize(
-    "other", [{"layers": 2}, {"attention": "concat"}, {"attention": "bahdanau"}]
-)
-def test_another_kind_of_fed_decoder_does_not_take_the_native_loop(other):
-    assert not is_fused(*random_model(input_feeding=True, **other))
+    for found, expected in zip(gradients(ours), gradients(plain), strict=True):
+        assert np.abs(expected).max() > 0.01
+        np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_padding_changes_nothing_even_with_dropout():

@@ -11,7 +11,7 @@ import pytest
 import jaxcog
 from jaxcog import Config, JaxcogError
 from jaxcog.engine.decode.decoder import Decoder
-from jaxcog.engine.hardware import cluster, cores, memory, platform, program
+from jaxcog.engine.hardware import cluster, cores, memory, platform
 from jaxcog.engine.train.trainer import Trainer
 from jaxcog.exceptions import JaxcogWarning
 from jaxcog.jobs import progress
@@ -106,23 +106,27 @@ def test_the_compiled_figures_decide_how_many_train_and_decode_at_once(
     )
 
 
-def test_a_run_records_its_schedule_and_its_guarantees(run):
+def test_a_run_records_its_guarantees(run):
     manifest = json.loads((run.path / "run.json").read_text())
-    keys = "schedule_version", "deterministic", "matmul_precision"
-    assert [manifest[key] for key in keys] == [2, True, "float32"]
+    keys = "deterministic", "matmul_precision"
+    assert [manifest[key] for key in keys] == [True, "float32"]
 
 
 @pytest.mark.parametrize(
     ("backend", "asked", "expected"),
     [
-        ("gpu", False, (False, "tensorfloat32", False)),
-        ("gpu", True, (True, "float32", True)),
+        ("gpu 9.0", False, (False, "tensorfloat32", False)),
+        ("gpu 7.5", False, (False, "float32", False)),
+        ("gpu 9.0", True, (True, "float32", True)),
         ("tpu", False, (True, "bfloat16", False)),
         ("tpu", True, (True, "float32", False)),
     ],
 )
 def test_the_deterministic_mode_on_accelerators(backend, asked, expected, monkeypatch):
+    backend, _, generation = backend.partition(" ")
     monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    card = SimpleNamespace(compute_capability=generation)
+    monkeypatch.setattr(jax, "local_devices", lambda: [card])
     config = Config(deterministic=asked)
     has_option = "xla_gpu_exclude_nondeterministic_ops" in platform.compiler_options(config, 1)
     assert (
@@ -148,44 +152,21 @@ def test_a_card_that_jax_cannot_use_gets_a_warning_unless_the_cpu_was_chosen(tmp
 
 def test_the_title_names_the_devices_and_those_left_idle(monkeypatch):
     monkeypatch.setattr(progress, "cores", lambda: 2)
-    assert progress.where(Config(), 1).startswith("on 2 CPU cores (")
+    assert progress.where(Config(), 1) == "on 2 CPU cores"
     monkeypatch.setattr(progress, "cores", lambda: 1)
-    assert progress.where(Config(), 1).startswith("on 1 CPU core (")
+    assert progress.where(Config(), 1) == "on 1 CPU core"
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    assert progress.where(Config(), 3) == "on 2 × cpu (xla)"
+    assert progress.where(Config(), 3) == "on 2 × cpu"
     assert (
-        progress.where(Config(), 1)
-        == f"on 1 × cpu (xla); idle for want of replicas: {jax.devices()[1]}"
+        progress.where(Config(), 1) == f"on 1 × cpu; idle for want of replicas: {jax.devices()[1]}"
     )
 
 
-@pytest.mark.parametrize(("good_calls", "kind"), [(0, "INTERNAL"), (1, "RESOURCE_EXHAUSTED")])
-def test_a_job_goes_on_without_cuda_graphs_that_fail(
-    good_calls, kind, run, table, tmp_path, monkeypatch
-):
-    compile_, calls = jax.stages.Lowered.compile, []
-
-    def fail_in_graphs(lowered, options):
-        compiled = compile_(lowered, {k: v for k, v in options.items() if "gpu" not in k})
-
-        def call(*given):
-            calls.append(compiled(*given))  # which uses up what is donated
-            if len(calls) > good_calls:
-                raise jax.errors.JaxRuntimeError(f"{kind}: Failed to launch CUDA graph")
-            return calls[-1]
-
-        return call if platform.GRAPHS_OPTION in options else compiled
-
-    monkeypatch.setattr(jax.stages.Lowered, "compile", fail_in_graphs)
-    monkeypatch.setattr(program.GRAPHS, "have_failed", False)
-    graphs = {platform.GRAPHS_OPTION: "WHILE"}
-    monkeypatch.setattr(
-        program, "compiler_options", lambda *given: platform.compiler_options(*given) | graphs
-    )
-    with pytest.warns(JaxcogWarning, match=f"goes on without: {kind}"):
-        found = train(table, tmp_path)
-    assert len(calls) == good_calls + 1
-    assert_same_results(found, run)
+def test_several_hosts_do_not_share_out_their_autotuning(monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert "xla_gpu_shard_autotuning" not in platform.compiler_options(Config(), 1)
+    monkeypatch.setattr(jax, "process_count", lambda: 2)
+    assert platform.compiler_options(Config(), 2)["xla_gpu_shard_autotuning"] is False
 
 
 @pytest.mark.parametrize(
@@ -226,5 +207,6 @@ def test_replicas_are_shared_evenly_among_cpu_threads_where_they_can_be(
     )
     monkeypatch.setattr(cores, "jax", fake)
     monkeypatch.setattr(cores, "cores", lambda: 2)
-    monkeypatch.setattr(cores, "_own_devices", lambda: list(range(8)))
-    assert cores.arrange(replicas, 1).shape == (expected, 1)
+    grids = cores.arrange(replicas, 1)
+    assert [grid.shape for grid in grids] == [(1, 1)] * expected
+    assert len({grid.item(0).client for grid in grids}) == expected

@@ -96,8 +96,8 @@ def test_convert_keeps_ids_and_unknown_columns_or_names_them(cli, tmp_path):
         assert "no place for these columns: ID, IPA, SOURCE, ALIGNMENT" in err
 
 
-def test_a_checkpoint_is_on_the_disk_before_the_older_one_goes(table, tmp_path, monkeypatch):
-    events, fsync, replace, rmtree = [], os.fsync, os.replace, shutil.rmtree
+def test_files_are_synced_before_renaming_and_one_checkpoint_stays(table, tmp_path, monkeypatch):
+    events, fsync, replace = [], os.fsync, os.replace
 
     def renaming(old, new):
         if tmp_path in Path(new).parents:
@@ -105,19 +105,12 @@ def test_a_checkpoint_is_on_the_disk_before_the_older_one_goes(table, tmp_path, 
         replace(old, new)
         events[:] = [own for own in events if own != Path(new).parent.stat().st_ino]
 
-    def removing(path, **options):
-        if Path(path).name.startswith("step-"):
-            assert events[-1] == Path(path).parent.stat().st_ino
-            events.append("removed")
-        rmtree(path, **options)
-
     monkeypatch.setattr(os, "fsync", lambda own: (events.append(os.fstat(own).st_ino), fsync(own)))
     monkeypatch.setattr(os, "replace", renaming)
-    monkeypatch.setattr(shutil, "rmtree", removing)
     stop_after_a_checkpoint(monkeypatch, saves=2)
     with pytest.raises(KeyboardInterrupt):
         jaxcog.train(table, out=tmp_path / "run", checkpoint_seconds=0, progress=False, **SMALL)
-    assert "removed" in events
+    assert events and len([*tmp_path.glob("run/checkpoints/*/step*")]) == 1
 
 
 def test_commands_work_in_the_c_locale(run, smt, tmp_path):
@@ -179,8 +172,9 @@ def test_a_damaged_checkpoint_s_seeds_begin_again(run, table, cli, tmp_path, mon
     with monkeypatch.context() as patch:
         stop_after_a_checkpoint(patch)
         assert cli(*command)[0] == 130
-    (state,) = tmp_path.glob("run/checkpoints/*/step-*/state*")
-    os.truncate(state, 100)
+    (state,) = tmp_path.glob("run/checkpoints/*")
+    for part in state.glob("step_*/**/d/*"):
+        os.truncate(part, 100)
     code, _, err = cli(*command, "--resume", *flags(checkpoint_seconds=100))
     assert (code, str(state) in err) == (0, True)
     assert (tmp_path / "run/scores.tsv").read_bytes() == (run.path / "scores.tsv").read_bytes()

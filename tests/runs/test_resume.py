@@ -22,8 +22,8 @@ def command(table, out):
 
 
 def wait_for_checkpoint(out, process):
-    before = set(out.glob("checkpoints/*/step-*"))
-    while not set(out.glob("checkpoints/*/step-*")) - before:
+    before = set(out.glob("checkpoints/*/step_*[0-9]"))
+    while not set(out.glob("checkpoints/*/step_*[0-9]")) - before:
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.005)
 
@@ -62,13 +62,13 @@ def test_full_disk_loses_nothing_even_in_the_middle_of_an_epoch(run, table, tmp_
         return jaxcog.train(table, out=tmp_path / "run", resume=True, progress=False, **settings)
 
     monkeypatch.setattr(trainer, "MULTIPLY_ADDS_IN_A_CHUNK", 1)
-    for module, name, calls in ((checkpoints, "save_arrays", 3), (seeds, "write_table", 5)):
+    for module, name, calls in ((checkpoints, "save_step", 2), (seeds, "write_table", 5)):
         fail_after(module, name, calls)
         with pytest.raises(JaxcogError, match=r"No space left.*--resume"):
             train()
         if module is checkpoints:
-            (saved,) = tmp_path.glob("run/checkpoints/*/step-*")
-            assert checkpoints.load_arrays(saved / "state-0.npz")["position"][1] > 0
+            (saved,) = tmp_path.glob("run/checkpoints/*/step_*")
+            assert checkpoints.load_last_step(saved.parent)["position"][1] > 0
     train()
     assert rows(tmp_path / "run" / "predictions.tsv") == rows(run.path / "predictions.tsv")
 
@@ -108,8 +108,8 @@ def test_two_hosts_equal_one_through_a_checkpoint(run, table, tmp_path):
         wait_for_checkpoint(tmp_path / "run", started[0])
         started[1].send_signal(signal.SIGTERM)  # one host is enough to stop both
         assert [process.wait(timeout=300) for process in started] == [143, 143]
-        parts = tmp_path.glob("run/checkpoints/*/step-*/*")
-        assert sorted(len(checkpoints.load_arrays(part)["replicas"]) for part in parts) == [1, 1]
+        (saved,) = tmp_path.glob("run/checkpoints/*")
+        assert len(checkpoints.load_last_step(saved)["stopped"]) == 2
         started += hosts()
         assert ["Test BLEU" in finish(process) for process in started[2:]] == [True, False]
     finally:

@@ -183,7 +183,6 @@ def test_a_text_scores_the_same_in_either_unicode_form():
     [
         {"options.gama": 3},
         {"heads": 5},
-        {"kernels": "cuda"},
         {"sheet": "Words"},
         {"slices": "segments"},
         {"reverse": 0.5, "setup": "bi-nmt", "directions": "L0>L1"},

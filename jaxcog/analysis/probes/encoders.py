@@ -84,7 +84,7 @@ def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.nda
 
 def probe_config(run: Run, sources: Sequence[str], target: str, **settings: object) -> Config:
     """Return the run's architecture with the default training, and a model for each language."""
-    shape = *names_in(ModelSettings, *ARCHITECTURE_SETTINGS), "batching", "kernels"
+    shape = *names_in(ModelSettings, *ARCHITECTURE_SETTINGS), "batching"
     directions = [str(Direction(source, target)) for source in sources]
     kept = {key: getattr(run.config, key) for key in shape}
     return Config(**kept).replace(

@@ -5,18 +5,28 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from jaxcog.data.vocabulary import PAD
+from jaxcog.data.vocabulary import END, PAD
 from jaxcog.engine.arrays import AnyArray
-from jaxcog.kernels.beam import Frontier, extend
-from jaxcog.kernels.loss import IMPOSSIBLE
-from jaxcog.kernels.search import Rules
+from jaxcog.models.layers.softmax import IMPOSSIBLE, log_probabilities
 
 # From each hypothesis's state and last token, to its next state and logits.
 StepFunction = Callable[
     [PyTree, Int[Array, "word beam"]], tuple[PyTree, Float[Array, "word beam vocabulary"]]
 ]
+
+
+class Rules(NamedTuple):
+    """The arguments of a search that do not depend on the model."""
+
+    start: Int[Array, ""]
+    allowed: Bool[Array, "vocabulary"]
+    limit: Int[Array, "word"]  # a word has from 1 to so many tokens, and 0 skips it
+    width: int
+    length: int  # the greatest limit
+    # Hypotheses compete by their log-probability over their length to this power.
+    length_penalty: float = 0
 
 
 class Beams(NamedTuple):
@@ -28,48 +38,71 @@ class Beams(NamedTuple):
 
 class _Search(NamedTuple):
     position: Int[Array, ""]
-    frontier: Frontier
+    beams: Beams
+    last: Int[Array, "word beam"]  # the end mark, once a hypothesis is done
     state: PyTree
 
 
 def beam_search(step: StepFunction, state: PyTree, rules: Rules) -> Beams:
-    """Decode words of 1 to `limit` tokens, from a `state` row each. A limit of 0 skips a word.
-
-    Hypotheses compete by their log-probability over their length to the power `length_penalty`.
-    """
-    start, allowed, limit, width, length, length_penalty = rules
-    shape = len(limit), width
+    """Decode words, each from its row of `state`."""
+    shape = len(rules.limit), rules.width
 
     def advance(search: _Search) -> _Search:
-        state, logits = step(search.state, search.frontier.last)
-        frontier = _stretched(search.frontier, search.position, length_penalty)
-        frontier = extend(logits, allowed, limit, search.position, frontier)
-        frontier = _stretched(frontier, search.position, -length_penalty)
-        return _Search(search.position + 1, frontier, _of_parents(state, frontier.parent))
+        position, beams, last, state = search
+        state, logits = step(state, last)
+        before = _stretched(beams, position, rules.length_penalty)
+        logprob, parent, last = _best(before, _next(logits, last == END, position, rules))
+        last = jnp.where(logprob > IMPOSSIBLE, last, END)
+        tokens, state = _of_parents((beams.tokens, state), parent)
+        is_now = (jnp.arange(rules.length) == position)[None, None] & (last != END)[..., None]
+        tokens = jnp.where(is_now, last[..., None], tokens)
+        logprob = _stretched(Beams(tokens, logprob), position, -rules.length_penalty)
+        return _Search(position + 1, Beams(tokens, logprob), last, state)
 
-    first = Frontier(
-        tokens=jnp.zeros((*shape, length), jnp.int32),
-        logprob=jnp.full(shape, IMPOSSIBLE, jnp.float32).at[:, 0].set(0),
-        is_done=jnp.broadcast_to(limit[:, None] == 0, shape),
-        parent=jnp.zeros(shape, jnp.int32),
-        last=jnp.full(shape, start, jnp.int32),
+    first = _Search(
+        jnp.int32(0),
+        Beams(
+            jnp.full((*shape, rules.length), PAD, jnp.int32),
+            jnp.full(shape, IMPOSSIBLE, jnp.float32).at[:, 0].set(0),
+        ),
+        jnp.broadcast_to(jnp.where(rules.limit[:, None] == 0, END, rules.start), shape),
+        jax.tree.map(lambda x: jnp.repeat(x[:, None], rules.width, 1), state),
     )
-    state = jax.tree.map(lambda x: jnp.repeat(x[:, None], width, 1), state)
-    found = jax.lax.while_loop(
-        lambda search: ~search.frontier.is_done.all() & (search.position <= length),
-        advance,
-        _Search(jnp.int32(0), first, state),
-    ).frontier
-    return Beams(found.tokens, found.logprob)
+    tokens, logprob = jax.lax.while_loop(lambda now: (now.last != END).any(), advance, first).beams
+    return Beams(jnp.where(logprob[..., None] > IMPOSSIBLE, tokens, PAD), logprob)
 
 
-def _stretched(frontier: Frontier, position: Int[Array, ""], power: float) -> Frontier:
+def _next(
+    logits: Float[Array, "word beam vocabulary"],
+    is_done: Bool[Array, "word beam"],
+    position: Int[Array, ""],
+    rules: Rules,
+) -> Float[Array, "word beam vocabulary"]:
+    """Return each token's log-probability. A finished hypothesis goes on in one way, at no cost."""
+    is_end = (jnp.arange(logits.shape[-1]) == END)[None, None]
+    is_barred = jnp.where(is_end, position == 0, position >= rules.limit[:, None, None])
+    logprobs = jnp.where(is_barred, IMPOSSIBLE, log_probabilities(logits, rules.allowed))
+    return jnp.where(is_done[..., None], jnp.where(is_end, 0, IMPOSSIBLE), logprobs)
+
+
+def _best(
+    before: Float[Array, "word beam"], logprobs: Float[Array, "word beam vocabulary"]
+) -> tuple[Float[Array, "word beam"], Int[Array, "word beam"], Int[Array, "word beam"]]:
+    """Return the best continuations: the log-probability, the parent and the token of each."""
+    words, width, vocabulary = logprobs.shape
+    scores = (before[..., None] + logprobs).reshape(words, -1)
+    scores = jnp.where(scores > IMPOSSIBLE / 2, scores, IMPOSSIBLE)  # also where they are NaN
+    logprob, choice = jax.lax.top_k(scores, width)
+    return logprob, *jnp.divmod(choice, vocabulary)
+
+
+def _stretched(beams: Beams, position: Int[Array, ""], power: float) -> Float[Array, "word beam"]:
     """Scale finished hypotheses' scores as if they were as long as those that are still running."""
     if not power:
-        return frontier
-    lengths = jnp.minimum((frontier.tokens != PAD).sum(-1), position) + 1
-    scaled = frontier.logprob * ((position + 1) / lengths).astype(jnp.float32) ** power
-    return frontier._replace(logprob=jnp.where(frontier.logprob > IMPOSSIBLE, scaled, IMPOSSIBLE))
+        return beams.logprob
+    lengths = jnp.minimum((beams.tokens != PAD).sum(-1), position) + 1
+    scaled = beams.logprob * ((position + 1) / lengths).astype(jnp.float32) ** power
+    return jnp.where(beams.logprob > IMPOSSIBLE, scaled, IMPOSSIBLE)
 
 
 def _of_parents(tree: PyTree, parent: Int[Array, "word beam"]) -> PyTree:

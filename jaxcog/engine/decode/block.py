@@ -11,6 +11,7 @@ from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.bank import Bound
 from jaxcog.models.base import Memory, join
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.pure import Pure
 
 
 class QueryBlock(NamedTuple):
@@ -34,7 +35,7 @@ def encode(
     """Return each word's memory, joined over its cognates."""
     cognates, words, length = source.shape
     read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), extras)
-    memory = bound.model.encode_block(read, Dropout())
+    memory = Pure(bound.model).encode_block(read, Dropout())
     if cognates == 1:
         return memory
     memory = jax.tree.map(lambda x: x.reshape(cognates, words, *x.shape[1:]), memory)

@@ -12,6 +12,7 @@ from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.data.vocabulary import PAD, Vocabulary
+from jaxcog.engine.arrays import power_of_two
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.beam import Beams
 from jaxcog.engine.decode.block import QueryBlock
@@ -21,10 +22,9 @@ from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.hardware.program import Program
 from jaxcog.engine.options import Options
-from jaxcog.kernels.loss import IMPOSSIBLE
-from jaxcog.metrics.scores import power_of_two
+from jaxcog.models.layers.softmax import IMPOSSIBLE
 
-HYPOTHESES_IN_A_BLOCK = 320
+HYPOTHESES_IN_A_BLOCK = 160
 BLOCKS_IN_A_CALL = 32
 MOST_WORKERS = 8  # for a seed: more would only wait for Python to spell their words
 FORCED = 0  # in place of a beam's width: the answers are given

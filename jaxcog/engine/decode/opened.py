@@ -14,16 +14,15 @@ from jaxcog.data.extras import WordExtras, stack_extras
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.predictions import Query
 from jaxcog.data.vocabulary import PAD
+from jaxcog.engine.arrays import power_of_two
 from jaxcog.engine.bank import Bound, Network, Parts, select
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.decode.queries import padded
-from jaxcog.engine.hardware.platform import kernels_for
 from jaxcog.exceptions import unknown
-from jaxcog.kernels.library import using
-from jaxcog.kernels.loss import log_probabilities
-from jaxcog.metrics.scores import power_of_two
-from jaxcog.models.base import Context, Memory, Model, with_context
+from jaxcog.models.base import Memory, Model
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.softmax import log_probabilities
+from jaxcog.models.pure import Context, Pure
 
 ROWS = 64  # in one call
 
@@ -136,7 +135,7 @@ class Opened:
             length = power_of_two(max(word.length for word in encoded), 16)
             rows = [padded(words, ROWS, length) for words in (sources, targets)]
             extras = stack_extras([word.extras for word in encoded], ROWS)
-            with jax.enable_x64(False), using(kernels_for(self.predictor.config)):
+            with jax.enable_x64(False):
                 given = self.parts, self.tags, self.allowed, rows[0], extras, rows[1]
                 block = jax.device_get(_on_rows(function, self.network, *given))
             found += [
@@ -157,7 +156,7 @@ def _on_rows(
 def _encode(
     bound: Bound, tags: PyTree, source: Int[Array, "source"], extras: PyTree, *_: Array
 ) -> Memory:
-    return bound.model.encode(bound.source(source, tags[0], extras), Dropout())
+    return Pure(bound.model).encode(bound.source(source, tags[0], extras), Dropout())
 
 
 def _attend(
@@ -168,12 +167,12 @@ def _attend(
     target: Int[Array, "target"],
     allowed: Bool[Array, "vocabulary"],
 ) -> Float[Array, "target source"] | None:
-    model, memory = bound.model, _encode(bound, tags, source, extras)
+    model, memory = Pure(bound.model), _encode(bound, tags, source, extras)
     prepared = model.prepare(memory)
 
     def step(before: PyTree, last: Int[Array, ""]) -> tuple[PyTree, Array | None]:
         x, context = bound.previous(last[None], tags[1])[0], Context(last, None, allowed)
-        after, _ = with_context(model.step)(before, x, prepared, Dropout(), context)
+        after, _ = model.step(before, x, prepared, Dropout(), context)
         return after, model.attention(before, after, prepared)
 
     previous = jnp.roll(target, 1).at[0].set(tags[1])

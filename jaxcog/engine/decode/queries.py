@@ -11,8 +11,8 @@ from jaxtyping import Int, PyTree
 
 from jaxcog.data.extras import NO_EXTRAS, WordExtras, stack_extras
 from jaxcog.data.lexicon import Lexicon
+from jaxcog.engine.arrays import power_of_two
 from jaxcog.engine.decode.block import QueryBlock
-from jaxcog.metrics.scores import power_of_two
 
 
 class Encoded(NamedTuple):
@@ -45,8 +45,8 @@ def pack(
 ) -> dict[tuple[int, int], list[Packed]]:
     """Group blocks by count of cognates and padded length, so a long word slows only its own.
 
-    A joint model's kernel pays nothing for a cognate that a word lacks. So where some words have
-    several, its blocks all get one count, and fewer shapes are compiled.
+    Where some words have several cognates, a joint model's blocks all get one count, so that fewer
+    shapes are compiled.
     """
     is_mixed = is_joint and any(len(query.cognates) > 1 for query in queries)
     lengths = lengths or [query.length for query in queries]

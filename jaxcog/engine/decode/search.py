@@ -9,13 +9,11 @@ from jaxtyping import Array, Float, Int, PyTree
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.bank import Banks, Named, Network, select, shifted
-from jaxcog.engine.decode import fused
-from jaxcog.engine.decode.beam import Beams, StepFunction, beam_search
+from jaxcog.engine.decode.beam import Beams, Rules, StepFunction, beam_search
 from jaxcog.engine.decode.block import QueryBlock, encode
-from jaxcog.kernels.loss import log_probabilities
-from jaxcog.kernels.search import Rules
-from jaxcog.models.base import Context, with_context
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.softmax import log_probabilities
+from jaxcog.models.pure import Context, Pure
 
 
 def longest_prediction(source_length: Int[AnyArray, "*word"]) -> Int[AnyArray, "*word"]:
@@ -30,15 +28,11 @@ def search(
     length = longest_prediction(length)
     limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
     rules = Rules(block.start, block.allowed, limit, width, length, length_penalty)
-    if native := fused.search(network, members, block, rules):
-        return Beams(*native)
     return beam_search(*ensemble_step(network, members, block, length + 1), rules)
 
 
 def force(network: Network, members: Banks, block: QueryBlock) -> Float[Array, "word time"]:
     """Return the log-probability of each token of the block's targets; 0 for padding."""
-    if (native := fused.force(network, members, block)) is not None:
-        return native
     target = block.target
     assert target is not None
     step, state = ensemble_step(network, members, block, target.shape[1])
@@ -75,15 +69,14 @@ def ensemble_step(
         named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array
     ) -> PyTree:
         bound = network.bind_named(named)
-        memory = encode(bound, source, tags, block.extras)
-        start = jax.vmap(lambda one: (bound.model.prepare(one), bound.model.init_state(one, steps)))
-        return start(memory)
+        model, memory = Pure(bound.model), encode(bound, source, tags, block.extras)
+        return jax.vmap(lambda one: (model.prepare(one), model.init_state(one, steps)))(memory)
 
     def step_one(
         named: dict[str, Named], memory: PyTree, state: PyTree, last: Int[Array, "word beam"]
     ) -> tuple[PyTree, Array]:
         bound = network.bind_named(named)
-        step, axes = with_context(bound.model.step), Context(0, None, None)  # type: ignore[arg-type]
+        step, axes = Pure(bound.model).step, Context(0, None, None)  # type: ignore[arg-type]
         step = jax.vmap(jax.vmap(step, (0, 0, None, None, axes)), (0, 0, 0, None, axes))
         context = Context(last, None, jnp.asarray(block.allowed))
         state, output = step(state, bound.previous(last, block.start), memory, Dropout(), context)

@@ -1,7 +1,9 @@
 """Choose the devices that a program runs on, so that every core works."""
 
+import os
 from functools import cache
 from typing import Any
+from unittest import mock
 
 import jax
 import joblib
@@ -19,32 +21,37 @@ def cores() -> int:
     return joblib.cpu_count()
 
 
-def arrange(replicas: int, most_workers: int) -> Shaped[np.ndarray, "replica worker"]:
-    """Return a grid of devices. Each row takes one replica, or several in turn."""
+def arrange(replicas: int, most_workers: int) -> list[Shaped[np.ndarray, "replica worker"]]:
+    """Return grids of devices, all of one shape. Each row takes one replica, or several in turn."""
     if jax.process_count() > 1:
-        return np.array(jax.devices())[:, None]
+        return [np.array(jax.devices())[:, None]]
     if jax.default_backend() != "cpu":
-        return np.array(jax.devices()[:replicas])[:, None]
+        return [np.array(jax.devices()[:replicas])[:, None]]
     if jax.device_count() > 1 or jax.config.values["jax_num_cpu_devices"] > 0:  # the user chose
-        devices = jax.devices()
-        rows = min(replicas, len(devices))
-        workers = len(devices) // rows
-    else:
-        devices = _own_devices()
-        # The last of some unequal rows would leave the other cores idle.
-        evenly = (rows for rows in range(cores(), len(devices) + 1) if replicas % rows == 0)
-        rows = replicas if replicas <= len(devices) else next(evenly, cores())
-        workers = -(-cores() // rows)
-    # Of the counts that need equally few turns, take the least.
-    workers = -(-most_workers // -(-most_workers // workers))
-    return np.array(devices[: rows * workers]).reshape(rows, workers)
+        rows = min(replicas, jax.device_count())
+        workers = _fewest(jax.device_count() // rows, most_workers)
+        return [np.array(jax.devices()[: rows * workers]).reshape(rows, workers)]
+    most = MOST_DEVICES_TO_A_CORE * cores()
+    # The last of some unequal rows would leave the other cores idle.
+    evenly = (rows for rows in range(cores(), most + 1) if replicas % rows == 0)
+    rows = replicas if replicas <= most else next(evenly, cores())
+    threads = -(-cores() // rows)
+    workers = _fewest(threads, most_workers)
+    threads = threads if workers == 1 else workers
+    return [np.array([_client(row, workers, threads).devices()]) for row in range(rows)]
+
+
+def _fewest(workers: int, items: int) -> int:
+    """Return the fewest workers that take as few turns over some items as `workers` do."""
+    return -(-items // -(-items // workers))
 
 
 @cache
-def _own_devices() -> list[Any]:
-    """Make the CPU devices that jaxcog trains on.
+def _client(row: int, devices: int, threads: int) -> Any:
+    """Make one row's CPU devices, with threads of their own.
 
-    JAX's own client has one CPU device, and cannot change once a program has used it.
+    XLA shares each small product out among all the threads of a client. Where every core is already
+    busy with a replica, that takes a third of the time.
     """
-    client: Any = xla_client.make_cpu_client(num_devices=MOST_DEVICES_TO_A_CORE * cores())
-    return client.devices()
+    with mock.patch.dict(os.environ, PJRT_NPROC=str(threads)):
+        return xla_client.make_cpu_client(num_devices=devices)

@@ -5,6 +5,9 @@ workers, which share out its blocks and each keep a copy of its state.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,7 +19,7 @@ from jaxtyping import Array, Int, PyTree, Shaped
 
 from jaxcog.config import Config
 from jaxcog.engine.hardware.cores import arrange
-from jaxcog.engine.hardware.platform import is_looped, kernels_for
+from jaxcog.engine.hardware.platform import is_looped
 
 BLOCKS_AT_ONCE = 32  # in decoding on an accelerator: more would need more memory than training does
 
@@ -37,16 +40,42 @@ def any_host(flag: bool) -> bool:
     return bool(multihost_utils.process_allgather(np.array(flag)).any())
 
 
+class Spread(NamedTuple):
+    """An array whose replicas lie on several meshes, since one array cannot span XLA's clients."""
+
+    parts: tuple[Array, ...]
+
+    @classmethod
+    def join(cls, trees: Sequence[PyTree]) -> PyTree:
+        """Return each mesh's pytree as one. That of a lone mesh keeps its plain arrays."""
+        return jax.tree.map(lambda *parts: cls(parts), *trees) if trees[1:] else trees[0]
+
+    @classmethod
+    def part(cls, tree: PyTree, mesh: int) -> PyTree:
+        def is_spread(x: PyTree) -> bool:
+            return isinstance(x, cls)
+
+        return jax.tree.map(lambda x: x.parts[mesh] if is_spread(x) else x, tree, is_leaf=is_spread)
+
+
+def put_on(mesh: Mesh, tree: PyTree, spec: P) -> PyTree:
+    sharding = NamedSharding(mesh, spec)
+    if jax.process_count() == 1:
+        return jax.device_put(tree, sharding)
+    return jax.tree.map(
+        lambda x: jax.make_array_from_callback(x.shape, sharding, np.asarray(x).__getitem__), tree
+    )
+
+
 class Placement:
     """`Placement` is a count of replicas, padded with idle ones to fill the devices."""
 
     def __init__(self, count: int, config: Config, most_workers: int = 1) -> None:
         self.count, self.config, self.is_looped = count, config, is_looped(config.batching)
-        devices = arrange(count, most_workers if self.is_looped else 1)
-        self.padded = -(-count // len(devices)) * len(devices)
-        self.workers = devices.shape[1]
-        self.mesh = Mesh(devices, ("replica", "worker"))
-        self.kernels = kernels_for(config)
+        grids = arrange(count, most_workers if self.is_looped else 1)
+        self.meshes = [Mesh(grid, ("replica", "worker")) for grid in grids]
+        rows, self.workers = np.concatenate(grids).shape
+        self.padded, self.devices = -(-count // rows) * rows, rows * self.workers
 
     def put(self, replicas: Sequence[PyTree]) -> PyTree:
         """Stack one pytree for each replica, and shard it."""
@@ -56,27 +85,20 @@ class Placement:
         def pad(x: np.ndarray) -> np.ndarray:
             return np.concatenate([x, np.zeros_like(x, shape=(self.padded - len(x), *x.shape[1:]))])
 
-        return self._put(jax.tree.map(pad, stacked), P("replica"))
-
-    def put_shared(self, tree: PyTree) -> PyTree:
-        return self._put(tree, P())
+        padded, each = jax.tree.map(pad, stacked), self.padded // len(self.meshes)
+        parts = (itemgetter(slice(first, first + each)) for first in range(0, self.padded, each))
+        return Spread.join([
+            put_on(mesh, jax.tree.map(part, padded), P("replica"))
+            for mesh, part in zip(self.meshes, parts)
+        ])  # fmt: skip
 
     def get(self, stacked: PyTree) -> PyTree:
         """Return the real replicas of a sharded pytree, as NumPy arrays on every host."""
         if jax.process_count() > 1:
             stacked = multihost_utils.process_allgather(stacked, tiled=True)
-        return jax.tree.map(lambda x: x[: self.count], jax.device_get(stacked))
-
-    def get_local(self, stacked: PyTree) -> tuple[Int[np.ndarray, "own"], PyTree]:
-        """Return the real replicas that lie on this host's devices, and their arrays."""
-
-        def local(x: Array) -> np.ndarray:
-            shards = {shard.index[0].start or 0: shard.data for shard in x.addressable_shards}
-            return np.concatenate([jax.device_get(shards[first]) for first in sorted(shards)])
-
-        numbers = local(self._put(np.arange(self.padded), P("replica")))
-        is_real = numbers < self.count
-        return numbers[is_real], jax.tree.map(lambda x: local(x)[is_real], stacked)
+        stacked = jax.device_get(stacked)
+        parts = [Spread.part(stacked, mesh) for mesh in range(len(self.meshes))]
+        return jax.tree.map(lambda *x: np.concatenate(x)[: self.count], *parts)
 
     def over(self, function: Callable, *stacked: PyTree) -> PyTree:
         """Map over a leading axis, in the way that suits the device."""
@@ -110,36 +132,64 @@ class Placement:
         empty = jax.tree.map(lambda x: jnp.zeros((size, *x.shape), x.dtype), shapes)
         return jax.lax.fori_loop(0, -(-count // self.workers), fill, empty)
 
-    def shared_out(
-        self, function: Callable, stacked: PyTree, costs: Int[Array, "item"]
+    def over_buckets(
+        self,
+        functions: Sequence[Callable],
+        stacked: PyTree,
+        buckets: Int[Array, "item"],
+        longest: Int[Array, ""],
     ) -> tuple[Shaped[Array, "row ..."], Int[Array, "item"]]:
-        """Give each worker items of a like total cost. `function` takes them stacked.
+        """Map over items, with a function for each bucket. Bucket 0 is for the empty ones.
 
-        Return the results, and the row that each item has among them.
+        In turn, each item takes its own bucket. At once, all take the `longest`. Return the
+        results, and the row that each item has among them.
         """
+        in_order = jnp.arange(len(buckets))
+        if not self.is_looped:
+            return jax.lax.switch(
+                longest - 1, list(map(jax.vmap, functions[1:])), stacked
+            ), in_order
+
+        def each(items: tuple[Array, PyTree]) -> Array:
+            return jax.lax.map(lambda item: jax.lax.switch(item[0], functions, item[1]), items)
+
         if self.workers == 1:
-            return function(stacked), jnp.arange(len(costs))
-        # The items are dealt from the dearest down, to and fro. Spare turns repeat the cheapest.
-        turns = -(-len(costs) // self.workers)
+            return each((buckets, stacked)), in_order
+        # The items are dealt from the longest down, to and fro. Spare turns repeat the shortest.
+        turns = -(-len(buckets) // self.workers)
         ranks = np.arange(turns * self.workers).reshape(turns, self.workers)
         ranks[1::2] = ranks[1::2, ::-1]
-        order = jnp.argsort(-costs)
-        share = order[ranks.T.clip(max=len(costs) - 1)][jax.lax.axis_index("worker")]
-        results = function(jax.tree.map(lambda x: x[share], stacked))
+        order = jnp.argsort(-buckets)
+        share = order[ranks.T.clip(max=len(buckets) - 1)][jax.lax.axis_index("worker")]
+        results = each(jax.tree.map(lambda x: x[share], (buckets, stacked)))
         places = jnp.asarray(np.argsort(ranks.T.ravel()))[jnp.argsort(order)]
         return self._gathered(results), places
 
+    def update_rows(
+        self, function: Callable, stacked: PyTree, rows: Int[Array, "item"], *items: PyTree
+    ) -> PyTree:
+        """Replace some rows of `stacked`, each by `function(row, *item)`.
+
+        The rows are distinct, and one past the end is left out.
+        """
+        size = len(jax.tree.leaves(stacked)[0])
+        if not self.is_looped:
+            old = jax.tree.map(lambda x: x.at[rows].get(mode="clip"), stacked)
+            new = jax.vmap(function)(old, *items)
+            return jax.tree.map(lambda x, y: x.at[rows].set(y, mode="drop"), stacked, new)
+        order = jnp.argsort(rows)
+
+        def update(turn: Int[Array, ""], stacked: PyTree) -> PyTree:
+            row, item = jax.tree.map(lambda x: x[order[turn]], (rows, items))
+            # Without the barrier XLA reads the old rows late, and so has to copy whole arrays.
+            old = jax.lax.optimization_barrier(jax.tree.map(lambda x: x[row], stacked))
+            write = partial(jax.lax.dynamic_update_index_in_dim, index=row, axis=0)
+            return jax.tree.map(write, stacked, function(old, *item))
+
+        return jax.lax.fori_loop(0, (rows < size).sum(), update, stacked)
+
     def _gathered(self, x: Shaped[Array, "row ..."]) -> Shaped[Array, "worker*row ..."]:
         return x if self.workers == 1 else jax.lax.all_gather(x, "worker", tiled=True)
-
-    def _put(self, tree: PyTree, spec: P) -> PyTree:
-        sharding = NamedSharding(self.mesh, spec)
-        if jax.process_count() == 1:
-            return jax.device_put(tree, sharding)
-        return jax.tree.map(
-            lambda x: jax.make_array_from_callback(x.shape, sharding, np.asarray(x).__getitem__),
-            tree,
-        )
 
 
 def _in_batches(function: Callable, stacked: PyTree) -> PyTree:

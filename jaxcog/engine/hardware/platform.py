@@ -1,6 +1,7 @@
-"""Find out the platform, and choose the kernels and compiler options that suit it."""
+"""Find out the platform, and choose the compiler options that suit it."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import jax
@@ -9,12 +10,7 @@ from jaxcog.config import Config
 from jaxcog.engine.hardware.cluster import visible_cards
 from jaxcog.engine.hardware.cores import cores
 from jaxcog.exceptions import warn
-from jaxcog.kernels import cuda_loops, library
 
-CUDA_NEEDS = (
-    f"cuda needs an NVIDIA card, precision=float32 and hidden of at most {cuda_loops.MOST_HIDDEN}"
-)
-GRAPHS_OPTION = "xla_gpu_enable_command_buffer"
 # XLA's own list, and loops. An option replaces the list, where a flag could add to it.
 IN_CUDA_GRAPHS = (
     "CONDITIONAL",
@@ -43,15 +39,10 @@ def is_looped(batching: str) -> bool:
     return platform() == "cpu" if batching == "auto" else batching == "loop"
 
 
-def kernels_for(config: Config) -> str:
-    """Return the path of `kernels.library` that a config takes here."""
-    if config.kernels == "reference":
-        return library.REFERENCE
-    if platform() == "cpu" and is_looped(config.batching):
-        return library.path()
-    fits = config.hidden <= cuda_loops.MOST_HIDDEN and config.precision == "float32"
-    is_cuda = config.kernels == "cuda" and platform() == "gpu" and fits
-    return library.CUDA if is_cuda else library.XLA
+def on_host() -> AbstractContextManager:
+    """Run small programs on the CPU, if JAX has one: they compile sooner there."""
+    platforms = jax.config.values["jax_platforms"]
+    return jax.default_device("cpu") if "cpu" in (platforms or "cpu") else nullcontext()
 
 
 def matmul_precision(config: Config) -> str:
@@ -59,8 +50,13 @@ def matmul_precision(config: Config) -> str:
     asked = "highest" if config.deterministic else jax.config.values["jax_default_matmul_precision"]
     if platform() == "cpu" or asked in ("highest", "float32"):
         return "float32"
-    if asked in (None, "default"):
-        return "bfloat16" if platform() == "tpu" else "tensorfloat32"
+    if asked in (None, "default") and platform() == "tpu":
+        return "bfloat16"
+    if asked in (None, "default"):  # NVIDIA's cards have TensorFloat-32 since Ampere, or 8.0
+        generation = str(getattr(jax.local_devices()[0], "compute_capability", "")).partition(".")[
+            0
+        ]
+        return "tensorfloat32" if generation.isdigit() and int(generation) >= 8 else "float32"
     return str(asked)
 
 
@@ -75,15 +71,23 @@ def compiler_options(config: Config, devices: int) -> dict[str, Any]:
     if platform() == "cpu":
         # LLVM's level 3, the default, unrolls our short loops into slower code, and takes longer.
         options = {"xla_backend_optimization_level": 2, "xla_cpu_prefer_vector_width": 512}
+        # Without this, to update one slot copies its whole bank.
+        options["xla_cpu_copy_insertion_use_region_analysis"] = True
+        # YNNPACK's sums depend on the count of threads, and a seed's results must not.
+        options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
+        options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"  # slow for short sums
         if devices >= cores():  # XLA's own threads would only spin on cores that are already busy
-            options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
+            options["xla_disable_hlo_passes"] += ",cpu-parallel-task-assigner"
             options["xla_cpu_scheduler_type"] = "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"
     if platform() == "gpu":
         # Outside a CUDA graph, each trip of a loop and each choice of a length waits for the host.
-        options[GRAPHS_OPTION] = ",".join(IN_CUDA_GRAPHS)
+        options["xla_gpu_enable_command_buffer"] = ",".join(IN_CUDA_GRAPHS)
         options["xla_gpu_enable_triton_gemm"] = False  # cuBLAS needs no compiling
         # The search for Triton's tiles would take half of the compile time, and saves no launch.
         options["xla_disable_hlo_passes"] = "triton-softmax-rewriter"
+        if jax.process_count() > 1:
+            # A host that finds its program in the cache would never do its share of the tuning.
+            options["xla_gpu_shard_autotuning"] = False
         if config.deterministic:
             options["xla_gpu_exclude_nondeterministic_ops"] = True
     flags = os.environ.get("XLA_FLAGS", "")

@@ -3,24 +3,25 @@
 import contextlib
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from typing import Any
 
 import jax
-import jax.numpy as jnp
+from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jax.stages import Compiled
 from jaxtyping import PyTree
 
 from jaxcog.engine.hardware import memory
-from jaxcog.engine.hardware.devices import Placement
-from jaxcog.engine.hardware.platform import GRAPHS_OPTION, compiler_options
-from jaxcog.exceptions import warn
-from jaxcog.kernels import cuda_check, library
+from jaxcog.engine.hardware.cores import cores
+from jaxcog.engine.hardware.devices import Placement, Spread, put_on
+from jaxcog.engine.hardware.platform import compiler_options
+from jaxcog.models.layers.recurrence import at_once
 
 # All the time that this process has spent on tracing and compiling programs.
 COMPILING = SimpleNamespace(seconds=0.0)
-GRAPHS = SimpleNamespace(have_failed=False)
 
 
 class Program:
@@ -31,15 +32,23 @@ class Program:
 
     def __init__(self, placement: Placement, function: Callable, donate: bool = False) -> None:
         self.placement, self.function, self.donate = placement, function, donate
-        self._compiled: dict[Any, Any] = {}
+        self._traced_once = jax.jit(function, inline=True)
+        self._compiled: dict[Any, list[Compiled]] = {}
 
     def __call__(self, shared: PyTree, *sharded: PyTree) -> PyTree:
         with jax.enable_x64(False):
-            shared = self.placement.put_shared(shared)
-            return self.compiled(shared, *sharded)(shared, *sharded)
+            programs = zip(self.compiled(shared, *sharded), self.placement.meshes)
+            return Spread.join([
+                program(put_on(mesh, shared, P()), *Spread.part(sharded, index))
+                for index, (program, mesh) in enumerate(programs)
+            ])  # fmt: skip
 
-    def compiled(self, shared: PyTree, *sharded: PyTree) -> Any:
-        """Compile for the arguments' shapes, once. Raise `OutOfDeviceMemory` if it will not fit."""
+    def compiled(self, shared: PyTree, *sharded: PyTree) -> list[Compiled]:
+        """Compile for the arguments' shapes, once, and return the program of each mesh.
+
+        Raise `OutOfDeviceMemory` if it will not fit.
+        """
+        sharded = Spread.part(sharded, 0)
         shapes = tuple(x.shape for x in jax.tree.leaves((shared, sharded)))
         if shapes not in self._compiled:
             start = time.perf_counter()
@@ -49,43 +58,30 @@ class Program:
 
     def as_text(self) -> str:
         """Return XLA's optimised code, for the shapes that were compiled last."""
-        return [*self._compiled.values()][-1].as_text()
+        return [*self._compiled.values()][-1][0].as_text() or ""
 
-    def _compile(self, shared: PyTree, *sharded: PyTree) -> Any:
-        """Compile with loops in CUDA graphs where a trial shows that the card can run those."""
-        placement = self.placement
-        if placement.kernels == library.CUDA:
-            cuda_check.verify("cuda")
-        options = compiler_options(placement.config, placement.mesh.size)
-        graphs = options.pop(GRAPHS_OPTION, None)
-        lowered = self.traced(placement.mesh, shared, *sharded).lower()
+    def _compile(self, shared: PyTree, *sharded: PyTree) -> list[Compiled]:
+        config, (first, *others) = self.placement.config, self.placement.meshes
+        options = compiler_options(config, self.placement.devices)
 
-        def compile_with(more: dict[str, Any]) -> Any:
-            compiled = lowered.compile(options | more)
-            if not placement.config.replicas_at_once:
-                memory.require_room(compiled)
-            return compiled
+        def compile_for(mesh: Mesh) -> Compiled:
+            return self.traced(mesh, shared, *sharded).lower().compile(options)
 
-        if graphs and not GRAPHS.have_failed:
-            try:
-                return self._tried(compile_with({GRAPHS_OPTION: graphs}), shared, *sharded)
-            except (jax.errors.JaxRuntimeError, ValueError) as error:  # JAX raises both
-                GRAPHS.have_failed, cause = True, str(error).partition("\n")[0]
-                warn(f"Loops cannot run in CUDA graphs here, so the job goes on without: {cause}")
-        return compile_with({})
+        compiled = compile_for(first)
+        if not config.replicas_at_once:
+            memory.require_room(compiled)
+        # The others find it in JAX's cache or, with none, get a copy. What came out of that cache
+        # loses its code when it is copied.
+        flags = jax.config.values
+        is_cached = flags["jax_enable_compilation_cache"] and flags["jax_compilation_cache_dir"]
+        code = serialize(compiled) if others and not is_cached else None
 
-    def _tried(self, compiled: Any, shared: PyTree, first: PyTree, *rest: PyTree) -> Any:
-        """Run a program twice, since XLA may record a graph only at the second call.
+        def load(mesh: Mesh) -> Compiled:
+            client = mesh.devices.item(0).client
+            return deserialize_and_load(*code, client) if code else compile_for(mesh)
 
-        What is shared are counts, so the trial takes at most 1 for each. A failed call would lose
-        what was donated, so it gets a copy.
-        """
-        with jax.enable_x64(False):
-            shared = jax.tree.map(lambda x: x.clip(max=1), jax.device_get(shared))
-            for _ in range(2):
-                copy = jax.tree.map(jnp.copy, first) if self.donate else first
-                jax.block_until_ready(compiled(self.placement.put_shared(shared), copy, *rest))
-        return compiled
+        with ThreadPoolExecutor(cores()) as threads:
+            return [compiled, *threads.map(load, others)]
 
     def traced(self, mesh: Mesh, shared: PyTree, *sharded: PyTree) -> Any:
         """Trace for the arguments' shapes, on a mesh whose devices need not be present."""
@@ -98,12 +94,12 @@ class Program:
 
         specs = (P(), *[P("replica")] * len(sharded))
         on_mesh = jax.shard_map(
-            self.function, mesh=mesh, in_specs=specs, out_specs=P("replica"), check_vma=False
+            self._traced_once, mesh=mesh, in_specs=specs, out_specs=P("replica"), check_vma=False
         )
         jitted = jax.jit(on_mesh, donate_argnums=(1,) if self.donate else ())
         is_exact = self.placement.config.deterministic
         precision = (
             jax.default_matmul_precision("highest") if is_exact else contextlib.nullcontext()
         )
-        with jax.enable_x64(False), library.using(self.placement.kernels), precision:
+        with jax.enable_x64(False), at_once(not self.placement.is_looped), precision:
             return jitted.trace(*map(shapes, (shared, *sharded), specs))

@@ -21,11 +21,6 @@ class SpeedSettings:
         0, "Train a sweep in chunks of this size. 0: what memory allows."
     )
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.")
-    kernels: str = setting(
-        "auto",
-        "auto: C++ on a CPU, and XLA elsewhere. cuda: a fused GRU on a GPU. reference: plain JAX.",
-        choices=("auto", "reference", "cuda"),
-    )
     deterministic: bool = setting(
         False, "On an accelerator: repeatable sums and full float32 products, at a price in speed."
     )

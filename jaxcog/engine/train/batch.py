@@ -10,9 +10,11 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.bank import Bound, shifted
 from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
-from jaxcog.kernels.loss import cross_entropy, log_probabilities
-from jaxcog.models.base import Context, Memory, Model, Target, join, with_context
+from jaxcog.models.base import Memory, Model, Target, join
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.recurrence import ROWS
+from jaxcog.models.layers.softmax import cross_entropy, log_probabilities
+from jaxcog.models.pure import Context, Pure
 
 
 class Cost(NamedTuple):
@@ -37,6 +39,7 @@ class Batch:
         length: int,
     ) -> None:
         self.bound, self.dropout = bound, Dropout(block.noise, hyperparameters.dropout)
+        self.model = Pure(bound.model)
         self.target, self.tag = data.words(block.target, length), data.start[block.language]
         self.source = bound.source(data.words(block.source, length), self.tag, block.extras)
         self.allowed = data.allowed[block.language]  # for the block, or for each row
@@ -54,25 +57,28 @@ class Batch:
         A joint model's memory is that of its cognates.
         """
         if self.reads is None:
-            return jax.vmap(function)(memories, *rows)
-        of_rows = jax.vmap(lambda is_read, *row: function(join(memories, is_read), *row))
-        return of_rows(self.reads, *rows)
+            return jax.vmap(function, axis_name=ROWS)(memories, *rows)
+
+        def of_row(is_read: Bool[Array, "row"], *row: PyTree) -> PyTree:
+            return function(join(memories, is_read), *row)
+
+        return jax.vmap(of_row, axis_name=ROWS)(self.reads, *rows)
 
     def read(
         self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]
     ) -> tuple[Float[Array, "row time vocabulary"], dict[str, Float[Array, "row"]]]:
         """Return the logits after each real prefix of `written`, and the model's side losses."""
-        bound, model, before = self.bound, self.bound.model, shifted(written, self.tag)
+        bound, model, before = self.bound, self.model, shifted(written, self.tag)
         embedded, context = (
             bound.previous(before, self.tag),
             Context(before, is_real, self.allowed_by_row),
         )
-        if self.reads is None and type(model).side_loss is Model.side_loss:
-            output = with_context(model.block)(self.source, embedded, self.dropout, context)
+        if self.reads is None and type(bound.model).side_loss is Model.side_loss:
+            output = model.block(self.source, embedded, self.dropout, context)
             return bound.logits(output), {}
         memories, side = self._encode()
         output = self.each_row(
-            lambda memory, x, *rest: with_context(model.sequence)(x, memory, *rest),
+            lambda memory, x, *rest: model.sequence(x, memory, *rest),
             memories,
             embedded,
             self.dropout.at(1).rows(len(written)),
@@ -85,7 +91,7 @@ class Batch:
         embedded = self.bound.previous(shifted(written, self.tag), self.tag)
         memories, side = self._encode()
         found = self.each_row(
-            lambda memory, target, noise: self.bound.model.log_likelihood(target, memory, noise),
+            lambda memory, target, noise: self.model.log_likelihood(target, memory, noise),
             memories,
             Target(self.target, embedded, self.target != PAD, self.allowed_by_row),
             self.dropout.at(1).rows(len(written)),
@@ -93,8 +99,8 @@ class Batch:
         return self.cost(jnp.where(self.target[:, 0] != PAD, -found.astype(jnp.float32), 0), side)
 
     def _encode(self) -> tuple[Memory, dict[str, Float[Array, "row"]]]:
-        memories = self.bound.model.encode_block(self.source, self.dropout.at(0))
-        side = self.bound.model.side_loss(self.source, memories)
+        memories = self.model.encode_block(self.source, self.dropout.at(0))
+        side = self.model.side_loss(self.source, memories)
         side = {} if side is None else side if isinstance(side, Mapping) else {"side": side}
         return memories, dict(side)
 
@@ -106,9 +112,10 @@ class Batch:
     def cross_entropy(self, written: Int[Array, "row time"]) -> Cost:
         """Return the cost, with label smoothing over the target language's phones."""
         logits, side = self.read(written, self.target != PAD)
+        logprobs = log_probabilities(logits, self.allowed[..., None, :])
         axes = 0, 0, 0 if self.allowed.ndim == 2 else None, None
-        losses = jax.vmap(cross_entropy, axes)(logits, self.target, self.allowed, self.smoothing)
-        return self.cost(losses, side)
+        losses = jax.vmap(cross_entropy, axes)(logprobs, self.target, self.allowed, self.smoothing)
+        return self.cost(losses.sum(1), side)
 
     def cost(self, losses: Float[Array, "row"], terms: dict[str, Float[Array, "row"]]) -> Cost:
         """Sum the rows' losses and their named terms. The terms of an empty row do not count."""

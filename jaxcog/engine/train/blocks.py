@@ -64,11 +64,6 @@ class TokenisedCorpus(NamedTuple):
         start = np.array([lexicon.start(language) for language in corpus.languages], np.int32)
         return cls(*lexicon.tokens(corpus), allowed, start)
 
-    def tokens_in(self, blocks: Block) -> Int[Array, "*block"]:
-        """Count the tokens of each block's sources and targets."""
-        forms = jnp.concatenate([blocks.source, blocks.target], -1)
-        return jnp.where(forms == NO_FORM, 0, self.offsets[forms + 1] - self.offsets[forms]).sum(-1)
-
     def words(self, forms: Int[Array, "*row"], length: int) -> Int[Array, "*row length"]:
         first, end = self.offsets[forms], jnp.where(forms == NO_FORM, 0, self.offsets[forms + 1])
         places = first[..., None] + jnp.broadcast_to(jnp.arange(length), (*forms.shape, length))

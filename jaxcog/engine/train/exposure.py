@@ -8,11 +8,12 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import END, PAD
 from jaxcog.engine.train.batch import Batch
-from jaxcog.kernels.loss import log_probabilities
-from jaxcog.kernels.words import bleu_statistics, closest_distance
-from jaxcog.metrics.bleu import bleu
-from jaxcog.models.base import Context, Memory, with_context
+from jaxcog.engine.train.distance import closest_distance
+from jaxcog.metrics.bleu import bleu, bleu_statistics
+from jaxcog.models.base import Memory
 from jaxcog.models.layers.dropout import Dropout
+from jaxcog.models.layers.softmax import log_probabilities
+from jaxcog.models.pure import Context
 
 OVERSHOOT = 3  # tokens: a sample that fails to end must be able to cost something
 
@@ -27,27 +28,29 @@ def with_guesses(batch: Batch, share: Float[Array, ""]) -> Int[Array, "row time"
 def self_critical(batch: Batch) -> Float[Array, ""]:
     """Return REINFORCE's loss on a sample, with greedy output as baseline (Rennie et al. 2017)."""
     sample, greedy = jax.vmap(partial(roll_out, batch))(jnp.array([True, False]))
-    rewards = jax.vmap(partial(reward, is_sentence=batch.bound.config.pieces > 0))
+    rewards = partial(reward, is_sentence=batch.bound.config.pieces > 0)
     gain = rewards(sample, batch.target) - rewards(greedy, batch.target)
     chosen = jnp.take_along_axis(batch.logprobs(sample), sample[..., None], -1)[..., 0]
     is_real = (sample != PAD) & (batch.target[:, :1] != PAD)
     return -jnp.where(is_real, gain[:, None] * chosen, 0).sum()
 
 
-def reward(word: Int[Array, "time"], gold: Int[Array, "time"], is_sentence: bool) -> Array:
+def reward(
+    words: Int[Array, "row time"], golds: Int[Array, "row gold_time"], is_sentence: bool
+) -> Float[Array, "row"]:
     if is_sentence:
-        return bleu(bleu_statistics(word, gold[None])) / 100
-    return -closest_distance(word, gold[None]) / jnp.maximum((gold != PAD).sum(), 1)
+        return bleu(bleu_statistics(words.T, golds.T[:, None])) / 100
+    return -closest_distance(words.T, golds.T[:, None]) / jnp.maximum((golds != PAD).sum(1), 1)
 
 
 def roll_out(batch: Batch, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"]:
     """Write a little past the block's longest word at most, however far that is padded."""
-    bound, model, (rows, length) = batch.bound, batch.bound.model, batch.target.shape
+    bound, model, (rows, length) = batch.bound, batch.model, batch.target.shape
     longest = ((batch.target != PAD) | batch.source.is_phone).sum(1).max()
     length += OVERSHOOT
 
     def write(memory: Memory, tag: Array, allowed: Array, noise: Dropout) -> Int[Array, "time"]:
-        prepared, step = model.prepare(memory), with_context(model.step)
+        prepared, step = model.prepare(memory), model.step
 
         def advance(carry: tuple[PyTree, Array], time: Array) -> tuple[PyTree, Array]:
             state, last = carry

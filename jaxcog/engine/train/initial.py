@@ -13,9 +13,9 @@ from jaxcog.data.phonology import traits
 from jaxcog.data.splits import rng_for
 from jaxcog.data.vocabulary import UNKNOWN
 from jaxcog.engine.bank import Banks, Network, embedding_scale
+from jaxcog.engine.hardware.platform import on_host
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.replica import Replica
-from jaxcog.kernels.library import on_host
 
 
 def first_weights(network: Network, wiring: Wiring, replicas: Sequence[Replica]) -> list[Banks]:

@@ -1,20 +1,29 @@
-"""Update the weights by AdamW's kernel or any of Optax's optimisers, on a schedule."""
+"""Update a slot by AdamW, or by any of Optax's optimisers, on a schedule."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, Float, PyTree
+from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
+from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.bank import Network
 from jaxcog.exceptions import JaxcogError
-from jaxcog.kernels.adam import ADAM, Gradients, Slot, adam, on_used_slots
 from jaxcog.models.registry import load_code
+
+
+class Slot(NamedTuple):
+    """One slot in training or, with a leading axis, a whole bank."""
+
+    weights: Float[AnyArray, "*slot parameter"]
+    updates: Int[AnyArray, "*slot"]  # a slot that a step does not use stands still
+    optimiser: optax.OptState
+    average: Float[AnyArray, "*slot parameter"] | None
 
 
 def rate(config: Config, progress: Float[Array, "*block"]) -> Float[Array, "*block"]:
@@ -24,48 +33,52 @@ def rate(config: Config, progress: Float[Array, "*block"]) -> Float[Array, "*blo
 
 
 class Optimiser:
-    """Each slot has a state of its own. A user's optimiser sees the slot's arrays by name."""
+    """Each slot has a state of its own.
+
+    A user's optimiser sees the slot's arrays by name. AdamW treats every weight alike, and so gets
+    them as one vector.
+    """
 
     def __init__(self, network: Network) -> None:
         self.network, self.average = network, network.config.average
         self.own = _own(network.config.optimiser) if network.config.optimiser else None
 
     def new_bank(self, bank: str, weights: Float[np.ndarray, "slot parameter"]) -> Slot:
-        if self.own:
-            named = self.network.unflatten(bank, weights)
-            with jax.enable_x64(False):
-                own = jax.device_get(jax.vmap(self.own(1.0).init)(named))
-            state = np.zeros(len(weights), np.int32), own  # with a count of steps
-        else:
-            shapes = jax.eval_shape(jax.vmap(ADAM.init), weights)
-            state = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), shapes)
-        return Slot(weights, state, weights if self.average else None)
+        init = jax.vmap(lambda slot: self._made(1.0, 0.0).init(self._seen(bank, slot)))
+        with jax.enable_x64(False):
+            if self.own:
+                state = jax.device_get(init(weights))
+            else:  # AdamW starts at zeros, which need no compiling
+                shapes = jax.eval_shape(init, weights)
+                state = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), shapes)
+        updates = np.zeros(len(weights), np.int32)
+        return Slot(weights, updates, state, weights if self.average else None)
 
-    def step(
+    def update(
         self,
         bank: str,
-        slots: Slot,
-        gradients: Gradients,
-        scale: Float[Array, "used"],
-        step_size: Float[Array, "used"],
+        slot: Slot,
+        gradient: Float[Array, "parameter"],
+        learning_rate: Float[Array, ""],
         weight_decay: Float[Array, ""],
     ) -> Slot:
-        """Return a bank after one step on each used slot's gradient, times its `scale`."""
-        if not self.own:
-            return adam(slots, gradients, scale, step_size, weight_decay, self.average)
-        return on_used_slots(partial(self._own_step, bank), slots, gradients, scale, step_size)
-
-    def _own_step(self, bank: str, slot: Slot, gradient: Array, step_size: Array) -> Slot:
-        assert self.own
-        named = partial(self.network.unflatten, bank)
-        count, state = slot.adam
-        changes, state = self.own(step_size).update(named(gradient), state, named(slot.weights))
-        changes = [changes[name].ravel() for name in self.network.shapes[bank]]
-        weights, average = slot.weights + jnp.concatenate(changes), slot.average
+        seen, optimiser = partial(self._seen, bank), self._made(learning_rate, weight_decay)
+        change, state = optimiser.update(seen(gradient), slot.optimiser, seen(slot.weights))
+        weights = slot.weights + (self.network.flatten(bank, change) if self.own else change)
+        updates, average = slot.updates + 1, slot.average
         if average is not None:
-            share = jnp.maximum(1 - self.average, 1 / (count + 1))
+            # Until the average has filled up, it is the plain mean of the steps so far.
+            share = jnp.maximum(1 - self.average, 1 / updates)
             average = optax.incremental_update(weights, average, share)
-        return Slot(weights, (count + 1, state), average)
+        return Slot(weights, updates, state, average)
+
+    def _made(self, learning_rate: Any, weight_decay: Any) -> optax.GradientTransformation:
+        if self.own:
+            return self.own(learning_rate)
+        return optax.adamw(learning_rate, weight_decay=weight_decay)
+
+    def _seen(self, bank: str, flat: Float[Array, "parameter"]) -> PyTree:
+        return self.network.unflatten(bank, flat) if self.own else flat
 
 
 def _own(name: str) -> Callable[[PyTree], optax.GradientTransformation]:

@@ -9,8 +9,8 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.train.batch import Batch, Cost
 from jaxcog.exceptions import JaxcogError
-from jaxcog.kernels.loss import log_probabilities
 from jaxcog.models.base import Output
+from jaxcog.models.layers.softmax import cross_entropy, log_probabilities
 from jaxcog.models.registry import load_code
 
 UNNAMED = ""
@@ -30,8 +30,7 @@ def own_loss(batch: Batch, written: Int[Array, "row time"], progress: Float[Arra
         logprobs = log_probabilities(jnp.where(is_real[:, None], logits, 0), allowed)
         logprobs = jnp.where(is_real[:, None], logprobs, -jnp.log(len(allowed)))
         right = jnp.take_along_axis(logprobs, target[:, None], 1)[:, 0]
-        mean = jnp.where(allowed[None], logprobs, 0).sum(1) / jnp.maximum(allowed.sum(), 1)
-        smoothed = (batch.smoothing - 1) * right - batch.smoothing * mean
+        smoothed = cross_entropy(logprobs, target, allowed, batch.smoothing)
         found = function(Output(logprobs, target, is_real, right, smoothed, progress, config))
         terms = found if isinstance(found, Mapping) else {UNNAMED: found}
         return {name: _summed(term, is_real) for name, term in terms.items()}

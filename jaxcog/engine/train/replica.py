@@ -15,9 +15,6 @@ from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.selection import EpochRecord
 from jaxcog.results import Epoch, with_columns
 
-# A run keeps the order of blocks that it began with. In version 1, a batch mixes all lengths.
-SCHEDULE_VERSION = 2
-
 
 class Replica(NamedTuple):
     """`Replica` is a seed, a fold, an ensemble member and a sweep point."""
@@ -27,7 +24,6 @@ class Replica(NamedTuple):
     member: int
     split: Split
     lexicon: Lexicon
-    schedule_version: int = SCHEDULE_VERSION
     fold: int = 0
 
     @property

@@ -19,9 +19,7 @@ from jaxcog.engine.train.blocks import NO_FORM, Block
 from jaxcog.engine.train.replica import Replica
 
 # One more padded length is worth compiling if it saves this many padded tokens.
-BUCKET_PRICE = 20_000
-NATIVE_BUCKET_PRICE = 150_000  # the kernels skip padding
-WRITTEN_OUT_BUCKET_PRICE = 2_000_000  # on an accelerator a joint model compiles each step apart
+BUCKET_PRICE = 200_000
 FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
 # The blocks of an update are short, middling or long. With more classes a model learns less well.
 LENGTH_CLASSES = 3
@@ -42,16 +40,13 @@ def shape_of(
     config: Config,
     lengths: Int[np.ndarray, "form"],
     is_looped: bool,
-    is_native: bool = False,
 ) -> Shape:
     width = max(_width(config, routes) for routes in wiring.models)
     lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
     counts = padded_rows(corpus, wiring, config, lengths)
     epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
-    price = NATIVE_BUCKET_PRICE if is_native else BUCKET_PRICE
-    price = WRITTEN_OUT_BUCKET_PRICE if config.joint and not is_looped else price
     most = config.buckets if is_looped else min(config.buckets, LENGTH_CLASSES)
-    return Shape(width, lanes, choose_buckets(counts * epochs, most, price))
+    return Shape(width, lanes, choose_buckets(counts * epochs, most))
 
 
 def padded_rows(
@@ -121,7 +116,7 @@ class Schedule:
     ) -> None:
         config, split = replica.config, replica.split
         self.config, self.wiring, self.shape, self.lengths = config, wiring, shape, lengths
-        self.identity, self.version = replica.identity, replica.schedule_version
+        self.identity = replica.identity
         self.corpus = split.corpus
         self.pairs = [split.pairs(route.direction, "train") for route in wiring.routes]
         self.slots = np.stack([wiring.indices(route.slots) for route in wiring.routes])
@@ -210,8 +205,6 @@ class Schedule:
         that every seed shares, so that the replicas at a step are of like length too.
         """
         shuffled = rng.permutation(len(longest))
-        if self.version == 1:
-            return np.divmod(shuffled, width)
         longest_first = np.lexsort((shuffled, -np.searchsorted(self.classes, longest)))
         rank, column = np.divmod(np.argsort(longest_first), width)
         turns = rng_for("lengths", epoch).random() + GOLDEN_RATIO * np.arange(rank.max() + 1)
@@ -224,7 +217,7 @@ class Schedule:
 
         Without it, sorting blocks into updates would make a short word's phones count for more.
         """
-        if self.version == 1 or self.config.sampling == "round_robin" or self.shape.width == 1:
+        if self.config.sampling == "round_robin" or self.shape.width == 1:
             return 1.0
         is_row = targets != NO_FORM
         tokens = np.bincount(update, np.where(is_row, self.lengths[targets], 0).sum(1))

@@ -22,9 +22,9 @@ from jaxcog.engine.decode.search import search
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import Wiring
+from jaxcog.engine.train.distance import closest_distance
 from jaxcog.engine.train.step import TrainState
-from jaxcog.kernels.words import STATISTICS, bleu_statistics, closest_distance
-from jaxcog.metrics.bleu import bleu
+from jaxcog.metrics.bleu import STATISTICS, bleu, bleu_statistics
 
 ROWS = 32
 MOST_GOLDS = 4  # of a word's right answers, the first few are enough to pick an epoch
@@ -165,8 +165,8 @@ class Selection:
             source = jnp.where(is_word[None, :, None], block.query.source, 0)
             query = block.query._replace(source=source)
             words = search(network, members, query, width=1).tokens[:, 0]
-            statistics = jax.vmap(bleu_statistics)(words, block.golds)
-            distance = jax.vmap(closest_distance)(words, block.golds)
+            statistics = bleu_statistics(words.T, block.golds.T)
+            distance = closest_distance(words.T, block.golds.T)
             is_right = (distance == 0).astype(distance.dtype)
             counts = jnp.column_stack([statistics, is_right, distance, jnp.ones_like(distance)])
             return jnp.where(is_word[:, None], counts, 0)

@@ -1,4 +1,4 @@
-"""Hold a trainer's state as named NumPy arrays, which can be divided and joined by replica."""
+"""Hold a trainer's state as named NumPy arrays, which can be divided by replica."""
 
 from collections.abc import Sequence
 
@@ -17,15 +17,11 @@ def named(tree: PyTree) -> dict[str, PyTree]:
     return {jax.tree_util.keystr(path, simple=True, separator="-"): leaf for path, leaf in paths}
 
 
-def of_replicas(parts: Sequence[Snapshot], replicas: Sequence[int]) -> Snapshot:
-    """Return some replicas' state, from the hosts' parts. Each part lists its `replicas`."""
-    held = np.concatenate([part["replicas"] for part in parts])
-    places = np.argsort(held)[list(replicas)]
-
-    def taken(name: str) -> np.ndarray:
-        axis = REPLICA_AXES.get(name, 0)
-        return np.concatenate([part[name] for part in parts], axis).take(places, axis)
-
-    position = parts[0]["position"] * [1, 1, 1, len(places) / len(held)]  # its share of the seconds
-    arrays = {name: taken(name) for name in parts[0].keys() - {"position", "replicas"}}
-    return arrays | {"position": position}
+def of_replicas(arrays: Snapshot, replicas: Sequence[int]) -> Snapshot:
+    """Return some replicas' state, with their share of the seconds."""
+    taken = {
+        name: arrays[name].take(list(replicas), REPLICA_AXES.get(name, 0))
+        for name in arrays.keys() - {"position"}
+    }
+    share = len(replicas) / len(arrays["stopped"])
+    return taken | {"position": arrays["position"] * [1, 1, 1, share]}

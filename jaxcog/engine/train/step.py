@@ -12,15 +12,14 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.config import Config
 from jaxcog.engine.arrays import AnyArray
-from jaxcog.engine.bank import Banks, Named, Network
+from jaxcog.engine.bank import Banks, Named, Network, select
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.setups import ROLES, Wiring
-from jaxcog.engine.train import fused, optimiser
+from jaxcog.engine.train import optimiser
 from jaxcog.engine.train.batch import Cost, Loss
 from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, TokenisedCorpus
 from jaxcog.engine.train.frozen import frozen_slots
-from jaxcog.kernels.adam import Gradients, Slot, squared_norms
-from jaxcog.kernels.recurrence import written_out
+from jaxcog.engine.train.optimiser import Slot
 
 
 class TrainState(NamedTuple):
@@ -75,33 +74,7 @@ class Step:
             terms=dict.fromkeys(self.terms, zeros),
         )
 
-    def in_a_loop(
-        self,
-        state: TrainState,
-        data: TokenisedCorpus,
-        hyperparameters: Hyperparameters,
-        blocks: Block,
-    ) -> TrainState:
-        """Step one replica on a CPU, where one block at a time stays in a core's cache."""
-        blocks = _live(state, blocks)
-        buckets = [
-            partial(self._gradients, n, state.weights, data, hyperparameters)
-            for n in (0, *self.lengths)
-        ]
-        network, native = self.network.with_options(hyperparameters.options), None
-        if not self.frozen and not self.terms:
-            given = state.weights, data, hyperparameters, blocks, self.lengths[-1]
-            native = fused.gradients(network, self.loss, *given)
-        each = partial(jax.lax.map, lambda b: jax.lax.switch(b.bucket, buckets, b))
-        gradients, items = native or (each, blocks)
-        costs = jnp.where(items.bucket > 0, data.tokens_in(items), 0)
-        table, rows = self.placement.shared_out(
-            gradients, items, costs.reshape(len(costs), -1).sum(1)
-        )
-        blocks = fused.in_one(items) if native else blocks
-        return self._update(state, hyperparameters, blocks, table, rows)
-
-    def at_once(
+    def __call__(
         self,
         state: TrainState,
         data: TokenisedCorpus,
@@ -109,18 +82,14 @@ class Step:
         blocks: Block,
         longest: Int[Array, ""],
     ) -> TrainState:
-        """Step stacked replicas on an accelerator. `longest` is the largest bucket among them."""
-        blocks = jax.vmap(_live)(state, blocks)
+        """Step one replica. `longest` is the largest bucket of the replicas that step with it."""
+        blocks = blocks._replace(bucket=jnp.where(state.is_active[blocks.model], blocks.bucket, 0))
         buckets = [
-            jax.vmap(jax.vmap(partial(self._gradients, length), (None, None, None, 0)))
-            for length in self.lengths
+            partial(self._gradients, length, state.weights, data, hyperparameters)
+            for length in (0, *self.lengths)
         ]
-        given = state.weights, data, hyperparameters, blocks
-        with written_out(self.config.joint):  # such a model has few buckets to compile
-            table = jax.lax.switch(longest - 1, buckets, *given)
-        return jax.vmap(partial(self._update, rows=np.arange(table.shape[1])))(
-            state, hyperparameters, blocks, table
-        )
+        table, rows = self.placement.over_buckets(buckets, blocks, blocks.bucket, longest)
+        return self._update(state, hyperparameters, blocks, table, rows)
 
     def _update(
         self,
@@ -144,8 +113,8 @@ class Step:
         weight = mean_per_model(jnp.asarray(blocks.weight))
         used = {bank: self._per_slot(bank, table, rows, blocks) for bank in self._banks}
         squares = sum(
-            _sum_by(squared_norms(gradients), model, len(tokens))
-            for gradients, model in used.values()
+            _sum_by((gradients**2).sum(1), model, len(tokens))
+            for _, model, gradients in used.values()
         )
         norm = weight * jnp.sqrt(squares) / jnp.maximum(tokens, 1)
         is_sound = jnp.isfinite(norm)
@@ -153,11 +122,13 @@ class Step:
         clipped = jnp.where((clip > 0) & (norm > clip), clip / norm, 1)
         scale = weight * clipped / jnp.maximum(tokens, 1)
         banks = dict(state.banks)
-        for name, (gradients, model) in used.items():
-            step_size = hyperparameters.learning_rate * rate[model]
-            banks[name] = self._optimiser.step(
-                name, banks[name], gradients, scale[model], step_size, hyperparameters.weight_decay
-            )
+
+        def update(bank: str, slot: Slot, model: Int[Array, ""], gradient: Array) -> Slot:
+            size, decay = hyperparameters.learning_rate * rate[model], hyperparameters.weight_decay
+            return self._optimiser.update(bank, slot, scale[model] * gradient, size, decay)
+
+        for bank, given in used.items():
+            banks[bank] = self.placement.update_rows(partial(update, bank), banks[bank], *given)
         return TrainState(
             banks=banks,
             is_active=state.is_active & is_sound,
@@ -196,7 +167,7 @@ class Step:
         if length == 0:
             return jnp.zeros(self._columns[-1] + len(self.terms) + 2)
         network = self.network.with_options(hyperparameters.options)
-        named = network.take(weights, block.slots)
+        named = network.named(select(weights, block.slots))
 
         def loss(learnt: dict[str, Named]) -> tuple[Array, Cost]:
             bound = network.bind_named(named | learnt, self.config.precision)
@@ -215,8 +186,11 @@ class Step:
         table: Float[Array, "row column"],
         rows: Int[AnyArray, "block"],
         blocks: Block,
-    ) -> tuple[Gradients, Int[Array, "used"]]:
-        """Return a bank's gradients with the slots that they go to, and each slot's model."""
+    ) -> tuple[Int[Array, "used"], Int[Array, "used"], Float[Array, "used parameter"]]:
+        """Return the slots that a step used, with each one's model and summed gradient.
+
+        Spare places have a slot past the end of the bank.
+        """
         roles = {role: at for role, at in zip(self._roles, self._columns) if ROLES[role] == bank}
         count = len(self.wiring.slots[bank])
         slots_used = (blocks.slots[:, list(ROLES).index(role)] for role in roles)
@@ -230,13 +204,11 @@ class Step:
         is_used = (into[:, None] == jnp.arange(len(offered))[None]).any(0)
         slots = jnp.where(is_used, offered, count)
         model = jnp.asarray(self.wiring.model_of_slot[bank]).at[slots].get(mode="clip")
-        columns = tuple(roles.values())
-        return Gradients(table, rows, columns, self.network.sizes[bank], into, slots), model
-
-
-def _live(state: TrainState, blocks: Block) -> Block:
-    """Empty the blocks of models that have stopped."""
-    return blocks._replace(bucket=jnp.where(state.is_active[blocks.model], blocks.bucket, 0))
+        size = self.network.sizes[bank]
+        of_uses = jnp.concatenate(
+            [table[:, first : first + size][rows] for first in roles.values()]
+        )
+        return slots, model, jax.ops.segment_sum(of_uses, into, len(slots))
 
 
 def _sum_by(

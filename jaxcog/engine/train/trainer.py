@@ -9,15 +9,15 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int, PyTree
 
 from jaxcog.data.extras import Extras
 from jaxcog.data.selection import selecting_metric
+from jaxcog.engine.arrays import power_of_two
 from jaxcog.engine.bank import Banks, Network
-from jaxcog.engine.hardware.devices import Placement
-from jaxcog.engine.hardware.platform import is_looped, kernels_for, platform
+from jaxcog.engine.hardware.devices import Placement, Spread
+from jaxcog.engine.hardware.platform import is_looped, platform
 from jaxcog.engine.hardware.program import COMPILING, Program
 from jaxcog.engine.options import varied_options
 from jaxcog.engine.setups import Wiring
@@ -32,8 +32,6 @@ from jaxcog.engine.train.selection import Best, EpochRecord, Selection, dev_bloc
 from jaxcog.engine.train.snapshot import Snapshot, named
 from jaxcog.engine.train.step import Step, TrainState
 from jaxcog.exceptions import JaxcogError
-from jaxcog.kernels.library import CUDA, REFERENCE, XLA
-from jaxcog.metrics.scores import power_of_two
 from jaxcog.results import Epoch
 
 # A chunk is long enough to hide the return to Python, and short enough to answer a signal.
@@ -75,9 +73,8 @@ class Trainer:
         self.terms = loss_terms(network, self.extras)
         data = [TokenisedCorpus.of(corpus, replica.lexicon) for replica in replicas]
         lengths = [np.diff(resident.offsets) for resident in data]
-        is_native = kernels_for(config) not in (REFERENCE, XLA, CUDA)
         self.shape = shape = shape_of(
-            corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching), is_native
+            corpus, wiring, config, np.max(lengths, 0), is_looped(config.batching)
         )
         per_token = network.sizes["encoder"] + network.sizes["decoder"]
         is_quick = config.block_size * shape.lengths[-1] * per_token < MULTIPLY_ADDS_IN_A_WAIT
@@ -89,9 +86,9 @@ class Trainer:
         self._count_steps()
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
         work = tokens * per_token
-        self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK * (1 + 2 * is_native) // work, 8, 256))
+        self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))
         if platform() != "cpu":
-            work *= placement.padded // placement.mesh.size
+            work *= placement.padded // placement.devices
             steps = MULTIPLY_ADDS_IN_A_CHUNK * ACCELERATOR_FACTOR // work
             self.chunk = min(power_of_two(max(self.steps)), int(np.clip(steps, 1, 1024)))
         if self.extras:
@@ -201,27 +198,21 @@ class Trainer:
         self.is_finished = True
 
     def snapshot(self) -> Snapshot:
-        """Return the state of this host's replicas, which any number of devices can take up."""
-        replicas, local = self.placement.get_local((self.state, self.best))
-        arrays = named(local)
+        """Return the replicas' state, which any number of devices can take up."""
+        arrays = named(self.placement.get((self.state, self.best)))
         if self.history:
-            records = [jax.tree.leaves(record) for record, _ in self.history]
-            arrays["records"] = np.array(records)[:, :, replicas]
-            arrays["examples"] = np.array([examples for _, examples in self.history])[:, replicas]
+            arrays["records"] = np.array([jax.tree.leaves(record) for record, _ in self.history])
+            arrays["examples"] = np.array([examples for _, examples in self.history])
         position = np.array([self.epoch, self.step, self.shape.lanes, self.seconds])
-        return arrays | {
-            "stopped": self.stopped[replicas],
-            "replicas": replicas,
-            "position": position,
-        }
+        return arrays | {"stopped": self.stopped.copy(), "position": position}
 
     def release(self) -> None:
         """Free the device's memory. A trainer refers to itself, and so is not collected soon."""
         self.state = self.best = self._dev = self._data = None
 
     def restore(self, arrays: Snapshot) -> None:
-        names = named((self.state, self.best))
-        structure = jax.tree.structure((self.state, self.best))
+        both = Spread.part((self.state, self.best), 0)
+        names, structure = named(both), jax.tree.structure(both)
         if missing := names.keys() - arrays.keys():
             raise JaxcogError(
                 f"The checkpoint has no {min(missing)}, so it was trained with another optimiser."
@@ -254,26 +245,14 @@ class Trainer:
         """Run the first steps of a chunk, for the replicas of one device."""
         count, longest = shared
 
-        def at_once(index: Int[Array, ""], state: TrainState) -> TrainState:
-            of_step = jax.tree.map(lambda x: x[:, index], blocks)
-            return self._step.at_once(state, data, hyperparameters, of_step, longest[index])
-
-        def in_a_loop(
-            state: TrainState,
-            data: TokenisedCorpus,
-            hyperparameters: Hyperparameters,
-            blocks: Block,
-        ) -> TrainState:
+        def train(state: TrainState, data: PyTree, settings: PyTree, blocks: Block) -> TrainState:
             def step(index: Int[Array, ""], state: TrainState) -> TrainState:
-                return self._step.in_a_loop(
-                    state, data, hyperparameters, jax.tree.map(lambda x: x[index], blocks)
-                )
+                of_step = jax.tree.map(itemgetter(index), blocks)
+                return self._step(state, data, settings, of_step, longest[index])
 
-            return jax.lax.fori_loop(0, jnp.where(state.is_active.any(), count, 0), step, state)
+            return jax.lax.fori_loop(0, count, step, state)
 
-        if self.placement.is_looped:
-            return self.placement.over(in_a_loop, state, data, hyperparameters, blocks)
-        return jax.lax.fori_loop(0, count, at_once, state)
+        return self.placement.over(train, state, data, hyperparameters, blocks)
 
     def judge(self, epoch: Int[Array, ""], both: tuple[TrainState, Best], *given: PyTree) -> PyTree:
         return *self.placement.over(partial(self._select, epoch), *both, *given), both[0].examples

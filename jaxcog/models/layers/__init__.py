@@ -1,1 +1,1 @@
-"""Layers are written for one word, and reach the kernels when they are batched."""
+"""Layers for your own models. Each is written for one word."""

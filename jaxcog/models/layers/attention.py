@@ -3,20 +3,18 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float
 
 from jaxcog.exceptions import JaxcogError, unknown
-from jaxcog.kernels.attention import attend, in_heads, masked_softmax, split_heads
-from jaxcog.kernels.loss import IMPOSSIBLE
 from jaxcog.models.layers.linear import Linear
+from jaxcog.models.layers.softmax import masked_softmax
 from jaxcog.models.settings import ATTENTION_KINDS
 
 
 class Attention(nnx.Module):
     """`Attention` attends for one word, by one of `ATTENTION_KINDS`.
-
-    `dot` and `general` are native.
 
     >>> attention, states = Attention("general", 4, 6, nnx.Rngs(0)), jnp.ones((3, 6))
     >>> is_phone = jnp.array([True, True, False])
@@ -53,21 +51,20 @@ class Attention(nnx.Module):
     ) -> tuple[Float[Array, "*time value"], Float[Array, "*time source"]]:
         """Return the context and the weights, for one query or for each of a word's."""
         is_phone = jnp.ones(len(keys), bool) if is_phone is None else is_phone
-        queries = query.reshape(-1, 1, query.shape[-1])
         if self.is_additive:
-            scores = jnp.tanh(keys[None] + self.query(queries)) @ self.score.weight[0]
-            weights = masked_softmax(scores, is_phone)
-            context = weights @ values
+            both = keys[None] + self.query(query).reshape(-1, 1, keys.shape[1])
+            scores = (jnp.tanh(both) @ self.score.weight[0]).reshape(*query.shape[:-1], -1)
         elif self.kind in ("dot", "general"):
-            context, weights = attend(queries, keys[:, None], values[:, None], is_phone)
+            scores = jnp.inner(query, keys)
         else:
             raise NotImplementedError(f"Attention has no score for {self.kind!r}.")
-        return context.reshape(*query.shape[:-1], -1), weights.reshape(*query.shape[:-1], -1)
+        weights = masked_softmax(scores, is_phone)
+        return weights @ values, weights
 
 
 class Keys(NamedTuple):
-    keys: Float[Array, "source head width"]
-    values: Float[Array, "source head width"]
+    keys: Float[Array, "hidden source"]
+    values: Float[Array, "source hidden"]
 
 
 class MultiHead(nnx.Module):
@@ -89,7 +86,7 @@ class MultiHead(nnx.Module):
 
     def keys(self, states: Float[Array, "source hidden"]) -> Keys:
         """Return the keys and values, which are the same at every step."""
-        return Keys(*(split_heads(layer(states), self.heads) for layer in (self.key, self.value)))
+        return Keys(self.key(states).T, self.value(states))
 
     def __call__(
         self,
@@ -102,10 +99,12 @@ class MultiHead(nnx.Module):
 
         `is_seen` is one mask for all steps, or has a row for each.
         """
-        query = self.query(jnp.reshape(x, (-1, x.shape[-1])))
-        is_seen = jnp.asarray(True if is_seen is None else is_seen, bool)
-        if is_seen.ndim == 2:
-            prior = jnp.zeros((), x.dtype) if prior is None else prior
-            prior, is_seen = jnp.where(is_seen[:, None], prior, IMPOSSIBLE), is_seen.any(0)
-        context, weights = in_heads(query, *keys, is_seen, prior)
-        return context.reshape(x.shape), weights.reshape(*x.shape[:-1], self.heads, -1)
+        query = self.query(x) * (x.shape[-1] // self.heads) ** -0.5
+        # Each head's query is as wide as all, with zeros. That costs less than transposing does.
+        units = np.eye(self.heads, dtype=bool).repeat(x.shape[-1] // self.heads, 1)
+        is_own = jnp.broadcast_to(units, (*x.shape[:-1], *units.shape))
+        scores = jnp.where(is_own, query[..., None, :], 0) @ keys.keys
+        scores = scores if prior is None else scores + jnp.broadcast_to(prior, scores.shape)
+        is_seen = jnp.atleast_1d(True if is_seen is None else is_seen)
+        weights = masked_softmax(scores, is_seen[..., None, :])
+        return jnp.where(is_own, weights @ keys.values, 0).sum(-2), weights

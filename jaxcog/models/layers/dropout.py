@@ -1,4 +1,7 @@
-"""Draw dropout masks, and other noise, for one example."""
+"""Draw dropout masks, and other noise, for one example.
+
+The noise is a hash of a seed and an index, since `jax.random` costs more than the layers it masks.
+"""
 
 from typing import NamedTuple
 
@@ -6,7 +9,12 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
 
-from jaxcog.kernels.elementwise import drop, scramble, uniform
+
+def scramble(x: UInt32[Array, "*shape"]) -> UInt32[Array, "*shape"]:
+    """Apply MurmurHash3's finaliser."""
+    x = (x ^ (x >> 16)) * jnp.uint32(0x85EBCA6B)
+    x = (x ^ (x >> 13)) * jnp.uint32(0xC2B2AE35)
+    return x ^ (x >> 16)
 
 
 class Dropout(NamedTuple):
@@ -20,7 +28,10 @@ class Dropout(NamedTuple):
 
     def __call__(self, x: Float[Array, "*shape"], site: int) -> Float[Array, "*shape"]:
         """Drop units of `x`. Give each place in a model its own `site`."""
-        return x if self.rate is None else drop(x, self.seed_of(site), self.rate)
+        if self.rate is None:
+            return x
+        scale = jnp.asarray(1 / (1 - self.rate), x.dtype)
+        return jnp.where(self.uniform(x.shape, site) >= self.rate, x * scale, 0)
 
     def at(self, index: Int[Array, ""] | int) -> "Dropout":
         """Return independent noise for one row, step or layer."""
@@ -35,7 +46,11 @@ class Dropout(NamedTuple):
 
     def uniform(self, shape: tuple[int, ...], site: int) -> Float[Array, "..."]:
         """Return numbers in [0, 1). Each depends on its index alone, so padding changes none."""
-        return uniform(self.seed_of(site), shape)
+        seed = self.seed_of(site)
+        for axis in range(len(shape)):
+            stride = jnp.uint32(pow(0x9E3779B1, len(shape) - axis, 2**32))
+            seed = seed + jax.lax.broadcasted_iota(jnp.uint32, shape, axis) * stride
+        return (scramble(seed) >> 8).astype(jnp.int32).astype(jnp.float32) / 2**24
 
     @property
     def key(self) -> PRNGKeyArray | None:

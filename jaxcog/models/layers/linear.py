@@ -4,13 +4,11 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
 
-from jaxcog.kernels.linear import linear
-
 LECUN = nnx.initializers.variance_scaling(1, "fan_in", "uniform", in_axis=-1, out_axis=-2)
 
 
 class Linear(nnx.Module):
-    """`Linear` works as `nnx.Linear` does, but on a CPU it runs on a native kernel."""
+    """A linear layer, as `nnx.Linear` but with its weight stored as PyTorch does."""
 
     def __init__(
         self,
@@ -24,7 +22,8 @@ class Linear(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(outputs)) if bias else None
 
     def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
-        return linear(x, *self.arrays())
+        y = jnp.inner(x, self.weight[...])
+        return y if self.bias is None else y + jnp.broadcast_to(self.bias[...], y.shape)
 
     def arrays(self) -> tuple[Float[Array, "outputs inputs"], Float[Array, "outputs"]]:
         """Return the weight and the bias, which is zeros for a layer that has none."""

@@ -6,13 +6,15 @@ that sounds like it. Attention takes this as a prior, and so has no alignment to
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, PyTree
 
-from jaxcog.kernels.pair_hmm import pair_hmm
+from jaxcog.models.layers.recurrence import steps_in_a_trip
 
 REACH = 4  # offsets from the target's position beyond this share a prior
+FLOOR = 1e-6  # every phone gets this much belief at each step, so that no place is ruled out
 
 
 class Place(NamedTuple):
@@ -49,11 +51,29 @@ class PairHMM(nnx.Module):
     ) -> tuple[Place, Float[Array, "time head position*cognate"]]:
         """Return the place after some more phones, and the log prior for attention after each."""
         positions, times = len(is_phone), place.time + jnp.arange(len(written))
-        scores = (written @ sounds).reshape(-1, *is_phone.shape)
+        likeness = jnp.exp(3 * jnp.tanh(written @ sounds)).reshape(-1, *is_phone.shape)
+        moves = jnp.exp(self.moves[...])
+
+        def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, PyTree]:
+            moving = jnp.pad(belief * step[1], ((len(moves) - 1, 0), (0, 0)))
+            onward = (moves[by] * moving[-by - positions : -by] for by in range(1, len(moves)))
+            # The first input is the start mark, which stands for no phone.
+            moved = jnp.where(step[0] == 0, belief, sum(onward, moves[0] * belief))
+            moved = jnp.where(is_phone, moved + FLOOR, 0)
+            total = jnp.maximum(moved.sum(0), FLOOR)
+            return (belief := moved / total[None]), (belief, total)
+
+        steps = times, likeness
+        belief, (beliefs, totals) = jax.lax.scan(
+            advance, place.belief, steps, unroll=steps_in_a_trip()
+        )
+        fits = place.fit[None] + jnp.log(totals).cumsum(0)
         offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH
-        offsets = jnp.einsum("ho,tpo->thp", self.offsets[...], jnp.eye(2 * REACH + 1)[offsets])
-        weights = jnp.exp(self.moves[...]), jnp.stack([self.belief[...], self.fit[...]])
-        word = place.belief, place.fit, place.time, scores, jnp.asarray(is_phone), offsets
-        prior, belief, fit = pair_hmm(*word, *weights)
+        offsets = self.offsets[:, offsets].swapaxes(0, 1)
+        prior = (
+            self.belief[...].reshape(1, -1, 1, 1) * jnp.log(beliefs + 1e-3)[:, None]
+            + self.fit[...].reshape(1, -1, 1, 1) * fits[:, None, None]
+            + offsets[..., None]
+        )
         prior = prior.reshape(*prior.shape[:2], -1).astype(written.dtype)
-        return Place(times[-1] + 1, belief, fit), prior
+        return Place(times[-1] + 1, belief, fits[-1]), prior

@@ -8,7 +8,7 @@ from jaxcog.data.splits import DEV, TEST
 from jaxcog.exceptions import JaxcogError
 from jaxcog.sentences.combining.candidates import Pool
 from jaxcog.sentences.metrics.meteor import stemmer
-from jaxcog.smt.alignment import align_one_way
+from jaxcog.smt.words import Words
 
 PLAIN = "_"  # the label of a word that is not ambiguous
 FEWEST_USES, LEAST_SHARE = 5, 0.1  # of a translation, to count as a sense
@@ -54,13 +54,16 @@ class Senses:
 
 def _translations(sources: list[Phones], targets: list[Phones]) -> list[dict[int, str]]:
     """Return the word that both directions' alignments give each place in a source."""
+    from jaxcog.smt.alignment import NULL, align_one_way  # which imports Numba
+
     letter: dict[str, str] = defaultdict(lambda: chr(0x10000 + len(letter)))
     a, b = (
-        ["".join(map(letter.__getitem__, sentence)) for sentence in side]
+        Words.of(["".join(map(letter.__getitem__, sentence)) for sentence in side])
         for side in (sources, targets)
     )
-    forward, backward = align_one_way(list(zip(a, b))), align_one_way(list(zip(b, a)))
+    forward, backward = align_one_way(a, b).tolist(), align_one_way(b, a).tolist()
+    is_agreed = [i != NULL and backward[i] == j for j, i in enumerate(forward)]
     return [
-        {i: words[j] for i, j in one if (j, i) in other}
-        for words, one, other in zip(targets, forward, backward)
+        {forward[j] - start: word for j, word in enumerate(words, first) if is_agreed[j]}
+        for words, start, first in zip(targets, a.offsets.tolist(), b.offsets.tolist())
     ]

@@ -11,8 +11,9 @@ from jaxcog.config import Config
 from jaxcog.models.base import Memory, Model, Source
 from jaxcog.models.layers.attention import Attention
 from jaxcog.models.layers.dropout import Dropout
-from jaxcog.models.layers.gru import GRU, Hidden
+from jaxcog.models.layers.gru import GRU
 from jaxcog.models.layers.linear import Linear
+from jaxcog.models.layers.recurrence import Hidden
 from jaxcog.models.recurrent import Encoder
 
 

@@ -6,12 +6,12 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from jaxcog.config import Config
-from jaxcog.kernels.recurrence import sigmoid
 from jaxcog.models.base import Memory, Source
 from jaxcog.models.layers.attention import Attention
 from jaxcog.models.layers.dropout import Dropout
-from jaxcog.models.layers.gru import GRU, Hidden
+from jaxcog.models.layers.gru import GRU
 from jaxcog.models.layers.linear import Linear
+from jaxcog.models.layers.recurrence import Hidden, sigmoid
 from jaxcog.models.transformer import Transformer, norm
 from jaxcog.sentences.models.conditional import Conditional, Prepared, State
 

@@ -1,0 +1,57 @@
+"""Whole jobs on any number of cores."""
+
+import gc
+import os
+import shutil
+import subprocess
+import sys
+
+import jax
+import pytest
+
+import jaxcog
+from tests.support import SMALL, finish, flags, launch, rows
+
+SHORT = SMALL | {"epochs": 1, "seeds": 1}
+
+
+def test_a_seed_gives_the_same_bytes_with_any_number_of_workers(table, tmp_path):
+    def predictions(workers):
+        out = tmp_path / workers
+        command = "train", table, "--out", out, *flags(**SHORT)
+        finish(launch(*command, env={"JAX_NUM_CPU_DEVICES": workers}))
+        return (out / "predictions.tsv").read_bytes()
+
+    assert predictions("1") == predictions("3")
+
+
+PROGRAM = """
+import sys, jax, jaxcog
+jax.config.update("jax_enable_x64", True)
+jax.numpy.ones(1)  # JAX has started, with one device
+run = jaxcog.train(sys.argv[1], out=sys.argv[2], progress=False, **{settings})
+assert jax.numpy.ones(1).dtype == "float64" and run.predict("a", "L0", "L1")
+assert jax.config.jax_compilation_cache_dir is None
+placement = run.system((0,)).predictor.decoder.placement
+print(placement.devices)
+"""
+
+
+@pytest.mark.parametrize("seeds", [1, 2], ids=["workers", "a client for each seed"])
+def test_a_program_with_x64_trains_the_same_on_every_core(seeds, table, tmp_path):
+    settings = SHORT | {"seeds": seeds}
+    ours = ("JAX_NUM_CPU_DEVICES", "JAX_COMPILATION_CACHE_DIR")
+    env = {key: value for key, value in os.environ.items() if key not in ours}
+    command = sys.executable, "-c", PROGRAM.format(settings=settings), table, tmp_path / "x64"
+    env |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "LOKY_MAX_CPU_COUNT": "2"}
+    for _ in ("from a cold cache", "from a warm one"):
+        shutil.rmtree(tmp_path / "x64", ignore_errors=True)
+        done = subprocess.run(command, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    assert int(done.stdout) == min(2, len(os.sched_getaffinity(0)))
+    assert any((tmp_path / "cache" / "jaxcog").iterdir())
+
+    before = gc.get_threshold(), jax.config.jax_compilation_cache_dir
+    plain = jaxcog.train(table, out=tmp_path / "plain", progress=False, **settings)
+    assert (gc.get_threshold(), jax.config.jax_compilation_cache_dir) == before
+    assert rows(plain.path / "predictions.tsv") == rows(tmp_path / "x64" / "predictions.tsv")
