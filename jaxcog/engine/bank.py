@@ -34,6 +34,7 @@ class Bound(NamedTuple):
     source_embedding: Float[Array, "vocabulary embedding"]
     target_embedding: Float[Array, "vocabulary embedding"]
     config: Config
+    precision: Any = jnp.float32  # of the model; the tables' gradients are summed in float32
 
     def source(
         self,
@@ -48,7 +49,8 @@ class Bound(NamedTuple):
 
         A tied model is made as if its vocabulary were as wide as an embedding.
         """
-        return jnp.inner(output, self.target_embedding) if self.config.tied else output
+        table = self.target_embedding.astype(self.precision)
+        return jnp.inner(output, table) if self.config.tied else output
 
     def previous(
         self, tokens: Int[AnyArray, "*row time"], tag: Int[AnyArray, "*#row"] | int
@@ -63,7 +65,7 @@ class Bound(NamedTuple):
         embedded = _rows(table, tokens)
         if self.config.joint:
             embedded += jnp.broadcast_to(_rows(table, tag)[..., None, :], embedded.shape)
-        return embedded * embedding_scale(self.config) if self.config.tied else embedded
+        return (embedded * embedding_scale(self.config)).astype(self.precision)
 
 
 def _rows(table: Array, tokens: Any) -> Array:
@@ -168,8 +170,7 @@ class Network:
         return self.bind_named(self.named(parts), dtype)
 
     def bind_named(self, named: dict[str, Named], dtype: Any = jnp.float32) -> Bound:
-        named = jax.tree.map(lambda x: x.astype(dtype), named)
-        leaves = [named[bank][name] for bank, name in self.leaves]
+        leaves = [named[bank][name].astype(dtype) for bank, name in self.leaves]
         state = jax.tree.unflatten(self.structure, leaves)
         tables = named["source_embedding"]["table"], named["target_embedding"]["table"]
         if self._is_made_anew:
@@ -179,7 +180,7 @@ class Network:
             model = nnx.merge(self.graph, state)
         if self.names_layers:
             name_layers(model)
-        return Bound(model, *tables, self.config)
+        return Bound(model, *tables, self.config, dtype)
 
     def unflatten(self, bank: str, flat: Float[Any, "*slot parameter"]) -> dict[str, Any]:
         shapes = self.shapes[bank]

@@ -100,10 +100,12 @@ def comparative_systems(
     known = [(number, name) for number, name in enumerate(sets) if ancestor in sets[name]]
     folds = [dict(known[fold::FOLDS]) for fold in range(FOLDS)]
 
+    alone = config.replace(reverse=0, smt_weight=0, smt_share=0)
+
     def system(held_out: list[dict[int, str]]) -> System:
         predictor = ComparativePredictor([whole.without(one) for one in held_out], corpus, ancestor)
         splits = [_testing(corpus, ancestor, set(one.values())) for one in held_out]
-        return System(config.replace(reverse=0, smt_weight=0), predictor, splits.__getitem__)
+        return System(alone, predictor, splits.__getitem__)
 
     return system([{}]), system(folds)
 

@@ -7,6 +7,8 @@ import numpy as np
 from jaxtyping import Float
 from scipy import optimize, special
 
+from jaxcog.predicting.scorers import reweighed
+
 # A candidate's log-probability, and then any other scores that speak for it.
 Scores = Float[np.ndarray, "candidate score"]
 ABSENT = -1e4  # the log-probability that pads a short list
@@ -40,13 +42,11 @@ class Calibration(NamedTuple):
         for row, scores in zip(padded, lists):
             row[: len(scores)] = scores
 
-        totals = special.logsumexp(padded[..., 0], -1, keepdims=True)
-
         def at(x: Float[np.ndarray, "parameter"]) -> "Calibration":
             return cls(tuple(np.exp(x[2:]) * usual), float(np.exp(x[0])), float(x[1]))
 
         def loss(x: Float[np.ndarray, "parameter"]) -> float:
-            reranked = special.log_softmax(padded @ np.array([1, *at(x).weights]), -1) + totals
+            reranked = reweighed(padded, at(x).weights)
             logprobs = at(x)._outcomes(reranked)[np.arange(len(lists)), np.array(right, int)]
             return x @ x - logprobs.sum()
 

@@ -1,9 +1,13 @@
 """Score the candidates of a beam, to rerank them. A new reranker goes in `SCORERS`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from statistics import fmean
+
+import numpy as np
+from jaxtyping import Float
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
@@ -90,6 +94,15 @@ def scorers_for(
         for name, make in SCORERS.items()
         if getattr(config, name) and not config.unmet_condition(name)
     ]
+
+
+def reweighed(
+    scores: Float[np.ndarray, "*word candidate score"], weights: Sequence[float]
+) -> Float[np.ndarray, "*word candidate"]:
+    """Add weighted scores to the first, a log-probability. The list's total probability is kept."""
+    after = scores @ np.array([1, *weights])
+    total = partial(np.logaddexp.reduce, axis=-1, keepdims=True)
+    return after + total(scores[..., 0]) - total(after)
 
 
 def _means(found: Iterable[tuple[tuple, float]], candidates: Candidates) -> CandidateScores:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, compress
-from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, Query
 from jaxcog.data.splits import Split
-from jaxcog.predicting.scorers import Scorer, scorers_for
+from jaxcog.predicting.scorers import Scorer, reweighed, scorers_for
 from jaxcog.smt.fit import untuned_systems
 
 ScoreRows = list[tuple[float, ...]]  # for each of a word's candidates, and each scorer
@@ -148,14 +147,13 @@ def by_consensus(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
 def reranked(
     hypotheses: list[Hypothesis], scores: ScoreRows, weights: Sequence[float], length_penalty: float
 ) -> list[Hypothesis]:
-    """Add weighted scores to each log-probability, and sort. The total probability is kept."""
+    """Sort by the log-probabilities, with the weighted scores added."""
     if len(set(scores)) <= 1:
         return hypotheses
     words, before = zip(*hypotheses)
-    after = [logprob + sum(map(mul, weights, row)) for logprob, row in zip(before, scores)]
-    shift = _log_total(before) - _log_total(after)
+    after = reweighed(np.column_stack([before, scores]), weights).tolist()
     ranked = sorted(zip(words, after), key=lambda x: -x[1] / (len(x[0]) + 1) ** length_penalty)
-    return [Hypothesis(word, logprob + shift) for word, logprob in ranked]
+    return [Hypothesis(word, logprob) for word, logprob in ranked]
 
 
 def _log_total(logprobs: Sequence[float]) -> float:

@@ -10,7 +10,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxcog.runs.folder import reading
+from jaxcog.files import sync
+from jaxcog.runs import migrate
+from jaxcog.runs.folder import Damaged, reading
 
 STEP = "step"  # a series has a folder for each, such as step_120
 
@@ -22,16 +24,15 @@ def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
     with reading(path):
-        if path.suffix == ".npz":
-            with np.load(path) as arrays:
-                return dict(arrays)
-        return _checkpointer().restore(path.resolve())
+        return migrate.part_of_checkpoint(path) or _checkpointer().restore(path.resolve())
 
 
 def save_step(series: Path, step: int, arrays: dict[str, np.ndarray]) -> None:
-    """Add a later step to a series, and then delete the one before it."""
+    """Add a later step to a series. The one before it stays, in case the power fails now."""
     with _writing(series), _manager(series) as manager:
         manager.save(step, args=_orbax().args.PyTreeSave(arrays))
+    for written in (*series.glob(f"{STEP}_{step}/**/*"), series / f"{STEP}_{step}", series):
+        sync(written)
 
 
 def has_step(series: Path) -> bool:
@@ -40,8 +41,13 @@ def has_step(series: Path) -> bool:
 
 
 def load_last_step(series: Path) -> dict[str, np.ndarray]:
+    """Return the last step that can be read."""
     with reading(series), _manager(series, read_only=True, create=False) as manager:
-        return manager.restore(manager.latest_step(), args=_orbax().args.PyTreeRestore())
+        *later, first = sorted(manager.all_steps(), reverse=True)
+        for step in later:
+            with contextlib.suppress(Damaged), reading(series):
+                return manager.restore(step, args=_orbax().args.PyTreeRestore())
+        return manager.restore(first, args=_orbax().args.PyTreeRestore())
 
 
 def _orbax() -> Any:
@@ -62,7 +68,7 @@ def _checkpointer() -> Any:
 
 
 def _manager(series: Path, **given: Any) -> Any:
-    given = given or {"max_to_keep": 1, "create": False, "cleanup_tmp_directories": True}
+    given = given or {"max_to_keep": 2, "create": False, "cleanup_tmp_directories": True}
     options = _orbax().CheckpointManagerOptions(
         step_prefix=STEP, enable_async_checkpointing=False, **given, **_alone()
     )

@@ -73,6 +73,14 @@ def checkpoint_parts(cohort: Path) -> list[Path]:
     return [part for step in sorted(cohort.glob("step-*"))[-1:] for part in step.glob("state*")]
 
 
+def part_of_checkpoint(path: Path) -> dict[str, np.ndarray] | None:
+    """Return the arrays of such a file, if NumPy wrote it and Orbax did not."""
+    if path.suffix != ".npz":
+        return None
+    with np.load(path) as arrays:
+        return dict(arrays)
+
+
 def checkpoint(parts: Sequence[dict[str, np.ndarray]], terms: tuple[str, ...]) -> dict[str, Any]:
     """Join those files' arrays, under today's names. A loss's term that they lack is NaN."""
     parts = [_filled_in(part, terms) for part in parts]

@@ -41,6 +41,8 @@ def decode(
     beam: int,
 ) -> list[list[Candidate]]:
     """Return distinct candidates for each word, best first, each by its best derivation."""
+    if len(weights) != len(FIRST_WEIGHTS):
+        raise ValueError("the weights are not those of a phrase-based system")
     sources = Words.of(words)
     table = _with_copies(table, sources)
     gains = (table.features * weights[:-1]).sum(1)

@@ -7,9 +7,12 @@ import subprocess
 import sys
 
 import jax
+import numpy as np
 import pytest
 
 import jaxcog
+from jaxcog.engine.hardware import cores, devices
+from jaxcog.engine.hardware.program import Program
 from tests.support import SMALL, finish, flags, launch, rows
 
 SHORT = SMALL | {"epochs": 1, "seeds": 1}
@@ -55,3 +58,19 @@ def test_a_program_with_x64_trains_the_same_on_every_core(seeds, table, tmp_path
     plain = jaxcog.train(table, out=tmp_path / "plain", progress=False, **settings)
     assert (gc.get_threshold(), jax.config.jax_compilation_cache_dir) == before
     assert rows(plain.path / "predictions.tsv") == rows(tmp_path / "x64" / "predictions.tsv")
+
+
+def test_a_program_that_calls_python_runs_on_each_client_with_no_cache(monkeypatch, request):
+    grids = [np.array([cores._client(row, 1, 1).devices()]) for row in range(2)]
+    monkeypatch.setattr(devices, "arrange", lambda *_: grids)
+    jax.config.update("jax_enable_compilation_cache", False)
+    request.addfinalizer(lambda: jax.config.update("jax_enable_compilation_cache", True))
+    placement, seen = devices.Placement(2, jaxcog.Config()), []
+    numbers = placement.put([np.int32(3), np.int32(4)])
+
+    def telling(_, x):
+        jax.debug.callback(lambda x: seen.append(int(x[0])), x)
+        return 2 * x
+
+    assert placement.get(Program(placement, telling)((), numbers)).tolist() == [6, 8]
+    assert sorted(seen) == [3, 4]

@@ -9,6 +9,7 @@ import pycldf
 import pytest
 
 import jaxcog
+from jaxcog.runs.arrays import load_last_step
 from jaxcog.runs.checkpoints import Checkpoints
 from tests.support import INPUTS, SMALL, finish, flags, launch, rows
 
@@ -96,7 +97,7 @@ def test_convert_keeps_ids_and_unknown_columns_or_names_them(cli, tmp_path):
         assert "no place for these columns: ID, IPA, SOURCE, ALIGNMENT" in err
 
 
-def test_files_are_synced_before_renaming_and_one_checkpoint_stays(table, tmp_path, monkeypatch):
+def test_a_checkpoint_is_synced_and_the_one_before_stands_in_for_it(table, tmp_path, monkeypatch):
     events, fsync, replace = [], os.fsync, os.replace
 
     def renaming(old, new):
@@ -107,10 +108,14 @@ def test_files_are_synced_before_renaming_and_one_checkpoint_stays(table, tmp_pa
 
     monkeypatch.setattr(os, "fsync", lambda own: (events.append(os.fstat(own).st_ino), fsync(own)))
     monkeypatch.setattr(os, "replace", renaming)
-    stop_after_a_checkpoint(monkeypatch, saves=2)
+    stop_after_a_checkpoint(monkeypatch, saves=3)
     with pytest.raises(KeyboardInterrupt):
         jaxcog.train(table, out=tmp_path / "run", checkpoint_seconds=0, progress=False, **SMALL)
-    assert events and len([*tmp_path.glob("run/checkpoints/*/step*")]) == 1
+    older, newer = sorted(tmp_path.glob("run/checkpoints/*/step*"), key=lambda p: int(p.name[5:]))
+    assert all(path.stat().st_ino in events for path in newer.rglob("*"))
+    assert load_last_step(newer.parent)["position"][0] == 3
+    next(newer.rglob("_METADATA")).write_text("")
+    assert load_last_step(older.parent)["position"][0] == 2
 
 
 def test_commands_work_in_the_c_locale(run, smt, tmp_path):

@@ -67,8 +67,8 @@ def test_full_disk_loses_nothing_even_in_the_middle_of_an_epoch(run, table, tmp_
         with pytest.raises(JaxcogError, match=r"No space left.*--resume"):
             train()
         if module is checkpoints:
-            (saved,) = tmp_path.glob("run/checkpoints/*/step_*")
-            assert checkpoints.load_last_step(saved.parent)["position"][1] > 0
+            (saved,) = tmp_path.glob("run/checkpoints/*")
+            assert checkpoints.load_last_step(saved)["position"][1] > 0
     train()
     assert rows(tmp_path / "run" / "predictions.tsv") == rows(run.path / "predictions.tsv")
 

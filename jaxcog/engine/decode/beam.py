@@ -68,7 +68,9 @@ def beam_search(step: StepFunction, state: PyTree, rules: Rules) -> Beams:
         jnp.broadcast_to(jnp.where(rules.limit[:, None] == 0, END, rules.start), shape),
         jax.tree.map(lambda x: jnp.repeat(x[:, None], rules.width, 1), state),
     )
-    tokens, logprob = jax.lax.while_loop(lambda now: (now.last != END).any(), advance, first).beams
+    tokens, logprob = jax.lax.while_loop(
+        lambda now: (now.last != END).any() & (now.position <= rules.length), advance, first
+    ).beams
     return Beams(jnp.where(logprob[..., None] > IMPOSSIBLE, tokens, PAD), logprob)
 
 

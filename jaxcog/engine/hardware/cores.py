@@ -3,7 +3,6 @@
 import os
 from functools import cache
 from typing import Any
-from unittest import mock
 
 import jax
 import joblib
@@ -53,5 +52,8 @@ def _client(row: int, devices: int, threads: int) -> Any:
     XLA shares each small product out among all the threads of a client. Where every core is already
     busy with a replica, that takes a third of the time.
     """
-    with mock.patch.dict(os.environ, PJRT_NPROC=str(threads)):
-        return xla_client.make_cpu_client(num_devices=devices)
+    before, os.environ["PJRT_NPROC"] = os.environ.get("PJRT_NPROC"), str(threads)
+    client = xla_client.make_cpu_client(num_devices=devices)
+    os.environ.pop("PJRT_NPROC")
+    os.environ.update({"PJRT_NPROC": before} if before else {})
+    return client

@@ -1,4 +1,4 @@
-"""Spread replicas over devices and hosts. They never talk, so sharding needs no collective.
+"""Spread replicas over devices and hosts. Replicas never talk to each other.
 
 On a CPU a device is a thread. Where there are more cores than replicas, a replica gets several
 workers, which share out its blocks and each keep a copy of its state.

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pickle import PicklingError
 from types import SimpleNamespace
 from typing import Any
 
@@ -74,11 +75,15 @@ class Program:
         # loses its code when it is copied.
         flags = jax.config.values
         is_cached = flags["jax_enable_compilation_cache"] and flags["jax_compilation_cache_dir"]
-        code = serialize(compiled) if others and not is_cached else None
+        code = None
+        if others and not is_cached:
+            with contextlib.suppress(AttributeError, PicklingError):  # it calls back into Python
+                code = serialize(compiled)
 
         def load(mesh: Mesh) -> Compiled:
-            client = mesh.devices.item(0).client
-            return deserialize_and_load(*code, client) if code else compile_for(mesh)
+            if not code:
+                return compile_for(mesh)
+            return deserialize_and_load(code[0], code[1], code[2], mesh.devices.item(0).client)
 
         with ThreadPoolExecutor(cores()) as threads:
             return [compiled, *threads.map(load, others)]

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int, PyTree
 
@@ -250,7 +251,9 @@ class Trainer:
                 of_step = jax.tree.map(itemgetter(index), blocks)
                 return self._step(state, data, settings, of_step, longest[index])
 
-            return jax.lax.fori_loop(0, count, step, state)
+            # At once, a count for each replica would make every step select among the states.
+            is_idle = self.placement.is_looped and ~state.is_active.any()
+            return jax.lax.fori_loop(0, jnp.where(is_idle, 0, count), step, state)
 
         return self.placement.over(train, state, data, hyperparameters, blocks)
 

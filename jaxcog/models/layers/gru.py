@@ -9,6 +9,7 @@ from jaxcog.models.layers.recurrence import Recurrent, sigmoid
 class GRU(Recurrent):
     """A GRU for one word. Its state is its output.
 
+    >>> from flax import nnx
     >>> layer = GRU(3, 5, nnx.Rngs(0))
     >>> states, last = layer(jnp.ones((4, 3)))
     >>> states.shape, last.shape
