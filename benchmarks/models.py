@@ -19,6 +19,7 @@ from benchmarks.measure import ROOT, apart
 
 WORDS = {
     "the default GRU": {},
+    "the same in Flax's layers": {"architecture": f"{ROOT / 'examples/plain_flax.py'}:FlaxGRU"},
     "`paper`": {"config": "paper"},
     **{f"`{name}`": {"architecture": name} for name in ("lstm", "transformer", "pointer")},
     **{f"`{name}`": {"config": name} for name in ("best", "task", "fill", "reconstruct")},
