@@ -34,7 +34,7 @@ REMOVED = ("kernels", "schedule_version")  # a setting, and what format 2 record
 
 
 def settings(stored: dict[str, Any]) -> dict[str, Any]:
-    """Return the settings of a run, or of a TOML file."""
+    """Return a config, a TOML file or a `run.json` without the keys that are gone."""
     return {key: value for key, value in stored.items() if key not in REMOVED}
 
 
@@ -51,8 +51,7 @@ def manifest(stored: dict[str, Any], run: Path) -> dict[str, Any]:
     is_for_filling = config["sources"] == "all" and not config["test_share"]
     if stored["format_version"] < 3 and is_for_filling:  # `fill` took 6 for a margin of 0
         config["rerank_margin"] = config["rerank_margin"] or 6.0
-    kept = {key: value for key, value in stored.items() if key not in REMOVED}
-    return kept | {"format_version": FORMAT, "config": config}
+    return settings(stored) | {"format_version": FORMAT, "config": config}
 
 
 def seed_record(stored: dict[str, Any]) -> dict[str, Any]:

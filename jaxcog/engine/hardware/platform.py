@@ -53,9 +53,8 @@ def matmul_precision(config: Config) -> str:
     if asked in (None, "default") and platform() == "tpu":
         return "bfloat16"
     if asked in (None, "default"):  # NVIDIA's cards have TensorFloat-32 since Ampere, or 8.0
-        generation = str(getattr(jax.local_devices()[0], "compute_capability", "")).partition(".")[
-            0
-        ]
+        capability = getattr(jax.local_devices()[0], "compute_capability", "")
+        generation = str(capability).partition(".")[0]
         return "tensorfloat32" if generation.isdigit() and int(generation) >= 8 else "float32"
     return str(asked)
 
