@@ -10,7 +10,7 @@ from jaxcog.data.splits import Splitter
 from jaxcog.engine.setups import Wiring, routes_for
 from jaxcog.engine.train.batch import masked
 from jaxcog.engine.train.blocks import NO_FORM
-from jaxcog.engine.train.joint import JointSchedule
+from jaxcog.engine.train.joint import JointSchedule, group_size, packing_order
 from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.schedule import shape_of
 from jaxcog.models import Dropout
@@ -27,10 +27,11 @@ def test_an_epoch_has_each_form_once_and_reads_only_training_pairs(kind):
     blocks = schedule.epoch(0, schedule.steps(0))
     targets = blocks.target[blocks.target != NO_FORM].tolist()
     assert len(targets) == len(set(targets)) and split.is_trained()[targets].all()
+    size = schedule.group_size
     read = {
-        (blocks.source[step, block, column], blocks.target[step, block, row])
+        (blocks.source[step, block, row - row % size + column], blocks.target[step, block, row])
         for step, block, row, column in np.argwhere(blocks.reads)
-        if row != column
+        if row % size != column
     }
     trained = {
         (source, target)
@@ -40,6 +41,22 @@ def test_an_epoch_has_each_form_once_and_reads_only_training_pairs(kind):
     }
     assert read <= trained and {target for _, target in trained} < set(targets)
     assert len(read) > 0.9 * len(trained)
+
+
+@pytest.mark.parametrize(("most", "block_size", "size"), [(3, 32, 4), (7, 32, 8), (40, 16, 16)])
+def test_a_group_is_the_smallest_divisor_of_the_block_that_holds_the_sets(most, block_size, size):
+    assert group_size(np.arange(50).repeat(most), block_size) == size
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_packing_keeps_every_set_and_cuts_few(seed):
+    sizes = np.random.default_rng(seed).integers(1, 8, 400)
+
+    def cut(sizes):
+        return ((sizes.cumsum() - sizes) // 8 != (sizes.cumsum() - 1) // 8).mean()
+
+    order = packing_order(sizes.tolist(), 8)
+    assert sorted(order) == list(range(400)) and cut(sizes[order]) < cut(sizes) / 3
 
 
 @pytest.mark.parametrize("share", [0, 0.4, 1])

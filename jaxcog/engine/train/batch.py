@@ -12,7 +12,7 @@ from jaxcog.engine.bank import Bound, shifted
 from jaxcog.engine.train.blocks import Block, Hyperparameters, TokenisedCorpus
 from jaxcog.models.base import Memory, Model, Target, join
 from jaxcog.models.layers.dropout import Dropout
-from jaxcog.models.layers.recurrence import ROWS
+from jaxcog.models.layers.recurrence import GROUPS, ROWS
 from jaxcog.models.layers.softmax import cross_entropy, log_probabilities
 from jaxcog.models.pure import Context, Pure
 
@@ -59,10 +59,18 @@ class Batch:
         if self.reads is None:
             return jax.vmap(function, axis_name=ROWS)(memories, *rows)
 
-        def of_row(is_read: Bool[Array, "row"], *row: PyTree) -> PyTree:
-            return function(join(memories, is_read), *row)
+        def of_group(memories: Memory, *rows: PyTree) -> PyTree:
+            def of_row(is_read: Bool[Array, "group_size"], *row: PyTree) -> PyTree:
+                return function(join(memories, is_read), *row)
 
-        return jax.vmap(of_row, axis_name=ROWS)(self.reads, *rows)
+            return jax.vmap(of_row, axis_name=ROWS)(*rows)
+
+        count, size = self.reads.shape
+        groups = jax.tree.map(
+            lambda x: x.reshape(count // size, size, *x.shape[1:]), (memories, self.reads, *rows)
+        )
+        found = jax.vmap(of_group, axis_name=GROUPS)(*groups)
+        return jax.tree.map(lambda x: jax.lax.collapse(x, 0, 2), found)
 
     def read(
         self, written: Int[Array, "row time"], is_real: Bool[Array, "row time"]
@@ -128,8 +136,8 @@ class Batch:
 
 
 def masked(
-    reads: Bool[Array, "row row"], share: Float[Array, ""], dropout: Dropout
-) -> Bool[Array, "row row"]:
+    reads: Bool[Array, "row group_size"], share: Float[Array, ""], dropout: Dropout
+) -> Bool[Array, "row group_size"]:
     """Hide a share of each row's cognates, but never the last."""
     luck = jnp.where(reads, dropout.uniform(reads.shape, 0), -1)
     return reads & (luck >= jnp.minimum(share, luck.max(1, keepdims=True)))

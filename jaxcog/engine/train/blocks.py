@@ -29,7 +29,8 @@ class Block(NamedTuple):
     noise: UInt32[AnyArray, ""]
     progress: Float[AnyArray, ""]  # the share of its model's training that is done
     weight: Float[AnyArray, ""] | float = 1.0  # of its update, on the mean gradient of a token
-    reads: Bool[AnyArray, "row row"] | None = None  # for a joint model: each target's cognates
+    # For a joint model: each target's cognates, among the rows of its group.
+    reads: Bool[AnyArray, "row group_size"] | None = None
     extras: dict[str, Shaped[AnyArray, "row ..."]] | None = None  # those of the sources
 
 

@@ -4,6 +4,7 @@ An epoch so costs as much as there are forms, however many pairs they make.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -16,6 +17,9 @@ from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.schedule import Schedule, Shape, longest_in_set
 
 FORMS_TO_A_COPY = 10  # a word without cognates can only be copied, which is soon learnt
+# A row attends to all of its group, so groups are as small as can hold this share of forms' sets.
+IN_WHOLE_SETS = 0.95
+LOOKAHEAD = 24  # sets, among which one is sought to fill a group
 
 
 class JointSchedule(Schedule):
@@ -30,6 +34,7 @@ class JointSchedule(Schedule):
         self.base = np.int64(len(lengths) + 1)
         self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
         self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
+        self.group_size = group_size(self.sets, replica.config.block_size)
         self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
         # In G2P and inflection the source is only read. Learning to copy it would be wasted work.
         targets = {route.direction.target for route in wiring.routes if route.is_scored}
@@ -42,14 +47,16 @@ class JointSchedule(Schedule):
     def draw(self, model: int, epoch: int) -> tuple[Block, np.ndarray, np.ndarray]:
         """Lay sets of like length end to end.
 
-        Where a block's end cuts one, that is more masking.
+        Where a group's end cuts one, that is more masking.
         """
         rng, count = rng_for("order", *self.identity, epoch), self.quotas[0].sum()
         copied = rng.choice(self.lone, self.copied, replace=False)
         forms = rng.permutation(np.concatenate([self.forms, copied]))
         place = rng.random(len(self.sets))[self.sets[forms]] - self.longest[forms]
         rows = np.full((count, self.config.block_size), NO_FORM, np.int32)
-        rows.ravel()[: len(forms)] = forms[np.argsort(place, kind="stable")]
+        _, sets, sizes = np.unique(place, return_inverse=True, return_counts=True)
+        turns = np.argsort(packing_order(sizes.tolist(), self.group_size))
+        rows.ravel()[: len(forms)] = forms[np.argsort(turns[sets], kind="stable")]
         longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max(1)
         update, column = self.group(longest, self.shape.width, epoch, rng)
         written = np.where(self.is_written[self.language_of[rows]], rows, NO_FORM)
@@ -63,25 +70,49 @@ class JointSchedule(Schedule):
             noise=rng.integers(2**32, size=count),
             progress=self.progress(model, epoch, update),
             weight=self.weights(written, update),
-            reads=self._reads(rows),
+            reads=self._reads(rows.reshape(-1, self.group_size)).reshape(*rows.shape, -1),
         )
         return blocks, update, column
 
-    def _reads(self, rows: Int[np.ndarray, "block row"]) -> Bool[np.ndarray, "block row row"]:
-        """Return which rows each row of a block reads.
+    def _reads(self, rows: Int[np.ndarray, "group row"]) -> Bool[np.ndarray, "group row row"]:
+        """Return which rows of its group each row reads.
 
         A target reads the sources of its training pairs. One that has none copies itself.
         """
         sets = self.sets[rows]
         is_pair = sets[:, None] == sets[..., None]
-        block, target, source = np.nonzero(is_pair)
-        pairs = rows[block, source] * self.base + rows[block, target]
+        group, target, source = np.nonzero(is_pair)
+        pairs = rows[group, source] * self.base + rows[group, target]
         is_pair[is_pair] = self.known.take(np.searchsorted(self.known, pairs), mode="clip") == pairs
         is_self = np.eye(rows.shape[1], dtype=bool)
         others = is_pair & ~is_self
         return others | (is_self & ~others.any(-1, keepdims=True))
 
     def empty(self, shape: tuple[int, ...]) -> Block:
-        size = self.config.block_size
-        language, reads = np.zeros((*shape, size), np.int32), np.zeros((*shape, size, size), bool)
+        rows = *shape, self.config.block_size
+        language, reads = np.zeros(rows, np.int32), np.zeros((*rows, self.group_size), bool)
         return super().empty(shape)._replace(language=language, reads=reads)
+
+
+def group_size(sets: Int[np.ndarray, "form"], block_size: int) -> int:
+    """Return how many neighbouring rows of a block can read each other. It divides the block."""
+    wanted = np.quantile(np.bincount(sets)[sets], IN_WHOLE_SETS).clip(max=block_size)
+    return next(n for n in range(1, block_size + 1) if n >= wanted and block_size % n == 0)
+
+
+def packing_order(sizes: list[int], group_size: int) -> list[int]:
+    """Return the sets' indices nearly in order, but so that the end of a group seldom cuts one."""
+    upcoming, order, used = iter(range(len(sizes))), [], 0
+    waiting = list(islice(upcoming, LOOKAHEAD))
+
+    def misfit(index: int) -> tuple[bool, bool, int]:
+        left = group_size - used - sizes[index]
+        return left < 0, left == 1, abs(left)  # a lone row has no cognate to read
+
+    while waiting:
+        is_plain = used == 0 or used + sizes[waiting[0]] == group_size
+        order.append(chosen := waiting[0] if is_plain else min(waiting, key=misfit))
+        used = (used + sizes[chosen]) % group_size
+        waiting.remove(chosen)
+        waiting.extend(islice(upcoming, 1))
+    return order

@@ -20,6 +20,7 @@ from jaxtyping import Array, Bool, Float, PyTree
 from jaxcog.models.layers.linear import Linear
 
 ROWS = "rows"  # the name of the `vmap` over a block's words
+GROUPS = "groups"  # and of one around it, where a joint model's words come in groups
 # What is traced `with at_once(True)` runs many blocks at once, where each operation is a launch.
 at_once = jax.make_user_context(False)
 
@@ -98,7 +99,8 @@ class Recurrent(nnx.Module):
         if len(x) == 1 and backward is None:  # as in decoding, where a loop would only be slower
             after = self.step(state, x[0])[1]
             return jnp.where(is_real, after, 0)[None], jnp.where(is_real, after, first)
-        return _of_word(type(self), weights, state, jnp.asarray(x), is_real)
+        row = jax.tree.map(itemgetter(None), (state, jnp.asarray(x), is_real))
+        return jax.tree.map(itemgetter(0), _together(type(self), [ROWS, GROUPS], weights, row))
 
     @classmethod
     def gates_of(cls, of_input: Array, of_state: Array) -> list[Array]:
@@ -114,36 +116,37 @@ def _output(state: PyTree) -> Array:
     return jax.tree.leaves(state)[-1]
 
 
-def _of_word(layer: Layer, weights: list[Weights], *word: PyTree) -> tuple[Array, Array]:
-    """Run one word or, under the `vmap` named `ROWS`, all the block's words together."""
+def _together(
+    layer: Layer, axes: list[str], weights: list[Weights], rows: PyTree, is_block: bool = False
+) -> tuple[Array, Array]:
+    """Run some rows in one loop with those beside them, under each `vmap` that `axes` names."""
 
-    def alone(weights: list[Weights], word: PyTree, _row: Array | None = None) -> PyTree:
-        rows = jax.tree.map(itemgetter(None), word)
-        return jax.tree.map(
-            itemgetter(0), _of_rows(partial(_scan, layer, _every_step), weights, *rows)
-        )
+    def alone(weights: list[Weights], rows: PyTree, _place: Array | None = None) -> PyTree:
+        return _of_rows(partial(_scan, layer, _every_step), weights, *rows)
 
     try:
-        row = jax.lax.axis_index(ROWS)
-    except NameError:  # JAX cannot differentiate a `custom_vmap` that is never mapped
-        return alone(weights, word)
+        place = jax.lax.axis_index(axes[0])
+    except (IndexError, NameError):  # JAX cannot differentiate a `custom_vmap` that is never mapped
+        if not is_block:
+            return alone(weights, rows)
+        loop = _every_step if at_once.value else _real_steps
+        return _of_rows(partial(_scan_with_one_gradient, layer, loop), weights, *rows)
 
-    def together(size: int, is_mapped: PyTree, *given: PyTree) -> PyTree:
+    def merged(size: int, is_mapped: PyTree, *given: PyTree) -> PyTree:
         if any(jax.tree.leaves(is_mapped[0])):
-            axes = jax.tree.map(lambda flag: 0 if flag else None, tuple(is_mapped))
-            return jax.vmap(alone, axes)(*given), (True, True)
-        rows = jax.tree.map(
-            lambda x, flag: x if flag else jnp.broadcast_to(x, (size, *x.shape)),
-            *(given[1], is_mapped[1]),
-        )
-        scan = partial(
-            _scan_with_one_gradient, layer, _every_step if at_once.value else _real_steps
-        )
-        return _of_rows(scan, given[0], *rows), (True, True)
+            in_axes = jax.tree.map(lambda flag: 0 if flag else None, tuple(is_mapped))
+            return jax.vmap(alone, in_axes)(*given), (True, True)
+
+        def merge(x: Array, flag: bool) -> Array:
+            return jax.lax.collapse(x if flag else jnp.broadcast_to(x, (size, *x.shape)), 0, 2)
+
+        rows = jax.tree.map(merge, given[1], is_mapped[1])
+        found = _together(layer, axes[1:], given[0], rows, is_block=True)
+        return jax.tree.map(lambda x: x.reshape(size, -1, *x.shape[1:]), found), (True, True)
 
     mapped = custom_vmap(alone)
-    mapped.def_vmap(together)
-    return mapped(weights, word, row)
+    mapped.def_vmap(merged)
+    return mapped(weights, rows, place)
 
 
 def _of_rows(
