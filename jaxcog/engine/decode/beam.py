@@ -92,10 +92,17 @@ def _best(
 ) -> tuple[Float[Array, "word beam"], Int[Array, "word beam"], Int[Array, "word beam"]]:
     """Return the best continuations: the log-probability, the parent and the token of each."""
     words, width, vocabulary = logprobs.shape
-    scores = (before[..., None] + logprobs).reshape(words, -1)
+    scores = before[..., None] + logprobs
     scores = jnp.where(scores > IMPOSSIBLE / 2, scores, IMPOSSIBLE)  # also where they are NaN
-    logprob, choice = jax.lax.top_k(scores, width)
-    return logprob, *jnp.divmod(choice, vocabulary)
+    if width == 1:
+        logprob, token = jax.lax.top_k(scores[:, 0], 1)
+        return logprob, jnp.zeros_like(token), token
+    # The best continuations all end in the tokens whose own best is highest: far fewer to sort.
+    tokens = jax.lax.top_k(scores.max(1), min(width, vocabulary))[1]
+    scores = jnp.take_along_axis(scores, tokens[:, None], 2, mode="promise_in_bounds")
+    logprob, choice = jax.lax.top_k(scores.reshape(words, -1), width)
+    parent, place = jnp.divmod(choice, tokens.shape[1])
+    return logprob, parent, jnp.take_along_axis(tokens, place, 1, mode="promise_in_bounds")
 
 
 def _stretched(beams: Beams, position: Int[Array, ""], power: float) -> Float[Array, "word beam"]:
