@@ -195,9 +195,11 @@ def test_slurm_tasks_share_all_four_cards(
         assert cluster.own_cards() == expected
 
 
-@pytest.mark.parametrize(("replicas", "expected"), [(3, 3), (8, 8), (9, 3), (10, 2), (11, 2)])
+@pytest.mark.parametrize(
+    ("replicas", "expected", "clients"), [(3, 3, 3), (8, 8, 2), (9, 3, 3), (10, 2, 2), (11, 2, 2)]
+)
 def test_replicas_are_shared_evenly_among_cpu_threads_where_they_can_be(
-    replicas, expected, monkeypatch
+    replicas, expected, clients, monkeypatch
 ):
     fake = SimpleNamespace(
         process_count=lambda: 1,
@@ -209,4 +211,4 @@ def test_replicas_are_shared_evenly_among_cpu_threads_where_they_can_be(
     monkeypatch.setattr(cores, "cores", lambda: 2)
     grids = cores.arrange(replicas, 1)
     assert [grid.shape for grid in grids] == [(1, 1)] * expected
-    assert len({grid.item(0).client for grid in grids}) == expected
+    assert len({grid.item(0).client for grid in grids}) == clients

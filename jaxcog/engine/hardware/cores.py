@@ -21,7 +21,10 @@ def cores() -> int:
 
 
 def arrange(replicas: int, most_workers: int) -> list[Shaped[np.ndarray, "replica worker"]]:
-    """Return grids of devices, all of one shape. Each row takes one replica, or several in turn."""
+    """Return grids of devices, all of one shape. Each row takes one replica, or several in turn.
+
+    A grid that comes up again runs its replicas in turn, with one copy of the program.
+    """
     if jax.process_count() > 1:
         return [np.array(jax.devices())[:, None]]
     if jax.default_backend() != "cpu":
@@ -37,7 +40,8 @@ def arrange(replicas: int, most_workers: int) -> list[Shaped[np.ndarray, "replic
     threads = -(-cores() // rows)
     workers = _fewest(threads, most_workers)
     threads = threads if workers == 1 else workers
-    return [np.array([_client(row, workers, threads).devices()]) for row in range(rows)]
+    clients = next((count for count in range(cores(), rows) if rows % count == 0), rows)
+    return [np.array([_client(row % clients, workers, threads).devices()]) for row in range(rows)]
 
 
 def _fewest(workers: int, items: int) -> int:

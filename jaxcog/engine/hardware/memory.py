@@ -1,6 +1,8 @@
-"""Check whether a program fits in an accelerator's memory, by the compiler's own figures."""
+"""Check whether a program fits in an accelerator's memory, and give back the compiler's."""
 
 import contextlib
+import ctypes
+import platform
 from collections.abc import Iterator
 from typing import Any
 
@@ -45,6 +47,12 @@ def estimate(compiled: Any, share: float = 1) -> int:
 def require_room(compiled: Any) -> None:
     if (room := limit()) and estimate(compiled) > room:
         raise OutOfDeviceMemory(room / estimate(compiled))
+
+
+def trim_heap() -> None:
+    """Give freed memory back to the system. After a compilation, glibc keeps hundreds of MiB."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextlib.contextmanager

@@ -34,17 +34,17 @@ class Program:
     def __init__(self, placement: Placement, function: Callable, donate: bool = False) -> None:
         self.placement, self.function, self.donate = placement, function, donate
         self._traced_once = jax.jit(function, inline=True)
-        self._compiled: dict[Any, list[Compiled]] = {}
+        self._compiled: dict[Any, dict[Mesh, Compiled]] = {}
 
     def __call__(self, shared: PyTree, *sharded: PyTree) -> PyTree:
         with jax.enable_x64(False):
-            programs = zip(self.compiled(shared, *sharded), self.placement.meshes)
+            programs = self.compiled(shared, *sharded)
             return Spread.join([
-                program(put_on(mesh, shared, P()), *Spread.part(sharded, index))
-                for index, (program, mesh) in enumerate(programs)
+                programs[mesh](put_on(mesh, shared, P()), *Spread.part(sharded, index))
+                for index, mesh in enumerate(self.placement.meshes)
             ])  # fmt: skip
 
-    def compiled(self, shared: PyTree, *sharded: PyTree) -> list[Compiled]:
+    def compiled(self, shared: PyTree, *sharded: PyTree) -> dict[Mesh, Compiled]:
         """Compile for the arguments' shapes, once, and return the program of each mesh.
 
         Raise `OutOfDeviceMemory` if it will not fit.
@@ -54,21 +54,23 @@ class Program:
         if shapes not in self._compiled:
             start = time.perf_counter()
             self._compiled[shapes] = self._compile(shared, *sharded)
+            memory.trim_heap()
             COMPILING.seconds += time.perf_counter() - start
         return self._compiled[shapes]
 
     def as_text(self) -> str:
         """Return XLA's optimised code, for the shapes that were compiled last."""
-        return [*self._compiled.values()][-1][0].as_text() or ""
+        return [*self._compiled.values()][-1][self.placement.meshes[0]].as_text() or ""
 
-    def _compile(self, shared: PyTree, *sharded: PyTree) -> list[Compiled]:
-        config, (first, *others) = self.placement.config, self.placement.meshes
+    def _compile(self, shared: PyTree, *sharded: PyTree) -> dict[Mesh, Compiled]:
+        config, (first, *others) = self.placement.config, dict.fromkeys(self.placement.meshes)
         options = compiler_options(config, self.placement.devices)
 
         def compile_for(mesh: Mesh) -> Compiled:
             return self.traced(mesh, shared, *sharded).lower().compile(options)
 
         compiled = compile_for(first)
+        memory.trim_heap()
         if not config.replicas_at_once:
             memory.require_room(compiled)
         # The others find it in JAX's cache or, with none, get a copy. What came out of that cache
@@ -86,7 +88,7 @@ class Program:
             return deserialize_and_load(code[0], code[1], code[2], mesh.devices.item(0).client)
 
         with ThreadPoolExecutor(cores()) as threads:
-            return [compiled, *threads.map(load, others)]
+            return {first: compiled} | dict(zip(others, threads.map(load, others)))
 
     def traced(self, mesh: Mesh, shared: PyTree, *sharded: PyTree) -> Any:
         """Trace for the arguments' shapes, on a mesh whose devices need not be present."""
