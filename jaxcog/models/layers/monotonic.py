@@ -4,12 +4,13 @@ Sounds mostly keep their order, so each written phone moves a place on, and most
 that sounds like it. Attention takes this as a prior, and so has no alignment to learn from nothing.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int
 
 from jaxcog.models.layers.recurrence import steps_in_a_trip
 
@@ -54,19 +55,22 @@ class PairHMM(nnx.Module):
         likeness = jnp.exp(3 * jnp.tanh(written @ sounds)).reshape(-1, *is_phone.shape)
         moves = jnp.exp(self.moves[...])
 
-        def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, PyTree]:
+        def normalised(moved: Float[Array, "*time position cognate"]) -> tuple[Array, Array]:
+            total = jnp.maximum(moved.sum(-2), FLOOR)
+            return moved / total[..., None, :], total
+
+        @partial(jax.checkpoint, prevent_cse=False)  # cheaper to work out again than to store
+        def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
             moving = jnp.pad(belief * step[1], ((len(moves) - 1, 0), (0, 0)))
             onward = (moves[by] * moving[-by - positions : -by] for by in range(1, len(moves)))
             # The first input is the start mark, which stands for no phone.
             moved = jnp.where(step[0] == 0, belief, sum(onward, moves[0] * belief))
             moved = jnp.where(is_phone, moved + FLOOR, 0)
-            total = jnp.maximum(moved.sum(0), FLOOR)
-            return (belief := moved / total[None]), (belief, total)
+            return normalised(moved)[0], moved
 
         steps = times, likeness
-        belief, (beliefs, totals) = jax.lax.scan(
-            advance, place.belief, steps, unroll=steps_in_a_trip()
-        )
+        belief, moved = jax.lax.scan(advance, place.belief, steps, unroll=steps_in_a_trip())
+        beliefs, totals = normalised(moved)
         fits = place.fit[None] + jnp.log(totals).cumsum(0)
         offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH
         offsets = self.offsets[:, offsets].swapaxes(0, 1)
