@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
@@ -54,6 +55,7 @@ class PairHMM(nnx.Module):
         positions, times = len(is_phone), place.time + jnp.arange(len(written))
         likeness = jnp.exp(3 * jnp.tanh(written @ sounds)).reshape(-1, *is_phone.shape)
         moves = jnp.exp(self.moves[...])
+        onward = sum(moves[by] * jnp.eye(positions, k=-by) for by in range(1, len(moves)))
 
         def normalised(moved: Float[Array, "*time position cognate"]) -> tuple[Array, Array]:
             total = jnp.maximum(moved.sum(-2), FLOOR)
@@ -61,10 +63,9 @@ class PairHMM(nnx.Module):
 
         @partial(jax.checkpoint, prevent_cse=False)  # cheaper to work out again than to store
         def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
-            moving = jnp.pad(belief * step[1], ((len(moves) - 1, 0), (0, 0)))
-            onward = (moves[by] * moving[-by - positions : -by] for by in range(1, len(moves)))
+            moved = moves[0] * belief + onward @ (belief * step[1])
             # The first input is the start mark, which stands for no phone.
-            moved = jnp.where(step[0] == 0, belief, sum(onward, moves[0] * belief))
+            moved = jnp.where(step[0] == 0, belief, moved)
             moved = jnp.where(is_phone, moved + FLOOR, 0)
             return normalised(moved)[0], moved
 
@@ -74,10 +75,14 @@ class PairHMM(nnx.Module):
         fits = place.fit[None] + jnp.log(totals).cumsum(0)
         offsets = jnp.clip(jnp.arange(positions)[None] - times[:, None], -REACH, REACH) + REACH
         offsets = self.offsets[:, offsets].swapaxes(0, 1)
-        prior = (
-            self.belief[...].reshape(1, -1, 1, 1) * jnp.log(beliefs + 1e-3)[:, None]
-            + self.fit[...].reshape(1, -1, 1, 1) * fits[:, None, None]
-            + offsets[..., None]
+        # Products spread these over the phones. A broadcast would keep softmax from vectorising.
+        position, cognate = (
+            jnp.asarray(np.eye(count)[index.ravel()].T, jnp.float32)
+            for count, index in zip(is_phone.shape, np.indices(is_phone.shape))
         )
-        prior = prior.reshape(*prior.shape[:2], -1).astype(written.dtype)
+        prior = (
+            self.belief[...][None, :, None] * jnp.log(beliefs + 1e-3).reshape(len(times), 1, -1)
+            + self.fit[...][None, :, None] * (fits @ cognate)[:, None]
+            + offsets @ position
+        ).astype(written.dtype)
         return Place(times[-1] + 1, belief, fits[-1]), prior
