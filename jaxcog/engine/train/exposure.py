@@ -1,18 +1,19 @@
 """A model meets its own output in scheduled sampling, and in self-critical training."""
 
 from functools import partial
+from operator import itemgetter
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree
 
 from jaxcog.data.vocabulary import END, PAD
+from jaxcog.engine.decode.beam import Rules, beam_search
 from jaxcog.engine.train.batch import Batch
 from jaxcog.engine.train.distance import closest_distance
 from jaxcog.metrics.bleu import bleu, bleu_statistics
 from jaxcog.models.base import Memory
 from jaxcog.models.layers.dropout import Dropout
-from jaxcog.models.layers.softmax import log_probabilities
 from jaxcog.models.pure import Context
 
 OVERSHOOT = 3  # tokens: a sample that fails to end must be able to cost something
@@ -46,23 +47,25 @@ def reward(
 def roll_out(batch: Batch, is_sampled: Bool[Array, ""]) -> Int[Array, "row time"]:
     """Write a little past the block's longest word at most, however far that is padded."""
     bound, model, (rows, length) = batch.bound, batch.model, batch.target.shape
-    longest = ((batch.target != PAD) | batch.source.is_phone).sum(1).max()
+    limit = ((batch.target != PAD) | batch.source.is_phone).sum(1).max() + OVERSHOOT
     length += OVERSHOOT
 
     def write(memory: Memory, tag: Array, allowed: Array, noise: Dropout) -> Int[Array, "time"]:
-        prepared, step = model.prepare(memory), model.step
+        prepared = model.prepare(memory)
 
-        def advance(carry: tuple[PyTree, Array], time: Array) -> tuple[PyTree, Array]:
-            state, last = carry
-            previous = bound.previous(last[None], tag)[0]
-            state, output = step(state, previous, prepared, Dropout(), Context(last, None, allowed))
-            logprobs = log_probabilities(bound.logits(output), allowed)
-            token = (logprobs + is_sampled * _gumbel(noise.at(time), logprobs.shape)).argmax()
-            has_ended = (last == END) | (last == PAD) | (time >= longest + OVERSHOOT)
-            token = jnp.where(has_ended, PAD, token)
-            return (state, token), token
+        def step(both: tuple[Array, PyTree], last: Int[Array, ""]) -> tuple[PyTree, Array]:
+            (time, state), previous = both, bound.previous(last[None], tag)[0]
+            context = Context(last, None, allowed)
+            state, output = model.step(state, previous, prepared, Dropout(), context)
+            logits = bound.logits(output).astype(jnp.float32)
+            # With Gumbel noise, a beam of one draws a sample.
+            return (time + 1, state), logits + is_sampled * _gumbel(noise.at(time), logits.shape)
 
-        return jax.lax.scan(advance, (model.init_state(memory, length), tag), jnp.arange(length))[1]
+        first = jax.tree.map(itemgetter(None), (jnp.int32(0), model.init_state(memory, length + 1)))
+        rules = Rules(tag, allowed, limit[None], 1, length)
+        tokens = beam_search(jax.vmap(jax.vmap(step)), first, rules).tokens[0, 0]
+        written = (tokens != PAD).sum()
+        return jnp.where((jnp.arange(length) == written) & (written < limit), END, tokens)
 
     return batch.each_row(
         write,
