@@ -1,7 +1,9 @@
 """Declare what every kind of system is asked, and what it answers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import NO_EXTRAS, Extra, WordExtras
@@ -39,3 +41,13 @@ class Predictor(Protocol):
     def search(self, queries: Queries, width: int) -> Candidates:
         """Return the distinct hypotheses that a beam finds, best first, before any reranking."""
         ...
+
+
+def mixed(lists: Iterable[tuple[Sequence[Hypothesis], float]]) -> list[Hypothesis]:
+    """Sum each word's probabilities over some lists, each given with the log of its weight."""
+    totals: dict[Phones, float] = {}
+    for hypotheses, weight in lists:
+        for word, logprob in hypotheses:
+            logprob += weight
+            totals[word] = float(np.logaddexp(totals[word], logprob)) if word in totals else logprob
+    return sorted(map(Hypothesis._make, totals.items()), key=lambda one: -one.logprob)

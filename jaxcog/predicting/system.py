@@ -1,7 +1,6 @@
 """A system is anything that predicts: a predictor's candidates, reranked by weighted scorers."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,8 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Phones
-from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, Query
+from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, Query, mixed
 from jaxcog.data.splits import Split
 from jaxcog.predicting.scorers import Scorer, reweighed, scorers_for
 from jaxcog.smt.fit import untuned_systems
@@ -91,13 +89,12 @@ def pooled(ours: list[Hypothesis], theirs: list[Hypothesis], share: float) -> li
     """Mix two lists' probabilities, with a `share` for the second. The first's total is kept."""
     if not ours or not theirs:
         return ours
-    chances: dict[Phones, float] = defaultdict(float)
     totals = [_log_total([logprob for _, logprob in one]) for one in (ours, theirs)]
-    for hypotheses, weight, total in zip((ours, theirs), (1 - share, share), totals):
-        for word, logprob in hypotheses:
-            chances[word] += weight * math.exp(logprob - total)
-    found = (Hypothesis(word, math.log(p) + totals[0]) for word, p in chances.items() if p)
-    return sorted(found, key=lambda hypothesis: -hypothesis.logprob)
+    return mixed(
+        (hypotheses, math.log(weight) + totals[0] - total)
+        for hypotheses, weight, total in zip((ours, theirs), (1 - share, share), totals)
+        if weight
+    )
 
 
 def scores_of(

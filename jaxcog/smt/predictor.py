@@ -1,16 +1,16 @@
 """The `smt` and `rules` setups have a system for each direction. They predict on all cores."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 import joblib
-import numpy as np
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
-from jaxcog.data.predictions import Candidates, Hypothesis, Queries
+from jaxcog.data.predictions import Candidates, Hypothesis, Queries, mixed
 
 
 def in_parallel(function: Callable, calls: Sequence[tuple], words: int, kind: str) -> list:
@@ -78,7 +78,4 @@ def _pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
     """Return several lists as one, by each word's mean probability."""
     if len(lists) == 1:
         return lists[0]
-    totals: dict = {}
-    for phones, logprob in (hypothesis for hypotheses in lists for hypothesis in hypotheses):
-        totals[phones] = np.logaddexp(totals.get(phones, -np.inf), logprob - np.log(len(lists)))
-    return [Hypothesis(p, float(totals[p])) for p in sorted(totals, key=lambda p: -totals[p])]
+    return mixed((hypotheses, -math.log(len(lists))) for hypotheses in lists)
