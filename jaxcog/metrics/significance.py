@@ -9,6 +9,8 @@ from scipy import sparse, special
 from jaxcog.data.splits import rng_for
 
 RESAMPLES = 500
+GRID = 16  # steps in the mean lead of a cognate set
+LEAST_P = 1e-12  # below this, the Fourier transform's rounding would show
 
 
 def resampled_scores(
@@ -42,18 +44,54 @@ def resampled_scores(
     return scores
 
 
-def paired_test(
+def half_interval(
     differences: Float[np.ndarray, "1+resample *test"], sets: Int[np.ndarray, "*test"]
-) -> tuple[Float[np.ndarray, "*test"], Float[np.ndarray, "*test"]]:
-    """Return two-sided p-values and half 95% intervals, by a t test on the bootstrap's error.
-
-    Counting resamples could not reach the small p-values that many directions call for.
-    """
+) -> Float[np.ndarray, "*test"]:
+    """Return half of each 95% interval, by Student's t on the bootstrap's error."""
     freedom = np.maximum(sets - 1, 1)
     error = differences[1:].std(0) * np.sqrt((sets + 1) / freedom)  # these weights shrink it
-    t = np.abs(differences[0]) / np.maximum(error, 1e-9)
-    p = np.where(sets >= 5, 2 * special.stdtr(freedom, -t), 1)
-    return p, special.stdtrit(freedom, 0.975) * error
+    return special.stdtrit(freedom, 0.975) * error
+
+
+def leads_by_set(
+    statistics: Float[np.ndarray, "2 word statistics"],
+    sets: Int[np.ndarray, "word"],
+    seeds: Int[np.ndarray, "word"],
+    directions: Int[np.ndarray, "word"],
+    metric: Callable[[np.ndarray], np.ndarray],
+) -> Float[np.ndarray, "direction set"]:
+    """Return what each cognate set adds to one system's lead over another, as a mean over seeds.
+
+    That is taken midway between the two, so swapping their answers for a set changes only its sign.
+    """
+    leads = np.zeros((directions.max() + 1, sets.max() + 1))
+    tests, test = np.unique(np.stack([directions, seeds]), axis=1, return_inverse=True)
+    cells, cell = np.unique(np.stack([test, sets]), axis=1, return_inverse=True)
+    middle, half = (np.zeros((x.shape[1], statistics.shape[-1])) for x in (tests, cells))
+    np.add.at(middle, test, statistics.mean(0))
+    np.add.at(half, cell, (statistics[0] - statistics[1]) / 2)
+    lead = metric(middle[cells[0]] + half) - metric(middle[cells[0]] - half)
+    np.add.at(leads, (tests[0, cells[0]], cells[1]), lead)
+    return leads / np.bincount(tests[0])[:, None]
+
+
+def permutation_p(leads: Float[np.ndarray, "set"]) -> float:
+    """Return the share of all choices of the leads' signs that give a sum as far from 0.
+
+    The leads are rounded to a grid, on which every choice is counted by one Fourier transform.
+    Sampling them could not reach the small p-values that many directions call for.
+    """
+    if not len(leads := leads[np.abs(leads) > 1e-12]):
+        return 1.0
+    steps = np.round(GRID * leads / np.abs(leads).mean()).astype(int)
+    total = np.abs(steps).sum()
+    turns = 2 * np.pi * np.fft.rfftfreq(total + 1)
+    spectrum = np.ones(len(turns), complex)
+    for size, count in zip(*np.unique(np.abs(steps), return_counts=True)):
+        spectrum *= np.cos(size * turns / 2) ** count
+    chances = np.fft.irfft(spectrum * np.exp(-0.5j * total * turns), total + 1)
+    is_as_far = np.abs(2 * np.arange(total + 1) - total) >= abs(steps.sum())
+    return float(np.clip(chances[is_as_far].sum(), LEAST_P, 1))
 
 
 def holm(p: Float[np.ndarray, "test"]) -> Float[np.ndarray, "test"]:

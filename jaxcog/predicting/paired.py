@@ -1,6 +1,6 @@
 """Score several runs on the same held-out words, under the same resamples of cognate sets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from jaxcog.data.corpus import Direction
 from jaxcog.exceptions import JaxcogError
 from jaxcog.metrics.bleu import bleu
 from jaxcog.metrics.scores import word_statistics
-from jaxcog.metrics.significance import paired_test, resampled_scores
+from jaxcog.metrics.significance import half_interval, leads_by_set, permutation_p, resampled_scores
 from jaxcog.predicting.answers import Answer, read_answers
 from jaxcog.predicting.run import Run
 
@@ -23,6 +23,7 @@ class Paired(NamedTuple):
     sets: Int[np.ndarray, "direction+1"]  # how many are tested in each direction, and in all
     seeds: list[int]
     directions: list[Direction]
+    leads: Callable[[int, int], Float[np.ndarray, "direction set"]]  # of one system over another
 
     def test(self, a: int, b: int) -> tuple[Float[np.ndarray, "direction+1"], ...]:
         """Return one system's lead over another, its p-value, and half its 95% interval.
@@ -31,7 +32,10 @@ class Paired(NamedTuple):
         """
         gaps = self.scores[a] - self.scores[b]
         gaps = np.column_stack([gaps, gaps.mean(-1)])
-        return gaps[0], *paired_test(gaps, self.sets)
+        leads, half = self.leads(a, b), half_interval(gaps, self.sets)
+        p = np.array([permutation_p(own) for own in (*leads, leads.sum(0))])
+        # Where few words differ, the bootstrap is too sure.
+        return gaps[0], p, np.where(p > 0.05, np.maximum(half, np.abs(gaps[0])), half)
 
 
 def pair_runs(runs: Sequence[Run], part: str, metric: str) -> Paired | None:
@@ -64,7 +68,10 @@ def pair_statistics(
     score = bleu if metric == "bleu" else lambda sums: sums[..., 0] / sums[..., 1]
     scores = resampled_scores(statistics, sets, seeds, directions, score)
     sizes = [len(set(sets[directions == index])) for index in range(len(numbers[2]))]
-    return Paired(scores, np.array([*sizes, len(numbers[0])]), list(numbers[1]), list(numbers[2]))
+    return Paired(
+        *(scores, np.array([*sizes, len(numbers[0])]), list(numbers[1]), list(numbers[2])),
+        lambda a, b: leads_by_set(statistics[[a, b]], sets, seeds, directions, score),
+    )
 
 
 def _word(answer: Answer) -> tuple:

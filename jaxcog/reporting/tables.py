@@ -141,7 +141,7 @@ def significance(found: Comparison) -> Table:
         if d.direction == "mean"
     ]
     caption = (
-        f"Mean differences in {METRICS[found.metric].label}, by a bootstrap over cognate sets. The "
+        f"Mean differences in {METRICS[found.metric].label}, tested over cognate sets. The "
         f"last two columns count directions with p ≤ {LEVEL} after Holm's correction."
     )
     return Table("significance", caption, rows)

@@ -1,13 +1,18 @@
+import itertools
 import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 
 import jaxcog
 from jaxcog.analysis.comparison import compare_paired
 from jaxcog.data.corpus import Direction
+from jaxcog.metrics.bleu import bleu
 from jaxcog.metrics.scores import word_statistics
-from jaxcog.metrics.significance import holm
+from jaxcog.metrics.significance import GRID, holm, leads_by_set, permutation_p
 from jaxcog.metrics.summary import seed_means
 from jaxcog.predicting.paired import pair_statistics
 
@@ -69,3 +74,42 @@ def test_compare_takes_shared_seeds_and_refuses_other_test_words(run, table, tmp
     ]
     assert "share no seed" in cli("compare", run.path, other("b", seeds="5,"))[2]
     assert "different test words" in cli("compare", run.path, other("c", seeds=1, split="pairs"))[2]
+
+
+def p_of(a, b):
+    """Two systems that get each word right or wrong."""
+    keys = [(word, 0, Direction("a", "b")) for word in range(len(a))]
+    statistics = np.stack([np.column_stack([100.0 * own, np.ones(len(own))]) for own in (a, b)])
+    return pair_statistics(keys, statistics, "accuracy").test(0, 1)[1][-1]
+
+
+@pytest.mark.parametrize(("wins", "losses", "words"), [(4, 0, 100), (5, 0, 5), (30, 12, 2000)])
+def test_on_accuracy_the_test_is_the_exact_sign_test(wins, losses, words):
+    place = np.arange(words)
+    found = p_of(place < wins, (place >= wins) & (place < wins + losses))
+    assert found == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
+
+
+@given(st.lists(st.integers(-6, 6).filter(bool), min_size=1, max_size=10))
+def test_the_p_value_counts_every_choice_of_signs(leads):
+    steps = np.round(GRID * np.array(leads) / np.abs(leads).mean())
+    sums = np.array(list(itertools.product((1, -1), repeat=len(leads)))) @ steps
+    assert permutation_p(np.array(leads, float)) == pytest.approx(
+        (abs(sums) >= abs(steps.sum())).mean()
+    )
+
+
+@pytest.mark.parametrize("words", [20, 2000])
+@pytest.mark.parametrize("metric", ["accuracy", "bleu"])
+def test_equal_systems_differ_at_most_one_time_in_twenty(words, metric):
+    rng, trials = np.random.default_rng(0), 1000
+    outcomes = word_statistics(OUTCOMES, [[GOLD]] * 4) if metric == "bleu" else np.eye(4)[0]
+    outcomes = outcomes if metric == "bleu" else np.column_stack([outcomes, np.ones(4)])
+    score = bleu if metric == "bleu" else lambda sums: sums[..., 0] / sums[..., 1]
+    places = np.arange(words), np.zeros(words, int), np.zeros(words, int), score
+    p = [
+        permutation_p(leads_by_set(outcomes[rng.integers(4, size=(2, words))], *places)[0])
+        for _ in range(trials)
+    ]
+    # The simulation has an error of its own.
+    assert stats.binomtest(sum(np.less_equal(p, 0.05)), trials, 0.05, "greater").pvalue > 0.001
