@@ -28,7 +28,7 @@ def search(data: Any, out: Path, trials: int, **settings: Any) -> optuna.Study:
             learning_rate=trial.suggest_float("learning_rate", 1e-4, 0.05, log=True),
             dropout=trial.suggest_float("dropout", 0, 0.4),
             progress=False,
-            **settings,
+            **{"setup": "m-nmt+m"} | settings,
         )
         if run.stopped or run.diverged:
             raise optuna.TrialPruned

@@ -54,7 +54,7 @@ points = jaxcog.sweep(corpus, architecture=Quiet, vary=betas, out="study/quiet",
 print(pd.DataFrame(points)[["settings", "dev"]])
 
 quiet = jaxcog.load(points[0], architecture=Quiet)
-gru = jaxcog.train(corpus, out="study/gru", **common)
+gru = jaxcog.train(corpus, setup="m-nmt+m", out="study/gru", **common)
 differences = pd.DataFrame(jaxcog.compare(quiet, gru))
 print(differences.query("direction == 'mean'"))
 print(pd.DataFrame(jaxcog.errors(quiet)).head(3))

@@ -19,7 +19,7 @@ INTRODUCTION = """# API reference
 import jaxcog, pandas
 
 corpus = jaxcog.read_corpus(languages="es,it", ancestor="")
-run = jaxcog.train(corpus, seeds=1, epochs=2)
+run = jaxcog.train(corpus, setup="m-nmt+m", seeds=1, epochs=2)
 ```
 """
 # The rest of these classes' members serve jaxcog itself, and may change.

@@ -13,6 +13,7 @@ from jaxcog.reading.read import read_corpus
 INPUTS = Path(__file__).parent / "data" / "inputs"
 # One small shape for most tests, so that it is compiled once.
 SMALL = {
+    "setup": "m-nmt+m",
     "seeds": 2,
     "epochs": 12,
     "embedding": 12,

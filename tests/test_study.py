@@ -12,7 +12,8 @@ def test_reproduce_resumes_and_skips_a_probe_that_cannot_run(table, tmp_path, cl
     """Two setups and the two quick probes: the others have tests of their own."""
     monkeypatch.setattr(study, "SETUPS", ("smt", "m-nmt+m"))
     monkeypatch.setattr(study, "PROBES", study.PROBES[1:4])
-    command, asked = ("reproduce", table, "--out", tmp_path / "study", *flags(**SMALL)), []
+    settings = flags(**{key: value for key, value in SMALL.items() if key != "setup"})
+    command, asked = ("reproduce", table, "--out", tmp_path / "study", *settings), []
 
     def stopped_once(name, *arguments, **options):
         asked.append(name)

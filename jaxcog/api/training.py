@@ -42,8 +42,8 @@ def train(
     Args:
         data: A file or folder, a DataFrame, a list of dicts or a `Corpus`. By default, romance9.
         out: The run's folder. By default, a new one in `runs/`.
-        config: A preset's name, a TOML file or a `Config`. With your own data, and no setting
-            of the model or its training, the default is the one that suits that data.
+        config: A preset's name, a TOML file or a `Config`. With your own data, and no `setup`,
+            `architecture` or `init`, the default is the one that suits that data.
         resume: Go on with what is in `out`, or start it.
         progress: Show progress, on stderr or in a notebook.
         profile: Write a trace for XProf or Perfetto under `out`.
@@ -55,7 +55,8 @@ def train(
     Returns:
         The finished run.
 
-    >>> two = jaxcog.train(corpus, out="runs/two", seeds=1, epochs=2, progress=False)
+    >>> quick = {"setup": "m-nmt+m", "seeds": 1, "epochs": 2, "progress": False}
+    >>> two = jaxcog.train(corpus, out="runs/two", **quick)
     >>> [row.epoch for row in two.history]
     [1, 2]
     """
@@ -101,7 +102,8 @@ def sweep(
         The points, the best on dev words first.
 
     >>> rates = {"learning_rate": [0.0, 0.01]}
-    >>> points = jaxcog.sweep(corpus, vary=rates, seeds=1, epochs=2, progress=False)
+    >>> quick = {"setup": "m-nmt+m", "seeds": 1, "epochs": 2, "progress": False}
+    >>> points = jaxcog.sweep(corpus, vary=rates, **quick)
     >>> points[0].settings
     {'learning_rate': 0.01}
     """
@@ -142,7 +144,7 @@ def bench(
 
     With `profile`, `layers` says how a training step's time divides among the model's layers.
 
-    >>> jaxcog.bench(corpus, seconds=0.1, seeds=1, epochs=2).examples_per_s > 0
+    >>> jaxcog.bench(corpus, seconds=0.1, setup="m-nmt+m", seeds=1, epochs=2).examples_per_s > 0
     True
     """
     if not seconds > 0:

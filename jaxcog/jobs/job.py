@@ -96,6 +96,17 @@ class Job:
         return Splitter(self.corpus, self.config)
 
 
+class Choice(NamedTuple):
+    """The model that jaxcog chose for some data. The user's settings go on top of it."""
+
+    preset: str | None
+    settings: Settings
+    reason: str
+
+
+NO_CHOICE = Choice(None, {}, "")
+
+
 class Variant(NamedTuple):
     out: Path | None
     changes: Settings
@@ -108,13 +119,14 @@ def prepare(
     settings: Settings,
     out: Path | None = None,
     resume: bool = False,
+    choice: Choice = NO_CHOICE,
 ) -> Job:
     """Return the job for a run in the folder `out`, or for one in memory. Nothing is written.
 
     A resumed job takes its data and settings from its folder. What is given again must agree with
     them, but for seeds, which are added.
     """
-    return prepare_variants(data, preset, settings, [Variant(out, {})], resume)[0]
+    return prepare_variants(data, preset, settings, [Variant(out, {})], resume, choice)[0]
 
 
 def prepare_variants(
@@ -123,25 +135,29 @@ def prepare_variants(
     settings: Settings,
     variants: Sequence[Variant],
     resume: bool,
+    choice: Choice = NO_CHOICE,
 ) -> list[Job]:
     """Prepare a job for each folder and its changes to the settings. The data is read once."""
     jobs: list[Job] = []
     begun_runs = [_begun(variant) if resume else None for variant in variants]
     for (out, changes, _), begun in zip(variants, begun_runs):
         folder = RunFolder(out) if out else None
-        config = _config(preset, {**settings, **changes}, begun)
+        chosen, under, reason = NO_CHOICE if begun else choice
+        config = _config(chosen or preset, {**under, **settings, **changes}, begun)
         if jobs and not begun:  # an earlier variant may have taken settings from its folder
             config = config.replace(**{name: getattr(jobs[0].config, name) for name in SAME_WORDS})
         reading = jobs[0].reading if jobs else _read(data, config, begun)
         if not (config.directions or begun):
             config = config.replace(directions=reading.directions)
-        jobs.append(job := Job(completed(reading.corpus, config), reading, folder))
+        jobs.append(job := Job(completed(reading.corpus, config), reading, folder, reason))
         check_folds(job.corpus, job.config)
         scored_directions(job.corpus, job.config)
         job.check_folder(resume)
     if not any(begun_runs):
         varied = [name for variant in variants for name in variant.changes]
-        refuse_unread([job.config for job in jobs], preset, settings, reading, varied)
+        refuse_unread(
+            [job.config for job in jobs], choice.preset or preset, settings, reading, varied
+        )
         _warn_of_lost_tests(jobs[0])
     return jobs
 

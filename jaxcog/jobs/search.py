@@ -19,7 +19,7 @@ _RANGE = re.compile(r"(?P<log>log:)?(?P<low>[-+\d.e]*\d)\.\.(?P<high>[-+\d.e]+)"
 def choose_points(
     base: Config,
     vary: Mapping[str, Any],
-    listed: Iterable[Mapping[str, Any]],
+    listed: Sequence[Mapping[str, Any]],
     random: int,
     earlier: Sequence[Settings] = (),
 ) -> tuple[dict[str, list], list[Settings]]:
@@ -28,7 +28,6 @@ def choose_points(
     Each listed point is joined with every combination of `vary`, or with `random` draws from it.
     The `earlier` points of a stored sweep come first, if they could have been drawn.
     """
-    listed = listed.to_dict("records") if hasattr(listed, "to_dict") else list(listed)
     values = {key: _values(key, given) for key, given in vary.items()}
     keys = list(dict.fromkeys(key for settings in (*listed, values) for key in settings))
     if not keys or not all(values.values()):

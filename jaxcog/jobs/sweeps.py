@@ -9,7 +9,8 @@ from typing import Any
 
 from jaxcog.config import Preset, Settings, load_config, preset_settings
 from jaxcog.exceptions import JaxcogError
-from jaxcog.jobs.job import Job, Variant, prepare_variants
+from jaxcog.jobs.choice import choose, names_a_model
+from jaxcog.jobs.job import NO_CHOICE, Choice, Job, Variant, prepare_variants
 from jaxcog.jobs.ranking import (
     POINTS,
     TRIALS,
@@ -63,7 +64,7 @@ class Sweep:
         folder = RunFolder(self.path / TRIALS / number)
         seeds = job.config.seeds + (folder.config().seeds if folder.exists() else ())
         config = job.config.replace(budget=TRIAL_BUDGET * job.config.budget, seeds=seeds)
-        trial = Job(config, job.reading, folder)
+        trial = Job(config, job.reading, folder, job.reason)
         trial.check_folder()
         return trial
 
@@ -83,9 +84,16 @@ def plan_sweep(
     if not 0 <= drop < 1:
         raise JaxcogError(f"drop is the share of points to drop, from 0 to below 1, not {drop}.")
     stored = _stored(path, resume)
-    base, earlier = load_config(preset, **settings), stored.get("points", [])
-    values, points = choose_points(base, vary, listed, random, earlier)
-    record: dict[str, Any] = {"vary": values}
+    listed = listed.to_dict("records") if hasattr(listed, "to_dict") else list(listed)
+    varied = [key for point in (*listed, vary) for key in point]
+    if not stored:
+        reading, choice = choose(data, preset, settings, varied)
+    else:  # a begun sweep keeps its model
+        is_kept = "chosen" in stored and not names_a_model(preset, settings)
+        reading, choice = data, Choice(*stored["chosen"]) if is_kept else NO_CHOICE
+    base = load_config(choice.preset or preset, **{**choice.settings, **settings})
+    values, points = choose_points(base, vary, listed, random, stored.get("points", []))
+    record: dict[str, Any] = {"vary": values} | ({"chosen": choice} if choice.preset else {})
     record |= {"points": points} if random or list(vary) != list(values) else {}
     record |= {"drop": float(drop)} if drop else {}
     if metric := checked_metric(metric) or stored.get("metric", ""):
@@ -98,7 +106,9 @@ def plan_sweep(
         if trial.exists() and "budget" not in preset_settings(preset) | dict(settings):
             point = {"budget": trial.config().budget / TRIAL_BUDGET, **point}
         variants.append(Variant(path / POINTS / str(number), point, trial.path))
-    return Sweep(path, record, prepare_variants(data, preset, settings, variants, resume))
+    return Sweep(
+        path, record, prepare_variants(reading, preset, settings, variants, resume, choice)
+    )
 
 
 def _stored(path: Path, resume: bool) -> dict[str, Any]:

@@ -6,9 +6,12 @@ import pytest
 
 import jaxcog
 from benchmarks.family import family, write_family
+from jaxcog.config import differences
 from jaxcog.data.predictions import Hypothesis
-from jaxcog.jobs.choice import prepare_chosen
+from jaxcog.jobs.choice import chosen_job, prepare_chosen
+from jaxcog.jobs.sweeps import plan_sweep
 from jaxcog.predicting.system import pooled
+from jaxcog.runs.folder import write_json
 from tests.support import rows
 
 
@@ -33,8 +36,31 @@ def test_the_model_and_the_folds_follow_the_data(sets, settings, expected):
     assert config.architecture == "pointer" and f"{sets:,} cognate sets" in job.reason
 
 
-@pytest.mark.parametrize("named", [{"setup": "m-nmt+m"}, {"preset": "default"}, {"epochs": 2}])
-def test_the_bundled_job_and_a_job_that_names_anything_keep_the_paper_s_model(named):
+@pytest.mark.parametrize("setting", [{"epochs": 30}, {"beam": 10}, {"hidden": 32}, {"members": 2}])
+def test_a_setting_changes_itself_alone(setting, tmp_path):
+    corpus = family(3, 100)
+    plain = chosen(corpus).config
+    for job in (chosen(corpus, **setting), chosen_job(corpus, None, setting)):
+        assert differences(plain, job.config) == setting
+    vary = {"learning_rate": [0.001, 0.002]}
+    point = plan_sweep(corpus, tmp_path, None, False, setting, vary, (), 0, 0).jobs[0].config
+    assert differences(plain, point) == setting | {"learning_rate": 0.001, "dev_share": 0.075}
+
+
+def test_a_resumed_sweep_gives_its_new_points_the_model_that_was_chosen(tmp_path):
+    def planned():
+        return plan_sweep(family(3, 100), tmp_path, None, True, {}, {"beam": [2, 3]}, (), 0, 0)
+
+    write_json(tmp_path / "sweep.json", (first := planned()).record)
+    assert [job.config for job in planned().jobs] == [job.config for job in first.jobs]
+    write_json(tmp_path / "sweep.json", {"vary": first.record["vary"]})  # as format 2 wrote it
+    assert planned().jobs[0].config.architecture == "gru"
+
+
+@pytest.mark.parametrize(
+    "named", [{"setup": "m-nmt+m"}, {"preset": "default"}, {"architecture": "gru"}]
+)
+def test_the_bundled_job_and_a_job_that_names_its_model_keep_the_paper_s_model(named):
     for job in (chosen(family(3, 100), **named), chosen(None, languages="oc,rup")):
         assert (job.config.architecture, job.config.folds, job.reason) == ("gru", 0, "")
 
