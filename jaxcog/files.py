@@ -40,6 +40,10 @@ def atomic_write(path: Path) -> Iterator[Path]:
             partial.replace(path)
         for written in (path, *created):
             sync(written.parent)
+    except OSError as error:  # a failed write names no file, or else the partial one
+        if error.errno and str(error.filename or partial).startswith(str(partial)):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
         _remove(partial)
 

@@ -89,7 +89,7 @@ def _writing(jobs: Sequence[Job], root: Path) -> Iterator[None]:
             if is_first_host():
                 seeds = (JobSeed(job, seed) for job in jobs for seed in job.config.seeds)
                 replicas = {seed.name(root): seed.job.config.replicas_per_seed for seed in seeds}
-                Checkpoints.drop_damaged(root / "checkpoints", replicas)
+                Checkpoints.set_aside_damaged(root / "checkpoints", replicas)
             wait_for_hosts()
             yield
             if is_first_host():

@@ -1,8 +1,7 @@
 """Store named NumPy arrays with Orbax. No device layout is kept, so any machine opens them."""
 
 import contextlib
-import errno
-import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from jaxcog.files import sync
 from jaxcog.runs import migrate
-from jaxcog.runs.folder import Damaged, reading
+from jaxcog.runs.folder import reading, system_error_in
 
 STEP = "step"  # a series has a folder for each, such as step_120
 
@@ -35,19 +34,20 @@ def save_step(series: Path, step: int, arrays: dict[str, np.ndarray]) -> None:
         sync(written)
 
 
-def has_step(series: Path) -> bool:
-    """Tell whether a series has a step that was saved to the end."""
-    return any(path.name.partition("_")[2].isdigit() for path in series.glob(f"{STEP}_*"))
+def saved_steps(series: Path) -> list[Path]:
+    """Return the folders of the steps that were saved to the end, in order."""
+    found = (path for path in series.iterdir() if re.fullmatch(rf"{STEP}_\d+", path.name))
+    return sorted(found, key=_number)
 
 
 def load_last_step(series: Path) -> dict[str, np.ndarray]:
-    """Return the last step that can be read."""
-    with reading(series), _manager(series, read_only=True, create=False) as manager:
-        *later, first = sorted(manager.all_steps(), reverse=True)
-        for step in later:
-            with contextlib.suppress(Damaged), reading(series):
-                return manager.restore(step, args=_orbax().args.PyTreeRestore())
-        return manager.restore(first, args=_orbax().args.PyTreeRestore())
+    last = saved_steps(series)[-1]
+    with reading(last), _manager(series, read_only=True, create=False) as manager:
+        return manager.restore(_number(last), args=_orbax().args.PyTreeRestore())
+
+
+def _number(step: Path) -> int:
+    return int(step.name.partition("_")[2])
 
 
 def _orbax() -> Any:
@@ -81,7 +81,6 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:  # how TensorStore reports a failed write
-        for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            if os.strerror(code) in str(error):
-                raise OSError(code, os.strerror(code), str(path)) from None
+        if refusal := system_error_in(error):
+            raise OSError(refusal.errno, refusal.strerror, str(path)) from None
         raise

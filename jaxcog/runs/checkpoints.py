@@ -14,8 +14,8 @@ from jaxcog.engine.hardware.devices import is_first_host, wait_for_hosts
 from jaxcog.engine.train.snapshot import Snapshot, of_replicas
 from jaxcog.exceptions import warn
 from jaxcog.runs import migrate
-from jaxcog.runs.arrays import has_step, load_arrays, load_last_step, save_step
-from jaxcog.runs.folder import Damaged, read_json, write_json
+from jaxcog.runs.arrays import load_arrays, load_last_step, save_step, saved_steps
+from jaxcog.runs.folder import Damaged, read_json, set_aside, write_json
 
 
 class Checkpoints:
@@ -26,24 +26,30 @@ class Checkpoints:
     @classmethod
     def latest_in(cls, root: Path) -> dict[str, "Checkpoints"]:
         """Return each begun job's checkpoint. A part of a cohort was saved after the whole was."""
-        found = [cls(root, read_json(path)) for path in sorted(root.glob("*/cohort.json"))]
+        found = [cls(root, read_json(path)) for path in _cohort_files(root)]
         found.sort(key=lambda saved: -len(saved.members))
         return {name: saved for saved in found if saved._is_saved() for name in saved.members}
 
     @classmethod
-    def drop_damaged(cls, root: Path, members: Mapping[str, int]) -> None:
-        """Remove the checkpoints that cannot be read, so that their seeds begin again.
+    def set_aside_damaged(cls, root: Path, members: Mapping[str, int]) -> None:
+        """Move damaged checkpoints away. Their seeds go on from earlier ones, or begin again.
 
         `members` has each job's count of replicas. Other jobs' checkpoints are left alone.
         """
-        for path in sorted(root.glob("*/cohort.json")):
-            try:
-                saved = cls(root, read_json(path))
-                if saved._is_saved() and (known := members.keys() & saved.members):
-                    saved._load(saved.members, members[min(known)])
-            except Damaged as error:
-                warn(f"{error.fault} Its seeds are trained from the start.")
-                shutil.rmtree(path.parent)
+        for path in _cohort_files(root):
+            while path.exists():
+                try:
+                    saved = cls(root, read_json(path))
+                    if saved._is_saved() and (known := members.keys() & saved.members):
+                        saved._load(saved.members, members[min(known)])
+                    break
+                except Damaged as error:
+                    is_whole = error.path == path or len(steps := saved_steps(path.parent)) < 2
+                    moved = set_aside(
+                        path.parent if is_whole else steps[-1], root.parent, "checkpoint"
+                    )
+                    start = "the start" if is_whole else "the checkpoint before"
+                    warn(f"{error.fault} Its seeds are trained from {start}.{moved}")
 
     @staticmethod
     def remove_all(root: Path) -> None:
@@ -71,10 +77,10 @@ class Checkpoints:
             shutil.rmtree(self.path)
 
     def _is_saved(self) -> bool:
-        return has_step(self.path) or bool(migrate.checkpoint_parts(self.path))
+        return bool(saved_steps(self.path) or migrate.checkpoint_parts(self.path))
 
     def _load(self, names: list[str], members: int, terms: tuple[str, ...] = ()) -> Snapshot:
-        if has_step(self.path):
+        if saved_steps(self.path):
             arrays = load_last_step(self.path)
         else:
             parts = list(map(load_arrays, migrate.checkpoint_parts(self.path)))
@@ -83,3 +89,9 @@ class Checkpoints:
             raise Damaged(self.path, "some of its seeds are not there")
         jobs = map(self.members.index, names)
         return of_replicas(arrays, [job * members + i for job in jobs for i in range(members)])
+
+
+def _cohort_files(root: Path) -> list[Path]:
+    """List the files that name each cohort. `glob` would pass over a folder that it cannot read."""
+    folders = [path for path in root.iterdir() if path.is_dir()] if root.exists() else []
+    return sorted(path for own in folders for path in own.iterdir() if path.name == "cohort.json")

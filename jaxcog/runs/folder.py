@@ -1,9 +1,15 @@
 """Read and write a run folder. A file appears whole or not at all, so a job may die at any time."""
 
 import contextlib
+import errno
+import itertools
 import json
+import os
+import re
+import shutil
 import zlib
 from collections.abc import Iterable, Iterator
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -17,6 +23,8 @@ from jaxcog.files import write_text
 from jaxcog.runs import migrate
 
 LOCK = ".lock"
+# What the system says of a file that is not there. Its other errors prove nothing of a file.
+ABSENT = errno.ENOENT, errno.ENOTDIR, errno.EISDIR
 
 
 class Damaged(JaxcogError):
@@ -40,13 +48,38 @@ class Damaged(JaxcogError):
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong in reading a part of a run into `Damaged`."""
+    """Raise `Damaged` for a part of a run that is absent, or whose contents make no sense."""
     faults = OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError
     try:
         yield
     except (*faults, BadZipFile, zlib.error) as error:
+        if (refusal := system_error_in(error)) and refusal.errno not in ABSENT:
+            raise JaxcogError(
+                f"Could not read {path}: {refusal.strerror}. It is left as it is, so try again."
+            ) from None
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise Damaged(path, cause if path.exists() else "it is not there") from None
+
+
+def system_error_in(error: BaseException) -> OSError | None:
+    """Return the system's error behind a library's. TensorStore gives only its text."""
+    if isinstance(error, OSError) and not isinstance(error, BadGzipFile | FileNotFoundError):
+        return OSError(error.errno, error.strerror or str(error))
+    for code in errno.errorcode:
+        if re.search(rf"(?<![\w/]){re.escape(os.strerror(code))}(?![\w/])", str(error)):
+            return OSError(code, os.strerror(code))
+    return system_error_in(cause) if (cause := error.__cause__ or error.__context__) else None
+
+
+def set_aside(path: Path, run: Path, name: str) -> str:
+    """Move a damaged part of a run out of the way, and return a sentence that says where to."""
+    if not path.exists():
+        return ""
+    places = (run / "damaged" / f"{name}-{number}" for number in itertools.count(1))
+    place = next(place for place in places if not place.exists())
+    place.parent.mkdir(exist_ok=True)
+    shutil.move(path, place)
+    return f" What was left of it is in {place}."
 
 
 def write_json(path: Path, content: Any) -> None:

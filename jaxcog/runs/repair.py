@@ -1,7 +1,5 @@
 """Find the parts of a run that are missing or damaged, so that resuming makes them again."""
 
-import itertools
-import shutil
 from pathlib import Path
 
 import sentencepiece
@@ -15,6 +13,7 @@ from jaxcog.runs.folder import (
     read_json,
     read_record,
     reading,
+    set_aside,
     write_json,
 )
 from jaxcog.runs.phrase_based import system_in
@@ -59,7 +58,8 @@ def repair(folder: RunFolder) -> None:
                 check_seed(folder.seed(seed))
             except Damaged as error:
                 faults += 1
-                warn(f"{error.fault} Seed {seed} is trained again.{_set_aside(folder, seed)}")
+                moved = set_aside(folder.seed(seed), folder.path, f"seed-{seed}")
+                warn(f"{error.fault} Seed {seed} is trained again.{moved}")
     try:
         for name, kind in TABLES.items() if is_finished else ():
             parts = [folder.seed(seed) / name for seed in folder.config().seeds if not faults]
@@ -72,14 +72,3 @@ def repair(folder: RunFolder) -> None:
         warn(f"{error.fault} It is written again.")
     if faults:
         write_json(folder.path / "run.json", folder.manifest() | {"finished": False})
-
-
-def _set_aside(folder: RunFolder, seed: int) -> str:
-    """Move what is left of a seed out of the way, and return a sentence that says where to."""
-    if not folder.seed(seed).exists():
-        return ""
-    places = (folder.path / "damaged" / f"seed-{seed}-{number}" for number in itertools.count(1))
-    place = next(place for place in places if not place.exists())
-    place.parent.mkdir(exist_ok=True)
-    shutil.move(folder.seed(seed), place)
-    return f" What was left of it is in {place}."

@@ -1,9 +1,11 @@
+import errno
 import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pycldf
 import pytest
@@ -55,7 +57,7 @@ def test_report_replaces_its_own_files_and_others_only_by_force(smt, cli, tmp_pa
 def test_a_place_that_cannot_be_written_is_found_before_the_work(smt, cli, tmp_path, monkeypatch):
     (file := tmp_path / "file").write_text("mine")
     monkeypatch.setattr("jaxcog.reporting.page.read_answers", None)
-    monkeypatch.setattr("jaxcog.reading.etymology.read_wordnet", None)
+    monkeypatch.setattr("jaxcog.jobs.etymology.read_wordnet", None)
     monkeypatch.setattr("jaxcog.jobs.extension.extended", None)
     for command in (
         ("report", smt.path, "--out", file / "a.html"),
@@ -115,7 +117,35 @@ def test_a_checkpoint_is_synced_and_the_one_before_stands_in_for_it(table, tmp_p
     assert all(path.stat().st_ino in events for path in newer.rglob("*"))
     assert load_last_step(newer.parent)["position"][0] == 3
     next(newer.rglob("_METADATA")).write_text("")
+    cohort = json.loads((older.parent / "cohort.json").read_text())
+    monkeypatch.undo()
+    with pytest.warns(jaxcog.JaxcogWarning, match="from the checkpoint before"):
+        Checkpoints.set_aside_damaged(tmp_path / "run/checkpoints", dict.fromkeys(cohort, 1))
     assert load_last_step(older.parent)["position"][0] == 2
+    assert [path.read_text() for path in tmp_path.glob("run/damaged/*/**/_METADATA")] == [""]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        OSError(errno.EIO, os.strerror(errno.EIO)),
+        ValueError(f"UNKNOWN: Error reading file [OS error 116: {os.strerror(errno.ESTALE)}]"),
+    ],
+)
+def test_a_passing_error_in_reading_stops_the_job_and_keeps_the_checkpoint(
+    table, tmp_path, monkeypatch, error
+):
+    def files():
+        return {path: path.read_bytes() for path in out.glob("checkpoints/**/*") if path.is_file()}
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        stop_after_a_checkpoint(patch)
+        jaxcog.train(table, out=(out := tmp_path / "run"), checkpoint_seconds=0, **SMALL)
+    before = files()
+    monkeypatch.setattr("orbax.checkpoint.CheckpointManager.restore", Mock(side_effect=error))
+    with pytest.raises(jaxcog.JaxcogError, match=r"Could not read .*step_"):
+        jaxcog.train(out=out, resume=True)
+    assert before and files() == before and not (out / "damaged").exists()
 
 
 def test_commands_work_in_the_c_locale(run, smt, tmp_path):
@@ -173,15 +203,16 @@ def test_a_table_that_has_lost_whole_lines_is_joined_again(smt, cli, tmp_path):
 
 
 def test_a_damaged_checkpoint_s_seeds_begin_again(run, table, cli, tmp_path, monkeypatch):
-    command = "train", table, "--out", tmp_path / "run", *flags(checkpoint_seconds=0, **SMALL)
+    command = "train", table, "--out", tmp_path / "run", *flags(**SMALL)
     with monkeypatch.context() as patch:
         stop_after_a_checkpoint(patch)
-        assert cli(*command)[0] == 130
+        assert cli(*command, *flags(checkpoint_seconds=0))[0] == 130
     (state,) = tmp_path.glob("run/checkpoints/*")
     for part in state.glob("step_*/**/d/*"):
         os.truncate(part, 100)
     code, _, err = cli(*command, "--resume", *flags(checkpoint_seconds=100))
     assert (code, str(state) in err) == (0, True)
+    assert (tmp_path / "run/damaged/checkpoint-1/cohort.json").exists()
     assert (tmp_path / "run/scores.tsv").read_bytes() == (run.path / "scores.tsv").read_bytes()
 
 
