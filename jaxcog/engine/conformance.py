@@ -11,6 +11,7 @@ from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.engine.bank import Network, Parts
+from jaxcog.engine.hardware.platform import on_host
 from jaxcog.engine.options import Options
 from jaxcog.engine.setups import ROLES
 from jaxcog.exceptions import JaxcogError
@@ -44,14 +45,19 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
 
     def promise(text: str, holds: Callable[[], bool]) -> str:
         try:
-            if holds():
-                return text
+            # A card's default precision would show as a difference.
+            with jax.default_matmul_precision("highest"):
+                if holds():
+                    return text
         except Exception as error:  # the traceback points into the user's code
             error.add_note(f"While checking that {text}.")
             raise
         raise JaxcogError(f"{architecture.__name__} breaks the rule that {text}.")
 
     encode, block, steps = (jax.jit(partial(f, network)) for f in (_encode, _block, _steps))
+
+    def agree(a: Float[Array, "*step vocabulary"], b: Float[Array, "*step vocabulary"]) -> bool:
+        return _close(a[..., ALLOWED[0]], b[..., ALLOWED[0]])  # no other logit is ever read
 
     def has_shapes() -> bool:
         shapes = jax.tree.map(lambda x: x.shape[1:], encode(parts))
@@ -69,13 +75,11 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     )
     yield promise(
         "padding after a word changes nothing",
-        lambda: _close(
-            steps(parts, SOURCE)[:2], steps(parts, np.pad(SOURCE, ((0, 0), (0, 3))))[:2]
-        ),
+        lambda: agree(steps(parts, SOURCE)[:2], steps(parts, np.pad(SOURCE, ((0, 0), (0, 3))))[:2]),
     )
     yield promise(
         "training gives the logits that `step` does, and so sees no later phone",
-        lambda: _close(block(parts, Dropout())[IS_REAL], steps(parts, SOURCE)[IS_REAL]),
+        lambda: agree(block(parts, Dropout())[IS_REAL], steps(parts, SOURCE)[IS_REAL]),
     )
 
     def adds_up() -> bool:
@@ -90,12 +94,24 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     def has_gradients() -> bool:
         noise = Dropout(jnp.uint32(1), jnp.float32(0.1))
         found = jax.jit(jax.grad(lambda moved: _trained(network, moved, noise)))(parts)
-        return all(np.isfinite(x).all() and np.any(x) for x in found.values())
+        # A model need not read what it has written, as CTC does not.
+        is_used = (np.any(x) for role, x in found.items() if role != "target_embedding")
+        return all(np.isfinite(x).all() for x in found.values()) and all(is_used)
 
     yield promise(
         "encoder, decoder and embeddings get gradients, finite also with an empty row",
         has_gradients,
     )
+
+
+def require_rules(architecture: type[Model], config: Config) -> None:
+    """Raise at the first promise that is broken, since training would only learn nonsense."""
+    try:
+        _for_examples(architecture, config)
+    except Exception:  # its extra inputs need real words, so `check` cannot run it
+        return
+    with on_host():
+        list(check(architecture, config))
 
 
 def trace_steps(network: Network, options: Options) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from jaxcog.config import Config, option_in
-from jaxcog.engine.conformance import settings_read_by, trace_steps
+from jaxcog.engine.conformance import require_rules, settings_read_by, trace_steps
 from jaxcog.engine.hardware.platform import warn_of_unused_hardware
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train.dry import dry_cost
@@ -38,6 +38,8 @@ def plan_of(job: Job) -> Plan | None:
     origin = origin_of(job.init_run, job.config, job.corpus) if job.init_run else None
     plan = Plan(job.corpus, job.config, origin=origin, split_of=job.split)
     plan.check()
+    if job.config.architecture not in ARCHITECTURES:
+        require_rules(plan.network.architecture, job.config)
     warn_of_unused_hardware()
     return plan
 

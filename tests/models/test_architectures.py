@@ -80,6 +80,26 @@ def test_check_names_the_rule_that_a_model_breaks(model, rule):
         list(check(model, TINY))
 
 
+def test_train_refuses_a_model_by_the_rule_that_it_breaks(table, tmp_path):
+    with pytest.raises(JaxcogError, match=r"LooksAhead breaks the rule that .* no later phone"):
+        jaxcog.train(table, out=tmp_path / "run", architecture=LooksAhead, **SMALL)
+    assert not (tmp_path / "run").exists()
+
+
+class SoundButOdd(Example):
+    """It reads nothing that it has written, and has any logit for a token that is not allowed."""
+
+    def step(self, state, embedded, memory, dropout):
+        return super().step(state, 0 * embedded, memory, dropout)
+
+    def sequence(self, embedded, memory, dropout):
+        return super().sequence(0 * embedded, memory, dropout).at[:, 0].add(1)
+
+
+def test_check_passes_a_sound_model_that_is_unlike_ours():
+    assert len(list(check(SoundButOdd, TINY))) == 7
+
+
 def test_own_architecture_trains_and_its_code_runs_only_when_trusted(table, tmp_path, cli):
     assert len(EXAMPLE.read_text().splitlines()) < 80
     marker, file = tmp_path / "imported", tmp_path / "mine.py"
@@ -107,7 +127,9 @@ def test_own_architecture_trains_and_its_code_runs_only_when_trusted(table, tmp_
     assert cli("predict", run, "--from", "L0", "--to", "L0", "p a t a", "--trust")[1] == "p a t a\n"
     assert marker.exists()
     file.write_text(EXAMPLE.read_text())  # edited since
-    again = "--config", tmp_path / "mine.toml", *settings, "--resume", "--set", "seeds=2"
+    again = "--config", tmp_path / "mine.toml", "--resume", "--seeds", 2
+    again += tuple(flags(**{key: SMALL[key] for key in SMALL if key != "seeds"}, select="last"))
+    again += "--set", "options=kernel=1"
     assert "has changed since" in cli("train", table, "--out", run, *again)[2]
 
 
