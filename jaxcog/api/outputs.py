@@ -54,6 +54,7 @@ def score(
     """Score and rank systems' outputs against a reference, or else by people's `ratings`.
 
     Args:
+        reference: The right answers, or a list of files that each have one for every line.
         metrics: Some of bleu, ter, chrf, meteor and lta. For cognate tables, sigtyp.
         lta: The file of ambiguous words' accepted translations.
         baseline: An output to test each system against.
@@ -73,13 +74,15 @@ def score(
         return [cast(SystemScore, row._asdict()) for row in found]
     if ratings is not None or not outputs or reference is None:
         raise JaxcogError("Give output files and --reference FILE, or --ratings FILE alone.")
-    paths, golds = _paths(outputs, "output"), as_path(reference, "reference")
+    paths, (golds, *more) = _paths(outputs, "output"), _paths([reference], "reference")
     base = None if baseline is None else as_path(baseline, "baseline")
     names = metrics.split(",") if isinstance(metrics, str) else metrics
     names = list(dict.fromkeys(name.strip().lower() for name in names))
     if "sigtyp" in names:
         from jaxcog.filling.scoring import score_file
 
+        if more:
+            raise JaxcogError("sigtyp scores against one table of answers. Give one --reference.")
         if len(names) > 1 or lta or base or preprocess or meteor_jar:
             raise JaxcogError("sigtyp scores cognate tables, and the other options sentences.")
         return [cast(SystemScore, {"file": str(p), **score_file(p, golds, sheet)}) for p in paths]
@@ -88,8 +91,8 @@ def score(
     names += [n for n, file in (("lta", lta), ("meteor", meteor_jar)) if file and n not in names]
     language = language or preprocess or golds.name.removesuffix(".gz").rpartition(".")[2]
     files = path_or_none(lta), path_or_none(meteor_jar)
-    rows = Scorer(golds, language.lower(), bool(preprocess), *files).rank(paths, names, base)
-    return cast(list[SystemScore], rows)
+    scorer = Scorer([golds, *more], language.lower(), bool(preprocess), *files)
+    return cast(list[SystemScore], scorer.rank(paths, names, base))
 
 
 def combine(
@@ -147,4 +150,7 @@ def _paths(given: Sequence[Any], name: str) -> list[Path]:
 
 def _are_files(items: Any) -> bool:
     is_list = isinstance(items, list | tuple) and len(items) > 0
-    return is_list and all(isinstance(item, Place) and os.path.isfile(item) for item in items)  # noqa: PTH113
+    return is_list and all(
+        isinstance(item, os.PathLike) or (isinstance(item, str) and os.path.isfile(item))  # noqa: PTH113
+        for item in items
+    )

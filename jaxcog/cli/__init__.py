@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from jaxcog.cli import analysis, data, linguist, outputs, predicting, training
+from jaxcog.cli.options import Command
 from jaxcog.engine.hardware.startup import tune_process
 from jaxcog.exceptions import JaxcogError, JaxcogWarning
 from jaxcog.version import __version__
@@ -31,9 +32,9 @@ commands: list[Callable] = [
     *(outputs.score, outputs.combine, outputs.retrieve),
 ]
 for command in commands:
-    app.command()(command)
+    app.command(cls=Command)(command)
 for command in (data.inspect, data.convert, data.build, data.extend):
-    data_app.command()(command)
+    data_app.command(cls=Command)(command)
 app.add_typer(data_app, name="data")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from jaxcog.config import DECODING, check_keys
 from jaxcog.data.settings import LAYOUTS
@@ -74,6 +75,17 @@ STUDY = "config", "languages", "directions", "seeds", "epochs", "split", "folds"
 TRAINING = "out", "setup", *STUDY, "init", "frozen", "resume", "profile", "distributed"
 
 
+class Command(TyperCommand):
+    """A command that refuses a repeated option, of which the parser would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for one in given:
+            if given.count(one) > 1 and not (one.multiple or getattr(one, "is_flag", False)):
+                raise JaxcogError(f"{one.opts[0]} is given twice, and takes one value. Keep one.")
+        return super().parse_args(ctx, args)
+
+
 def takes(*shared: str, **others: Any) -> Callable[[Callable], Callable]:
     """Add some SHARED options to a command, and others that it only hands on.
 
@@ -91,6 +103,8 @@ def takes(*shared: str, **others: Any) -> Callable[[Callable], Callable]:
                 raise unknown("decoding setting", min(wrong), DECODING)
             if twice := changes.keys() & given.keys() - set(shared):
                 raise JaxcogError(f"Give {min(twice)} by its own option, and not by --set.")
+            if twice := changes.keys() & given.keys():
+                raise JaxcogError(f"{min(twice)} is given by its option and by --set. Keep one.")
             command(**given | changes | ({"decoding": decoding} if "decoding" in shared else {}))
 
         *declared, _ = inspect.signature(command).parameters.values()
@@ -106,13 +120,14 @@ def takes(*shared: str, **others: Any) -> Callable[[Callable], Callable]:
 
 
 def assignments(items: Sequence[str] | None, option: str) -> dict[str, str]:
+    found: dict[str, str] = {}
     for item in items or ():
-        if "=" not in item:
+        key, sign, value = map(str.strip, item.partition("="))
+        if not sign:
             raise JaxcogError(f"{option} takes KEY=VALUE, not {item!r}.")
-    return {
-        key.strip(): value.strip()
-        for key, _, value in (item.partition("=") for item in items or ())
-    }
+        if found.setdefault(key, value) != value:
+            raise JaxcogError(f"{option} gives {key} twice, as {found[key]} and {value}. Keep one.")
+    return found
 
 
 def is_printing_host(distributed: bool) -> bool:

@@ -13,7 +13,7 @@ from jaxcog.reporting.terminal import aligned
 
 @takes(
     "sheet",
-    reference=option(Path, "FILE", "The right answers."),
+    reference=option(list[Path], "FILE", "The right answers. May be repeated."),
     metrics=option(str, "bleu,ter,chrf", "Of bleu, ter, chrf, meteor and lta. For tables: sigtyp."),
     lta=option(Path, "FILE", "Ambiguous words' accepted translations."),
     baseline=option(Path, "FILE", "Test each system against this output."),

@@ -21,6 +21,23 @@ def test_help_does_not_import_jax():
     )
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train --languages es,it --languages fr,pt",
+        "train --set epochs=2 --set epochs=3",
+        "train --epochs 2 --set epochs=3",
+        "sweep --vary beam=1,2 --vary beam=3,4",
+        "predict RUN --from es --to it --to fr word",
+        "fill a.tsv --train b.tsv --train c.tsv",
+        "data inspect --column es=ignore --column es=gloss",
+    ],
+)
+def test_no_repeated_option_is_dropped(cli, line):
+    code, _, message = cli(*line.split())
+    assert code == 2 and message.endswith("Keep one.\n")
+
+
 def test_predict_json_has_the_documented_keys(run, cli):
     code, out, _ = cli("predict", run.path, "--from", "L0", "--n-best", 6, "--json", "p a t a")
     found = json.loads(out)

@@ -34,11 +34,11 @@ class Metric(NamedTuple):
         return float((gaps >= seen - 1e-9).sum() + 1) / (TRIALS + 1)
 
 
-def from_sacrebleu(name: str, references: Sequence[str]) -> Metric:
+def from_sacrebleu(name: str, *references: Sequence[str]) -> Metric:
     """Return one of sacreBLEU's metrics, on the tokens as they are."""
     bleu = partial(BLEU, tokenize="none", force=True)
     kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": TER}
-    scorer = kinds[name](references=[references])
+    scorer = kinds[name](references=references)
     return Metric(
         name,
         lambda lines: np.array(scorer._extract_corpus_statistics(lines, None), float),

@@ -15,13 +15,19 @@ METRICS = ("bleu", "ter", "chrf", "meteor", "lta")
 
 class Scorer:
     def __init__(
-        self, reference: Path, language: str, preprocess: bool, lta: Path | None, jar: Path | None
+        self,
+        references: Sequence[Path],
+        language: str,
+        preprocess: bool,
+        lta: Path | None,
+        jar: Path | None,
     ) -> None:
-        self.reference, self.language, self.preprocess = reference, language, preprocess
+        self.reference, self.language, self.preprocess = references[0], language, preprocess
         self.lta, self.jar = lta, jar
-        self.golds = self._read(reference)
+        self.golds = self._read(self.reference)
         if not any(self.golds):
-            raise JaxcogError(f"{reference} is empty.")
+            raise JaxcogError(f"{self.reference} is empty.")
+        self.references = [self.golds, *map(self._output, references[1:])]
 
     def rank(
         self, paths: Sequence[Path], names: Sequence[str], baseline: Path | None
@@ -55,12 +61,14 @@ class Scorer:
         if name == "meteor":
             if not self.language.isalpha() or len(self.language) != 2:
                 raise JaxcogError("Meteor depends on the language. Add, say, --language de.")
+            if self.references[1:]:
+                raise JaxcogError("Meteor is scored against one reference here. Give only one.")
             return automatic.meteor_exact_stem(self.golds, self.language)
         if name == "lta":
             if not self.lta:
                 raise JaxcogError("The lta metric needs its accepted translations: add --lta FILE.")
             return automatic.lexical_accuracy(self.lta, len(self.golds))
-        return automatic.from_sacrebleu(name, self.golds)
+        return automatic.from_sacrebleu(name, *self.references)
 
     def _read(self, path: Path) -> list[str]:
         written = [" ".join(line.split()) for line in read_lines(path)]
