@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import jaxcog
-from jaxcog.reading.layouts.headerless import siblings
+from jaxcog.reading.layouts.lexicons import siblings
 
 # Each one's class, embedding and hidden sizes, batch size and optimiser, with its learning rate.
 MODELS = {

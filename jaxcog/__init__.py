@@ -5,6 +5,7 @@ The names that are imported here are the public API; all else may change.
 
 from importlib.util import find_spec
 
+from jaxcog.analysis.inspection import Inspection
 from jaxcog.analysis.rows import Comparison, Confusion, Difference, Measure, Mistakes, Probed
 from jaxcog.api.analysis import compare, errors, probe, report
 from jaxcog.api.data import build, convert, extend, inspect, read_corpus
@@ -23,7 +24,6 @@ from jaxcog.exceptions import JaxcogError, JaxcogWarning
 from jaxcog.filling.rows import DoubtfulForm, Filled, FilledForm
 from jaxcog.jobs.ranking import Point
 from jaxcog.predicting.run import Alignment, Encoding, Prediction, Run
-from jaxcog.reading.inspection import Inspection
 from jaxcog.results import Epoch, EpochEnd, Evaluation, LayerTime, Predicted, Score, SplitPair
 
 __all__ = sorted(

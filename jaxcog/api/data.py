@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxcog.analysis.inspection import Inspection
 from jaxcog.api.arguments import Place, RunLike, opened, path_or_none
 from jaxcog.config import config_for_reading, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.settings import SplitSettings
-from jaxcog.jobs import extension
-from jaxcog.reading import etymology, read, write
+from jaxcog.jobs import etymology, extension
+from jaxcog.reading import read, write
 from jaxcog.reading.formats.memory import as_path
-from jaxcog.reading.inspection import Inspection
 from jaxcog.reading.read import Data
 
 

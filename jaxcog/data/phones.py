@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -18,7 +18,7 @@ SENTENCES = "sentences"  # words, as Moses tokenises them
 
 LONGEST_PHONE = 3  # in letters, as in a triphthong
 
-TAGS = re.compile(r"[A-Z][A-Z0-9.+_/(),;{}-]*")
+TAGS = re.compile(r"[A-Z][A-Z0-9.+_/(),;={}-]*")
 _SYLLABLE = re.compile("[^0-9⁰¹²³⁴-⁹˥-˩/]+[0-9⁰¹²³⁴-⁹˥-˩]+")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 _ENCLOSED = re.compile(r"\[(.+)\]|/(.+)/")
@@ -61,7 +61,8 @@ def segmented_votes(texts: Iterable[str]) -> int:
     votes = 0
     for text in texts:
         sizes = [letters(token) for token in _DOT.sub(" ", text).split()] or [0]
-        if max(sizes) > 1 and " " in text and all(map(_SYLLABLE.fullmatch, text.split())):
+        syllables = text.strip("/[]").split()
+        if max(sizes) > 1 and " " in text and all(map(_SYLLABLE.fullmatch, syllables)):
             votes -= 1  # each ends in its tone
         elif " " in text and max(sizes) <= LONGEST_PHONE and sum(sizes) < 2 * len(sizes):
             votes += 1
@@ -100,7 +101,7 @@ def read_form(text: str, notation: str, stress: bool = False) -> Phones:
         return tuple(spelt.replace(" ", "_"))
     if notation == TAGGED:
         lemma, _, tags = text.rpartition(" ")
-        return (*read_form(lemma, CHARACTERS), *(f"[{tag}]" for tag in tags.split(";") if tag))
+        return (*read_form(lemma, CHARACTERS), *(f"[{tag}]" for tag in _each_tag(tags)))
     if enclosed := _ENCLOSED.fullmatch(text):
         text = (enclosed[1] or enclosed[2]).strip()
     text = text.removeprefix("*").strip()  # reconstructed
@@ -108,6 +109,24 @@ def read_form(text: str, notation: str, stress: bool = False) -> Phones:
     if notation != UNSEGMENTED and not is_unspaced:
         return split_segments(text)
     return _with_stress(text) if stress else segment(text)
+
+
+def as_tags(cell: str) -> str:
+    """Return a cell of tags in capitals, and with no spaces."""
+    return "".join(cell.upper().split())
+
+
+def _each_tag(tags: str) -> Iterator[str]:
+    """Cut tags apart. A nested one keeps its place: `NOM(INDF;PL)` is `NOM(INDF)`, `NOM(PL)`."""
+    around: list[str] = []
+    for tag, sign in re.findall(
+        r"([^;()]*)([;()]|$)", tags.replace(",", ";") if "=" in tags else tags
+    ):
+        if sign == "(":
+            around.append(tag)
+        elif tag:
+            yield "(".join([*around, tag]) + ")" * len(around)
+        around = around[:-1] if sign == ")" else around
 
 
 def _with_stress(text: str) -> Phones:
@@ -127,6 +146,10 @@ def read_input(
     tokens = tuple(text.split())
     if notation in (CHARACTERS, TAGGED):
         is_spaced = len(tokens) > 2 and all(len(t) == 1 or t[0] + t[-1] == "[]" for t in tokens)
+        lemma, _, tags = text.rpartition(" ")
+        flat = [f"[{tag}]" for tag in tags.split(";")]
+        if notation == TAGGED and "(" in tags and all(tag in inventory for tag in flat):
+            return (*read_form(lemma, CHARACTERS), *flat)  # a stored run may have learnt these
         return tokens if is_spaced else read_form(text, notation)
     if notation == UNSEGMENTED:
         if len(tokens) > 1 and all(t in inventory or segment(t) == (t,) for t in tokens):

@@ -85,8 +85,10 @@ def check_pair_count(corpus: Corpus) -> None:
 
 
 def is_task(corpus: Corpus) -> bool:
-    """Tell whether the data turns spelling into phones, or a lemma into an inflected form."""
+    """Tell whether the data turns spelling into phones or another script, or inflects a lemma."""
     notations = [corpus.notation.get(language) for language in corpus.languages]
+    if corpus.languages == ("source", "target") and notations[0] == CHARACTERS:
+        return True
     return notations in ([CHARACTERS, SEGMENTED], [TAGGED, CHARACTERS])
 
 

@@ -20,6 +20,7 @@ class Decisions:
         self.sheets: dict[str, str] = {}  # for each workbook, the one that was read
         self.layouts: dict[str, str] = {}  # each file's
         self.columns: dict[str, dict[str, str]] = defaultdict(dict)  # each file's, with their roles
+        self.lines: dict[str, dict[str, list[int]]] = {}  # each file's, by what became of them
         self.unread: list[str] = []  # what the data set holds that is about no one word
         self.choices: dict[str, str] = {}  # the value that each `auto` setting took
         self.changes: dict[str, list[Place]] = defaultdict(list)  # by kind
@@ -44,4 +45,8 @@ class Decisions:
             for kind, places in self.changes.items()
         }
         found = {"sheets": self.sheets, "layouts": self.layouts, "columns": dict(self.columns)}
-        return found | {"choices": self.choices, "changes": changes}
+        lines = {
+            file: {reason: {"count": len(own), "first": own[:5]} for reason, own in fates.items()}
+            for file, fates in self.lines.items()
+        }
+        return found | {"lines": lines, "choices": self.choices, "changes": changes}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from jaxcog.data.phones import (
     TAGGED,
     UNSEGMENTED,
     read_form,
+    segmented_votes,
     with_laryngeals,
 )
 from jaxcog.data.splits import components
@@ -38,6 +39,7 @@ PART_NAMES = {
     **dict.fromkeys(["dev", "development", "val", "valid", "validation", "fine_tune"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+SIDES = ["source", "target"]
 DETECTED = "The cognate sets were detected by jaxcog, so some of them are wrong."
 SILENT = "forms left out that gave no phones"
 REPEATED = "repeats of a form in its set counted once"
@@ -132,12 +134,16 @@ class Draft:
         asked.add(self.spelt(self.config.ancestor))
         styles = styles_of(self.words, self.config.question_mark)
         task = self._task(styles)
+        if task or set(self.decisions.layouts.values()) == {"pairs"}:
+            self.words = list(_by_spelling(self.words, next(iter(self.languages))))
         interpreter = Interpreter(self.words, styles, self.config, self.decisions)
         entries: list[Entry] = []
         ends = [0]  # of each word's entries
         for word in self.words:
             if not self.config.languages or word.language in asked:
-                entries += _as_written(word) if task else interpreter.entries(word)
+                # A dictionary's unspaced answers have slashes, and commas between variants.
+                is_cell = not task or (word.language == SIDES[1] and task[SIDES[1]] == UNSEGMENTED)
+                entries += interpreter.entries(word) if is_cell else _as_written(word)
             if len(entries) > limits.FORMS:
                 raise _too_many(word)
             ends.append(len(entries))
@@ -178,11 +184,18 @@ class Draft:
         source, target = (name for name in self.languages if name in styles)
         if layouts == {"inflection"}:
             return {source: TAGGED, target: CHARACTERS}
-        spelt = [word.cell for word in self.words[:2000] if word.language == source]
-        is_ipa = sum(bool(re.search("[ɐ-˿]", cell)) for cell in spelt) > len(spelt) / 5
+        head = self.words[:2000]
+        spelt, said = ([w.cell for w in head if w.language == name] for name in (source, target))
+        is_ipa, is_unnamed = _is_ipa(spelt), [source, target] == SIDES
+        if layouts == {"pairs"} and segmented_votes(spelt) <= 0:
+            if styles[target].votes > 0:
+                return {source: spelling, target: SEGMENTED}
+            if is_unnamed and (all(c[0] in "/[" for c in said) or (_is_ipa(said) and not is_ipa)):
+                return {source: spelling, target: UNSEGMENTED}
+            if is_unnamed and not {*filter(str.isalpha, "".join(spelt[:9]))} & {*"".join(said[:9])}:
+                return {source: spelling, target: spelling}  # another script
         if styles[source].votes < 0 < styles[target].votes and not (is_ipa or self.has_ids):
-            is_table = layouts == {"table"} and self.config.spelling == "clusters"
-            return {} if is_table else {source: spelling, target: SEGMENTED}
+            return {source: spelling, target: SEGMENTED} if spelling == CHARACTERS else {}
         return {}
 
     def _records(self, entries: list[Entry], notation: dict[str, str]) -> list[Record]:
@@ -264,6 +277,21 @@ def usual_spellings(typed: Sequence[str], path: Path) -> dict[str, str]:
     if others := [f"{n!r} as {usual[folded(n)]!r}" for n in counts if usual[folded(n)] != n]:
         warn(f"{path}: read the language {some(others)}.")
     return {name: usual[folded(name)] for name in counts}
+
+
+def _is_ipa(cells: Sequence[str]) -> bool:
+    return sum(bool(re.search("[ɐ-˿]", cell)) for cell in cells) > len(cells) / 5
+
+
+def _by_spelling(words: Sequence[Word], source: str) -> Iterator[Word]:
+    """Put the rows of one spelling in one set, as one word's answers. `word(2)` is `word`."""
+    first: dict[tuple[str, str], str] = {}
+    rows: dict[tuple[str, str], str] = {}
+    for word in words:
+        if word.language == source:
+            word = word._replace(cell=re.sub(r"(?<=\S)\([0-9]+\)$", "", word.cell))
+            rows[word.scope, word.row] = first.setdefault((word.part, word.cell), word.row)
+        yield word._replace(row=rows.get((word.scope, word.row), word.row))
 
 
 def _as_written(word: Word) -> list[Entry]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from jaxcog.config import Config
 from jaxcog.data import limits
-from jaxcog.data.corpus import Direction, Phones
-from jaxcog.data.phones import CHARACTERS, PHONETIZED, TAGGED, TAGS, clean, read_input
+from jaxcog.data.corpus import Phones
+from jaxcog.data.phones import CHARACTERS, PHONETIZED, TAGGED, TAGS, as_tags, clean, read_input
 from jaxcog.data.tasks import TASKS
-from jaxcog.exceptions import JaxcogError, some, unknown, warn
+from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading import espeak
 from jaxcog.reading.cells import is_gap
 
@@ -40,9 +40,10 @@ def read_words(
 def _source_in(line: str, notation: str) -> str:
     """Return a word with its tags. It may be a line of a task's file, with the answer in it."""
     if notation == TAGGED:
-        line = re.sub(r"\S+", lambda part: part[0].upper() if ";" in part[0] else part[0], line)
+        line = re.sub(r"\S*[;=]\S*", lambda part: as_tags(part[0]), line)
     word, *rest = line.split("\t")
-    text = " ".join([word, *[cell for cell in rest if TAGS.fullmatch(cell.strip())][-1:]])
+    tags = [as_tags(cell) for cell in rest if TAGS.fullmatch(cell.replace(" ", "").strip())]
+    text = " ".join([word, *tags[-1:]])
     if notation != TAGGED or not text.strip():
         return word
     if not re.search(rf"\S +({TAGS.pattern}|\[\S+\])$", text.strip()):
@@ -63,25 +64,3 @@ def forms_by_language(words: Sequence[str], sources: Sequence[str]) -> list[Sequ
             )
     cells = [[cell.strip() for cell in row] + [""] * len(sources) for row in rows]
     return [["" if is_gap(row[i]) else row[i] for row in cells] for i in range(len(sources))]
-
-
-def targets_of(
-    directions: Sequence[Direction], sources: list[str], target: str | None
-) -> list[str]:
-    """Return the one target that is asked for, or else all the others that the sources reach."""
-    if not directions:
-        raise JaxcogError(
-            "This seed diverged before it learnt anything. Choose another with --seed, or train "
-            "again with a lower learning_rate."
-        )
-    for source in sources:
-        if source not in (known := dict.fromkeys(d.source for d in directions)):
-            raise unknown("source language", source, known)
-    targets = [
-        name
-        for name in dict.fromkeys(direction.target for direction in directions)
-        if all((source, name) in directions for source in sources)
-    ]
-    if target is not None and target not in targets:
-        raise unknown(f"target language for {', '.join(sources)}:", target, targets)
-    return [target] if target is not None else [n for n in targets if n not in sources] or targets

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,14 +16,15 @@ from jaxcog.data.phones import PHONETIZED, SEGMENTED
 from jaxcog.data.selection import with_ancestor
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, warn
+from jaxcog.reading.account import account_for
 from jaxcog.reading.decisions import Decisions
 from jaxcog.reading.detection import detect
 from jaxcog.reading.draft import DETECTED, PART_NAMES, Draft, Reading, Record, bare_records
 from jaxcog.reading.formats import cldf, pairs, table, wordlist
 from jaxcog.reading.formats.memory import InMemory, Table, as_path
-from jaxcog.reading.formats.sheet import WORKBOOKS, read_sheet
-from jaxcog.reading.layouts import headerless
-from jaxcog.reading.layouts.choosing import Layout
+from jaxcog.reading.formats.sheet import WORKBOOKS, grid_readers, read_sheet
+from jaxcog.reading.layouts import lexicons
+from jaxcog.reading.layouts.choosing import Layout, pairs_in
 from jaxcog.reading.layouts.sheets import read_layout
 from jaxcog.reading.relatedness import looks_unrelated
 
@@ -89,7 +91,10 @@ def files_of(data: Data) -> list[Path]:
 def _read_path(path: Path, config: Config, layout: Layout | None) -> Reading:
     if not path.exists():
         raise JaxcogError(f"{path}: no such file or folder.")
-    for task in () if path.is_dir() and pairs.find(path) else TASKS.values():
+    has_pairs = path.is_dir() and (
+        pairs.find(path) or (not config.pieces and lexicons.aligned_grids(path))
+    )
+    for task in () if has_pairs else TASKS.values():
         if corpus := task.read(path, config):
             return Reading(corpus, Decisions())
     if config.pieces or config.images or config.test_set:
@@ -97,17 +102,21 @@ def _read_path(path: Path, config: Config, layout: Layout | None) -> Reading:
             f"These settings are for sentences, and {path} is no folder of files such as train.en."
         )
     with _without_garbage_collection():
-        draft = _draft(path, config, layout)
-        reading = draft.finish()
+        draft, layouts = _draft(path, config, layout)
+        reading, with_forms = draft.finish(), defaultdict(set)
+        for _, entry in reading.records:
+            with_forms[entry.word.place.file].add(entry.word.place.line)
+        for own in layouts:
+            account_for(own, with_forms[own.sheet.path], reading.decisions, not config.languages)
     if config.cognates == "detect":
         return _with_detected_sets(reading)
     if config.cognates == "auto" and not reading.directions and looks_unrelated(reading.corpus):
         if not draft.has_ids:
-            layouts = some(dict.fromkeys(reading.decisions.layouts.values()))
+            names = some(dict.fromkeys(own.name for own in layouts))
             raise JaxcogError(
                 f"{path}: many words of one row look unrelated, so a row seems to be a concept "
                 "and no cognate set. Add --cognates detect to find the sets, or --cognates given "
-                f"if they are cognates. If the layout is not {layouts}, name it with --layout."
+                f"if they are cognates. If the layout is not {names}, name it with --layout."
             )
         warn(f"{path}: many words that share a cognate id look unrelated.")
     return reading
@@ -138,14 +147,15 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _draft(path: Path, config: Config, parsed: Layout | None) -> Draft:
-    draft = Draft(path, config)
+def _draft(path: Path, config: Config, parsed: Layout | None) -> tuple[Draft, list[Layout]]:
+    draft, layouts = Draft(path, config), []
     if metadata := _cldf_metadata(path):
         cldf.read(metadata, draft)
     elif path.is_dir() and (found := pairs.find(path, spelling=config.phonetize)):
         pairs.read(found, draft)
     else:
-        for (name, sheet, columns), part in _layouts(path, config, parsed):
+        layouts = _layouts(path, config, parsed)
+        for (name, sheet, columns, _), part in layouts:
             columns.record(sheet, draft.decisions)
             draft.decisions.layouts[sheet.path.name] = name
             draft.has_ids &= columns.has_ids
@@ -156,11 +166,13 @@ def _draft(path: Path, config: Config, parsed: Layout | None) -> Draft:
         raise JaxcogError(f"{path} is no workbook, so it has no sheets. Leave out --sheet.")
     if config.layout != "auto" and not draft.decisions.layouts:
         raise JaxcogError(f"{path} is no sheet, so it has no layout. Leave out --layout.")
-    return draft
+    return draft, [layout for layout, _ in layouts]
 
 
 def _layouts(path: Path, config: Config, parsed: Layout | None) -> list[tuple[Layout, str]]:
     """Return each file's layout and its part. A task's training file brings its dev and test."""
+    if path.is_dir() and (grids := lexicons.aligned_grids(path)):
+        return [(pairs_in(grid), part) for grid, part in grids]
     files = _sheets_in(path, config) if path.is_dir() else {path: ""}
     found = [(parsed or read_layout(file, config), part) for file, part in files.items()]
     if not (first := found[0][0]).is_headerless:
@@ -168,11 +180,15 @@ def _layouts(path: Path, config: Config, parsed: Layout | None) -> list[tuple[La
     if len(set(files.values())) < len(files):
         trains = some(file.name for file, part in files.items() if part == "train")
         raise JaxcogError(f"{path} holds several tasks. Name one training file: {trains}.")
-    if path.is_dir() or headerless.part_in(path) != "train":
+    if path.is_dir() or lexicons.part_in(path) != "train":
         return found
-    others, config = headerless.siblings(path), config.replace(layout=first.name)
-    found = [(read_layout(file, config), part) for file, part in others.items()]
-    return [(first, "train" if others else ""), *found]
+    config, width, others = config.replace(layout=first.name), len(first.sheet.places), []
+    for file, part in lexicons.siblings(path).items():
+        if all(len(row.cells) == width - 1 for row in grid_readers(file)[""]().rows):
+            warn(f"{file} has no answers, so it is set aside. `predict --input` takes it.")
+        else:
+            others.append((read_layout(file, config), part))
+    return [(first, "train" if others else ""), *others]
 
 
 def _with_detected_sets(reading: Reading) -> Reading:

@@ -231,8 +231,8 @@ def test_options_name_the_sheet_and_the_columns(cli, tmp_path):
     }
     assert found["changes"] == {"notes dropped": {"count": 1, "lines": ["a.xlsx:2"]}}
     assert "1 notes dropped, first at a.xlsx:2" in cli(*command)[1]
-    for option, cause in (("--sheet=x", "Wörter"), ("--column=C=gloss", "A, B")):
-        code, _, err = cli("data", "inspect", path, "--sheet=Sheet", option)
+    for options, cause in (("--sheet=x", "Wörter"), ("--sheet=Sheet --column=C=gloss", "A, B")):
+        code, _, err = cli("data", "inspect", path, *options.split())
         assert (code, cause in err) == (2, True)
 
 

@@ -4,7 +4,8 @@ import pytest
 
 import jaxcog
 from jaxcog import JaxcogError
-from jaxcog.reading import espeak, etymology
+from jaxcog.jobs import etymology
+from jaxcog.reading import espeak
 from tests.support import SMALL, read, rows, words
 
 needs_espeak = pytest.mark.skipif(

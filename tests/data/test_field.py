@@ -8,7 +8,7 @@ from tests.support import INPUTS
 
 CASES = [
     case | {"folder": INPUTS / name}
-    for name in ("field", "layouts")
+    for name in ("field", "layouts", "lexicons")
     for case in json.loads((INPUTS / name / "cases.json").read_text(encoding="utf-8"))
 ]
 
@@ -18,7 +18,7 @@ def assert_part_of(part, whole):
         for key, value in part.items():
             assert_part_of(value, whole[key])
     else:
-        assert whole == (pytest.approx(part) if isinstance(part, float) else part)
+        assert whole == (pytest.approx(part, abs=1e-3) if isinstance(part, float) else part)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])

@@ -136,7 +136,7 @@ def test_a_filled_sheet_keeps_its_layout(smt, tmp_path, lay_out, suffix, monkeyp
         assert sheet[row.cell].value == answer and sheet[row.cell].comment
     else:
         text = (tmp_path / "b.tsv").read_text().replace(" (predicted by jaxcog)", "")
-        assert text.splitlines() == ["\t".join(map(str, line)).rstrip("\t") for line in whole]
+        assert text.splitlines() == ["\t".join(map(str, line)) for line in whole]
 
 
 @pytest.mark.parametrize("corner", ["Language", "Gloss"])

@@ -72,7 +72,7 @@ def test_pairs_split_reveals_most_test_pairs_and_the_others_none():
     by_pairs, direction = Splitter(corpus, Config(split="pairs"))(0), Direction("es", "fr")
     assert len(by_pairs.pairs(direction, "test")) == round(len(corpus.pairs(direction)) * 0.075)
     found = jaxcog.inspect(corpus).details["revealed"]
-    assert found["pairs"] == pytest.approx({"pairs": 0.85, "targets": 0.85}, abs=0.05)
+    assert found["pairs"] == pytest.approx({"pairs": 0.85, "inputs": 0, "targets": 0.85}, abs=0.05)
     assert found["sets"]["pairs"] == found["mirrored"]["pairs"] == 0
 
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 
 from jaxcog.config import Config
 from jaxcog.data.names import folded, key, spelt_as_in
@@ -40,6 +40,9 @@ _REMARKS = (
 )
 _ORIGINS = r"sources?|references?|page|date|speaker"
 _NOT_A_LANGUAGE = re.compile(rf"\b({_MEANINGS}|{_REMARKS}|{_ORIGINS})\b")
+_MAY_BE_A_LANGUAGE = re.compile(r"^id$|\b(sources?|references?|speaker)\b")
+_ENGLISH = "english", "en", "eng"
+ALIKE, UNLIKE = 0.25, 0.15  # of `_kinship`: cognates lie above the one, and glosses below the other
 _BRACKETS = re.compile(r"[(\[{（].*[)\]}）]")
 _MAY_BE_WORDS = "cognate", "cognates", "cog"
 _STARLING = "#", "cognates"
@@ -99,15 +102,16 @@ def given_roles(
     names: Sequence[str], config: Config, source: object, must_exist: bool = True
 ) -> dict[int, str]:
     """Return the roles that the `columns` setting gives, to columns by name or by number."""
-    roles = {}
+    roles: dict[int, str] = {}
     for text in config.columns:
         name, _, role = (piece.strip() for piece in text.rpartition("="))
         if not name or role.lower() not in ROLES:
             raise JaxcogError(f"--column takes NAME=ROLE. {unknown('role', role, ROLES)}")
-        if (name := spelt_as_in(names, name)) in names:
-            roles[names.index(name)] = role.lower()
-        elif name.isdecimal() and 1 <= int(name) <= len(names):
-            roles[int(name) - 1] = role.lower()
+        is_named = (name := spelt_as_in(names, name)) in names
+        if is_named or (name.isdecimal() and 1 <= int(name) <= len(names)):
+            index = names.index(name) if is_named else int(name) - 1
+            if roles.setdefault(index, role.lower()) != role.lower():
+                raise JaxcogError(f"--column gives {name} two roles. Keep one.")
         elif must_exist:
             raise JaxcogError(f"{source}: {unknown('column', name, names)}")
     return roles
@@ -127,6 +131,7 @@ def columns_of(sheet: Sheet, config: Config, is_by_word: bool | None = None) -> 
 
 def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> dict[int, str]:
     roles = dict(given)
+    _assign(roles, "split", _of_parts(sheet, "part"))
     for role in ("doculect", "tokens", "form", "gloss", "loan", "split"):
         _assign(roles, role, _filled_first(sheet, _named(sheet, role)))
     if needs_ids and {"cognates", "partial-cognates"}.isdisjoint(roles.values()):
@@ -145,7 +150,7 @@ def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> d
 
 
 def is_a_remark(name: str) -> bool:
-    """Tell whether a table ignores a column of this name, whatever it holds."""
+    """Tell whether a column's name says that it holds no forms."""
     is_telling = _NOT_A_LANGUAGE.search(_BRACKETS.sub("", name.casefold().replace("_", " ")))
     return bool(is_telling) and not any(key(name) in names for names in NAMES.values())
 
@@ -156,35 +161,37 @@ def _of_table(sheet: Sheet, roles: dict[int, str], config: Config) -> Columns:
     roles = {i: "language" for i, name in enumerate(names) if name in wanted} | roles
     about = _about_one_language(sheet, roles)
     roles |= dict.fromkeys(about.values(), "ignore")
-
-    def is_split(index: int) -> bool:  # a column "set" may hold train, dev and test
-        return any(cells := sheet.column(index)) and {c.lower() for c in cells} <= set(PART_NAMES)
-
     ids = sorted(_named(sheet, "cognates"), key=lambda index: not _has_ids(sheet, index))
     ids += [i for i in _named(sheet, "partial-cognates") if _has_ids(sheet, i)]
     parts = [i for i, name in enumerate(names) if key(name) == "part"]
-    _assign(roles, "split", [*filter(is_split, ids), *_named(sheet, "split"), *parts])
+    _assign(
+        roles, "split", [*_of_parts(sheet, *NAMES["cognates"]), *_named(sheet, "split"), *parts]
+    )
     # A column that is called "cognate" may well hold the cognates themselves.
     ids = [i for i in ids if key(names[i]) not in _MAY_BE_WORDS or _has_codes(sheet, i)]
     _assign(roles, "cognates", sorted(ids, key=lambda index: not _has_ids(sheet, index)))
     roles = dict.fromkeys(ids, "ignore") | roles
     _assign(roles, "loan", _named(sheet, "loan"))
     _assign(roles, "gloss", _filled_first(sheet, _named(sheet, "gloss")))
-    is_id_first = (key(names[0]) == "id" and not _holds_forms(sheet, 0)) or _is_first_an_id(sheet)
+    likely = [
+        index
+        for index, name in enumerate(map(folded, names))
+        if roles.get(index, "language") == "language" and name not in ("", *_ENGLISH)
+        if (_MAY_BE_A_LANGUAGE.search(name) or not is_a_remark(name))
+        and _share(r"[^\W\d]", _cells(sheet, index))
+    ]
+    is_id_first = _is_first_an_id(sheet) or (
+        key(names[0]) == "id" and 0 not in roles and not _holds_forms(sheet, 0, likely)
+    )
     merged = set().union(*sheet.merged.values())
     numbers = [i for i, name in enumerate(names) if key(name) in ("id", "no", "nr", "number")]
     numbers = [i for i in numbers if _has_digits(sheet, i) and merged & set(sheet.column(i))]
     if "cognates" not in roles.values():
         _assign(roles, "id", [*numbers, 0] if is_id_first else numbers)
-    if (
-        len(names) > 2
-        and not names[0]
-        and not is_id_first
-        and not _is_like_another_column(sheet, 0)
-    ):
+    if len(names) > 2 and not (names[0] or is_id_first or _kinship(sheet, 0, likely) > ALIKE):
         _assign(roles, "gloss", [0])
 
-    candidates = [i for i in range(len(names)) if i not in roles and _holds_forms(sheet, i)]
+    candidates = [i for i in range(len(names)) if i not in roles and _holds_forms(sheet, i, likely)]
     is_starling = bool(about)
     sure = [index for index, role in roles.items() if role == "language"]
     for index in candidates:
@@ -193,8 +200,7 @@ def _of_table(sheet: Sheet, roles: dict[int, str], config: Config) -> Columns:
             roles[index] = "language"
             continue
         is_character = bool(_HAN.search("".join(sheet.column(index))))
-        likely = ("id", "gloss") if is_character else ("gloss",)
-        free = [role for role in likely if role not in roles.values()]
+        free = [role for role in ("id", "gloss")[not is_character :] if role not in roles.values()]
         free = [role for role in free if role != "id" or "cognates" not in roles.values()]
         roles[index] = free[0] if free else "ignore"
         if not is_starling and not config.languages:
@@ -230,6 +236,12 @@ def _labels(sheet: Sheet) -> list[str]:
 def _named(sheet: Sheet, role: str) -> list[int]:
     header = [key(name) for name in sheet.header.cells]
     return [header.index(name) for name in NAMES[role] if name in header]
+
+
+def _of_parts(sheet: Sheet, *names: str) -> list[int]:
+    """Return the columns with one of some names that hold train, dev and test."""
+    named = [index for index, name in enumerate(sheet.header.cells) if key(name) in names]
+    return [i for i in named if set() < {*map(str.lower, _cells(sheet, i))} <= {*PART_NAMES}]
 
 
 def _filled_first(sheet: Sheet, indices: list[int]) -> list[int]:
@@ -274,31 +286,67 @@ def _is_first_an_id(sheet: Sheet) -> bool:
     return _has_digits(sheet, 0) and _share("[0-9]", others) < 0.5
 
 
-def _holds_forms(sheet: Sheet, index: int) -> bool:
+def _holds_forms(sheet: Sheet, index: int, others: Sequence[int]) -> bool:
+    """Tell whether a column is a language's. Its cells outvote a name such as `Speaker A`."""
     name, cells = sheet.header.cells[index].casefold().replace("_", " "), _cells(sheet, index)
     if not any(character.isalpha() for cell in cells for character in cell):
         return False
     if not _NOT_A_LANGUAGE.search(name) or (name == "source" and sheet.find("target") is not None):
         return True
-    is_segmented = segmented_votes(cells) > len(cells) / 2
-    bare = _BRACKETS.sub("", name).strip()
-    if bare == name or not bare or _NOT_A_LANGUAGE.search(bare):
-        return len(name) <= 3 and is_segmented  # `id` is Indonesian too
-    # Only its brackets speak against it, as in `Latin (speaker 1)` and in `Latin (notes)`.
-    if is_segmented:
-        return True
-    if re.search(rf"\b({_MEANINGS})\b", name) or _share(r" \w{3}|\d{4}", cells) > 0.5:
+    is_segmented, bare = segmented_votes(cells) > len(cells) / 2, _BRACKETS.sub("", name).strip()
+    is_prose = not is_segmented and _share(r" \w{3}|\d{4}", cells) > 0.5
+    if is_prose or re.search(rf"\b({_MEANINGS})\b|^notes?:", name):
         return False
-    return bare not in map(folded, sheet.header.cells) or _is_like_another_column(sheet, index)
+    if bare and not _NOT_A_LANGUAGE.search(bare) and bare not in map(folded, sheet.header.cells):
+        return True  # only its brackets speak against it, as in `Latin (speaker 1)`
+    others = [other for other in others if other != index]
+    lead, is_unlike = _kinship(sheet, index, others), _is_spelling_beside_ipa(sheet, index, others)
+    digits = [_share("[0-9]", _cells(sheet, own)) > 0.5 for own in (index, *others)]
+    if digits[0] and not (is_segmented or any(digits[1:])):  # else they are tones
+        return False
+    is_alike = is_segmented or (lead > ALIKE and not is_unlike)
+    if not _MAY_BE_A_LANGUAGE.search(name):
+        return is_alike and 2 * len(cells) > len(sheet.rows)
+    if is_alike or digits[0] or 2 * len(set(cells)) <= len(cells) or not others:
+        return is_alike
+    if lead <= ALIKE and (is_unlike or len(others) == 1):
+        return not is_unlike
+    if lead < UNLIKE and _kinship(sheet, others[0], others[1:]) > ALIKE:
+        return False
+    raise _unclear(sheet, index, "ignore")
 
 
-def _is_like_another_column(sheet: Sheet, index: int, least: float = 0.5) -> bool:
-    rows = [row.cells for row in sheet.rows[:500] if row.cells[index]]
-    for other in {*range(len(sheet.header.cells))} - {index}:
-        both = [(cells[index], cells[other]) for cells in rows if cells[other]]
-        if both and fmean(Indel.normalized_similarity(*pair) for pair in both) > least:
-            return True
-    return False
+def _unclear(sheet: Sheet, index: int, role: str) -> JaxcogError:
+    return JaxcogError(
+        f"{sheet.path}: the column {sheet.header.cells[index]!r} may or may not be a language. Add "
+        f"--column {index + 1}=language or --column {index + 1}={role}."
+    )
+
+
+def _kinship(sheet: Sheet, index: int, others: Iterable[int]) -> float:
+    """Return how much more a column's cells are like another's in their own row than elsewhere."""
+    leads = [0.0]
+    for other in others:
+        both = ((cells[index], cells[other]) for _, cells in sheet.rows[:2000])
+        pairs = [[c.replace(" ", "").lower() for c in p] for p in both if not any(map(is_gap, p))]
+        if count := len(pairs := pairs[:200]):
+            ours, theirs = zip(*pairs)
+            scores = cdist(ours, theirs, scorer=Indel.normalized_similarity)
+            # A few rows tell little, so they are pulled towards what is usual.
+            chance = (scores.sum() - scores.trace() + 0.5) / (count * (count - 1) + 2)
+            leads.append(float(scores.trace() - count * chance) / (count + 1))
+    return max(leads)
+
+
+def _is_spelling_beside_ipa(sheet: Sheet, index: int, others: Sequence[int]) -> bool:
+    rest = [cell for row in sheet.rows[:2000] for i in others if (cell := row.cells[i])]
+    is_ipa = segmented_votes(rest) > 0 or _share("[ɐ-˿]", rest) > 0.2
+    return is_ipa and _is_plain(_cells(sheet, index))
+
+
+def _is_plain(cells: Sequence[str]) -> bool:
+    has_phones = _share("[æðŋθɐ-˿]", cells) > 0  # A gloss may be "café", or quote another script.
+    return _share("[^ -~‘’]", cells) < (0.1 if has_phones else 0.3) and segmented_votes(cells) < 0
 
 
 def _is_in_characters(sheet: Sheet, index: int) -> bool:
@@ -317,14 +365,11 @@ def _means_the_set(
         return False
     if _is_in_characters(sheet, index):
         return sum(not _is_in_characters(sheet, other) for other in others) > 1
-    if name not in ("english", "en", "eng"):
+    if name not in _ENGLISH or not _is_plain(_cells(sheet, index)):
         return False
-    cells = _cells(sheet, index)
-    rest = [cell for row in sheet.rows[:2000] for i in others if (cell := row.cells[i])]
-    is_ipa = segmented_votes(rest) > 0 or _share("[ɐ-˿]", rest) > 0.2
-    is_unlike = len(others) > 1 and not _is_like_another_column(sheet, index, 0.37)
-    has_phones = _share("[æðŋθɐ-˿]", cells) > 0  # A gloss may be "café", or quote another script.
-    is_plain = (
-        _share("[^ -~‘’]", cells) < (0.1 if has_phones else 0.3) and segmented_votes(cells) < 0
-    )
-    return is_plain and (is_ipa or is_unlike)
+    if any(key(sheet.header.cells[other]).startswith("english") for other in others):
+        return True
+    lead, is_ipa = _kinship(sheet, index, others), _is_spelling_beside_ipa(sheet, index, others)
+    if is_ipa and UNLIKE < lead <= ALIKE:
+        raise _unclear(sheet, index, "gloss")
+    return lead <= UNLIKE and (is_ipa or len(others) > 1)

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxcog.data.corpus import Corpus, Direction, Pair
-from jaxcog.data.phones import clean
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.decisions import Place
 from jaxcog.reading.draft import PART_NAMES, Draft, Record
-from jaxcog.reading.formats.text import read_lines
+from jaxcog.reading.formats.text import read_aligned
 from jaxcog.reading.words import Word
 
 _PREFIX = rf"(orig\.)?(?:({'|'.join(PART_NAMES)})[_.])?"
@@ -52,14 +51,7 @@ def read(found: Sequence[PairFiles], draft: Draft) -> None:
         if not all(map(draft.is_wanted, languages)):
             continue
         paths = [files.file(language) for language in files.direction]
-        sides = [[clean(line) for line in read_lines(path)] for path in paths]
-        shorter = min(map(len, sides))
-        if any(line for side in sides for line in side[shorter:]):
-            raise JaxcogError(
-                f"{paths[0]} has {len(sides[0])} lines, but {paths[1].name} has {len(sides[1])}. "
-                "Each line of one must be the cognate of the same line of the other."
-            )
-        for line, cells in enumerate(zip(*sides), 1):
+        for line, cells in enumerate(read_aligned(paths), 1):
             source, target = (
                 draft.add(Word(language, cell, Place(path, line), ""))
                 for language, cell, path in zip(languages, cells, paths)

@@ -15,7 +15,7 @@ from rapidfuzz.distance import Indel
 
 from jaxcog.data import limits
 from jaxcog.data.names import key
-from jaxcog.data.phones import clean
+from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.formats.memory import InMemory
 from jaxcog.reading.formats.text import read_text
@@ -29,8 +29,11 @@ _QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
 # A quoted cell between tabs, which holds a tab or may hold a line break.
 _TABBED = re.compile(r'(?<![^\t])"[^"\t]*\t[^"]*"(?![^\t])')
 _BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
+# A pronouncing dictionary's line: a word, any probabilities, its phones, and perhaps a comment.
+_ENTRY = re.compile(r"(?!;;;|# )(\S+) +(?:[0-9]\.[0-9]+ +)*([^#,;|]+)(?:#.*)?")
 MARK = "(predicted by jaxcog)"  # follows a form that `fill` wrote in a text file
 _MARKED = re.compile(rf"[^,;\n]+{re.escape(MARK)}", re.IGNORECASE)
+EMPTY, COMMENT, NO_PAGE = "empty", "of comments", Page([], {}, {})
 _SURE_HEADERS = {"cogid", "doculect", "tokens", "gloss", "concept"}
 
 
@@ -51,6 +54,8 @@ class Grid(NamedTuple):
     rows: list[Row]
     merged: Mapping[int, set[str]]
     predicted: Mapping[tuple[int, int], str]
+    typed: list[Row]  # every line, with its cells as the file has them
+    skipped: Mapping[int, str]  # why each of the other lines is no row
 
 
 class Sheet(NamedTuple):
@@ -60,12 +65,11 @@ class Sheet(NamedTuple):
     title: str = ""  # of a workbook's sheet
     # For each line, the values that it shares with the line above, in merged cells.
     merged: Mapping[int, set[str]] = MappingProxyType({})
-    places: Sequence[int] = ()  # each column's index in the file, where margins were left out
+    places: Sequence[int] = ()  # the file's columns that are read, where some were left out
     # The predictions that are read as `?`, by their line and their column in the file.
     predicted: Mapping[tuple[int, int], str] = MappingProxyType({})
     # For a sheet that was rearranged: each cell's line and column in the grid that it came from.
     addresses: Sequence[Sequence[tuple[int, int]]] = ()
-    grid: Grid | None = None
 
     def at(self, row: int, index: int) -> tuple[int, int]:
         """Return the line and the column that a cell has in the file."""
@@ -107,18 +111,56 @@ def grid_readers(
             f"{path}: {path.suffix} files cannot be read. Save it as .xlsx or as CSV UTF-8."
         )
 
-    def read(title: str, page: Page, raw: Iterable[tuple[int, Sequence[str]]]) -> Grid:
-        rows = list(_content(path, raw))
-        predicted = _take_predictions(path, rows, page, with_predictions)
-        return Grid(path, title, rows, page.merged, predicted)
-
     if path.suffix.lower() in WORKBOOKS and not isinstance(path, InMemory):
-        pages = read_workbook(path, title) or {"": Page([], {}, {})}
         return {
-            name: partial(read, name, p, list(enumerate(p.rows, 1))) for name, p in pages.items()
+            name: partial(grid_of, path, list(enumerate(p.rows, 1)), name, p, with_predictions)
+            for name, p in (read_workbook(path, title) or {"": NO_PAGE}).items()
         }
     raw = enumerate(path.rows, 1) if isinstance(path, InMemory) else _text_rows(path)
-    return {"": partial(read, "", Page([], {}, {}), raw)}
+    return {"": partial(grid_of, path, raw, with_predictions=with_predictions)}
+
+
+def grid_of(
+    path: Path,
+    raw: Iterable[tuple[int, Sequence[str]]],
+    title: str = "",
+    page: Page = NO_PAGE,
+    with_predictions: bool = False,
+) -> Grid:
+    """Clean some lines' cells. Skip comments, and LingPy's `@key: value` lines and blocks."""
+    rows: list[Row] = []
+    typed, skipped, block, widths, is_csv = [], {}, None, set(), path.suffix.lower() == ".csv"
+    for line, texts in raw:
+        typed.append(Row(line, list(texts)))
+        cells = [_cleaned(cell) if cell else "" for cell in texts]
+        while cells and not cells[-1]:
+            cells.pop()
+        if len(cells) > limits.COLUMNS or line > 2 * limits.FORMS:
+            raise JaxcogError(
+                f"{path}, line {line}: past the limits of {limits.LANGUAGES} languages and "
+                f"{limits.FORMS:,} forms."
+            )
+        # A comment may hold a comma, but a line with the cells of a row is a row.
+        is_row = sum(map(bool, cells)) > 1 and (len(texts) in widths or not is_csv)
+        if not cells:
+            skipped[line] = EMPTY
+        elif block:
+            skipped[line] = COMMENT
+            block = None if cells[0].lower().startswith(f"</{block[0]}") else block
+        elif len(cells) == 1 and (tag := re.fullmatch(r"<(\w+)[^<]*>", cells[0])):
+            skipped[line], block = COMMENT, (tag[1].lower(), line)
+        elif not is_row and (re.match(r"# |@[\w ]+:|```\w*$", cells[0]) or cells == ["#"]):
+            skipped[line] = COMMENT
+        else:
+            widths.add(len(texts))
+            cells = [c[1:] if c[:1] == "'" and _GUARDED.match(c) else c for c in cells]
+            rows.append(Row(line, cells))
+    if block:
+        raise JaxcogError(
+            f"{path}, line {block[1]}: <{block[0]}> is never closed by </{block[0]}>."
+        )
+    predicted = _take_predictions(path, rows, page, with_predictions)
+    return Grid(path, title, rows, page.merged, predicted, typed, skipped)
 
 
 def _take_predictions(
@@ -163,7 +205,7 @@ def table_in(grid: Grid) -> Sheet:
     width = len(header.cells)
     body = [row for row in rows[start + 1 :] if row.cells != header.cells]
     for row in body:
-        if len(row.cells) > width and not row.cells[0].startswith("#"):
+        if len(row.cells) > width and not re.match(r"#\S|#$", row.cells[0]):
             advice = (
                 f"Name the column of {address(row.line, len(row.cells) - 1)}, for example Notes."
                 if title
@@ -184,20 +226,24 @@ def table_in(grid: Grid) -> Sheet:
     return Sheet(path, header, body, title, grid.merged, kept, grid.predicted)
 
 
-def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:
-    """Write rows as text or as a workbook.
+def guarded(cell: str) -> str:
+    """Return a cell so that it stays text when a spreadsheet opens a text file."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
-    Every cell stays text when a spreadsheet opens the file.
-    """
+
+def write_sheet(
+    path: Path, rows: Iterable[Sequence[str]], suffix: str = "", guards: bool = True
+) -> None:
+    """Write rows as text or as a workbook."""
     suffix = (suffix or path.suffix).lower()
     if suffix in WORKBOOKS:
         return write_workbook(path, rows)
-    guarded = ([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    rows = (list(map(guarded, row)) if guards else row for row in rows)
     if suffix == ".csv":
         with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM
-            csv.writer(file).writerows(guarded)
+            csv.writer(file).writerows(rows)
     else:
-        lines = ("\t".join(map(_quoted_if_broken, row)) + "\n" for row in guarded)
+        lines = ("\t".join(map(_quoted_if_broken, row)) + "\n" for row in rows)
         path.write_text("".join(lines), encoding="utf-8")
 
 
@@ -208,7 +254,8 @@ def write_plain(path: Path, rows: Iterable[Sequence[str]]) -> None:
 
 
 def _quoted_if_broken(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"' if "\n" in cell else cell
+    is_quoted = re.search("[\n\v]", cell) or _QUOTED.fullmatch(cell)
+    return '"' + cell.replace('"', '""').replace("\v", "\n") + '"' if is_quoted else cell
 
 
 def _cleaned(cell: str) -> str:
@@ -229,32 +276,6 @@ def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
     if is_title and not all(map(str.isdecimal, names)):
         return False
     return all(len(row.cells) == len(rows[0].cells) + 1 for row in rows[1:])
-
-
-def _content(path: Path, raw: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Row]:
-    """Drop empty rows, comments, fences, and LingPy's `@key: value` lines and `<msa>` blocks."""
-    block = None
-    for line, texts in raw:
-        cells = [_cleaned(cell) if cell else "" for cell in texts]
-        while cells and not cells[-1]:
-            cells.pop()
-        if len(cells) > limits.COLUMNS or line > 2 * limits.FORMS:
-            raise JaxcogError(
-                f"{path}, line {line}: past the limits of {limits.LANGUAGES} languages and "
-                f"{limits.FORMS:,} forms."
-            )
-        if not cells:
-            continue
-        if block:
-            block = None if cells[0].lower().startswith(f"</{block[0]}") else block
-        elif len(cells) == 1 and (tag := re.fullmatch(r"<(\w+)[^<]*>", cells[0])):
-            block = tag[1].lower(), line
-        elif not re.match(r"# |@[\w ]+:|```\w*$", cells[0]) and cells != ["#"]:
-            yield Row(line, [c[1:] if c[:1] == "'" and _GUARDED.match(c) else c for c in cells])
-    if block:
-        raise JaxcogError(
-            f"{path}, line {block[1]}: <{block[0]}> is never closed by </{block[0]}>."
-        )
 
 
 def is_a_label(row: Row) -> bool:
@@ -284,10 +305,19 @@ def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
         raise JaxcogError(f"{path} is XML, as WordSurv 6 and LIFT files are. Export a table.")
     # An old Mac ends rows with carriage returns, and breaks lines in a cell with newlines.
     text = text.replace("\r", "\n" if text.count("\r") >= text.count("\n") else " ")
-    delimiter = _delimiter(text)
+    if not (delimiter := _delimiter(text)):
+        for line, content in enumerate(text.removesuffix("\n").split("\n"), 1):
+            entry = _ENTRY.fullmatch(content)
+            yield line, entry.groups() if entry else [re.sub("^;;;", "# ", content)]
+        return
     if delimiter == "\t" and not re.search(r'^"[^" \t]+"\t"', text, re.MULTILINE):
         # `"` is a letter in some transcriptions, so it quotes only when it wraps a whole cell.
-        line, lines = 1, _BROKEN.sub(lambda cell: cell[0].replace("\n", "\v"), text).split("\n")
+        line, lines = (
+            1,
+            _BROKEN.sub(lambda cell: cell[0].replace("\n", "\v"), text)
+            .removesuffix("\n")
+            .split("\n"),
+        )
         tabs = mode(
             content.count("\t") for content in lines[:500] if "\t" in content or content == lines[0]
         )
@@ -317,16 +347,23 @@ def _unquote(cell: str) -> str:
 
 
 def _delimiter(text: str) -> str:
-    """Return the delimiter that gives the most lines the same number of cells."""
-    lines = [line for line in text.split("\n", 500)[:500] if not line.startswith(("# ", "@"))]
+    """Return the delimiter that gives the most lines as many cells, or none for a dictionary."""
+    lines = [one for one in text.split("\n", 500)[:500] if not one.startswith(("# ", "@", ";;;"))]
     if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+', lines[0]):  # as R writes by default
         return " "
     lines = [re.sub(r'"[^"\t]*"', "", line[:10_000]) for line in lines]
     if sum("\t" in line.strip() for line in lines) > sum(bool(line.strip()) for line in lines) / 2:
         return "\t"
+    said = [
+        entry[2].strip()
+        for entry in map(_ENTRY.fullmatch, lines)
+        if entry and not re.search("[,;|]", entry[1][1:-1])
+    ]
+    if segmented_votes(said) > sum(map(bool, lines)) / 2:
+        return ""
 
-    def agreement(delimiter: str) -> int:
+    def agreement(delimiter: str) -> tuple[int, int]:
         counts = Counter(line.count(delimiter) for line in lines if delimiter in line)
-        return counts.total() + max(counts.values(), default=0)
+        return counts.total() + max(counts.values(), default=0), min(counts, default=0)
 
     return max("\t;,|", key=agreement)

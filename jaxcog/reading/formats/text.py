@@ -3,9 +3,11 @@
 import gzip
 import re
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from jaxcog.data import limits
+from jaxcog.data.phones import clean
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.formats.memory import InMemory
 
@@ -41,3 +43,14 @@ def read_text(path: Path) -> str:
 def read_lines(path: Path) -> list[str]:
     text = read_text(path)
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def read_aligned(paths: Sequence[Path]) -> list[tuple[str, ...]]:
+    """Return the clean lines of two files side by side."""
+    sides = [[clean(line) for line in read_lines(path)] for path in paths]
+    if any(line for side in sides for line in side[min(map(len, sides)) :]):
+        raise JaxcogError(
+            f"{paths[0]} has {len(sides[0])} lines, but {paths[1].name} has {len(sides[1])}. "
+            "Each line of one must be the cognate of the same line of the other."
+        )
+    return list(zip(*sides))

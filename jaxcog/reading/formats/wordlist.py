@@ -40,7 +40,12 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
             f"{Place(sheet.path, sheet.header.line)}: a wordlist needs a DOCULECT column, and a "
             "TOKENS or an IPA column. Name yours with --column NAME=doculect or --column NAME=form."
         )
-    rows = [(n, row) for n, row in enumerate(sheet.rows, 1) if not row.cells[0].startswith("#")]
+    # LingPy's comments begin with #, but so may a concept.
+    rows = [
+        (number, row)
+        for number, row in enumerate(sheet.rows, 1)
+        if not row.cells[0].startswith("#") or (roles[3] == 0 and row.cells[roles[0]])
+    ]
     spellings = usual_spellings([clean(row.cells[roles[0]]) for _, row in rows], sheet.path)
     spellings = {typed: draft.spelt(usual) for typed, usual in spellings.items()}
     extras = columns.extras(sheet, "id", "loan", *([] if roles[1] is None else ["form"]))

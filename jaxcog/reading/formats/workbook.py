@@ -1,5 +1,8 @@
 """Read the cells of an xlsx workbook as text."""
 
+import errno
+import io
+import os
 import re
 import unicodedata
 import warnings
@@ -67,6 +70,7 @@ def read_workbook(path: Path, title: str) -> dict[str, Page]:
 
 def write_workbook(path: Path, rows: Iterable[Sequence[str]]) -> None:
     import openpyxl
+    from lxml.etree import SerialisationError
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     book = openpyxl.Workbook()
@@ -74,7 +78,12 @@ def write_workbook(path: Path, rows: Iterable[Sequence[str]]) -> None:
         for column, text in enumerate(row, 1):
             if text:
                 book.active.cell(line, column, ILLEGAL_CHARACTERS_RE.sub("", text)).data_type = "s"
-    book.save(path)
+    try:
+        book.save(content := io.BytesIO())  # a zip file that fails on disk complains twice
+    except SerialisationError as error:  # each sheet goes through a temporary file
+        code = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
+        raise OSError(code, os.strerror(code)) from None
+    path.write_bytes(content.getvalue())
 
 
 def _comments(archive: zipfile.ZipFile, part: str) -> dict[str, str]:

@@ -6,10 +6,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from jaxcog.config import Config
-from jaxcog.exceptions import JaxcogError
+from jaxcog.exceptions import JaxcogError, warn
+from jaxcog.reading.decisions import Place
 from jaxcog.reading.formats.columns import Columns, columns_of
+from jaxcog.reading.formats.memory import InMemory
 from jaxcog.reading.formats.sheet import Grid, Row, Sheet, is_a_label, table_in
-from jaxcog.reading.layouts import headerless, rearranged
+from jaxcog.reading.layouts import lexicons, rearranged
 from jaxcog.reading.layouts.orientation import orientations
 from jaxcog.reading.layouts.rearranged import Cell, Cells
 
@@ -19,6 +21,7 @@ REARRANGED = {
     "two-row-header": rearranged.two_row_header,
 }
 HEADERS_TRIED = 3
+TWO_LANGUAGES = Columns({0: "language", 1: "language"}, {})
 
 
 class Layout(NamedTuple):
@@ -27,6 +30,7 @@ class Layout(NamedTuple):
     name: str
     sheet: Sheet
     columns: Columns
+    grid: Grid
 
     @property
     def is_headerless(self) -> bool:
@@ -37,11 +41,16 @@ def layout_of(grid: Grid, config: Config) -> Layout:
     _refuse_other_programs(grid)
     name, sheet = _chosen(grid, config)
     if name in ("pairs", "inflection"):
-        return Layout(name, sheet, Columns({0: "language", 1: "language"}, {}))
+        return Layout(name, sheet, TWO_LANGUAGES, grid)
     columns = columns_of(sheet, config, None if name == "auto" else name == "wordlist")
     if name == "auto":
         name = "wordlist" if columns.is_wordlist else "table"
-    return Layout(name, sheet, columns)
+    return Layout(name, sheet, columns, grid)
+
+
+def pairs_in(grid: Grid) -> Layout:
+    """Return a grid that is known to be of pairs, under their languages' names."""
+    return Layout("pairs", table_in(grid), TWO_LANGUAGES, grid)
 
 
 def _chosen(grid: Grid, config: Config) -> tuple[str, Sheet]:
@@ -52,28 +61,23 @@ def _chosen(grid: Grid, config: Config) -> tuple[str, Sheet]:
     if asked not in ("pairs", "inflection") and (found := _rearranged(grid, config)):
         return found
     sheet = table_in(grid)
-    if asked in ("auto", "inflection") and (
-        tagged := headerless.inflection(sheet, config.languages)
-    ):
-        return "inflection", tagged
-    is_pairs = len(sheet.header.cells) == 2
-    if asked != "auto" and not (asked == "pairs" and is_pairs):
+    has_forms = asked == "pairs" or lexicons.begins_with_forms(sheet, config.languages)
+    found = lexicons.as_pairs(sheet, config.languages, has_header=not has_forms)
+    if asked != "auto" and (not found or found[0] != asked):
         raise JaxcogError(
             f"{grid.path} is not laid out as {asked}. docs/data.md shows each layout."
         )
-    has_no_header = asked == "pairs" or headerless.begins_with_forms(sheet, config.languages)
-    if has_no_header is None:
-        raise _ambiguous(grid, "table", "pairs")
-    if has_no_header and not is_pairs:
+    place = Place(sheet.path, sheet.header.line)
+    if has_forms and not found:
         raise JaxcogError(
-            f"{sheet.path}, line {sheet.header.line}: this row holds forms. Put a header above it "
-            "that names each column's language."
+            f"{place}: this row holds forms. Put a header above it that names each column's "
+            "language."
         )
-    return (
-        ("pairs", headerless.as_pairs(sheet, config.languages))
-        if has_no_header
-        else ("auto", sheet)
-    )
+    if has_forms is None and not found and not isinstance(grid.path, InMemory):
+        if len(sheet.header.cells) == 2:
+            raise _ambiguous(grid, "table", "pairs")
+        warn(f"{place}: took this row for the header, though it looks like the rest.")
+    return found or ("auto", sheet)
 
 
 def _rearranged(grid: Grid, config: Config) -> tuple[str, Sheet] | None:
@@ -116,7 +120,7 @@ def _as_sheet(grid: Grid, cells: Cells) -> Sheet:
         *(grid.title, grid.merged),
         predicted=grid.predicted,
         addresses=[[cell[1:] for cell in row] for row in body],
-        grid=grid,
+        places=sorted({cell.column for row in (header, *body) for cell in row}),
     )
 
 

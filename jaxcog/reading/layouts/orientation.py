@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 from jaxcog.data.names import key
 from jaxcog.reading.cells import is_gap
 from jaxcog.reading.formats.columns import NAMES
-from jaxcog.reading.layouts.rearranged import GLOSS_NAMES, Cells
+from jaxcog.reading.layouts.rearranged import GLOSS_NAMES, Cells, names_column
 
 SAMPLE = 60  # rows, and columns
 CLEARLY = 0.1  # by so much more the words are alike in one direction than in the other
@@ -21,8 +21,7 @@ def orientations(rows: Cells) -> set[str]:
     """
     header, *body = ([cell.text for cell in row] for row in rows[: 1 + 4 * SAMPLE])
     labels = list(map(key, header))
-    named = [index for index, label in enumerate(labels[:3]) if label in NAMES["doculect"]]
-    first = named[0] if named else 0
+    first = names_column([header])
     names = [row[first] for row in body if row[first]]
     has_roles = sum(any(label in own for own in NAMES.values()) for label in labels[first + 1 :])
     concepts = sum(map(bool, labels[first + 1 :]))
@@ -31,7 +30,7 @@ def orientations(rows: Cells) -> set[str]:
         return {"table"}
     words = [row[first + 1 :][:SAMPLE] for row in body[:SAMPLE]]
     along, down = _likeness(words), _likeness(list(map(list, zip(*words))))
-    if named:
+    if labels[first] in NAMES["doculect"]:
         return {"language-rows", "table"} if along > down + CLEARLY else {"language-rows"}
     # Words in different scripts are unlike along a row too.
     if down < along + CLEARLY or along < CLEARLY:

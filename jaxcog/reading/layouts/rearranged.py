@@ -7,7 +7,8 @@ grid is not of its kind. Cells keep their addresses, so that `fill` can write ba
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from operator import not_
 from typing import NamedTuple
 
 from jaxcog.data.names import key
@@ -126,18 +127,24 @@ def two_row_header(rows: Cells) -> Cells | None:
                 text = f"{language} {'loan' if labels[index] in NAMES['loan'] else 'cogid'}"
             else:
                 text = f"Notes: {language} {cell.text}".strip()
-            header.append(cell._replace(text=text))
+            header.append(rows[0][index]._replace(text=text))
     return [header, *rows[2:]]
 
 
 def language_rows(rows: Cells) -> Cells:
     """Turn a sheet with a row for each language on its side. It may have ids too."""
     columns = list(map(list, zip(*rows)))
-    named = (i for i, (top, *_) in enumerate(columns) if key(top.text) in NAMES["doculect"])
-    first = next(named, next((i for i, own in enumerate(columns) if _are_words(own[1:])), 0))
+    first = names_column([[cell.text for cell in row] for row in rows])
     header = [columns[first][0]._replace(text="Gloss"), *columns[first][1:]]
     table = [header, *(own for own in columns[first + 1 :] if not _is_no_concept(own[0].text))]
     return ids_below(table) or ids_beside(table) or table
+
+
+def names_column(rows: Sequence[Sequence[str]]) -> int:
+    """Return where the languages' names are, if each row is one. Groups may come before them."""
+    labels = list(map(key, rows[0]))
+    named = (index for index, label in enumerate(labels[:3]) if label in NAMES["doculect"])
+    return next(named, max(len(list(takewhile(not_, labels))) - 1, 0))
 
 
 def _is_no_concept(name: str) -> bool:

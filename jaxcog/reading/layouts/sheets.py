@@ -40,7 +40,7 @@ def _could_be_data(read: Callable[[], Grid], config: Config) -> bool:
     """Tell whether a sheet is a wordlist, or has two columns of words that are not prose."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            _, sheet, columns = layout_of(read(), Config(layout=config.layout))
+            _, sheet, columns, _ = layout_of(read(), Config(layout=config.layout))
     except JaxcogError as error:  # it may be the data, with a fault that the user should hear of
         return not isinstance(error, NoTable)
     if columns.is_wordlist:

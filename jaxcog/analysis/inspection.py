@@ -9,7 +9,7 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Direction, Language, Phones
 from jaxcog.data.overlap import leaked_pairs
 from jaxcog.data.phones import canonical
-from jaxcog.data.selection import check_pair_count, trained_corpus, with_names_of
+from jaxcog.data.selection import check_pair_count, is_task, trained_corpus, with_names_of
 from jaxcog.data.splits import Splitter
 from jaxcog.reading.draft import Reading
 
@@ -61,9 +61,10 @@ def inspect(reading: Reading, config: Config) -> dict[str, Any]:
 
 
 def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, float]]:
-    """Return the share of test pairs that training has either way round, and of their targets."""
+    """Return the share of test pairs that training has either way round, and of their words."""
     found, word = {}, corpus.word_numbers
     between = [d for d in corpus.directions if not d.is_diagonal and len(corpus.pairs(d))]
+    between = between[:1] if is_task(corpus) else between
     names = ["given"] if corpus.has_split else ["sets", "mirrored", "pairs"]
     for name in names if between else ():
         split = Splitter(corpus, config.replace(split=name))(config.seeds[0])
@@ -72,7 +73,15 @@ def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, fl
             test = np.concatenate([split.pairs(direction, "test") for direction in between])
             train = np.concatenate([split.pairs(direction, "train") for direction in split.parts])
             targets = np.isin(word[test[:, 1]], word[train[:, 1]]).mean()
-            found[name] = {"pairs": leaked / tested, "targets": float(targets)}
+            pairs = ((split.pairs(d, "test"), split.pairs(d, "train")) for d in between)
+            inputs = np.concatenate(
+                [np.isin(word[a[:, 0]], word[b[:, 0]]) for a, b in pairs]
+            ).mean()
+            found[name] = {
+                "pairs": leaked / tested,
+                "inputs": float(inputs),
+                "targets": float(targets),
+            }
     return found
 
 

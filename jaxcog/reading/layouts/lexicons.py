@@ -1,0 +1,155 @@
+"""Read files of pairs: lexicons, transliterations, inflections and line-aligned tokens."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mode
+
+from jaxcog.data.names import folded, key
+from jaxcog.data.phones import TAGS, as_tags, clean, letters, segmented_votes
+from jaxcog.exceptions import JaxcogError
+from jaxcog.reading.draft import PART_NAMES, SIDES
+from jaxcog.reading.formats.columns import NAMES
+from jaxcog.reading.formats.sheet import Grid, Row, Sheet, grid_of
+from jaxcog.reading.formats.text import read_aligned, read_lines
+
+_PART = re.compile(rf"(?<![^\W_])({'|'.join(PART_NAMES)}|trn|tst)(?![^\W_])", re.IGNORECASE)
+_SIBLINGS = {"dev": ("dev", "val", "valid", "validation"), "test": ("gold", "test", "tst")}
+_SIZE = re.compile(r"[-_.](small|medium|large|low|high|\d+)(?=[-_.]$)")
+# Ways to write a cell that no column's name has.
+_NO_NAMES = {
+    "number": r"-?[0-9.]+(e-?[0-9]+)?",
+    "phones": r"/.+/|\[.+\]",
+    "tags": r"\S+[;=]\S+",
+    "morphemes": r".+ @@.+",
+}
+
+
+def as_pairs(sheet: Sheet, wanted: Sequence[str], has_header: bool) -> tuple[str, Sheet] | None:
+    """Return the layout and each word beside its answer, or None if there are more columns.
+
+    A lemma is joined with its tags. Columns of numbers are set aside.
+    """
+    rows = [sheet.header, *sheet.rows]
+    columns = list(zip(*(row.cells for row in rows[:200])))
+    kept = [i for i, own in enumerate(columns) if {*map(_kind, filter(None, own))} != {"number"}]
+    tags = [i for i in kept if len(kept) > 2 and _are_tags(columns[i])][-1:]
+    kept = [index for index in kept if index not in tags]
+    if tags and (len(kept) != 2 or tags < kept[:1]) and not has_header:
+        raise JaxcogError(
+            f"{sheet.path} has tags in column {tags[0] + 1} of {len(columns)}. An inflection file "
+            "has three columns: the lemma, and then its form and its tags in either order."
+        )
+    if len(kept) != 2 or tags[:1] == [0] or (has_header and not tags):
+        return None
+    pairs = [
+        Row(line, [" ".join([own[kept[0]], *(as_tags(own[i]) for i in tags)]), own[kept[1]]])
+        for line, own in rows[has_header:]
+    ]
+    names = _names(wanted) or ([] if tags else _codes(sheet.path)) or SIDES
+    header = Row(has_header * sheet.header.line, names)
+    places = [sheet.places[index] if sheet.places else index for index in (*kept, *tags)]
+    sheet = sheet._replace(header=header, rows=pairs, places=places)
+    return "inflection" if tags else "pairs", sheet
+
+
+def _are_tags(cells: Sequence[str]) -> bool:
+    """Tell whether a column holds tags.
+
+    In lower case they must recur, unlike a cell's variants, and have no header, unlike its sources.
+    """
+    tagged = [cell for cell in cells if re.search("[;=]", cell) and TAGS.fullmatch(as_tags(cell))]
+    tags = re.split("[;,]", ";".join(tagged))
+    recur = cells[0] in tagged and ("=" in cells[0] or 4 * len(set(tags)) < len(tags))
+    return sum(recur or cell.isupper() for cell in tagged) > len(cells) / 2
+
+
+def begins_with_forms(sheet: Sheet, wanted: Sequence[str]) -> bool | None:
+    """Tell whether the first row is written as those below it are, and so is no header.
+
+    None means that it could be either: its cells are plain words, as the others' are.
+    """
+    first, names = sheet.header.cells, _names(wanted) or _codes(sheet.path)
+    spaced = (cell for cell in first if cell.count(" ") > (0 if cell.islower() else 2))
+    if segmented_votes(spaced) > 0 or re.search("[ɐ-ʯː]", "".join(filter(str.islower, first))):
+        return True
+    known = {*map(folded, names), *SIDES}.union(*NAMES.values())
+    if not sheet.rows or known & {*map(folded, first), *map(key, first)}:
+        return False
+    below = list(zip(*(row.cells for row in sheet.rows[:2000])))
+    kinds = list(map(_kind, first))
+    usual = [mode([_kind(cell) for cell in own[:200] if cell] or [""]) for own in below]
+    if any(kind in _NO_NAMES and kind in (other, "morphemes") for kind, other in zip(kinds, usual)):
+        return True
+    is_spaced = [segmented_votes(column) > 0 for column in below]
+    if is_spaced == [False, True]:  # a sorted lexicon may begin with a word of one phone
+        is_one = letters(first[1]) == 1 and not first[1].isupper()
+        return is_one or {*first[1].split()} <= {*" ".join(below[1]).split()}
+    if any(is_spaced) or max(map(len, first)) <= 3 or kinds != usual or "capitals" in kinds:
+        return False
+    is_named = _names(wanted) or (names and re.fullmatch(r"[a-z]+[-_][a-z]+", sheet.path.stem))
+    if len(first) == 2 and (is_named or kinds[0] != kinds[1]):
+        return True
+    if any(set(cell) - set("".join(column)) for cell, column in zip(first, below)):
+        return False
+    # Two short words that only end the file's name need be no languages.
+    return (len(first) == 2 and max(map(len, names), default=0) == 2) or None
+
+
+def _kind(cell: str) -> str:
+    """Return how a cell is written. For a word in lower case, that is its script."""
+    kind = next((kind for kind, marks in _NO_NAMES.items() if re.fullmatch(marks, cell)), "")
+    script = unicodedata.name(next(filter(str.isalpha, cell), "?"), "").partition(" ")[0]
+    return kind or (script if cell == cell.lower() else "capitals")
+
+
+def aligned_grids(folder: Path) -> list[tuple[Grid, str]]:
+    """Return each part of files such as `train.src` and `train.tgt`, if they hold spaced phones.
+
+    The first row names the sides. A side of single characters is spelling, and is joined again.
+    """
+    trains = [path for path in sorted(folder.glob("train.*")) if path.stem == "train"]
+    heads = {path.suffix[1:]: read_lines(path)[:2000] for path in trains if len(trains) == 2}
+    if not heads or any(segmented_votes(own) <= 0 or "\t" in own[0] for own in heads.values()):
+        return []
+    longest = {end: max(map(len, clean(" ".join(own)).split())) for end, own in heads.items()}
+    ends, found = sorted(heads, key=lambda end: longest[end] > 1), []
+    space = " " * (longest[ends[0]] > 1)
+    for name, part in PART_NAMES.items():
+        if (paths := [folder / f"{name}.{end}" for end in ends])[0].exists():
+            lines = ([space.join(word.split()), answer] for word, answer in read_aligned(paths))
+            grid = grid_of(paths[0], enumerate(lines, 1))
+            found.append((grid._replace(rows=[Row(0, ends), *grid.rows]), part))
+    return found
+
+
+def part_in(path: Path) -> str:
+    """Return the part of a split that a file's name gives, as in `rum_dev.tsv`, or nothing."""
+    named = _PART.findall(path.name.lower())
+    return (PART_NAMES | {"trn": "train", "tst": "test"})[named[-1]] if named else ""
+
+
+def siblings(train: Path) -> dict[Path, str]:
+    """Return the dev and test files beside a training file, such as `spanish-train-medium`."""
+    *_, word = _PART.finditer(train.name)
+    before, after = train.name[: word.start()], train.name[word.end() :]
+    found = {}
+    for part, names in _SIBLINGS.items():
+        ends = after, train.suffix if train.suffix in after else ""
+        starts = before, _SIZE.sub("", before)
+        paths = (train.with_name(a + name + z) for a in starts for z in ends for name in names)
+        if path := next(filter(Path.is_file, paths), None):
+            found[path] = part
+    return found
+
+
+def _names(wanted: Sequence[str]) -> list[str]:
+    return list(wanted) if len(wanted) == 2 else []
+
+
+def _codes(path: Path) -> list[str]:
+    codes = re.search(
+        r"(?:^|[\W_])([a-z]{2,3})[-_]([a-z]{2,3})$", _PART.sub("", path.stem).strip("-_.")
+    )
+    return list(codes.groups()) if codes else []
