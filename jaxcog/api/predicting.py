@@ -50,7 +50,7 @@ def predict(
     *,
     n_best: int = 1,
     seed: int | None = None,
-    fold: int = 0,
+    fold: int | None = None,
     phonetize: bool = False,
     extras: Mapping[str, Any] | None = None,
     explain: bool = False,

@@ -19,7 +19,7 @@ from jaxcog.reporting.terminal import score_grid
 @takes(
     *("phonetize", "decoding", "trust"),
     seed=option(int, "N", "Which seed's model. Default: the first."),
-    fold=option(int, "N", "Which fold's model, from 0."),
+    fold=option(int, "N", "One fold's model, from 0. Default: all of them together."),
     images=option(Path, "FILE", "An .npy file with a row for each line."),
     extra=option(list[str], "NAME=FILE", "A model's extra input: an .npy row for each word."),
 )
@@ -56,8 +56,8 @@ def predict(
     if bool(words) == bool(file):
         raise JaxcogError("Give either words or --input FILE.")
     words = words or read_lines(Path("/dev/stdin") if str(file) == "-" else Path(str(file)))
-    extras = o.assignments(options.pop("extra", None), "--extra")
-    extras |= {"image": options.pop("images")} if "images" in options else {}
+    images = [f"image={options.pop('images')}"] if "images" in options else []
+    extras = o.assignments([*options.pop("extra", ()), *images], "--extra")
     run = api.load(path, trust=options.pop("trust", False), **options.pop("decoding"))
     found = api.predict(
         run, words, source, target, n_best=n_best, extras=extras, explain=explain, **options

@@ -16,6 +16,11 @@ class Query(NamedTuple):
     target: str
     extras: WordExtras = NO_EXTRAS
 
+    def within(self, learnt: Collection[tuple[str, str]]) -> "Query":
+        """Return the query with only the cognates that a model of some directions can read."""
+        cognates = {n: word for n, word in self.cognates.items() if (n, self.target) in learnt}
+        return self._replace(cognates=cognates)
+
 
 class Hypothesis(NamedTuple):
     phones: Phones

@@ -20,14 +20,14 @@ SEEDS_AT_ONCE = 16
 
 
 def evaluate(run: LoadedRun, data: Data, reading: Settings) -> Evaluation:
-    """Score every fold on its own words, or else the first fold on `data`."""
+    """Score every fold on its own words, or else the folds together on `data`."""
     run.require_finished()
     config, corpus, given = run.config, run.corpus, {}
     directions = scored_directions(corpus, config)
     if data is not None:
         corpus, left_out = _read_like(run, data, reading), []
         for seed in config.seeds:
-            split = run.split_of(seed, with_lineage=True)
+            split = run.split_of(seed, None, with_lineage=True)
             given[seed], count, total = _unseen_words(corpus, data, split, config)
             left_out += [f"{count} for seed {seed}"] if count else []
         if left_out:
@@ -38,7 +38,7 @@ def evaluate(run: LoadedRun, data: Data, reading: Settings) -> Evaluation:
     scores = Evaluation()
     for first in range(0, len(config.seeds), SEEDS_AT_ONCE):
         seeds, folds = config.seeds[first : first + SEEDS_AT_ONCE], []
-        for fold in [0] if given else config.each_fold:
+        for fold in [None] if given else config.each_fold:
             words = [
                 given.get(s) or held_out_words(run.split_of(s, fold), directions) for s in seeds
             ]

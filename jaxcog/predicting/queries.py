@@ -9,9 +9,9 @@ from jaxcog.data.phones import PHONETIZED
 from jaxcog.data.predictions import Query
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.tasks import TASKS
-from jaxcog.exceptions import JaxcogError, some
+from jaxcog.exceptions import JaxcogError, some, unknown
 from jaxcog.predicting.loaded import LoadedRun
-from jaxcog.reading.inputs import forms_by_language, read_words, targets_of
+from jaxcog.reading.inputs import forms_by_language, read_words
 from jaxcog.runs.stored import StoredRun
 
 # One word or several. Each is text, or else a list of its phones.
@@ -36,7 +36,7 @@ def read_as_in(
 
 
 class QueryBuilder:
-    """This reads typed words into queries for one seed and fold of a run."""
+    """This reads typed words into queries for one seed of a run, and one fold or all."""
 
     def __init__(
         self,
@@ -44,7 +44,7 @@ class QueryBuilder:
         source: str | Sequence[str] | None,
         target: str | None,
         seed: int | None,
-        fold: int,
+        fold: int | None,
         phonetize: bool = False,
     ) -> None:
         self.run, self.phonetize = run, phonetize
@@ -63,7 +63,7 @@ class QueryBuilder:
         if not sources or len(set(sources)) < len(sources):
             raise JaxcogError(f"Name each source language once, not {sources}.")
         learnt = list(self.predictor.directions[0])
-        self.targets = targets_of(learnt, sources, target and run.language(target))
+        self.targets = _targets_of(learnt, sources, target and run.language(target))
 
     @property
     def direction(self) -> Direction:
@@ -102,3 +102,25 @@ class QueryBuilder:
         if len(queries) != len(answers):
             raise JaxcogError(f"There are {len(inputs)} inputs for {len(outputs)} outputs.")
         return [(q[0], answer) if q and answer else None for q, answer in zip(queries, answers)]
+
+
+def _targets_of(
+    directions: Sequence[Direction], sources: list[str], target: str | None
+) -> list[str]:
+    """Return the one target that is asked for, or else all the others that the sources reach."""
+    if not directions:
+        raise JaxcogError(
+            "This seed diverged before it learnt anything. Choose another with --seed, or train "
+            "again with a lower learning_rate."
+        )
+    for source in sources:
+        if source not in (known := dict.fromkeys(d.source for d in directions)):
+            raise unknown("source language", source, known)
+    targets = [
+        name
+        for name in dict.fromkeys(direction.target for direction in directions)
+        if all((source, name) in directions for source in sources)
+    ]
+    if target is not None and target not in targets:
+        raise unknown(f"target language for {', '.join(sources)}:", target, targets)
+    return [target] if target is not None else [n for n in targets if n not in sources] or targets

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 import numpy as np
 from jaxtyping import Float
@@ -57,8 +57,9 @@ class Alignment(NamedTuple):
 class Run(LoadedRun):
     """`Run` is a run folder. Get one from `jaxcog.train` or `jaxcog.load`.
 
-    A word is text, with or without spaces, or a list of phones. The first `seed`, `fold` and
-    `member` answer, unless others are named. `phonetize` reads the words as spelling. `extras`
+    A word is text, with or without spaces, or a list of phones. The first `seed` answers,
+    unless another is named. Its folds and members predict together, and the insides are those of
+    the first `fold` and `member`. `phonetize` reads the words as spelling. `extras`
     gives each extra input of the model as an array or an .npy file, with a row for each word.
     """
 
@@ -126,7 +127,7 @@ class Run(LoadedRun):
         *,
         n_best: int = 1,
         seed: int | None = None,
-        fold: int = 0,
+        fold: int | None = None,
         phonetize: bool = False,
         images: str | os.PathLike | None = None,
         extras: Mapping[str, Any] | None = None,
@@ -153,7 +154,7 @@ class Run(LoadedRun):
         target: str,
         *,
         seed: int | None = None,
-        fold: int = 0,
+        fold: int | None = None,
         phonetize: bool = False,
         extras: Mapping[str, Any] | None = None,
     ) -> list[float]:
@@ -265,7 +266,8 @@ class Run(LoadedRun):
         >>> run.module("es", "it").model.encoder.summary.weight.shape
         (50, 100)
         """
-        return _opened(QueryBuilder(self, source, target, seed, fold), member, "module").module()
+        opened = _opened(QueryBuilder(self, source, target, seed, fold), member, "module")
+        return opened.module(self.manifest["data"]["notation"])
 
     def evaluate(self, data: Data = None, **reading: Any) -> Evaluation:
         """Decode and score the run's own held-out words again, or the pairs in `data`.
@@ -285,7 +287,7 @@ class Run(LoadedRun):
         """Return the other end of a direction. It may be left out where any would do."""
         if given:
             return given
-        directions = self.system(self.config.seeds[:1]).predictor.directions[0]
+        directions = self.system(self.config.seeds[:1], 0).predictor.directions[0]
         others = [d[1 - end] for d in directions if d[end] == self.language(language)]
         if not others:
             raise unknown("language", language, dict.fromkeys(d[end] for d in directions))
@@ -329,11 +331,9 @@ def _whole(items: list) -> list:
 
 
 def _neural(builder: QueryBuilder, method: str) -> "NeuralPredictor":
-    from jaxcog.engine.decode.predictor import NeuralPredictor
-
-    if not isinstance(builder.predictor, NeuralPredictor):
+    if not builder.run.config.is_neural:
         raise JaxcogError(f"{method} needs a neural model, and {builder.run.path} has none.")
-    return builder.predictor
+    return cast("NeuralPredictor", builder.predictor)
 
 
 def _opened(builder: QueryBuilder, member: int, method: str) -> "Opened":

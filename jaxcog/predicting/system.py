@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from jaxcog.config import Config
-from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, Query, mixed
+from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, mixed
 from jaxcog.data.splits import Split
 from jaxcog.predicting.scorers import Scorer, reweighed, scorers_for
 from jaxcog.smt.fit import untuned_systems
@@ -74,12 +74,7 @@ class System:
 
     def _by_smt(self, queries: Queries) -> Candidates:
         usable = [
-            [
-                Query(
-                    {n: word for n, word in q.cognates.items() if (n, q.target) in learnt}, q.target
-                )
-                for q in asked
-            ]
+            [query.within(learnt) for query in asked]
             for asked, learnt in zip(queries, self._smt.directions)
         ]
         return self._smt.search(usable, self.config.beam)

@@ -1,7 +1,9 @@
 """Open a run folder: its settings, its tables, its splits and its models."""
 
 import os
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,10 @@ from jaxcog.data.corpus import PARTS, Corpus
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.overlap import trained_pairs
 from jaxcog.data.predictions import Predictor
-from jaxcog.data.selection import trained_corpus
+from jaxcog.data.selection import scored_directions, trained_corpus
 from jaxcog.data.splits import Split
 from jaxcog.data.word_pairs import NO_PAIRS, WordPairs
+from jaxcog.engine.setups import routes_for
 from jaxcog.exceptions import JaxcogError, some, unknown, warn
 from jaxcog.models.settings import ARCHITECTURES
 from jaxcog.results import Epoch, Predicted, Score, SplitPair
@@ -99,12 +102,19 @@ class StoredRun:
 
     @cached_property
     def split(self) -> list[SplitPair]:
-        """Return a row for each pair of words in each seed and fold, with the part it was in."""
-        forms, rows = self.corpus.forms, []
+        """Return a row for each pair of words in each seed and fold, with the part it was in.
+
+        A direction that the run neither trained nor scored has no rows.
+        """
+        forms, rows, used = self.corpus.forms, [], scored_directions(self.corpus, self.config)
+        if self.config.is_neural:
+            used = [route.direction for route in routes_for(self.config.setup, used)]
         words = [" ".join(form.phones) for form in forms]
         for seed in self.config.seeds:
             for fold in self.config.each_fold:
-                for direction, parts in self.split_of(seed, fold).parts.items():
+                split = self.split_of(seed, fold)
+                for direction in filter(used.__contains__, split.parts):
+                    parts = split.parts[direction]
                     rows += [
                         SplitPair(
                             seed, fold, *direction, PARTS[p], forms[s].set, words[s], words[t]
@@ -142,8 +152,15 @@ class StoredRun:
         seeds = self.config.seeds
         return seed if seed in seeds else seeds[seed % len(seeds)], fold % (self.config.folds or 1)
 
-    def split_of(self, seed: int, fold: int = 0, with_lineage: bool = False) -> Split:
-        """Return a seed's split. `with_lineage` adds what its `init` runs have trained on."""
+    def split_of(self, seed: int, fold: int | None = 0, with_lineage: bool = False) -> Split:
+        """Return a seed's split. `with_lineage` adds what its `init` runs have trained on.
+
+        With no `fold`, a pair is in train if any fold has trained on it.
+        """
+        if fold is None:
+            splits = [self.split_of(seed, one, with_lineage) for one in self.config.each_fold]
+            parts = {d: np.min([own.parts[d] for own in splits], 0) for d in self.corpus.directions}
+            return Split(self.corpus, parts, reduce(or_, (own.inherited for own in splits)))
         rows = read_table(self.fold_folder(seed, fold) / "split.tsv", HeldOut)
         held_out = {(row.source_form, row.target_form): PARTS.index(row.split) for row in rows}
         parts = {
@@ -156,8 +173,8 @@ class StoredRun:
         has_lineage = with_lineage and self.config.init
         return Split(self.corpus, parts, self._inherited(seed, fold) if has_lineage else NO_PAIRS)
 
-    def load_predictor(self, seeds: tuple[int, ...], fold: int) -> Predictor:
-        folders = [self.fold_folder(seed, fold) for seed in seeds]
+    def load_predictor(self, seeds: tuple[int, ...], folds: Sequence[int]) -> Predictor:
+        folders = [self.fold_folder(seed, fold) for seed in seeds for fold in folds]
         if not self.config.is_neural:
             return load_phrase_based(self.config, folders)
         if not self.may_run_code:

@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 
 import pytest
@@ -48,6 +49,30 @@ def test_folds_take_one_seed_unless_given_more():
         jaxcog.train([{"a": "p a", "b": "f a", "SPLIT": "train"}], folds=2)
 
 
+@pytest.mark.filterwarnings("ignore::jaxcog.JaxcogWarning")
+def test_a_run_with_folds_answers_with_all_that_it_has_learnt(tmp_path):
+    """Each set has a sound of its own, which only the folds that trained on the set can know."""
+    own = [(chr(0x4E00 + n), chr(0x5E00 + n)) for n in range(20)]
+    table = [{"COGID": n + 1, "a": f"p {a} t", "b": f"f {b} t"} for n, (a, b) in enumerate(own)]
+    run = jaxcog.train(table, out=tmp_path / "run", setup="smt", folds=5, dev_share=0)
+
+    def right(**fold):
+        found = run.predict([row["a"] for row in table], "a", "b", **fold)
+        return sum(one.prediction == row["b"] for one, row in zip(found, table))
+
+    assert (right(fold=0), right()) == (16, 20)
+    assert {s.accuracy for s in run.scores if (s.source, s.target) == ("a", "b")} == {0}
+    filled = jaxcog.fill([row | {"b": "?"} for row in table], run=run)
+    assert [one.prediction for one in filled] == [row["b"] for row in table]
+    with pytest.raises(JaxcogError, match="trained on all"):
+        run.evaluate(table)
+
+
+def test_a_run_s_split_lists_only_the_directions_that_it_used(table, tmp_path):
+    run = jaxcog.train(table, out=tmp_path / "run", setup="smt", directions="L0>L1", seeds=1)
+    assert {(row.source, row.target) for row in run.split} == {("L0", "L1")}
+
+
 def test_a_run_with_folds_is_scored_on_all_words_resumes_and_is_compared(table, tmp_path, cli):
     def interrupt(end):
         if end.epoch == 3:
@@ -75,6 +100,10 @@ def test_a_run_with_folds_is_scored_on_all_words_resumes_and_is_compared(table, 
     assert run.predict(last.input, "L0", "L1", fold=1)[0].logprob == pytest.approx(
         last.logprob, abs=1e-3
     )
+
+    each = [run.logprob(last.input, last.gold, "L0", "L1", fold=fold)[0] for fold in (0, 1)]
+    together = run.logprob(last.input, last.gold, "L0", "L1")[0]
+    assert math.exp(together) == pytest.approx(sum(map(math.exp, each)) / 2, rel=1e-4)
 
     smt = jaxcog.train(table, out=tmp_path / "smt", setup="smt", directions="L0>L1", folds=2)
     assert jaxcog.compare(run, smt).scores[0, 0] == pytest.approx(score.bleu, abs=1e-3)

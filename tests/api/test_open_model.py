@@ -36,6 +36,12 @@ def test_logprob_is_the_beam_s_for_other_models_and_an_ensemble(table, tmp_path,
     np.testing.assert_allclose(looked.weights.sum(1), np.ones(3), atol=1e-4)
 
 
+def test_a_module_cuts_a_word_as_predict_does(run):
+    module = run.module("L0", "L1")
+    for tokens in (module.source_tokens, module.target_tokens):
+        assert tokens("pata").tolist() == tokens("p a t a").tolist() and len(tokens("pata")) == 5
+
+
 @pytest.mark.filterwarnings("ignore::jaxcog.JaxcogWarning")
 def test_logprob_of_odd_pairs(run, smt):
     found = run.logprob(pd.Series(["p a", None, "p a"]), ["ʘ", "p a", ["p", "a"]], "L0", "L1")

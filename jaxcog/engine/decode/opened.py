@@ -1,6 +1,6 @@
 """Open one direction's model, as a Flax module or to read its states."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import jax
@@ -23,6 +23,7 @@ from jaxcog.models.base import Memory, Model
 from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.layers.softmax import log_probabilities
 from jaxcog.models.pure import Context, Pure
+from jaxcog.reading.inputs import read_words
 
 ROWS = 64  # in one call
 
@@ -39,8 +40,10 @@ class Translator(nnx.Module):
     True
     """
 
-    def __init__(self, bound: Bound, lexicon: Lexicon, direction: Direction) -> None:
-        self.model = bound.model
+    def __init__(
+        self, bound: Bound, lexicon: Lexicon, direction: Direction, notations: tuple[str, ...]
+    ) -> None:
+        self.model, self.notations = bound.model, nnx.static(notations)
         self.source_embedding = nnx.Param(bound.source_embedding)
         self.target_embedding = nnx.Param(bound.target_embedding)
         self.config, self.lexicon, self.direction = bound.config, lexicon, nnx.static(direction)
@@ -51,12 +54,18 @@ class Translator(nnx.Module):
         return self.lexicon.vocabularies[self.direction.target].pieces
 
     def source_tokens(self, word: str) -> Int[Array, "source"]:
-        """Return the tokens of phones between spaces, and the end mark. 0 pads them."""
-        return jnp.int32(self.lexicon.encode(self.direction.source, tuple(word.split())))
+        """Return the tokens of a word as `predict` reads it, and the end mark. 0 pads them."""
+        return self._tokens(word, 0)
 
     def target_tokens(self, word: str) -> Int[Array, "target"]:
         """Return what `source_tokens` does, for a word of the target language."""
-        return jnp.int32(self.lexicon.encode(self.direction.target, tuple(word.split())))
+        return self._tokens(word, 1)
+
+    def _tokens(self, word: str, side: int) -> Int[Array, "time"]:
+        language = self.direction[side]
+        known = set(self.lexicon.vocabularies[language].pieces)
+        (phones,) = read_words([word], language, self.notations[side], known, self.config)
+        return jnp.int32(self.lexicon.encode(language, phones))
 
     def encode(self, source: Int[Array, "source"], extras: WordExtras | None = None) -> Memory:
         """Return the encoder's states and its summary."""
@@ -97,9 +106,10 @@ class Opened:
         self.tags = np.array([self.lexicon.start(language) for language in direction], np.int32)
         self.allowed = self.lexicon.allowed(direction.target)
 
-    def module(self) -> Translator:
+    def module(self, notation: Mapping[str, str]) -> Translator:
         bound = self.network.bind(jax.tree.map(jnp.asarray, self.parts))
-        return Translator(bound, self.lexicon, self.direction)
+        notations = tuple(notation[language] for language in self.direction)
+        return Translator(bound, self.lexicon, self.direction, notations)
 
     def embeddings(self, side: int) -> dict[str, Float[np.ndarray, "embedding"]]:
         """Return each phone of the source (0) or the target (1) as the model reads it."""
