@@ -101,7 +101,7 @@ def fill(
 
     trained, settings = _run_to_use(run, train, train_sheet, keep, config, n_best, trust, settings)
     doubts = Path(doubtful) if isinstance(doubtful, Place) else bool(doubtful or page)
-    filling = Filling(table, config or "fill", settings, path_or_none(out), doubts, force, progress)
+    filling = Filling(table, config, settings, path_or_none(out), doubts, force, progress)
     if page:
         from jaxcog.reporting.linguist import LinguistPage
 
@@ -144,8 +144,8 @@ def reconstruct(
     from jaxcog.filling.fill import Filling
 
     trained, settings = _run_to_use(run, train, train_sheet, keep, config, n_best, trust, settings)
-    preset, settings = config or "reconstruct", settings | {"ancestor": ancestor}
-    filling = Filling(table, preset, settings, path_or_none(out), False, force, progress, ancestor)
+    settings = settings | {"ancestor": ancestor}
+    filling = Filling(table, config, settings, path_or_none(out), False, force, progress, ancestor)
     system = filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep)
     filling.predict(system, n_best)
     return filling.filled

@@ -1,6 +1,6 @@
 """To reconstruct is to fill the ancestor's gaps: by a network, or from few proto-forms without."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from jaxcog.comparative.proto_forms import Reconstruction
-from jaxcog.config import Config
+from jaxcog.config import Config, names_in
 from jaxcog.data.corpus import Corpus, Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.names import key, spelt_as_in
 from jaxcog.data.predictions import Candidates, Queries
 from jaxcog.data.scaling import scaled
+from jaxcog.data.settings import ReadingSettings
 from jaxcog.data.splits import TEST, TRAIN, Split
+from jaxcog.engine.hardware.settings import SpeedSettings
 from jaxcog.exceptions import JaxcogError
 from jaxcog.predicting.system import System
 
@@ -44,13 +46,23 @@ def check_new_name(corpus: Corpus, ancestor: str) -> None:
                 )
 
 
+def refuse_a_network_s(given: Iterable[str]) -> None:
+    """Raise for a setting or an option that the comparative method would not read."""
+    read = *names_in(ReadingSettings, SpeedSettings), "beam", "n_best", "consensus"
+    if unread := [name for name in given if name not in read]:
+        raise JaxcogError(
+            f"With under {FEW_FORMS} proto-forms no network is trained, so {unread[0]} would have "
+            "no effect. Leave it out, or add --config reconstruct to train one."
+        )
+
+
 def settings_for(corpus: Corpus, ancestor: str, config: Config, name: str) -> dict[str, Any]:
     """Return the settings that pair the ancestor with each daughter, and suit so many pairs."""
     ancestor, known = spelt_as_in(corpus.languages, ancestor), known_sets(corpus, ancestor)
     if not known:
         raise JaxcogError(
             f"{name} has no attested {ancestor} form with a reflex, so no network can be trained. "
-            "Leave out --keep, --config and the model's settings, to go by the comparative method."
+            "Name no model, to go by the comparative method."
         )
     forms = tuple(form for form in corpus.forms if form.set in known)
     daughters = [n for n in corpus.languages if len(corpus.pairs(Direction(ancestor, n)))]

@@ -6,14 +6,14 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 
 from jaxcog.comparative.evidence import Evidence
-from jaxcog.config import DECODING, Config, Preset, Settings, load_config
+from jaxcog.config import Config, Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.extras import refuse_extras
 from jaxcog.data.names import folded, one_of
@@ -24,12 +24,12 @@ from jaxcog.filling import ancestor, sheets, sigtyp
 from jaxcog.filling.calibrating import FEWEST_SETS, calibration_of
 from jaxcog.filling.doubts import doubts
 from jaxcog.filling.folds import Folds
-from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
+from jaxcog.filling.gaps import Gap, asked_concepts, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesses import Candidate, guesses
 from jaxcog.filling.outputs import Outputs
 from jaxcog.filling.queries import queries_for
 from jaxcog.filling.retention import retention
-from jaxcog.filling.rows import Filled
+from jaxcog.filling.rows import ONE_WITNESS, Filled
 from jaxcog.jobs import training
 from jaxcog.jobs.choice import names_a_model
 from jaxcog.jobs.job import prepare
@@ -37,6 +37,7 @@ from jaxcog.models.base import extras_of
 from jaxcog.models.registry import architecture
 from jaxcog.predicting.run import Run
 from jaxcog.predicting.system import System
+from jaxcog.predicting.together import Together
 from jaxcog.reading.draft import Reading
 from jaxcog.reading.formats.memory import Table, as_path
 from jaxcog.reading.layouts.sheets import read_layout
@@ -59,9 +60,10 @@ class Filling:
         progress: bool,
         only: str | None = None,
     ) -> None:
-        """`only` names the one language whose gaps are to be filled."""
+        """`only` names the ancestor, where its gaps alone are to be filled."""
         self.data = data = data if isinstance(data, Corpus) else as_path(data)
-        self.preset = preset
+        self.names_a_model = names_a_model(preset, settings)
+        self.preset = preset = preset or ("reconstruct" if only else "fill")
         self.settings = settings
         self.only = only
         self.has_doubts = bool(doubtful)
@@ -112,8 +114,9 @@ class Filling:
             reading = read_data(data, load_config(preset, **settings))
         if self.only:
             corpus, config = reading.corpus, load_config(preset, **settings)
-            is_asked = keep or preset != "reconstruct" or names_a_model(settings, but=DECODING)
-            if len(ancestor.known_sets(corpus, self.only)) < ancestor.FEW_FORMS and not is_asked:
+            is_few = len(ancestor.known_sets(corpus, self.only)) < ancestor.FEW_FORMS
+            if is_few and not self.names_a_model:
+                ancestor.refuse_a_network_s([*settings, *["--keep"] * bool(keep)])
                 return self._compare(corpus, self.only, config)
             name = self.name if data is None else described(data)
             settings = ancestor.settings_for(corpus, self.only, config, name) | dict(settings)
@@ -132,11 +135,16 @@ class Filling:
         return self.system_of(job.run()) if keep else systems[0]
 
     def system_of(self, run: Run) -> System:
-        """Return the first seed of a trained run."""
-        seed, self._run = run.config.seeds[0], run.path
-        system, split = run.system((seed,)), run.split_of(seed)
+        """Return the first seed of a trained run, with its folds together."""
+        seed = run.config.seeds[0]
+        system, split = run.system((seed,), None), run.split_of(seed, None)
         with contextlib.suppress(JaxcogError):  # filling scores nothing, so it can do without
-            split = run.split_of(seed, with_lineage=True)
+            split = run.split_of(seed, None, with_lineage=True)
+        if isinstance(system.predictor, Together):  # each fold's test words give the confidence
+            folds = System(run.config, system.predictor.folds, cache(partial(run.split_of, seed)))
+            self._held_out = lambda: folds
+        else:
+            self._run = run.path
         self._check_system(run.config, split)
         refuse_extras(system.predictor.extras, "fill")
         return replace(system, split_of=lambda _: split)
@@ -170,26 +178,30 @@ class Filling:
                 reason = evidence.reason(query.cognates, query.target, next(iter(words)), words)
                 cell = self.table.address(gap) if self.table else ""
                 shown = [c if calibration else c._replace(chance=math.nan) for c in candidates]
-                self.filled.append(
-                    sheets.filled_form(gap, shown[:n_best], cell, reason, kept[index])
-                )
+                row = sheets.filled_form(gap, shown[:n_best], cell, reason, kept[index])
+                is_lone = self.only and len(query.cognates) == 1
+                self.filled.append(row._replace(caution=ONE_WITNESS) if is_lone else row)
                 self.answered.append(gap)
 
     def _queries(self, system: System) -> list[tuple[Gap, Query]]:
         """Return the gaps that can be predicted, each with its query. The rest are named."""
         gaps = list(zip(self.gaps, queries_for(system, self.gaps, is_segmented=not self.table)))
         others = {*(self.table.languages if self.table else self.reading.corpus.languages)}
-        needs_two = self.only and len({folded(n) for n in others} - {folded(self.only)}) > 1
+        has_several = self.only and len({folded(n) for n in others} - {folded(self.only)}) > 1
+        # A wordlist's lone words are no sets, unless the ancestor has a ? for their concept.
+        wanted = asked_concepts(self.layout, self.only) if self.layout and self.only else set()
         asked, left = [], defaultdict(list)
         for gap, query in gaps:
             if not query:
                 left["for lack of a cognate that the model can read"].append(gap)
-            elif needs_two and len(gap.cognates) < 2:
+            elif has_several and len(gap.cognates) < 2 and not (self.table or gap.gloss in wanted):
                 left["since one language's word may be a loan, or new"].append(gap)
             else:
                 asked.append((gap, query))
         for cause, own in left.items():
             warn(f"No prediction, {cause}: {some(f'{g.language} in {g.set}' for g in own)}.")
+        if lone := [gap.set for gap, query in asked if has_several and len(query.cognates) == 1]:
+            warn(f"{len(lone)} proto-forms rest on one witness each: {some(lone)}.")
         return asked
 
     def _compare(self, corpus: Corpus, name: str, config: Config) -> System:

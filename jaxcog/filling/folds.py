@@ -111,5 +111,5 @@ def _unranked(system: System) -> System:
 
 
 def _query(gap: Gap, learnt: Collection[tuple[str, str]]) -> Query | None:
-    cognates = {name: word for name, word in gap.phones.items() if (name, gap.language) in learnt}
-    return Query(cognates, gap.language) if cognates else None
+    query = Query(gap.phones, gap.language).within(learnt)
+    return query if query.cognates else None

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Phones
-from jaxcog.data.names import key, spelt_as_in
+from jaxcog.data.names import folded, key, spelt_as_in
 from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling.column_format import ColumnFormat
@@ -15,8 +15,7 @@ from jaxcog.reading import judgements
 from jaxcog.reading.cells import QUESTION, forms_in, is_gap, style_of
 from jaxcog.reading.decisions import Decisions, Place
 from jaxcog.reading.draft import Reading
-from jaxcog.reading.formats.memory import InMemory
-from jaxcog.reading.formats.sheet import MARK, Sheet, address
+from jaxcog.reading.formats.sheet import MARK, Grid, Row, Sheet, address, guarded
 from jaxcog.reading.formats.table import is_borrowed
 from jaxcog.reading.layouts.choosing import Layout
 from jaxcog.reading.words import refuse_unclear_question_marks
@@ -39,6 +38,7 @@ class Gap(NamedTuple):
 
 class Table(NamedTuple):
     sheet: Sheet
+    grid: Grid
     gaps: list[Gap]
     languages: dict[str, int]  # with their columns
 
@@ -76,15 +76,6 @@ class Table(NamedTuple):
         return bool(self.sheet.title) and not self.is_sigtyp_test
 
     @property
-    def is_kept_whole(self) -> bool:
-        """Tell whether the filled table has all that its file has, titles and comments too."""
-        if self.is_workbook or self.is_sigtyp_test or isinstance(self.sheet.path, InMemory):
-            return self.is_workbook
-        lines = self.sheet.path.read_bytes().strip().splitlines()
-        kept = len(self.sheet.grid.rows) if self.sheet.grid else len(self.sheet.rows) + 1
-        return sum(bool(line.strip(b"\t,; \0")) for line in lines) <= kept
-
-    @property
     def formats(self) -> dict[str, ColumnFormat]:
         """Return how each column that has a gap writes its forms."""
         votes = segmented_votes(form for gap in self.gaps for form in gap.cognates.values())
@@ -98,20 +89,25 @@ class Table(NamedTuple):
 
     def as_in_file(self, forms: Mapping[tuple[int, int], str]) -> list[list[str]]:
         """Return the rows in the file's own layout, with forms in some cells, each marked."""
-        if not (grid := self.sheet.grid):
+        if not self.sheet.addresses:
             return self.filled(forms, is_marked=True)
-        marked = {**grid.predicted, **{self.sheet.at(*cell): form for cell, form in forms.items()}}
-        return [
-            [f"{marked[line, i]} {MARK}" if (line, i) in marked else c for i, c in enumerate(cells)]
-            for line, cells in grid.rows
-        ]
+        return _with_cells(self.grid.rows, self._marked(forms))
+
+    def as_typed(self, forms: Mapping[tuple[int, int], str]) -> list[list[str]]:
+        """Return every line of a text file as it was, but for some forms, marked and guarded."""
+        cells = {place: guarded(text) for place, text in self._marked(forms).items()}
+        return _with_cells(self.grid.typed, cells)
+
+    def _marked(self, forms: Mapping[tuple[int, int], str]) -> dict[tuple[int, int], str]:
+        placed = {self.sheet.at(*cell): form for cell, form in forms.items()}
+        return {at: f"{form} {MARK}" for at, form in {**self.grid.predicted, **placed}.items()}
 
     def address_as_written(self, row: int, index: int) -> str:
         """Return a cell's address among the rows of `as_in_file`."""
-        if not (grid := self.sheet.grid):
+        if not self.sheet.addresses:
             return address(row + 2, index)
         line, column = self.sheet.at(row, index)
-        return address(1 + [own.line for own in grid.rows].index(line), column)
+        return address(1 + [own.line for own in self.grid.rows].index(line), column)
 
     def filled(self, forms: Mapping[tuple[int, int], str], is_marked: bool) -> list[list[str]]:
         """Return the rows with forms in some cells. A SIGTYP result file has no other forms.
@@ -134,7 +130,7 @@ class Table(NamedTuple):
 
 def read_table(layout: Layout, config: Config) -> Table | None:
     """Return a table's gaps, each with the cognates of its own row. A wordlist gives None."""
-    _, sheet, columns = layout
+    _, sheet, columns, grid = layout
     if columns.is_wordlist:
         return None
     asked = [
@@ -180,7 +176,18 @@ def read_table(layout: Layout, config: Config) -> Table | None:
     refuse_unclear_question_marks(decisions)
     if unclear:
         warn(f"{sheet.path}, {some(unclear)}: only a cell that holds nothing but ? is filled.")
-    return Table(sheet, gaps, languages)
+    return Table(sheet, grid, gaps, languages)
+
+
+def asked_concepts(layout: Layout, language: str) -> set[str]:
+    """Return the concepts for which a wordlist gives a language a `?`."""
+    name, gloss, *forms = map(layout.columns.find, ("doculect", "gloss", "tokens", "form"))
+    return {
+        "" if gloss is None else clean(cells[gloss])
+        for _, cells in layout.sheet.rows
+        if name is not None and folded(cells[name]) == folded(language)
+        if any(index is not None and cells[index] in ASKED for index in forms)
+    }
 
 
 def missing_concepts(reading: Reading, path: str) -> list[Gap]:
@@ -230,6 +237,10 @@ def cognates_in(corpus: Corpus, name: str) -> dict[str, str]:
         for language, sets in corpus.sets.items()
         if name in sets
     }
+
+
+def _with_cells(rows: Iterable[Row], new: Mapping[tuple[int, int], str]) -> list[list[str]]:
+    return [[new.get((line, i), cell) for i, cell in enumerate(cells)] for line, cells in rows]
 
 
 def _loans(reading: Reading) -> set[str]:

@@ -37,7 +37,7 @@ class Outputs:
 
     def protect(self, data: Data, is_table: bool = False) -> None:
         """Refuse to write over data that is read. Only a whole copy may replace the table."""
-        is_copy = is_table and self.table and self.table.is_kept_whole
+        is_copy = is_table and self.table and not self.table.is_sigtyp_test
         for path in self.files if data is not None else ():
             if not (is_copy and path is self.out):
                 check_output(path, force=True, inputs=files_of(data))
@@ -50,7 +50,7 @@ class Outputs:
                 g.cell: sheets.entry(row, formats[g.language]) for g, row in zip(gaps, filled)
             }
             forms = {cell: entry.form for cell, entry in entries.items()}
-            header, *rows = table.filled(forms, is_marked=False)
+            header, *rows = table.filled(forms, is_marked=True)
             filled.table = [dict(zip(header, row)) for row in rows]
             if self.out:
                 with atomic_write(self.out) as partial:
@@ -74,6 +74,8 @@ class Outputs:
             Workbook(path, "", suffix).write(path, moved)
         elif table.is_sigtyp_test and suffix != ".csv":
             write_plain(path, table.filled(forms, is_marked=False))
+        elif suffix == table.sheet.path.suffix.lower() and not table.is_sigtyp_test:
+            write_sheet(path, table.as_typed(forms), suffix, guards=False)
         else:
             rows = table.filled(forms, False) if table.is_sigtyp_test else table.as_in_file(forms)
             write_sheet(path, rows, suffix)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from jaxcog.comparative.rows import Reason
 
+ONE_WITNESS = "rests on one witness, whose word may be a loan, or new"
+
 
 class FilledForm(NamedTuple):
     """`FilledForm` is a missing form's prediction. `confidence` is its chance of being right.
@@ -24,6 +26,7 @@ class FilledForm(NamedTuple):
     cell: str  # such as D4; empty for a wordlist
     reason: Reason
     root_kept: float = math.nan
+    caution: str = ""  # such as that a proto-form rests on one witness
 
 
 class DoubtfulForm(NamedTuple):
@@ -44,8 +47,8 @@ class DoubtfulForm(NamedTuple):
 class Filled(list[FilledForm]):
     """`Filled` has a row for each of the `missing` forms that could be predicted.
 
-    `table` is the table with its gaps filled, as a dict for each row, and `doubts` the attested
-    forms if they were asked for. `files` are those that were written.
+    `table` is the table with its gaps filled and marked as predictions, as a dict for each row.
+    `doubts` has the attested forms, if they were asked for. `files` are those that were written.
     """
 
     def __init__(self) -> None:

@@ -53,7 +53,7 @@ def _phones(forms: list[tuple[str, str]], where: str) -> list[tuple[Phones, Phon
 
 
 def _cells(path: Path, title: str) -> dict[tuple[str, str], str]:
-    _, sheet, columns = read_layout(path, Config(sheet=title), with_predictions=True)
+    _, sheet, columns, _ = read_layout(path, Config(sheet=title), with_predictions=True)
     cells, languages = {}, columns.languages(sheet)
     for line, row in sheet.rows:
         for language, index in languages.items():

@@ -49,7 +49,9 @@ def candidates(rows: Sequence[FilledForm], is_detected: bool = False) -> list[li
         [
             *(
                 *map(_text, row[:shown]),
-                UNATTESTED + " from detected cognates" * is_detected,
+                UNATTESTED
+                + " from detected cognates" * is_detected
+                + (row.caution and f"; {row.caution}"),
                 row.cell,
             ),
             row.reason.phones[row.reason.least_sure].phone if row.reason.phones else "",
@@ -74,6 +76,7 @@ def entry(row: FilledForm, column: ColumnFormat) -> Entry:
         f"Confidence: {percent(row.confidence)}",
         f"Alternatives: {', '.join(others) or 'none'}",
     ]
+    lines += [f"It {row.caution}."] if row.caution else []
     lines += [*row.reason.lines(), EVIDENCE]
     return Entry(row.cell, column.write(row.prediction.split()), row.confidence, lines)
 

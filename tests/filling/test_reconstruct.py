@@ -93,13 +93,15 @@ def test_few_proto_forms_or_none_give_regular_ones_in_the_linguist_s_notation(
 
 
 @pytest.mark.filterwarnings("ignore:No confidence")
-def test_a_set_of_one_language_or_of_loans_gets_no_proto_form():
+def test_a_wordlist_s_lone_word_or_a_set_of_loans_gets_no_proto_form():
     table, _ = descended(0)
     table[0] |= dict.fromkeys("BCD", "")
     table[1] |= {"Loan": "yes"}
     with pytest.warns(match="No prediction") as warned:
-        assert [row.set for row in jaxcog.reconstruct(table, "Proto")][:2] == ["2", "3"]
-    assert "may be a loan, or new: Proto in 0" in " ".join(str(one.message) for one in warned)
+        assert [row.set for row in jaxcog.reconstruct(table, "Proto")][:2] == ["0", "2"]
+        rows = jaxcog.reconstruct(jaxcog.read_corpus(table), "Proto")
+    assert rows and all(len(row.source_forms) > 1 for row in rows)
+    assert "may be a loan, or new: Proto in" in " ".join(str(one.message) for one in warned)
 
 
 def test_a_slip_in_the_ancestor_s_name_proposes_no_new_language():

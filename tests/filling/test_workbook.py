@@ -241,15 +241,15 @@ def test_a_note_beside_a_prediction_does_not_confirm_it(smt, book, tmp_path):
 def test_even_force_replaces_data_only_with_a_whole_copy(smt, book, words, tmp_path):
     (text := tmp_path / "a.tsv").write_text(f"L0\tL1\n{words[0][0]}\t?\n# Mine\n")
     asked = [
-        (text, {"out": text}),
+        (text, {"doubtful": text}),
         (book, {"doubtful": book}),
         (text, {"out": book, "train": book}),
     ]
     for table, files in asked:
         with pytest.raises(jaxcog.JaxcogError, match="would be lost"):
             jaxcog.fill(table, force=True, **files)
-    text.write_text(f"L0\tL1\n{words[0][0]}\t?\n")
     assert [len(jaxcog.fill(own, out=own, run=smt, force=True)) for own in (text, book)] == [1, 2]
+    assert text.read_text().endswith("\n# Mine\n")
 
 
 def test_a_copy_is_of_the_kind_that_its_name_says_and_keeps_its_macros(smt, book, tmp_path):
