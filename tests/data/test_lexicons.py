@@ -152,3 +152,10 @@ def test_inspect_opens_with_what_was_read_and_what_is_doubtful(cli):
     assert lines[0].startswith("Columns of") and len(lines) < 80
     starts = [line.split(" ")[0] for line in lines]
     assert starts.index("Its") < starts.index("Split") < starts.index("direction")
+
+
+@pytest.mark.parametrize("count", ["3", "n/a", "3E+00"])
+def test_an_odd_cell_in_a_column_of_counts_loses_no_entry(tmp_path, count):
+    text = (LEXICONS / "number-column-in-pairs.tsv").read_text().replace("3", count, 1)
+    (tmp_path / "a.tsv").write_text(text)
+    assert read(tmp_path / "a.tsv") == read(LEXICONS / "number-column-in-pairs.tsv")

@@ -30,7 +30,7 @@ _QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
 _TABBED = re.compile(r'(?<![^\t])"[^"\t]*\t[^"]*"(?![^\t])')
 _BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
 # A pronouncing dictionary's line: a word, any probabilities, its phones, and perhaps a comment.
-_ENTRY = re.compile(r"(?!;;;|# )(\S+) +(?:[0-9]\.[0-9]+ +)*([^#,;|]+)(?:#.*)?")
+_ENTRY = re.compile(r"(?!;;;|# )(\S+)\s+(?:[0-9]\.[0-9]+\s+)*([^#,;|]+)(?:#.*)?")
 MARK = "(predicted by jaxcog)"  # follows a form that `fill` wrote in a text file
 _MARKED = re.compile(rf"[^,;\n]+{re.escape(MARK)}", re.IGNORECASE)
 EMPTY, COMMENT, NO_PAGE = "empty", "of comments", Page([], {}, {})
@@ -355,7 +355,7 @@ def _delimiter(text: str) -> str:
     if sum("\t" in line.strip() for line in lines) > sum(bool(line.strip()) for line in lines) / 2:
         return "\t"
     said = [
-        entry[2].strip()
+        clean(entry[2])
         for entry in map(_ENTRY.fullmatch, lines)
         if entry and not re.search("[,;|]", entry[1][1:-1])
     ]

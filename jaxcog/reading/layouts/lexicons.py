@@ -17,9 +17,10 @@ from jaxcog.reading.formats.text import read_aligned, read_lines
 _PART = re.compile(rf"(?<![^\W_])({'|'.join(PART_NAMES)}|trn|tst)(?![^\W_])", re.IGNORECASE)
 _SIBLINGS = {"dev": ("dev", "val", "valid", "validation"), "test": ("gold", "test", "tst")}
 _SIZE = re.compile(r"[-_.](small|medium|large|low|high|\d+)(?=[-_.]$)")
+CAPITALS = "capitals"
 # Ways to write a cell that no column's name has.
 _NO_NAMES = {
-    "number": r"-?[0-9.]+(e-?[0-9]+)?",
+    "number": r"-?[\d.]+([eE][-+]?\d+)?",
     "phones": r"/.+/|\[.+\]",
     "tags": r"\S+[;=]\S+",
     "morphemes": r".+ @@.+",
@@ -33,7 +34,7 @@ def as_pairs(sheet: Sheet, wanted: Sequence[str], has_header: bool) -> tuple[str
     """
     rows = [sheet.header, *sheet.rows]
     columns = list(zip(*(row.cells for row in rows[:200])))
-    kept = [i for i, own in enumerate(columns) if {*map(_kind, filter(None, own))} != {"number"}]
+    kept = [i for i, own in enumerate(columns) if _usual_kind(own) != "number"]
     tags = [i for i in kept if len(kept) > 2 and _are_tags(columns[i])][-1:]
     kept = [index for index in kept if index not in tags]
     if tags and (len(kept) != 2 or tags < kept[:1]) and not has_header:
@@ -78,15 +79,22 @@ def begins_with_forms(sheet: Sheet, wanted: Sequence[str]) -> bool | None:
     if not sheet.rows or known & {*map(folded, first), *map(key, first)}:
         return False
     below = list(zip(*(row.cells for row in sheet.rows[:2000])))
-    kinds = list(map(_kind, first))
-    usual = [mode([_kind(cell) for cell in own[:200] if cell] or [""]) for own in below]
+    kinds, usual = list(map(_kind, first)), list(map(_usual_kind, below))
     if any(kind in _NO_NAMES and kind in (other, "morphemes") for kind, other in zip(kinds, usual)):
         return True
+    # From here on, columns of numbers and empty ones have no say.
+    worded = [index for index, kind in enumerate(usual) if kind not in ("", "number")]
+    first, below, kinds, usual = ([own[i] for i in worded] for own in (first, below, kinds, usual))
     is_spaced = [segmented_votes(column) > 0 for column in below]
-    if is_spaced == [False, True]:  # a sorted lexicon may begin with a word of one phone
-        is_one = letters(first[1]) == 1 and not first[1].isupper()
-        return is_one or {*first[1].split()} <= {*" ".join(below[1]).split()}
-    if any(is_spaced) or max(map(len, first)) <= 3 or kinds != usual or "capitals" in kinds:
+    if sorted(is_spaced) == [False, True]:  # a sorted lexicon may begin with a word of one phone
+        said, others = first[is_spaced[1]], " ".join(below[is_spaced[1]])
+        return (letters(said) == 1 and not said.isupper()) or {*said.split()} <= {*others.split()}
+    if (
+        any(is_spaced)
+        or len(max(["", *first], key=len)) <= 3
+        or kinds != usual
+        or CAPITALS in kinds
+    ):
         return False
     is_named = _names(wanted) or (names and re.fullmatch(r"[a-z]+[-_][a-z]+", sheet.path.stem))
     if len(first) == 2 and (is_named or kinds[0] != kinds[1]):
@@ -101,7 +109,11 @@ def _kind(cell: str) -> str:
     """Return how a cell is written. For a word in lower case, that is its script."""
     kind = next((kind for kind, marks in _NO_NAMES.items() if re.fullmatch(marks, cell)), "")
     script = unicodedata.name(next(filter(str.isalpha, cell), "?"), "").partition(" ")[0]
-    return kind or (script if cell == cell.lower() else "capitals")
+    return kind or (script if cell == cell.lower() else CAPITALS)
+
+
+def _usual_kind(cells: Sequence[str]) -> str:
+    return mode([_kind(cell) for cell in cells[:200] if cell] or [""])
 
 
 def aligned_grids(folder: Path) -> list[tuple[Grid, str]]:
