@@ -22,7 +22,8 @@ TAGS = re.compile(r"[A-Z][A-Z0-9.+_/(),;={}-]*")
 _SYLLABLE = re.compile("[^0-9⁰¹²³⁴-⁹˥-˩/]+[0-9⁰¹²³⁴-⁹˥-˩]+")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
 _ENCLOSED = re.compile(r"\[(.+)\]|/(.+)/")
-_DOT = re.compile(r"\.(?!\.{0,3}/)")  # just before a slash, a dot is part of the grapheme
+# Just before a slash, a dot is part of the grapheme. So it is of a tag, such as [V.PTCP].
+_DOT = re.compile(r"\.(?!\.{0,3}/|[A-Z0-9.]+\])")
 _TONE_OR_MARK = re.compile(r"([0-9⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉]+|[˥-˩]+|[+_])")
 _HANGUL = re.compile("[가-힣]")  # one code point is a whole syllable, of two or three letters
 _LARYNGEAL = re.compile("[hH][₀-₉]")

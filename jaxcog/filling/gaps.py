@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from jaxcog.config import Config
@@ -15,7 +15,7 @@ from jaxcog.reading import judgements
 from jaxcog.reading.cells import QUESTION, forms_in, is_gap, style_of
 from jaxcog.reading.decisions import Decisions, Place
 from jaxcog.reading.draft import Reading
-from jaxcog.reading.formats.sheet import MARK, Grid, Row, Sheet, address, guarded
+from jaxcog.reading.formats.sheet import MARK, Grid, Sheet, address
 from jaxcog.reading.formats.table import is_borrowed
 from jaxcog.reading.layouts.choosing import Layout
 from jaxcog.reading.words import refuse_unclear_question_marks
@@ -91,16 +91,11 @@ class Table(NamedTuple):
         """Return the rows in the file's own layout, with forms in some cells, each marked."""
         if not self.sheet.addresses:
             return self.filled(forms, is_marked=True)
-        return _with_cells(self.grid.rows, self._marked(forms))
-
-    def as_typed(self, forms: Mapping[tuple[int, int], str]) -> list[list[str]]:
-        """Return every line of a text file as it was, but for some forms, marked and guarded."""
-        cells = {place: guarded(text) for place, text in self._marked(forms).items()}
-        return _with_cells(self.grid.typed, cells)
-
-    def _marked(self, forms: Mapping[tuple[int, int], str]) -> dict[tuple[int, int], str]:
-        placed = {self.sheet.at(*cell): form for cell, form in forms.items()}
-        return {at: f"{form} {MARK}" for at, form in {**self.grid.predicted, **placed}.items()}
+        marked = {**self.grid.predicted, **{self.sheet.at(*at): form for at, form in forms.items()}}
+        return [
+            [f"{marked[line, i]} {MARK}" if (line, i) in marked else c for i, c in enumerate(cells)]
+            for line, cells in self.grid.rows
+        ]
 
     def address_as_written(self, row: int, index: int) -> str:
         """Return a cell's address among the rows of `as_in_file`."""
@@ -237,10 +232,6 @@ def cognates_in(corpus: Corpus, name: str) -> dict[str, str]:
         for language, sets in corpus.sets.items()
         if name in sets
     }
-
-
-def _with_cells(rows: Iterable[Row], new: Mapping[tuple[int, int], str]) -> list[list[str]]:
-    return [[new.get((line, i), cell) for i, cell in enumerate(cells)] for line, cells in rows]
 
 
 def _loans(reading: Reading) -> set[str]:

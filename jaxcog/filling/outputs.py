@@ -8,6 +8,7 @@ from jaxcog.files import atomic_write, check_output
 from jaxcog.filling import sheets
 from jaxcog.filling.gaps import Gap, Table
 from jaxcog.filling.rows import Filled
+from jaxcog.filling.text import TextFile
 from jaxcog.filling.workbook import Entry, Workbook
 from jaxcog.reading.formats.sheet import WORKBOOKS, write_plain, write_sheet
 from jaxcog.reading.read import Data, files_of
@@ -31,7 +32,7 @@ class Outputs:
             check_output(path, force)  # an earlier sheet may hold a fieldworker's notes by now
             if sum(other.resolve() == path.resolve() for other in self.files) > 1:
                 raise JaxcogError(f"{path} would be written twice. Choose another name.")
-        self.workbook = None
+        self.workbook, self.text = None, TextFile.of(table, out) if out and table else None
         if out and table and table.is_workbook and is_workbook:
             self.workbook = Workbook(table.sheet.path, table.sheet.title, out.suffix)
 
@@ -74,8 +75,8 @@ class Outputs:
             Workbook(path, "", suffix).write(path, moved)
         elif table.is_sigtyp_test and suffix != ".csv":
             write_plain(path, table.filled(forms, is_marked=False))
-        elif suffix == table.sheet.path.suffix.lower() and not table.is_sigtyp_test:
-            write_sheet(path, table.as_typed(forms), suffix, guards=False)
+        elif self.text:
+            self.text.write(path, forms)
         else:
             rows = table.filled(forms, False) if table.is_sigtyp_test else table.as_in_file(forms)
             write_sheet(path, rows, suffix)

@@ -27,7 +27,7 @@ def account_for(
     for line, cells in (row for row in grid.rows if row.line):
         if line in with_forms or line < sheet.header.line:
             reasons[line] = READ if line in with_forms else TITLE
-        elif cells in header:
+        elif cells in header and sheet.header.line:
             reasons[line] = HEADER
         else:
             reasons[line] = READ if line in classes else NO_FORM if line in body else UNFIT

@@ -21,6 +21,7 @@ VARIANTS = "cells divided into variants"
 _GAP = re.compile(r"[-‐-―−_?？… ]*|[Ø∅]|\.{2,}|[nN]/[aA]|#N/A|<NA>")
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 _PLAIN = re.compile(r"[^][(){}<>（）⟨⟩‘“'\",;，；/／~∼|&⪤\n?？†*+_=-]*")
+_TAGGED = re.compile(r"(\S )+(\[[A-Z][^] ]*\] )+\[[^] ]+\]")  # a lemma, as a corpus holds it
 _CLOSERS = dict(zip("([{<（⟨‘“", ")]}>）⟩’”"))
 _BRACKET = re.compile(r"[][(){}<>（）⟨⟩]|(?<=\s)[‘“]|[’”](?!\w)")
 _DIVIDER = re.compile(r"(?<! )[,;]|[,;](?!/[\w+](?!\S))|[，；／\n]| [/~] ")
@@ -82,7 +83,7 @@ def forms_in(cell: str, style: Style) -> tuple[list[str], set[str]]:
         return [cell], set()
     if is_gap(cell) or _NUMBER.fullmatch(cell):
         return [], {GAP if is_gap(cell) else NUMBER} if cell else set()
-    if _PLAIN.fullmatch(cell):
+    if _PLAIN.fullmatch(cell) or _TAGGED.fullmatch(cell):
         return [cell], set()
     changes: set[str] = set()
     forms = [

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from jaxcog.files import sync
 from jaxcog.runs import migrate
 from jaxcog.runs.folder import reading, system_error_in
 
+CHECKSUM = "checksum"
 STEP = "step"  # a series has a folder for each, such as step_120
 
 
@@ -29,7 +31,7 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
 def save_step(series: Path, step: int, arrays: dict[str, np.ndarray]) -> None:
     """Add a later step to a series. The one before it stays, in case the power fails now."""
     with _writing(series), _manager(series) as manager:
-        manager.save(step, args=_orbax().args.PyTreeSave(arrays))
+        manager.save(step, args=_orbax().args.PyTreeSave(arrays | {CHECKSUM: _checksum(arrays)}))
     for written in (*series.glob(f"{STEP}_{step}/**/*"), series / f"{STEP}_{step}", series):
         sync(written)
 
@@ -43,7 +45,15 @@ def saved_steps(series: Path) -> list[Path]:
 def load_last_step(series: Path) -> dict[str, np.ndarray]:
     last = saved_steps(series)[-1]
     with reading(last), _manager(series, read_only=True, create=False) as manager:
-        return manager.restore(_number(last), args=_orbax().args.PyTreeRestore())
+        arrays = manager.restore(_number(last), args=_orbax().args.PyTreeRestore())
+        if CHECKSUM in arrays and arrays.pop(CHECKSUM) != _checksum(arrays):
+            raise ValueError("its checksum is wrong")
+    return arrays
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    """Orbax has none for the arrays' own bytes."""
+    return np.array([sum(zlib.crc32(np.asarray(x).tobytes()) for x in arrays.values())], np.int64)
 
 
 def _number(step: Path) -> int:

@@ -26,7 +26,7 @@ class Checkpoints:
     @classmethod
     def latest_in(cls, root: Path) -> dict[str, "Checkpoints"]:
         """Return each begun job's checkpoint. A part of a cohort was saved after the whole was."""
-        found = [cls(root, read_json(path)) for path in _cohort_files(root)]
+        found = [cls._named_in(path) for path in _cohort_files(root)]
         found.sort(key=lambda saved: -len(saved.members))
         return {name: saved for saved in found if saved._is_saved() for name in saved.members}
 
@@ -39,7 +39,7 @@ class Checkpoints:
         for path in _cohort_files(root):
             while path.exists():
                 try:
-                    saved = cls(root, read_json(path))
+                    saved = cls._named_in(path)
                     if saved._is_saved() and (known := members.keys() & saved.members):
                         saved._load(saved.members, members[min(known)])
                     break
@@ -75,6 +75,12 @@ class Checkpoints:
         if self.path.exists():
             (self.path / "cohort.json").unlink(missing_ok=True)  # so that the rest is never read
             shutil.rmtree(self.path)
+
+    @classmethod
+    def _named_in(cls, file: Path) -> "Checkpoints":
+        if (saved := cls(file.parents[1], read_json(file))).path != file.parent:
+            raise Damaged(file, "it names other seeds than its folder's")
+        return saved
 
     def _is_saved(self) -> bool:
         return bool(saved_steps(self.path) or migrate.checkpoint_parts(self.path))

@@ -91,6 +91,22 @@ def test_a_lexicon_keeps_its_first_entry(tmp_path, first):
     assert words(read(tmp_path / "a.tsv"))["source"][0] == " ".join(first.split("\t")[0])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "set\tsets\tV;PRS\ncat\tcats\tN;PL\ndog\tdogs\tN;PL\n",
+        "go\tgo\tV\ncat\tcats\tN;PL\ndog\tdogs\tN;PL\n",
+        "form\t/form/\ncasa\t/kasa/\nmasa\t/masa/\n",
+        "सेट\tset\t2\nअंक\tank\t3\nघर\tghar\t1\n",
+        "Москва\tMoskva\nТула\tTula\nОмск\tOmsk\n",
+        "<unk> spn\ncat k ae t\ndog d ao g\n",
+    ],
+)
+def test_a_first_entry_that_could_pass_for_names_is_kept(tmp_path, text):
+    (tmp_path / "train.tsv").write_text(text)
+    assert len(pairs(read(tmp_path / "train.tsv"), "source", "target")) == 3
+
+
 @pytest.mark.parametrize("spelt", [["中国", "人", "山水"], ["ɛkɔ", "ɔbɛ", "kɛ"]])
 def test_a_lexicon_s_spelling_is_read_by_character_in_any_script(tmp_path, spelt):
     (tmp_path / "a.tsv").write_text("".join(f"{word}\tk a t\n" for word in spelt))

@@ -73,6 +73,27 @@ def test_a_comment_with_a_comma_is_still_a_comment(tmp_path):
     assert words(read(tmp_path / "a.csv"))["bb"] == ["d a l u", "n o h a"]
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_a_comment_is_no_header_and_a_header_no_comment(tmp_path, name):
+    for top in ("# my list, from Pollex\nGloss,aa", "# version,2\nGloss,aa", "# Gloss,aa"):
+        (tmp_path / name).write_text(f"{top}\n# of legs,talu\n# by Ann, 2020\neye,nosa\near,tali\n")
+        assert words(read(tmp_path / name)) == {"aa": ["t a l u", "n o s a", "t a l i"]}
+
+
+@pytest.mark.parametrize("name", ["Notes", "Source", "ID"])
+def test_a_column_of_etyma_or_a_copy_never_becomes_a_language_unasked(name):
+    table = {"ms": MALAY, "jv": JAVANESE}
+    assert jaxcog.read_corpus(table | {name: [f"< *{w}" for w in MALAY]}).languages == ("ms", "jv")
+    with pytest.raises(JaxcogError, match="may or may not be a language"):
+        jaxcog.read_corpus(table | {name: MALAY})
+
+
+def test_a_corpus_s_tags_read_back_the_same(tmp_path):
+    (tmp_path / "a.tsv").write_text("comer\tcomido\tV.PTCP;PST\ncomer\tcomió\tV;PST;3\n")
+    corpus = read(tmp_path / "a.tsv")
+    assert words(read(pandas.DataFrame(corpus.forms))) == words(corpus)
+
+
 @pytest.mark.parametrize("parts", [[""] * 8, ["train"] * 6 + ["dev", "test"]])
 def test_a_corpus_s_forms_read_back_the_same(parts):
     split = {"split": parts} if parts[0] else {}

@@ -22,19 +22,23 @@ def gappy(smt):
     return [{"L0": forms[name, "L0"], "L1": "?", "L2": forms[name, "L2"]} for name in sets]
 
 
-@pytest.mark.parametrize(("suffix", "tab"), [(".tsv", "\t"), (".csv", ",")])
-def test_a_text_file_comes_back_as_it_was_but_for_its_gaps(smt, gappy, tmp_path, suffix, tab):
+@pytest.mark.parametrize(
+    ("suffix", "tab", "end"), [(".tsv", "\t", "\n"), (".csv", ",", "\n"), (".csv", ";", "\r\n")]
+)
+def test_a_text_file_comes_back_as_it_was_but_for_its_gaps(smt, gappy, tmp_path, suffix, tab, end):
     a, _, c = gappy[0].values()
     lines = [
         ["Spring trip"],
         ["Gloss", "L0", "L1", "L2", "Notes"],
         ["# of legs", a, "?", c, "=see  above"],
-        ["# checked"],
+        ["# checked, twice"],
+        ["eye", f'"{a}"', a, c, f'"see{tab}this"'],
         ["@home: hearth", f"-{a}", a, f"'-{c}", "+1 more"],
     ]
-    (path := tmp_path / f"t{suffix}").write_text(text := "".join(tab.join(x) + "\n" for x in lines))
+    text = "\ufeff" + "".join(tab.join(line) + end for line in lines)
+    (path := tmp_path / f"t{suffix}").write_bytes(text.encode())
     (row,) = jaxcog.fill(path, run=smt, out=path, force=True)
-    assert path.read_text(encoding="utf-8-sig") == text.replace("?", row.prediction + MARK)
+    assert path.read_bytes().decode() == text.replace("?", row.prediction + MARK)
 
 
 def test_text_that_moves_to_another_kind_of_file_is_guarded(smt, gappy, tmp_path):

@@ -7,12 +7,14 @@ import sys
 from pathlib import Path
 from unittest.mock import Mock
 
+import numpy as np
 import pycldf
 import pytest
 
 import jaxcog
-from jaxcog.runs.arrays import load_last_step
+from jaxcog.runs.arrays import load_last_step, save_step
 from jaxcog.runs.checkpoints import Checkpoints
+from jaxcog.runs.folder import Damaged
 from tests.support import INPUTS, SMALL, finish, flags, launch, rows
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "convolutional.py"
@@ -146,6 +148,15 @@ def test_a_passing_error_in_reading_stops_the_job_and_keeps_the_checkpoint(
     with pytest.raises(jaxcog.JaxcogError, match=r"Could not read .*step_"):
         jaxcog.train(out=out, resume=True)
     assert before and files() == before and not (out / "damaged").exists()
+
+
+def test_a_checkpoint_whose_numbers_have_changed_is_damaged(tmp_path):
+    save_step(tmp_path, 1, {"weights": np.random.default_rng(0).integers(0, 255, 10**5, np.uint8)})
+    path = max(tmp_path.glob("step_1/**/d/*"), key=lambda own: own.stat().st_size)
+    content = path.read_bytes()
+    path.write_bytes(content[:50_000] + bytes(64) + content[50_064:])
+    with pytest.raises(Damaged, match="checksum"):
+        load_last_step(tmp_path)
 
 
 def test_commands_work_in_the_c_locale(run, smt, tmp_path):

@@ -300,20 +300,32 @@ def _holds_forms(sheet: Sheet, index: int, others: Sequence[int]) -> bool:
     if bare and not _NOT_A_LANGUAGE.search(bare) and bare not in map(folded, sheet.header.cells):
         return True  # only its brackets speak against it, as in `Latin (speaker 1)`
     others = [other for other in others if other != index]
+    # Numbers, etyma and names are written unlike the others' words, which may have tones or stars.
+    for sign in ("[0-9]", "[*<]", "^[A-Z]"):
+        ours, *theirs = (_share(sign, _cells(sheet, own)) > 0.5 for own in (index, *others))
+        if ours and not (is_segmented or any(theirs)):
+            return False
     lead, is_unlike = _kinship(sheet, index, others), _is_spelling_beside_ipa(sheet, index, others)
-    digits = [_share("[0-9]", _cells(sheet, own)) > 0.5 for own in (index, *others)]
-    if digits[0] and not (is_segmented or any(digits[1:])):  # else they are tones
-        return False
     is_alike = is_segmented or (lead > ALIKE and not is_unlike)
     if not _MAY_BE_A_LANGUAGE.search(name):
-        return is_alike and 2 * len(cells) > len(sheet.rows)
-    if is_alike or digits[0] or 2 * len(set(cells)) <= len(cells) or not others:
-        return is_alike
-    if lead <= ALIKE and (is_unlike or len(others) == 1):
-        return not is_unlike
-    if lead < UNLIKE and _kinship(sheet, others[0], others[1:]) > ALIKE:
+        if not is_alike or 2 * len(cells) <= len(sheet.rows):
+            return False
+    elif is_alike:
+        if "speaker" in name or not any(_repeats(sheet, index, other) for other in others):
+            return True
+    elif (
+        2 * len(set(cells)) <= len(cells)
+        or not others
+        or (lead <= ALIKE and is_unlike)
+        or (lead < UNLIKE and _kinship(sheet, others[0], others[1:]) > ALIKE)
+    ):
         return False
     raise _unclear(sheet, index, "ignore")
+
+
+def _repeats(sheet: Sheet, index: int, other: int) -> bool:
+    both = [(row[index], row[other]) for _, row in sheet.rows[:2000] if row[index] and row[other]]
+    return sum(theirs in ours for ours, theirs in both) > 0.9 * len(both) > 0
 
 
 def _unclear(sheet: Sheet, index: int, role: str) -> JaxcogError:

@@ -31,6 +31,7 @@ _TABBED = re.compile(r'(?<![^\t])"[^"\t]*\t[^"]*"(?![^\t])')
 _BROKEN = re.compile(r'(?<![^\t\n])"(?! )(?:[^"\t]|"")*+"(?![^\t\n])')
 # A pronouncing dictionary's line: a word, any probabilities, its phones, and perhaps a comment.
 _ENTRY = re.compile(r"(?!;;;|# )(\S+)\s+(?:[0-9]\.[0-9]+\s+)*([^#,;|]+)(?:#.*)?")
+_BLOCK = re.compile(r"<(msa|dst|tre|nwk|csv|json|scorer|taxa|meta)\b[^<]*>", re.IGNORECASE)
 MARK = "(predicted by jaxcog)"  # follows a form that `fill` wrote in a text file
 _MARKED = re.compile(rf"[^,;\n]+{re.escape(MARK)}", re.IGNORECASE)
 EMPTY, COMMENT, NO_PAGE = "empty", "of comments", Page([], {}, {})
@@ -54,7 +55,6 @@ class Grid(NamedTuple):
     rows: list[Row]
     merged: Mapping[int, set[str]]
     predicted: Mapping[tuple[int, int], str]
-    typed: list[Row]  # every line, with its cells as the file has them
     skipped: Mapping[int, str]  # why each of the other lines is no row
 
 
@@ -129,9 +129,8 @@ def grid_of(
 ) -> Grid:
     """Clean some lines' cells. Skip comments, and LingPy's `@key: value` lines and blocks."""
     rows: list[Row] = []
-    typed, skipped, block, widths, is_csv = [], {}, None, set(), path.suffix.lower() == ".csv"
+    skipped, block = {}, None
     for line, texts in raw:
-        typed.append(Row(line, list(texts)))
         cells = [_cleaned(cell) if cell else "" for cell in texts]
         while cells and not cells[-1]:
             cells.pop()
@@ -140,19 +139,18 @@ def grid_of(
                 f"{path}, line {line}: past the limits of {limits.LANGUAGES} languages and "
                 f"{limits.FORMS:,} forms."
             )
-        # A comment may hold a comma, but a line with the cells of a row is a row.
-        is_row = sum(map(bool, cells)) > 1 and (len(texts) in widths or not is_csv)
+        # From the header on, a line with several cells is a row.
+        is_row = sum(map(bool, cells)) > 1 and (rows or key(cells[0]) in {*_SURE_HEADERS, "id"})
         if not cells:
             skipped[line] = EMPTY
         elif block:
             skipped[line] = COMMENT
             block = None if cells[0].lower().startswith(f"</{block[0]}") else block
-        elif len(cells) == 1 and (tag := re.fullmatch(r"<(\w+)[^<]*>", cells[0])):
+        elif len(cells) == 1 and (tag := _BLOCK.fullmatch(cells[0])):
             skipped[line], block = COMMENT, (tag[1].lower(), line)
         elif not is_row and (re.match(r"# |@[\w ]+:|```\w*$", cells[0]) or cells == ["#"]):
             skipped[line] = COMMENT
         else:
-            widths.add(len(texts))
             cells = [c[1:] if c[:1] == "'" and _GUARDED.match(c) else c for c in cells]
             rows.append(Row(line, cells))
     if block:
@@ -160,7 +158,7 @@ def grid_of(
             f"{path}, line {block[1]}: <{block[0]}> is never closed by </{block[0]}>."
         )
     predicted = _take_predictions(path, rows, page, with_predictions)
-    return Grid(path, title, rows, page.merged, predicted, typed, skipped)
+    return Grid(path, title, rows, page.merged, predicted, skipped)
 
 
 def _take_predictions(
@@ -231,14 +229,12 @@ def guarded(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
-def write_sheet(
-    path: Path, rows: Iterable[Sequence[str]], suffix: str = "", guards: bool = True
-) -> None:
-    """Write rows as text or as a workbook."""
+def write_sheet(path: Path, rows: Iterable[Sequence[str]], suffix: str = "") -> None:
+    """Write rows as text or as a workbook. Every cell stays text in a spreadsheet."""
     suffix = (suffix or path.suffix).lower()
     if suffix in WORKBOOKS:
         return write_workbook(path, rows)
-    rows = (list(map(guarded, row)) if guards else row for row in rows)
+    rows = (list(map(guarded, row)) for row in rows)
     if suffix == ".csv":
         with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM
             csv.writer(file).writerows(rows)
@@ -254,8 +250,7 @@ def write_plain(path: Path, rows: Iterable[Sequence[str]]) -> None:
 
 
 def _quoted_if_broken(cell: str) -> str:
-    is_quoted = re.search("[\n\v]", cell) or _QUOTED.fullmatch(cell)
-    return '"' + cell.replace('"', '""').replace("\v", "\n") + '"' if is_quoted else cell
+    return '"' + cell.replace('"', '""') + '"' if "\n" in cell else cell
 
 
 def _cleaned(cell: str) -> str:
@@ -305,7 +300,7 @@ def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
         raise JaxcogError(f"{path} is XML, as WordSurv 6 and LIFT files are. Export a table.")
     # An old Mac ends rows with carriage returns, and breaks lines in a cell with newlines.
     text = text.replace("\r", "\n" if text.count("\r") >= text.count("\n") else " ")
-    if not (delimiter := _delimiter(text)):
+    if not (delimiter := delimiter_of(text)):
         for line, content in enumerate(text.removesuffix("\n").split("\n"), 1):
             entry = _ENTRY.fullmatch(content)
             yield line, entry.groups() if entry else [re.sub("^;;;", "# ", content)]
@@ -329,10 +324,17 @@ def _text_rows(path: Path) -> Iterator[tuple[int, Sequence[str]]]:
             line += 1 + content.count("\v")
         return
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    # A comment's commas have a space after them. A row's have none, unless every row's do.
+    line, lines, prose = (
+        1,
+        text.split("\n"),
+        re.compile(rf"(# |@)[^{delimiter}]*(\{delimiter} [^{delimiter}]*)+"),
+    )
+    is_spaced = 2 * text.count(f"{delimiter} ") > text.count(delimiter)
     try:
         for cells in reader:
-            yield line, cells
+            is_prose = not is_spaced and prose.fullmatch(lines[line - 1])
+            yield line, [lines[line - 1]] if is_prose else cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise JaxcogError(
@@ -346,7 +348,7 @@ def _unquote(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
-def _delimiter(text: str) -> str:
+def delimiter_of(text: str) -> str:
     """Return the delimiter that gives the most lines as many cells, or none for a dictionary."""
     lines = [one for one in text.split("\n", 500)[:500] if not one.startswith(("# ", "@", ";;;"))]
     if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+', lines[0]):  # as R writes by default
@@ -359,7 +361,7 @@ def _delimiter(text: str) -> str:
         for entry in map(_ENTRY.fullmatch, lines)
         if entry and not re.search("[,;|]", entry[1][1:-1])
     ]
-    if segmented_votes(said) > sum(map(bool, lines)) / 2:
+    if len(said) > sum(map(bool, lines)) / 2 and segmented_votes(said) > 0:
         return ""
 
     def agreement(delimiter: str) -> tuple[int, int]:

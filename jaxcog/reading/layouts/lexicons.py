@@ -17,13 +17,12 @@ from jaxcog.reading.formats.text import read_aligned, read_lines
 _PART = re.compile(rf"(?<![^\W_])({'|'.join(PART_NAMES)}|trn|tst)(?![^\W_])", re.IGNORECASE)
 _SIBLINGS = {"dev": ("dev", "val", "valid", "validation"), "test": ("gold", "test", "tst")}
 _SIZE = re.compile(r"[-_.](small|medium|large|low|high|\d+)(?=[-_.]$)")
-CAPITALS = "capitals"
 # Ways to write a cell that no column's name has.
 _NO_NAMES = {
     "number": r"-?[\d.]+([eE][-+]?\d+)?",
     "phones": r"/.+/|\[.+\]",
     "tags": r"\S+[;=]\S+",
-    "morphemes": r".+ @@.+",
+    "sign": r".+ @@.+|![A-Za-z]+|<\w+>",  # of a morpheme, or Kaldi's for silence
 }
 
 
@@ -75,41 +74,42 @@ def begins_with_forms(sheet: Sheet, wanted: Sequence[str]) -> bool | None:
     spaced = (cell for cell in first if cell.count(" ") > (0 if cell.islower() else 2))
     if segmented_votes(spaced) > 0 or re.search("[ɐ-ʯː]", "".join(filter(str.islower, first))):
         return True
-    known = {*map(folded, names), *SIDES}.union(*NAMES.values())
-    if not sheet.rows or known & {*map(folded, first), *map(key, first)}:
-        return False
     below = list(zip(*(row.cells for row in sheet.rows[:2000])))
     kinds, usual = list(map(_kind, first)), list(map(_usual_kind, below))
-    if any(kind in _NO_NAMES and kind in (other, "morphemes") for kind, other in zip(kinds, usual)):
-        return True
+    for cell, kind, other, column in zip(first, kinds, usual, below):
+        is_marked = kind in _NO_NAMES and kind in (other, "sign")
+        if is_marked or (TAGS.fullmatch(cell) and _are_tags(column[:200])):
+            return True
+    known = {*map(folded, names), *SIDES}.union(*NAMES.values())
+    if not below or known & {*map(folded, first), *map(key, first)}:
+        return False
     # From here on, columns of numbers and empty ones have no say.
     worded = [index for index, kind in enumerate(usual) if kind not in ("", "number")]
-    first, below, kinds, usual = ([own[i] for i in worded] for own in (first, below, kinds, usual))
+    first, kinds, usual = ([own[index] for index in worded] for own in (first, kinds, usual))
+    below = [below[index] for index in worded]
     is_spaced = [segmented_votes(column) > 0 for column in below]
     if sorted(is_spaced) == [False, True]:  # a sorted lexicon may begin with a word of one phone
         said, others = first[is_spaced[1]], " ".join(below[is_spaced[1]])
         return (letters(said) == 1 and not said.isupper()) or {*said.split()} <= {*others.split()}
-    if (
-        any(is_spaced)
-        or len(max(["", *first], key=len)) <= 3
-        or kinds != usual
-        or CAPITALS in kinds
-    ):
+    if any(is_spaced) or kinds != usual or not first:
         return False
-    is_named = _names(wanted) or (names and re.fullmatch(r"[a-z]+[-_][a-z]+", sheet.path.stem))
-    if len(first) == 2 and (is_named or kinds[0] != kinds[1]):
-        return True
-    if any(set(cell) - set("".join(column)) for cell, column in zip(first, below)):
+    is_pair, is_short = len(first) == 2, max(map(len, first)) <= 3  # as languages' codes are
+    if is_pair and len({kind.partition(" ")[0] for kind in kinds}) == 2:  # two scripts
+        return bool(names or part_in(sheet.path) or len(sheet.header.cells) > 2) or None
+    if is_pair and names and (_names(wanted) or re.fullmatch(r"[a-z]+[-_][a-z]+", sheet.path.stem)):
+        return (not is_short and "".join(first).islower()) or None
+    is_foreign = any(set(cell) - set("".join(column)) for cell, column in zip(first, below))
+    if is_short or is_foreign or "".join(first) != "".join(first).lower():
         return False
     # Two short words that only end the file's name need be no languages.
-    return (len(first) == 2 and max(map(len, names), default=0) == 2) or None
+    return (is_pair and max(map(len, names), default=0) == 2) or None
 
 
 def _kind(cell: str) -> str:
-    """Return how a cell is written. For a word in lower case, that is its script."""
+    """Return how a cell is written. For a word, that is its script and its letter case."""
     kind = next((kind for kind, marks in _NO_NAMES.items() if re.fullmatch(marks, cell)), "")
     script = unicodedata.name(next(filter(str.isalpha, cell), "?"), "").partition(" ")[0]
-    return kind or (script if cell == cell.lower() else CAPITALS)
+    return kind or script + " capitals" * (cell != cell.lower())
 
 
 def _usual_kind(cells: Sequence[str]) -> str:
