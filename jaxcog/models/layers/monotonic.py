@@ -55,7 +55,6 @@ class PairHMM(nnx.Module):
         positions, times = len(is_phone), place.time + jnp.arange(len(written))
         likeness = jnp.exp(3 * jnp.tanh(written @ sounds)).reshape(-1, *is_phone.shape)
         moves = jnp.exp(self.moves[...])
-        onward = sum(moves[by] * jnp.eye(positions, k=-by) for by in range(1, len(moves)))
 
         def normalised(moved: Float[Array, "*time position cognate"]) -> tuple[Array, Array]:
             total = jnp.maximum(moved.sum(-2), FLOOR)
@@ -63,7 +62,9 @@ class PairHMM(nnx.Module):
 
         @partial(jax.checkpoint, prevent_cse=False)  # cheaper to work out again than to store
         def advance(belief: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
-            moved = moves[0] * belief + onward @ (belief * step[1])
+            moving, moved = belief * step[1], moves[0] * belief
+            for by in range(1, len(moves)):  # `jnp.pad` would not vectorise
+                moved += moves[by] * jnp.concatenate([jnp.zeros_like(moving[:by]), moving[:-by]])
             # The first input is the start mark, which stands for no phone.
             moved = jnp.where(step[0] == 0, belief, moved)
             moved = jnp.where(is_phone, moved + FLOOR, 0)
