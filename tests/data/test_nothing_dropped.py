@@ -28,6 +28,7 @@ def test_a_column_of_cognates_is_a_language_whatever_its_name(name, place):
     "column",
     [
         {"ID": GLOSSES},
+        {"Source": [f"A {initial}" for initial in "BCDEFGHI"]},
         {"Speaker": ["Sione", "Mele"] * 4},
         {"Source": [f"Pukui {n}" for n in range(8)]},
     ],

@@ -300,6 +300,7 @@ def _holds_forms(sheet: Sheet, index: int, others: Sequence[int]) -> bool:
     if bare and not _NOT_A_LANGUAGE.search(bare) and bare not in map(folded, sheet.header.cells):
         return True  # only its brackets speak against it, as in `Latin (speaker 1)`
     others = [other for other in others if other != index]
+    is_segmented &= all(segmented_votes(_cells(sheet, other)) >= 0 for other in others)
     # Numbers, etyma and names are written unlike the others' words, which may have tones or stars.
     for sign in ("[0-9]", "[*<]", "^[A-Z]"):
         ours, *theirs = (_share(sign, _cells(sheet, own)) > 0.5 for own in (index, *others))

@@ -36,6 +36,7 @@ MARK = "(predicted by jaxcog)"  # follows a form that `fill` wrote in a text fil
 _MARKED = re.compile(rf"[^,;\n]+{re.escape(MARK)}", re.IGNORECASE)
 EMPTY, COMMENT, NO_PAGE = "empty", "of comments", Page([], {}, {})
 _SURE_HEADERS = {"cogid", "doculect", "tokens", "gloss", "concept"}
+_FIRST_HEADERS = {*_SURE_HEADERS, "id"}
 
 
 class NoTable(JaxcogError):
@@ -140,7 +141,7 @@ def grid_of(
                 f"{limits.FORMS:,} forms."
             )
         # From the header on, a line with several cells is a row.
-        is_row = sum(map(bool, cells)) > 1 and (rows or key(cells[0]) in {*_SURE_HEADERS, "id"})
+        is_row = not is_a_label(Row(line, cells)) and (rows or key(cells[0]) in _FIRST_HEADERS)
         if not cells:
             skipped[line] = EMPTY
         elif block:
@@ -267,7 +268,7 @@ def _has_unnamed_row_names(rows: Sequence[Row]) -> bool:
     if len(names) < 2 or len(rows[0].cells) < 2 or len(set(names)) < len(names):
         return False
     is_title = any(not cell or " " in cell or cell[-1] == ":" for cell in rows[0].cells)
-    is_title |= not {*_SURE_HEADERS, "id"}.isdisjoint(map(key, rows[1].cells))
+    is_title |= not _FIRST_HEADERS.isdisjoint(map(key, rows[1].cells))
     if is_title and not all(map(str.isdecimal, names)):
         return False
     return all(len(row.cells) == len(rows[0].cells) + 1 for row in rows[1:])
