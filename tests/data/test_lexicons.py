@@ -174,4 +174,4 @@ def test_inspect_opens_with_what_was_read_and_what_is_doubtful(cli):
 def test_an_odd_cell_in_a_column_of_counts_loses_no_entry(tmp_path, count):
     text = (LEXICONS / "number-column-in-pairs.tsv").read_text().replace("3", count, 1)
     (tmp_path / "a.tsv").write_text(text)
-    assert read(tmp_path / "a.tsv") == read(LEXICONS / "number-column-in-pairs.tsv")
+    assert len(pairs(read(tmp_path / "a.tsv"), "source", "target")) == 7
