@@ -104,9 +104,9 @@ def test_a_full_disk_gives_one_message_that_names_the_file(smt, gappy, tmp_path,
     lines = ["L0\tL1\tL2", *("\t".join(row.values()) for row in gappy * 20)]
     (tmp_path / "t.tsv").write_text("\n".join(lines))
     jaxcog.fill(gappy, run=smt)  # so that Numba has nothing left to store
-    process = launch(
-        "fill", tmp_path / "t.tsv", "--run", smt.path, "--out", out := tmp_path / f"out{suffix}"
-    )
+    command = "fill", tmp_path / "t.tsv", "--run", smt.path, "--out", tmp_path / f"out{suffix}"
+    # Under the limit, Python would leave cut-off bytecode for later processes.
+    process, out = launch(*command, env={"PYTHONDONTWRITEBYTECODE": "1"}), command[-1]
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (2000, 2000))
     said = [line for line in process.communicate()[1].splitlines() if "Warning" not in line]
     assert (process.returncode, said) == (2, [f"{out}: File too large."])
