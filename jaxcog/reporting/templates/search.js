@@ -127,7 +127,7 @@ function start() {
   const remember = () => history.replaceState(box.value, "");
   box.value = history.state ?? new URLSearchParams(location.search).get("search") ?? "";
   box.addEventListener("input", () => { show(); remember(); });
-  addEventListener("hashchange", remember);
+  addEventListener("popstate", remember); // unlike hashchange, it comes before the page can be left
   addEventListener("beforeprint", () => document.querySelectorAll("figure details").forEach(part => part.open = true));
   show();
 }
