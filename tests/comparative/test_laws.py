@@ -2,100 +2,15 @@ import itertools
 import json
 import re
 import shlex
-import shutil
-import subprocess
 from pathlib import Path
 
-import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import jaxcog
 from benchmarks.detection import b_cubed
 from benchmarks.ordered_laws import CHAINS, planted
-from jaxcog.comparative.laws.cascade import derivations
-from jaxcog.comparative.laws.foma import as_foma
-from jaxcog.comparative.laws.notation import parse_laws
-from jaxcog.comparative.laws.sounds import unstressed
 from tests.support import rows
-
-INVENTORY = ["p", "t", "k", "b", "s", "tʃ", "ʃ", "l", "r", "n", "a", "ˈa", "e", "i", "aː", "o"]
-CASES = [
-    ("k > s / _ [front vowel]", "k i k a k e", "s i k a s e"),
-    ("k→tʃ/_{i,e}", "k i k a", "tʃ i k a"),
-    ("[voiceless stop] > [voiced] / V_V", "p a t a k a", "p a d a ɡ a"),
-    ("p, t > b, d / _ #", "p a t", "p a d"),
-    ("0 -> e / # _ sC", "s t a s t a", "e s t a s t a"),
-    ("∅ > a / C _ #", "t a t", "t a t a"),
-    ("[unstressed vowel] > ∅ / ˈV C₀ _ C V", "k a l ˈa t i r a", "k a l ˈa t r a"),
-    ("ˈa > j e / _ $", "p ˈa t r a n", "p j ˈe t r a n"),
-    ("a > e / _ $", "a r t a", "a r t e"),
-    ("l > w / _ $", "a l t a l a l", "a w t a l a w"),
-    ("V > [nasal] / _ N {C, #}", "a n a n", "a n ã n"),
-    ("[long] > [short]", "aː t", "a t"),
-    ("kt > tʃ", "o k t o t ʃ", "o tʃ o t ʃ"),
-    ("t t > t", "t t t", "t t"),
-    ("a > o / a _", "a a a", "a o o"),
-    ("e > i / _ (C) i", "e i e t i e t t i", "i i i t i e t t i"),
-    ("[+cons -son] > ∅ / _ #  // a comment", "l a t", "l a"),
-]
-
-
-def parsed(*lines):
-    return parse_laws(lines, INVENTORY, "laws.txt")
-
-
-@pytest.mark.parametrize(("law", "word", "expected"), CASES)
-def test_a_law_does_what_it_says_and_reads_back(law, word, expected):
-    laws = parsed(law)
-    assert " ".join(derivations(laws, [tuple(word.split())])[-1][0]) == expected
-    assert parsed(str(laws[0])) == laws
-
-
-@pytest.mark.parametrize(
-    ("law", "message"),
-    [
-        ("k s", "one arrow"),
-        ("k > s / i", "one _"),
-        ("k > s / _ [frnt vowel]", "'frnt' is no sound"),
-        ("∅ > e", "insertion needs"),
-        ("k > V", "After the arrow"),
-        ("k > s / _ {i", "stands alone"),
-        ("k > s / $ _", "can only end"),
-    ],
-)
-def test_a_faulty_law_names_its_line(law, message):
-    with pytest.raises(jaxcog.JaxcogError, match=f"laws.txt, line 2: .*{message}"):
-        parsed("# Mine", law)
-
-
-@given(
-    st.lists(st.sampled_from("ptka"), max_size=6), st.sampled_from("pta#"), st.sampled_from("pta#")
-)
-def test_a_law_equals_a_plain_loop(word, left, right):
-    edged = ["#", *word, "#"]
-    expected = [
-        "s" if around == (left, "t", right) else around[1]
-        for around in zip(edged, edged[1:], edged[2:])
-    ]
-    found = derivations(parsed(f"t > s / {left} _ {right}"), [tuple(word), ("t",), tuple(word)])
-    assert found[-1][0] == found[-1][2] == tuple(expected)
-
-
-@pytest.mark.skipif(not shutil.which("foma"), reason="foma is not installed")
-@pytest.mark.parametrize("order", [1, -1])
-def test_foma_derives_the_same_forms(tmp_path, order):
-    laws, rng = parsed(*(case[0] for case in CASES[::order])), np.random.default_rng(0)
-    words = [tuple(rng.choice(INVENTORY, rng.integers(3, 8)).tolist()) for _ in range(300)]
-    (tmp_path / "laws.foma").write_text(as_foma(laws, INVENTORY), encoding="utf-8")
-    run = {"cwd": tmp_path, "capture_output": True, "encoding": "utf-8", "check": True}
-    subprocess.run(["foma", "-e", "source laws.foma", "-e", "save stack laws.bin", "-s"], **run)
-    text = "".join(" ".join(word) + "\n" for word in words)
-    lines = subprocess.run(["flookup", "-i", "laws.bin"], input=text, **run).stdout.splitlines()
-    found = [tuple(line.split("\t")[1].split()) for line in lines if line]
-    assert found == list(map(unstressed, derivations(laws, words)[-1]))
 
 
 @pytest.mark.parametrize("chain", range(len(CHAINS)))

@@ -8,7 +8,7 @@ from tests.support import INPUTS
 
 CASES = [
     case | {"folder": INPUTS / name}
-    for name in ("field", "layouts", "lexicons")
+    for name in ("field", "layouts", "lexicons", "laws")
     for case in json.loads((INPUTS / name / "cases.json").read_text(encoding="utf-8"))
 ]
 
@@ -28,6 +28,9 @@ def test_file_from_the_field_gives_its_right_result(case, cli, monkeypatch):
     monkeypatch.chdir(case["folder"])
     code, out, err = cli(*shlex.split(case["command"])[1:])
     expected = case["expected"]
+    if expected.get("or_refused") and code == 2:
+        assert ", column " in err and len(err.splitlines()) == 1
+        return
     assert code == expected["exit"], err
     found = json.loads(out or "{}")
     assert_part_of(expected.get("json", {}), found[0] if isinstance(found, list) else found)

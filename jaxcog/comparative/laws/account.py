@@ -8,12 +8,13 @@ from rapidfuzz.distance import Levenshtein
 
 from jaxcog.comparative.alignment import Aligner
 from jaxcog.comparative.laws.cascade import Alphabet, derivations, run
-from jaxcog.comparative.laws.notation import Law, phones_named
+from jaxcog.comparative.laws.items import BOUNDARIES, sounds_in
+from jaxcog.comparative.laws.notation import Law
 from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.comparative.laws.search import MOST_STEPS, find_laws
-from jaxcog.comparative.laws.sounds import as_sounds, unstressed
+from jaxcog.comparative.laws.sounds import as_sounds, identity, unescaped, unstressed
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
-from jaxcog.data.phones import UNSEGMENTED, canonical
+from jaxcog.data.phones import UNSEGMENTED
 from jaxcog.exceptions import some, warn
 
 EXAMPLES = 5
@@ -81,9 +82,13 @@ class Account:
             found.derivations += self._derived(laws, known or [Etymology(word, (), "", "")])
         return found
 
+    def _spelt(self, word: Phones) -> str:
+        return self._joint.join(unescaped(word))
+
     def _derived(self, laws: Sequence[Law], words: Sequence[Etymology]) -> list[Derivation]:
-        found, spelt = [], self._joint.join
-        for word, forms in zip(words, zip(*derivations(laws, [word.old for word in words]))):
+        found, spelt = [], self._spelt
+        stages = derivations(laws, [word.old for word in words], self.inventory)
+        for word, forms in zip(words, zip(*stages)):
             steps = [(n, spelt(form)) for n, form in enumerate(forms) if n and form != forms[n - 1]]
             ends = spelt(unstressed(forms[-1])), spelt(word.new)
             found.append(Derivation(spelt(word.old), word.gloss, steps, *ends))
@@ -91,8 +96,8 @@ class Account:
 
     def _rows(self, laws: Sequence[Law]) -> list[SoundLaw]:
         words = [word for word in self.words if word.part == "train"]
-        stages, rows = derivations(laws, [word.old for word in words]), []
-        alphabet, spelt = Alphabet.for_laws(laws, stages[0]), self._joint.join
+        stages, rows = derivations(laws, [word.old for word in words], self.inventory), []
+        alphabet, spelt = Alphabet.for_laws(laws, [tuple(self.inventory)]), self._spelt
         for place, law in enumerate(laws):
             before, after = stages[place : place + 2]
             touched = [index for index in range(len(words)) if before[index] != after[index]]
@@ -120,10 +125,8 @@ class Account:
         return rows
 
     def _warn_of_unknown_sounds(self, laws: Sequence[Law]) -> None:
-        known = {
-            *unstressed(tuple(self.inventory)),
-            *Alphabet.for_laws(laws, [tuple(self.inventory)]).phones,
-        }
-        named = phones_named(item for law in laws for item in (*law.target, *law.left, *law.right))
-        if strangers := sorted(p for p in named if canonical(p) not in map(canonical, known)):
+        known = {*map(identity, Alphabet.for_laws(laws, [tuple(self.inventory)]).phones)}
+        sounds = (s for law in laws for s in sounds_in((*law.rule.target, *law.rule.around)))
+        named = {sound.phone for sound in sounds if sound.phone and sound not in BOUNDARIES}
+        if strangers := sorted(p for p in named if identity(p) not in known):
             warn(f"No word has these sounds of the laws, and no law makes them: {some(strangers)}.")

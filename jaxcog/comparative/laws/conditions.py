@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxcog.comparative.classes import EDGE, kind_of
-from jaxcog.comparative.laws.notation import SYLLABLE_END
+from jaxcog.comparative.laws.items import SYLLABLE_END
 from jaxcog.comparative.laws.prices import LAW, MEMBER, REPEAT, SYLLABLE, Classes
 
 # The places that a law can look at. A distant one is past any consonants.

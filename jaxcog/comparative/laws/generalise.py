@@ -64,9 +64,9 @@ def generalised(
     alphabet = fit.reflexes.alphabet
     second = unstressed(alphabet.decode(f"#{text[seed + 1 : seed + edit.length]}#"))
     target = (classes.names[widest], *second)[: edit.length]
-    table = alphabet.table(Law(target, edit.result))
+    rewrite = alphabet.rewriter(*Law(target, edit.result).cases(()))
     variants = [
-        form[:at] + table[form[at : at + edit.length]] + form[at + edit.length :]
+        form[:at] + rewrite(form[at : at + edit.length]) + form[at + edit.length :]
         for word, at in zip(words[is_tried].tolist(), (sites - starts[words])[is_tried].tolist())
         for form in [forms[word]]
     ]

@@ -1,125 +1,154 @@
 """Read and write sound laws as linguists do: `k > s / _ [front vowel]`."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from jaxcog.comparative.alignment import GAP
 from jaxcog.comparative.classes import EDGE
-from jaxcog.comparative.laws.sounds import LETTERS, members_of, split_stress, unstressed, words_in
-from jaxcog.data.phones import canonical, clean, regroup, segment
+from jaxcog.comparative.laws.cases import Case, Context, Rule, checked, expanded
+from jaxcog.comparative.laws.grammar import PLACE, Misread, as_choice, parse
+from jaxcog.comparative.laws.items import Choice, Item, Items, Sound, as_sound, fits, sounds_in
+from jaxcog.comparative.laws.sounds import identity, split_stress, unstressed
 from jaxcog.exceptions import JaxcogError
 
-SYLLABLE_END = "$"
-_ITEM = re.compile(
-    r"\((?:[^()]+)\)|(?:\{[^{}]*\}|\[[^][]*\]|[ˈˌ]?[VCNX])[*₀0]?|[#$]|[^][(){}\s#$VCNX]+|\S"
-)
-_NOTHING = (GAP, "Ø", "0", "")
+LONGEST_LINE = 1000
+MOST_REPEATS = 4  # in a context: each more multiplies the time to match
+Texts = tuple[str, ...]
 
 
 class Law(NamedTuple):
-    """`Law` has the items of each of its four parts. An item may be `(optional)`, or end in `*`."""
+    """`Law` has the text of each item of its parts. It holds in its context and in the `others`."""
 
-    target: tuple[str, ...]
-    result: tuple[str, ...]
-    left: tuple[str, ...] = ()
-    right: tuple[str, ...] = ()
+    target: Texts
+    result: Texts
+    left: Texts = ()
+    right: Texts = ()
+    others: tuple[tuple[Texts, Texts], ...] = ()
+    exceptions: tuple[tuple[Texts, Texts], ...] = ()
 
     def __str__(self) -> str:
-        change = " > ".join(" ".join(side) or GAP for side in self[:2])
-        return f"{change} / {' '.join([*self.left, '_', *self.right])}".removesuffix(" / _")
+        change = " > ".join(" ".join(side) or GAP for side in (self.target, self.result))
+        places, exceptions = (
+            ", ".join(" ".join([*left, "_", *right]) for left, right in contexts)
+            for contexts in ([(self.left, self.right), *self.others], self.exceptions)
+        )
+        return change + f" / {places}" * (places != "_") + (exceptions and f" // {exceptions}")
+
+    @property
+    def rule(self) -> Rule:
+        def contexts(given: Iterable[tuple[Texts, Texts]]) -> tuple[Context, ...]:
+            return tuple((_items(left), _items(right)) for left, right in given)
+
+        places = contexts([(self.left, self.right), *self.others])
+        return Rule(_items(self.target), _items(self.result), places, contexts(self.exceptions))
+
+    def cases(self, phones: Collection[str]) -> list[Case]:
+        return expanded(self.rule, phones)
 
 
-def bare(item: str) -> tuple[str, str]:
-    """Return an item without its brackets or star, and how often it stands: `?`, `*` or once."""
-    if item[0] == "(":
-        return item[1:-1], "?"
-    return (item[:-1], "*") if item[-1] == "*" and item[:-1] else (item, "")
+@cache
+def item_of(text: str) -> Item:
+    """Return the item of a law's text. A stored run's may be any phone, with no backslash."""
+    try:
+        (item,) = parse(text, None, {})
+    except ValueError:
+        return Sound(*split_stress(text)[::-1])
+    return item
 
 
-def phones_named(items: Iterable[str]) -> set[str]:
-    """Return the single phones that some items name, without their stress."""
-    found = set()
-    for item, _ in map(bare, items):
-        if item[0] in "{[":
-            found |= phones_named(members_of(item) if item[0] == "{" else words_in(item)[1])
-        elif (name := split_stress(item)[1]) not in (*LETTERS, EDGE, SYLLABLE_END):
-            found.add(name)
-    return found
+def matches(text: str, phone: str) -> bool:
+    """Tell whether the item of a law, which stands for one sound, stands for a phone."""
+    return bool(sound := as_sound(item_of(text))) and fits(sound, phone)
 
 
 def parse_laws(lines: Iterable[str], inventory: Collection[str], source: object) -> list[Law]:
-    """Read a law from each line. `inventory` tells `tʃ` from `t ʃ`, where no space does."""
-    known, laws = {canonical(phone): phone for phone in unstressed(tuple(inventory))}, []
+    """Read a law or a class from each line. `inventory` tells `tʃ` from `t ʃ`, if no space does."""
+    known = {identity(phone): phone for phone in unstressed(tuple(inventory))}
+    laws, names = [], dict[str, Item]()
     for number, line in enumerate(lines, 1):
-        text = re.sub(r"^\d+[.):]\s+", "", clean(line.partition("//")[0]))
-        if text and not text.startswith("#"):
-            try:
-                laws.append(_law(text, known))
-            except ValueError as error:
-                raise JaxcogError(
-                    f"{source}, line {number}: {error} The line is {text!r}."
-                ) from None
+        text = _without_comment(unicodedata.normalize("NFC", line))
+        try:
+            if len(text) > LONGEST_LINE:
+                raise Misread(f"A law has at most {LONGEST_LINE} characters.", LONGEST_LINE)
+            tree = parse(text, known, names) if text.strip() else None
+            if tree and tree.data == "definition":
+                name, (runs, column) = tree.children
+                if PLACE in chain(*runs) or not any(runs) or not re.fullmatch(r"@?\w+", name):
+                    raise Misread("A class is a name and its sounds: Stop = p, t, k.", column)
+                is_set = len(runs) == len(runs[0]) == 1
+                names[name.removeprefix("@")] = runs[0][0] if is_set else as_choice(runs)
+            elif tree:
+                laws.append(law := _law(*tree.children))
+                made = (sound.phone for sound in sounds_in(law.rule.result) if sound.phone)
+                known = {identity(phone): phone for phone in made} | known
+        except Misread as error:
+            raise JaxcogError(
+                f"{source}, line {number}, column {error.column}: {error} The line is "
+                f"{text.rstrip()[:200]!r}."
+            ) from None
     return laws
 
 
-def _law(text: str, known: dict[str, str]) -> Law:
-    change, has_context, context = re.split(r"(/)(?![^[]*\])|$", text, maxsplit=1)
-    if len(sides := re.split(r"[-=]*>|→|＞", change)) != 2:
-        raise ValueError("A law needs one arrow, as in k > s / _ i.")
-    if len(around := re.split("_+", context if has_context else "_")) != 2:
-        raise ValueError("A context needs one _ for the sound's place.")
-    law = Law(*(_items(part.strip(), known) for part in (*sides, *around)))
-    if any(bare(item)[1] or item in (EDGE, SYLLABLE_END) for item in (*law.target, *law.result)):
-        raise ValueError("Edges, stars and round brackets belong after the slash.")
-    if not law.target and not (law.result and (law.left or law.right)):
-        raise ValueError("An insertion needs a sound and a context.")
-    if SYLLABLE_END in (*law.left, *law.right[:-1]):
-        raise ValueError("$, the end of a syllable, can only end the context.")
-    for item in law.result:
-        is_class = item[0] in "[{" or split_stress(item)[1] in LETTERS
-        is_paired = item[0] == "{" and len(members_of(item)) == len(
-            members_of(law.target[0] if law.target else "")
-        )
-        if is_class and not (
-            len(law.target) == len(law.result) == 1 and (item[0] == "[" or is_paired)
-        ):
-            raise ValueError(
-                "After the arrow write sounds, one change such as [voiced], or a set as long as "
-                "the one before it."
-            )
-    return law
+def _without_comment(line: str) -> str:
+    """Blank out a line's number and its comment. After `//`, a context is an exception."""
+    line = re.sub(r"^\s*\d+[.):]\s|[\ufeff\u200b]", lambda found: " " * len(found[0]), line)
+    for sign in re.finditer(r"(?<!\\)//|^\s*#|(?<=\s)#(?=\s*[^\s,|}/)])", line):
+        before, after = line[: sign.start()], re.split(r"//|\s\s#", line[sign.end() :])[0]
+        if sign[0] == "//":
+            is_prose = re.search(r"[>→]|[a-z]{4}", re.sub(r"\[.*?\]|@\w+|[A-Z]\w+", "", after))
+            is_comment = "_" not in after or is_prose or not before.strip()
+        else:  # where an edge could stand, it takes two spaces to begin a comment
+            is_after_context = "_" in before and before.endswith(("  ", "\t")) and "_" not in after
+            is_comment = "/" not in before or is_after_context
+        if is_comment:
+            return before
+    return line
 
 
-def _items(text: str, known: dict[str, str]) -> tuple[str, ...]:
-    if text in _NOTHING:
+def _law(*parts: tuple[list[Items], int] | None) -> Law:
+    (targets, at), (results, result_at), places, exceptions = parts  # type: ignore[misc]
+    rule = Rule(_joined(targets), _joined(results), *map(_contexts, (places, exceptions)))
+    rule = rule._replace(places=rule.places or (((), ()),))
+    checked(rule, at, result_at)
+    first, *others = (tuple(map(_texts, context)) for context in rule.places)
+    barred = tuple((_texts(left), _texts(right)) for left, right in rule.exceptions)
+    return Law(_texts(rule.target), _texts(rule.result), *first, tuple(others), barred)  # type: ignore[call-arg, arg-type]
+
+
+def _contexts(part: tuple[list[Items], int] | None) -> tuple[Context, ...]:
+    """Commas divide contexts. If only one part has a `_`, they divide the sounds beside it."""
+    if part is None:
         return ()
-    if "," in re.sub(r"\{.*?\}|\[.*?\]", "", text):
-        text = f"{{{text}}}"
-    found: list[str] = []
-    for item in _ITEM.findall(text):
-        item = re.sub(r"(?<=[]}VCNX])[₀0]$", "*", item)
-        name, often = bare(item.removeprefix("*") or item)
-        if len(name) == 1 and name in "[]{}()*":
-            raise ValueError(f"A {name} stands alone.")
-        if name[0] == "[" and (
-            strays := [w for w in words_in(name)[1] if len(_phones(w, known)) > 1]
-        ):
-            raise ValueError(f"{strays[0]!r} is no sound and no quality: docs/laws.md lists those.")
-        if name[0] in "[{" or split_stress(name)[1] in (*LETTERS, EDGE, SYLLABLE_END):
-            found.append(item)
-        elif len(phones := _phones(name, known)) > 1 and often:
-            raise ValueError("Only one sound or class can be optional or repeated.")
-        else:
-            found += [{"?": f"({p})", "*": f"{p}*"}.get(often, p) for p in phones]
-    return tuple(found)
+    runs, column = part
+    counts = [run.count(PLACE) for run in runs]
+    if set(counts) != {1} and sum(counts) != 1:
+        raise Misread("A context needs one _ for the sound's place.", column)
+    cut = [(run[: run.index(PLACE)], run[run.index(PLACE) + 1 :]) for run in runs if PLACE in run]
+    if len(cut) < len(runs):
+        at, (left, right) = counts.index(1), cut[0]
+        lefts, rights = [*runs[:at], left], [right, *runs[at + 1 :]]
+        if any(own[1:] and not all(own) for own in (lefts, rights)):
+            raise Misread("Each context between commas needs its own _.", column)
+        cut = [(_joined(lefts), _joined(rights))]
+    for left, right in cut:
+        if Sound(EDGE) in (*left[1:], *right[:-1]):
+            raise Misread("Nothing lies beyond the word's edge. Begin a comment with //.", column)
+        if str([*map(str, left + right)]).count("*") > MOST_REPEATS:
+            raise Misread(f"A context has at most {MOST_REPEATS} stars.", column)
+    return tuple(cut)
 
 
-def _phones(text: str, known: dict[str, str]) -> list[str]:
-    """Cut unspaced sounds apart, and spell each as the data does."""
-    mark, rest = split_stress(text)
-    pieces = (
-        [canonical(rest)] if canonical(rest) in known else regroup(segment(canonical(rest)), known)
-    )
-    phones = [known.get(piece, piece) for piece in pieces] or [rest]
-    return [mark + phones[0], *phones[1:]]
+def _joined(runs: list[Items]) -> Items:
+    return (Choice(tuple(runs)),) if runs[1:] else runs[0]
+
+
+def _texts(items: Items) -> Texts:
+    return tuple(map(str, items))
+
+
+def _items(texts: Texts) -> Items:
+    return tuple(map(item_of, texts))

@@ -7,8 +7,9 @@ from jaxtyping import Bool
 
 from jaxcog.comparative.classes import EDGE, natural_classes
 from jaxcog.comparative.laws.cascade import Alphabet
-from jaxcog.comparative.laws.notation import SYLLABLE_END, Law, bare
-from jaxcog.comparative.laws.sounds import PRIMARY, SECONDARY, matches, members_of, unstressed
+from jaxcog.comparative.laws.items import SYLLABLE_END
+from jaxcog.comparative.laws.notation import Law, matches
+from jaxcog.comparative.laws.sounds import PRIMARY, SECONDARY, unstressed
 from jaxcog.reading.sound_classes import likeness
 
 # In nats, beside the costs of the natural classes.
@@ -54,9 +55,9 @@ class Classes:
             UNLIKE * (2.5 - max((fmean(likeness(a, new) for a in own) for own in old), default=-1))
             for new in law.result
         )
-        for item, often in map(bare, (*law.target, *law.left, *law.right)):
-            own = SYLLABLE if item == SYLLABLE_END else MEMBER * len(members_of(item)) or MEMBER
-            total += REPEAT if often else self._costs.get(item, own)
+        for item in (*law.target, *law.left, *law.right):
+            own = SYLLABLE if item == SYLLABLE_END else MEMBER * (1 + item.count(", "))
+            total += REPEAT if item == "C*" else self._costs.get(item, own)
         return total
 
 

@@ -4,6 +4,7 @@ A law may enter anywhere in the list, so it can feed or bleed the others. It sta
 saves more than it costs to state. At first laws cost more, so that the widest ones come first.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -61,9 +62,7 @@ class _Search:
         self.alphabet = fit.reflexes.alphabet
         self.classes = Classes(self.alphabet)
         self.cost_of = cache(self.classes.cost)
-        self._result = cache(
-            lambda old, new: self.alphabet.encode(self.alphabet.result(Law(old, new), old))[1:-1]
-        )
+        self._rewriter = cache(lambda new: self.alphabet.rewriter(*Law((), new).cases(())))
         self.sounds = sorted(set(unstressed(tuple(self.alphabet.phones))))
 
     def cost(self, fit: Fit) -> float:
@@ -149,13 +148,13 @@ class _Search:
             for start in range(len(phones) + 1 - length)
             if _is_natural(phones[start : start + length], result)
         ]
-        variants = [self._edited(form, phones, edit) for edit in edits]
+        variants = [self._edited(form, edit) for edit in edits]
         gains = fit.gains(place, variants, np.full(len(edits), word))
         odds = gains.clip(0) ** 2 * [1 if edit.length == 1 else 0.2 for edit in edits]
         return edits[rng.choice(len(edits), p=odds / odds.sum())] if odds.any() else None
 
-    def _edited(self, form: str, phones: Phones, edit: Edit) -> str:
-        new = self._result(phones[edit.start - 1 : edit.start - 1 + edit.length], edit.result)
+    def _edited(self, form: str, edit: Edit) -> str:
+        new = self._rewriter(edit.result)(form[edit.start : edit.start + edit.length])
         return form[: edit.start] + new + form[edit.start + edit.length :]
 
 
@@ -164,6 +163,8 @@ def _is_natural(old: Phones, new: Phones) -> bool:
     """Allow a loss, one new sound, or a change that keeps to vowels or consonants, glides aside."""
     if not old or not new:
         return len(old) + len(new) == 1
+    if len(old) == len(new) == 1 and not kind_of(old[0]) and re.match(r"\\|[A-Z]", old[0]):
+        return True  # a sound of unknown quality, such as the *S of Proto-Austronesian
     kinds = [
         "".join("G" if manner(p) == "glide" else kind_of(p) for p in side) for side in (old, new)
     ]

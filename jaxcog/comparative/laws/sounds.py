@@ -1,24 +1,53 @@
-"""Tell which phones an item of a law stands for, such as `ˈV`, `[front vowel]` or `{p, t}`."""
+"""Tell a phone's stress and qualities, and find the phone that has other ones."""
 
 import re
 import unicodedata
-from collections.abc import Collection
 from functools import cache
 
 from jaxcog.comparative.alignment import sounds_of
-from jaxcog.comparative.classes import EDGE, QUALITIES, kind_of, qualities
+from jaxcog.comparative.classes import QUALITIES, kind_of, qualities
 from jaxcog.data.corpus import Phones
 from jaxcog.data.phones import canonical
 from jaxcog.data.phonology import segments
 
 PRIMARY, SECONDARY = STRESSES = "ˈ", "ˌ"
-LETTERS = {"V": "vowel", "C": "consonant", "N": "nasal consonant", "X": ""}
-_BY_STRESS = {PRIMARY: {"stressed"}, SECONDARY: {"secondary", "non-tonic"}}
-_OTHER_WORDS = {"vowel", "consonant", "stressed", "secondary", "unstressed", "non-tonic"}
-_ALIASES = {"plosive": "stop", "round": "rounded", "unvoiced": "voiceless", "vowels": "vowel"}
-_USUAL = (
-    "p b t d k ɡ q ʔ ɸ β f v θ ð s z ʃ ʒ x ɣ h ts dz tʃ dʒ m n ɲ ŋ l r j w i y ɯ u e ø o ɛ œ ɔ a"
+RESERVED = (
+    r"\]\[(){}#$*,\/|_!=>→＞\\\-"  # in a law, these stand for themselves only after a backslash
 )
+_ESCAPED = re.compile(rf"\\.|[{RESERVED}VCNX]|^[0Ø∅]$")
+_BY_STRESS = {PRIMARY: {"stressed"}, SECONDARY: {"secondary", "non-tonic"}}
+_STRESS_FOR = {"stressed": PRIMARY, "secondary": SECONDARY, "unstressed": "", "non-tonic": ""}
+_OTHER_WORDS = {"vowel", "consonant", "short", "oral", *_STRESS_FOR}
+_KINDS = {"V": "vowel", "C": "consonant"}
+_MANNERS = {"stop", "affricate", "fricative", "nasal", "liquid", "glide"}
+# What a change of qualities may give. Of two that are as near, the first is taken.
+USUAL = (
+    *[
+        "p",
+        "b",
+        "t",
+        "d",
+        "k",
+        "ɡ",
+        "q",
+        "ʔ",
+        "f",
+        "v",
+        "θ",
+        "ð",
+        "ɸ",
+        "β",
+        "s",
+        "z",
+        "ʃ",
+        "ʒ",
+        "x",
+    ],
+    *["ɣ", "h", "ts", "dz", "tʃ", "dʒ", "m", "n", "ɲ", "ŋ", "l", "r", "j", "w"],
+    *"iyɯueøoɛœɔa",
+)
+_RARER = *"ʈɖcɟɢçʝχʁʂʐɕʑɦħʕɳɴʎɥɨʉɪʏʊɤəʌæɑɒ", "tɕ", "dʑ", "pf"
+NASAL, LONG = "\u0303", "ː"
 
 
 def split_stress(phone: str) -> tuple[str, str]:
@@ -29,79 +58,118 @@ def unstressed(word: Phones) -> Phones:
     return tuple(filter(None, (split_stress(phone)[1] for phone in word)))
 
 
+@cache
+def escaped(phone: str) -> str:
+    """Spell a phone so that a law can name it, such as the *C of Proto-Austronesian."""
+    parts = unicodedata.normalize("NFD", phone)
+    marked = _ESCAPED.sub(lambda sign: sign[0] if sign[0][1:] else f"\\{sign[0]}", parts)
+    return phone if marked == parts else unicodedata.normalize("NFC", marked)
+
+
+def unescaped(word: Phones) -> Phones:
+    return tuple(re.sub(r"\\(.)", r"\1", phone) for phone in word)
+
+
+@cache
+def identity(phone: str) -> str:
+    """Return one spelling for all the ways to write a phone in a law or in the data."""
+    return canonical(*unescaped((phone,)))
+
+
 def as_sounds(word: Phones) -> Phones:
     """Drop a word's boundaries, and put each stress mark on the next vowel."""
     found, waiting = [], ""
     for mark, phone in map(split_stress, sounds_of(word)):
-        waiting = mark or waiting
+        waiting, phone = mark or waiting, escaped(phone)
         if kind_of(phone) == "V":
             phone, waiting = waiting + phone, ""
         found += [phone] if phone else []
     return tuple(found)
 
 
-def members_of(item: str) -> list[str]:
-    """Return the members of a set in braces."""
-    return re.findall(r"\[[^]]*\]|[^\s,]+", item[1:-1])
-
-
-def words_in(item: str) -> tuple[set[str], list[str]]:
-    """Return the qualities in a pair of square brackets, and any phones that it is limited to."""
-    words = [_ALIASES.get(word.lower(), word) for word in re.findall(r"[^\s,]+", item[1:-1])]
-    named = {word.lower() for word in words if _is_a_quality(word.lower())}
-    return named, [word for word in words if word.lower() not in named]
-
-
-@cache
-def matches(item: str, phone: str) -> bool:
-    if item[0] == "{":
-        return any(matches(member, phone) for member in members_of(item))
-    if EDGE in (item, phone):
-        return item == phone
-    if item[0] == "[":
-        wanted, listed = words_in(item)
-        return wanted <= _words_for(phone) and (
-            not listed or any(matches(x, phone) for x in listed)
-        )
-    (mark, name), (own_mark, own) = split_stress(item), split_stress(phone)
-    is_named = canonical(name) == canonical(own)
-    return mark in ("", own_mark) and (
-        is_named or (name in LETTERS and matches(f"[{LETTERS[name]}]", own))
-    )
-
-
-def changed(phone: str, item: str, inventory: Collection[str]) -> str:
-    """Return the nearest phone that has the qualities in some brackets, with the same stress."""
-    (mark, own), (wanted, _) = split_stress(phone), words_in(item)
-    if wanted <= _words_for(phone):
-        return phone
-    parts = unicodedata.normalize("NFD", own)
-    marked = (own + "ː", own.replace("ː", ""), parts.replace("̃", ""), f"{parts[0]}̃{parts[1:]}")
-    others = [*sorted(set(unstressed(tuple(inventory)))), *_USUAL.split()]
-    others += [unicodedata.normalize("NFC", text) for text in marked]
-    fitting = (x for x in others if kind_of(x) == kind_of(own) and wanted <= _words_for(mark + x))
-
-    def distance(other: str) -> tuple[int, int]:
-        words = len(_words_for(own) ^ _words_for(other))
-        return sum(word[0] in "+-" for word in _words_for(own) - _words_for(other)), words
-
-    return mark + min(fitting, key=distance, default=own)
-
-
-def _is_a_quality(word: str) -> bool:
+def is_a_quality(word: str) -> bool:
     is_feature = word[0] in "+-" and word[1:] in segments("a")[0]
-    return is_feature or word in {*QUALITIES, *_OTHER_WORDS, "short", "oral"}
+    return is_feature or word in {*QUALITIES, *_OTHER_WORDS}
 
 
 @cache
-def _words_for(phone: str) -> frozenset[str]:
+def qualities_of(phone: str) -> frozenset[str]:
     mark, own = split_stress(phone)
     if not kind_of(own):
         return frozenset()
-    first, words = segments(own)[0], {LETTERS[kind_of(own)], *qualities(own, is_before=False)}
+    first, words = segments(own)[0], {_KINDS[kind_of(own)], *qualities(own, is_before=False)}
     words |= {part for word in words for part in word.split("/")}
     words |= {"+-"[value < 0] + name for name, value in first.items() if value}
     words |= {"long" if first["long"] > 0 else "short", "nasal" if first["nas"] > 0 else "oral"}
     if kind_of(own) == "V":
         words |= _BY_STRESS.get(mark, {"unstressed", "non-tonic"})
     return frozenset(words)
+
+
+def is_a_mark(character: str) -> bool:
+    """Tell whether a character is a diacritic, such as a tone mark, ʲ or ː."""
+    return unicodedata.category(character) in ("Mn", "Lm") and character not in "ˈˌ\u0361\u035c"
+
+
+@cache
+def marks_of(phone: str) -> tuple[str, str]:
+    """Return a phone's letters, with any diacritic before them, and the diacritics after."""
+    parts = unicodedata.normalize("NFD", phone.replace(":", LONG)).replace("c\u0327", "ç")
+    first = next((at for at, sign in enumerate(parts) if not is_a_mark(sign)), len(parts))
+    after = parts[first:]
+    letters = "".join(sign for sign in after if not is_a_mark(sign))
+    return parts[:first] + letters, "".join(filter(is_a_mark, after))
+
+
+def with_marks(phone: str, added: str, removed: str = "") -> str:
+    letters, marks = marks_of(phone)
+    kept = [mark for mark in dict.fromkeys(marks + added) if mark in added or mark not in removed]
+    if set(kept) == set(marks):
+        return phone
+    return _joined(letters, "".join(kept))
+
+
+@cache
+def changed(phone: str, wanted: frozenset[str]) -> str:
+    """Return the nearest phone that has some qualities. It keeps its stress and its diacritics."""
+    (stress, own), kind = split_stress(phone), kind_of(split_stress(phone)[1])
+    if wanted <= qualities_of(phone) or not kind:
+        return phone
+    stress = next((_STRESS_FOR[word] for word in wanted if word in _STRESS_FOR), stress)
+    wanted -= _STRESS_FOR.keys()
+    added = LONG * bool(wanted & {"long", "+long"})
+    added += NASAL * bool(kind == "V" and wanted & {"nasal", "+nas"})
+    removed = LONG * bool(wanted & {"short", "-long"}) + NASAL * bool(wanted & {"oral", "-nas"})
+    own = with_marks(own, added, removed)
+    if not wanted <= qualities_of(own):
+        own = _nearest(own, wanted)
+    return stress * (kind_of(own) == "V") + own
+
+
+def _nearest(phone: str, wanted: frozenset[str]) -> str:
+    (letters, marks), had = marks_of(phone), qualities_of(phone)
+    before = "".join(filter(is_a_mark, letters))
+
+    def distance(option: tuple[str, str, str]) -> tuple[int, ...]:
+        other, base, kept = option
+        lost = had - qualities_of(other)
+        features = sum(word[0] in "+-" for word in lost)
+        return (
+            *(kind_of(other) != kind_of(phone), -len(kept), len(lost & _MANNERS)),
+            *(len(lost) - features, base in _RARER, features),
+        )
+
+    # A diacritic goes only if it stands in the way, as ʱ does of [voiceless].
+    fewer = [marks, *(marks.replace(mark, "") for mark in marks), ""]
+    options = (
+        (_joined(before + base, kept), base, kept)
+        for base in (letters.removeprefix(before), *USUAL, *_RARER)
+        for kept in dict.fromkeys(fewer)
+    )
+    fitting = (option for option in options if wanted <= qualities_of(option[0]))
+    return min(fitting, key=distance, default=(phone,))[0]
+
+
+def _joined(letters: str, marks: str) -> str:
+    in_order = sorted(marks, key=lambda mark: (not unicodedata.combining(mark), mark == LONG))
+    return unicodedata.normalize("NFC", letters + "".join(in_order))

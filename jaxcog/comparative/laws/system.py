@@ -9,7 +9,7 @@ from jaxcog.comparative.laws.account import shared_morphemes
 from jaxcog.comparative.laws.cascade import derivations
 from jaxcog.comparative.laws.notation import Law
 from jaxcog.comparative.laws.search import find_laws
-from jaxcog.comparative.laws.sounds import as_sounds, unstressed
+from jaxcog.comparative.laws.sounds import as_sounds, unescaped, unstressed
 from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Hypothesis
 
@@ -26,7 +26,7 @@ class LawSystem:
 
     def predict(self, words: Sequence[Phones], _n_best: int) -> list[list[Hypothesis]]:
         """Laws give each word one form, and are sure of it."""
-        forms = derivations(self.laws, list(map(as_sounds, words)))[-1]
+        forms = map(unescaped, derivations(self.laws, list(map(as_sounds, words)))[-1])
         return [[Hypothesis(form if self.has_stress else unstressed(form), 0.0)] for form in forms]
 
 
