@@ -20,10 +20,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import jaxcog
+from jaxcog.data.sound_classes import lingpy
 from jaxcog.reading import detection
 from jaxcog.reading.pair_scores import PairScores
 from jaxcog.reading.read import read_data
-from jaxcog.reading.sound_classes import lingpy
 
 
 def judged(path: Path) -> jaxcog.Corpus:

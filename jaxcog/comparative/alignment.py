@@ -9,7 +9,7 @@ from Bio.Align import PairwiseAligner
 from jaxtyping import Float
 
 from jaxcog.data.corpus import Phones
-from jaxcog.reading.sound_classes import likeness
+from jaxcog.data.sound_classes import likeness
 
 GAP = "∅"
 BOUNDARIES = ("+", "_")

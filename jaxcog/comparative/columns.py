@@ -11,7 +11,7 @@ from jaxtyping import Float, Int
 from jaxcog.comparative.alignment import BOUNDARIES, GAP
 from jaxcog.data.corpus import Phones
 from jaxcog.data.pairwise import best_places
-from jaxcog.reading.sound_classes import likeness
+from jaxcog.data.sound_classes import likeness
 
 Cognates = Mapping[str, Phones]  # one set's words, by language
 Cells = Int[np.ndarray, "set column language"]  # each phone's number, and 0 for a gap

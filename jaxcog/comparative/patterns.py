@@ -5,7 +5,7 @@ from jaxcog.comparative.classes import kind_of
 from jaxcog.comparative.evidence import Evidence
 from jaxcog.comparative.rows import Pattern
 from jaxcog.data.corpus import Form
-from jaxcog.reading.sound_classes import lingpy
+from jaxcog.data.sound_classes import lingpy
 
 MOST_FORMS = 3000  # of the fullest sets, since clustering takes quadratic time
 FEWEST_SITES = 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from jaxcog.data.corpus import Phones
-from jaxcog.reading.sound_classes import lingpy
+from jaxcog.data.sound_classes import lingpy
 
 KEYS = ("ed", "ned", "bcubed_f", "bleu")
 

@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 from jaxcog.data.corpus import Form
 from jaxcog.data.pairwise import best_places
 from jaxcog.data.phones import is_vowel
-from jaxcog.reading.sound_classes import likeness
+from jaxcog.data.sound_classes import likeness
 
 LONGEST, PAIRS_AT_ONCE = 16, 20_000  # phones of a word that count
 MOST_PHONES = 63  # of a language. Its rarer ones share one row of the counts.

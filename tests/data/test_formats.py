@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from benchmarks.family import family
 from jaxcog import JaxcogError, convert
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Form
-from jaxcog.reading.sound_classes import lingpy
+from jaxcog.data.sound_classes import lingpy
 from tests.support import INPUTS, pairs, read, rows, words
 
 NAMES = ["out.tsv", "out.csv", "out.xlsx", "out.wordlist.tsv", "cldf", "pairs"]

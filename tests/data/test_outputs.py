@@ -5,7 +5,7 @@ import pytest
 
 import jaxcog
 from jaxcog import JaxcogError
-from jaxcog.reading.sound_classes import lingpy
+from jaxcog.data.sound_classes import lingpy
 
 WORDS = [["es", "it"], ["n o tʃ e", "n ɔ t t e"], ["l u n a", "l u n a"]]
 

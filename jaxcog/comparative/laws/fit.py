@@ -14,7 +14,7 @@ from jaxcog.comparative.laws.notation import Law
 from jaxcog.comparative.laws.sounds import split_stress
 from jaxcog.data.corpus import Phones
 from jaxcog.data.phonology import manner, vowel_pole
-from jaxcog.reading.sound_classes import sound_class
+from jaxcog.data.sound_classes import sound_class
 
 # What a word costs, in nats. To lack a phone of the reflex costs more than to have one too many,
 # and less if a like one stands in its place. So no law gains by destroying what a later one needs.

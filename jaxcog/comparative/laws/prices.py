@@ -10,7 +10,7 @@ from jaxcog.comparative.laws.cascade import Alphabet
 from jaxcog.comparative.laws.items import SYLLABLE_END
 from jaxcog.comparative.laws.notation import Law, matches
 from jaxcog.comparative.laws.sounds import PRIMARY, SECONDARY, unstressed
-from jaxcog.reading.sound_classes import likeness
+from jaxcog.data.sound_classes import likeness
 
 # In nats, beside the costs of the natural classes.
 LAW = 4.0
