@@ -58,8 +58,16 @@ def peer(corpus: jaxcog.Corpus, runs: int) -> list[int]:
         return [words[index, "found"] for index in range(1, len(rows))]
 
 
+def _toneless(form: jaxcog.Form) -> jaxcog.Form:
+    return form._replace(phones=tuple(p for p in form.phones if not p.isdigit()))
+
+
 def fitted(corpora: list[jaxcog.Corpus]) -> np.ndarray:
-    """Each family counts alike, and in it each word."""
+    """Each family counts alike, and in it each word.
+
+    Tones are left out: the toned families are nearly all cognates, so a tone would pass for proof.
+    """
+    corpora = [replace(c, forms=tuple(map(_toneless, c.forms))) for c in corpora]
     concepts = [detection.concepts_of(corpus.forms) for corpus in corpora]
     scores = [PairScores(c.forms, detection.pairs_in(own)) for c, own in zip(corpora, concepts)]
     labels = [np.equal(*c.set_numbers[own.pairs].T) for c, own in zip(corpora, scores)]

@@ -1,7 +1,8 @@
 """Detect cognate sets, by learning a list's correspondences and judging its words in turns.
 
 Logistic regression gives each pair of a concept's words its chance of being cognate, and average
-linkage joins them into sets. `benchmarks/detection.py --fit` made the weights.
+linkage joins them into sets. `benchmarks/detection.py --fit` made the weights. Decoys, which are
+pairs of unlike meaning, show how alike this list's words are by chance, and so set the threshold.
 """
 
 from collections import defaultdict
@@ -16,16 +17,17 @@ from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.pair_scores import PairScores
 
 ROUNDS = 4
+FEWEST_PAIRS, MOST_DECOYS = 50, 20_000
 JOINED = 0.5  # Two sets are one if their pairs' mean chance is above this.
 # For the first round, which has only the sound classes, and for the later ones.
 WEIGHTS = np.array([
     [
-        *(-4.45, -0.4, 2.58, 1.63, -0.08, -1.81, 4.21, -0.74),
-        *(0.25, -0.87, 0.86, -0.53, -1.81, 0.0, 0.0),
+        *(-1.44, 0.62, 0.38, 1.34, 0.47, -0.37, 2.97, -0.67),
+        *(0.22, -0.47, -0.41, -1.07, -1.78, 0.0, 0.0),
     ],
     [
-        *(-5.05, -0.44, 0.35, 1.03, -0.38, 0.2, 4.02, -0.65),
-        *(0.0, -0.72, 0.39, 0.3, -0.71, 0.56, 0.26),
+        *(-1.73, 0.44, 0.03, 0.66, -0.24, 0.09, 2.64, -0.59),
+        *(0.14, -0.59, -0.61, -0.32, -0.77, 0.55, 0.2),
     ],
 ])  # fmt: skip
 
@@ -74,14 +76,41 @@ def cognate_chances(
     """Return the chance of each of `pairs_in(concepts)`."""
     if not concepts:
         return np.zeros(0)
-    scores, chances = PairScores(forms, pairs_in(concepts)), None
+    pairs = pairs_in(concepts)
+    decoys = _decoys(forms, concepts, pairs[:: 1 + len(pairs) // MOST_DECOYS])
+    scores, chances = PairScores(forms, np.concatenate([pairs, decoys])), None
     for turn in range(ROUNDS):
         if chances is not None:
-            scores.learn(chances)
-        logits = features(scores, concepts, chances) @ WEIGHTS[min(turn, 1)]
-        chances = 1 / (1 + np.exp(-logits.clip(-30, 30)))
+            scores.learn(np.concatenate([chances, np.zeros(len(decoys))]))
+        found, weights = features(scores, concepts, chances), WEIGHTS[min(turn, 1)]
+        real, chance = np.split(found @ weights, [len(pairs)])
+        chances = 1 / (1 + np.exp(-(real - _threshold(real, chance)).clip(-30, 30)))
     assert chances is not None
     return chances
+
+
+def _decoys(
+    forms: Sequence[Form], concepts: Sequence[np.ndarray], pairs: Int[np.ndarray, "pair 2"]
+) -> Int[np.ndarray, "pair 2"]:
+    """Return each pair with its second word swapped for one of another concept."""
+    after, words = np.arange(len(forms)), defaultdict(list)
+    for index in np.concatenate(concepts).tolist():
+        words[forms[index].language].append(index)
+    for own in words.values():
+        after[own] = np.roll(own, len(own) // 2)
+    return np.column_stack([pairs[:, 0], after[pairs[:, 1]]])
+
+
+def _threshold(real: Float[np.ndarray, "pair"], chance: Float[np.ndarray, "decoy"]) -> float:
+    """Return the logit, from 0 up, above which most true pairs are found for fewest false ones.
+
+    Half of the unrelated pairs lie below the decoys' median, and few cognates do (Storey 2002).
+    """
+    if len(real) < FEWEST_PAIRS:
+        return 0.0
+    unrelated, tried = min(1, 2 * np.mean(real <= np.median(chance))), np.arange(0, 20, 0.25)
+    found, false = (1 - np.searchsorted(np.sort(own), tried) / len(own) for own in (real, chance))
+    return float(tried[np.argmax(found - 2 * unrelated * false)])
 
 
 def features(
@@ -99,9 +128,12 @@ def features(
         means = (
             (np.bincount(groups, before)[groups] - before + 2 * before.mean())
             / (np.bincount(groups)[groups] + 1)
-            for groups in (scores.directions, of_concept)
+            for groups in (scores.directions[: len(before)], of_concept)
         )
-        rates = [np.log((mean + 0.02) / (1.02 - mean)) for mean in means]
+        logits = (np.log((mean + 0.02) / (1.02 - mean)) for mean in means)
+        # Any further pairs are decoys, and get the rates of those that they were made from.
+        step = 1 + len(before) // MOST_DECOYS
+        rates = [np.concatenate([own, own[::step]])[: len(total)] for own in logits]
     is_one_language = np.equal(*scores.languages[scores.pairs].T)
     found = [
         *(1 + 0 * total, total / 5, total / shorter, total / longer, consonants / shorter),

@@ -18,7 +18,7 @@ from jaxcog.reading.detection import cognate_chances, concepts_of
 # a sparse or narrow table is less suspect.
 MOST_UNRELATED, MOST_IN_A_FULL_TABLE, FULL = 0.5, 0.3, 0.6
 # A list that is suspect gets a closer and slower look, at a part of it.
-MOST_UNDETECTED, LANGUAGES, SETS = 0.3, 12, 500
+MOST_UNDETECTED, LANGUAGES, SETS = 0.4, 12, 500
 FEWEST_SETS, PAIRS = 10, 4000
 # Sounds that turn into each other most readily, after Dolgopolsky 1964.
 _CLASSES = "pbfvɸβɓwʋ", "tdθðɗʈɖ", "szʃʒɕʑʂʐçcɟ", "kgɡqɢxɣχ", "mɱ", "nŋɲɳɴ", "lrɾɹɽɭɬʎʁʀɺɻ", "hɦʔħʕ"
