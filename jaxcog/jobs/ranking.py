@@ -131,6 +131,18 @@ def _tested(points: list[Point]) -> list[Point]:
     ]
 
 
+def verdict(points: Sequence[Point]) -> str:
+    """Say which of the ranked points won, and which others the dev words cannot tell from it."""
+    best, *others = (" ".join(f"{k}={v}" for k, v in p.settings.items()) for p in points)
+    if math.isnan(points[0].dev):
+        return "No point has a dev score."
+    text = f"{best} won, with a dev {points[0].metric} of {points[0].dev:.2f}."
+    if ties := [name for name, point in zip(others, points[1:]) if point.is_like_best]:
+        return f"{text} These tie with it, within chance: {'; '.join(ties)}."
+    is_tested = any(not math.isnan(point.p) for point in points[1:])
+    return text + " Every other finished point is behind by more than chance." * is_tested
+
+
 def table(points: Sequence[Point], root: Path = Path()) -> list[list[str]]:
     header = ["rank", *points[0].settings, f"dev_{points[0].metric}", "low", "high", "seeds", "run"]
     rows = [[*header, "p", "like_best"]] + [

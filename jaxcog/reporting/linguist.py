@@ -1,11 +1,11 @@
 """Write the linguist's page: correspondences, laws, aligned sets, predictions and doubts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 from jaxcog.comparative.finding import ancestor_in, find_rules, source_of
-from jaxcog.comparative.laws.rows import Laws
+from jaxcog.comparative.laws.rows import Derivation
 from jaxcog.comparative.patterns import find_patterns
 from jaxcog.comparative.rows import EVIDENCE
 from jaxcog.data.corpus import Form
@@ -48,9 +48,7 @@ class LinguistPage:
         filling, rules, history = self.filling, self.rules, self.history
         filled, corpus, sets = filling.filled, filling.reading.corpus, list(aligned_sets(filling))
         doubts = filled.doubts[: max(FEWEST_DOUBTS, round(DOUBTS_SHARE * len(filled.doubts)))]
-        accounts = map(history.account, history.daughters)
-        most = LAW_STEPS // max(1, len(history.daughters))
-        laws = [history.explain(account, account.find(1, most)) for account in accounts]
+        laws, derived = self._laws([member.form for one in sets for member in one.members])
         star = "*" * (rules.source in self.starred)
         data = {
             "rules": [
@@ -60,9 +58,11 @@ class LinguistPage:
                 ]
                 for sound, row in by_sound(rules).items()
             ],
-            "laws": [row for found in laws for row in _laws(found)],
+            "laws": laws,
             "sets": [
-                one._asdict() | {"members": list(map(self._member, one.members))} for one in sets
+                one._asdict()
+                | {"members": [self._member(m) | {"derived": derived[m.form]} for m in one.members]}
+                for one in sets
             ],
             "field": list(map(self._to_ask, sorted(filled, key=lambda row: row.variety))),
             "doubts": list(map(self._doubt, doubts)),
@@ -89,6 +89,24 @@ class LinguistPage:
         check_page(self.out, self.force)
         write_stamped(self.out, content)
         filled.files.append(self.out)
+
+    def _laws(self, forms: list[Form]) -> tuple[list[Any], dict[Form, list[Derivation]]]:
+        """Return every daughter's laws, and each form's derivations from its set's ancestors."""
+        history, rows, ancestors, derived = self.history, [], defaultdict(list), defaultdict(list)
+        for form in history.corpus.forms:
+            if form.language == history.source:
+                ancestors[form.set].append(form.phones)
+        for name in history.daughters:
+            account = history.account(name)
+            laws = account.find(1, LAW_STEPS // len(history.daughters))
+            for row, reach in zip(history.explain(account, laws), account.reach(laws)):
+                counts = map(str, (row.number, row.law, row.mends, row.spoils))
+                rows.append([[name, *counts, "; ".join(row.examples[:2])], *reach])
+            own = [(old, f) for f in forms if f.language == name for old in ancestors[f.set]]
+            found = account.follow(laws, [(old, form.phones) for old, form in own])
+            for (_, form), one in zip(own, found):
+                derived[form].append(one)
+        return rows, derived
 
     def _summary(self, sets: int) -> str:
         reading, predicted = self.filling.reading, len(self.filling.filled)
@@ -138,7 +156,8 @@ class LinguistPage:
         form = self._spelt(row.variety, row.prediction)
         return [
             row.variety,
-            row.gloss or row.set,
+            row.set,
+            row.gloss,
             form,
             percent(row.confidence),
             self._alternatives(row),
@@ -151,17 +170,3 @@ class LinguistPage:
         cell = f"{', '.join(sheets)}!{row.cell}" if len(sheets) == 1 and row.cell else row.cell
         place = str(row.rank), cell, row.set, row.gloss, row.variety
         return [*place, *forms, row.odd_phone, f"{row.surprise:.1f}", cognates]
-
-
-def _laws(found: Laws) -> list[list[str]]:
-    return [
-        [
-            found.target,
-            str(row.number),
-            row.law,
-            str(row.mends),
-            str(row.spoils),
-            "; ".join(row.examples[:2]),
-        ]
-        for row in found
-    ]

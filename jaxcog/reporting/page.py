@@ -100,7 +100,8 @@ def _sweeps(systems: Systems) -> list[Section]:
         caption = f"The points of {path.name}, by their mean score on dev words."
         items.append(Table(f"sweep-{number}", caption, ranking.table(points, path)))
         items.append(figures.sweep_settings(points, f"sweep-{number}"))
-    return [Section("Sweep", [ranking.LEGEND, *systems.notes], items)] if items else []
+    notes = [*map(ranking.verdict, systems.sweeps.values()), ranking.LEGEND, *systems.notes]
+    return [Section("Sweep", notes, items)] if items else []
 
 
 def _sections(names: list[str], systems: Systems, answers: list[list[Answer]]) -> list[Section]:

@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 
 import jaxcog
 from jaxcog import JaxcogError
+from jaxcog.comparative.laws.account import Account
 from jaxcog.comparative.laws.cascade import derivations
 from jaxcog.comparative.laws.foma import as_foma
 from jaxcog.comparative.laws.notation import parse_laws
 from jaxcog.comparative.laws.sounds import unstressed
+from jaxcog.data.corpus import Direction
 from tests.support import INPUTS
 
 INVENTORY = ["p", "t", "k", "b", "s", "tʃ", "ʃ", "l", "r", "n", "a", "ˈa", "e", "i", "aː", "o"]
@@ -240,3 +242,17 @@ def test_a_sound_that_is_also_a_sign_gets_its_law_and_reads_back(sign, tmp_path)
     found = jaxcog.laws(corpus, "Old", out=tmp_path / "laws.txt")
     assert (len(found), found.right) == (1, {"all": (80, 80)})
     assert jaxcog.laws(corpus, "Old", rules=tmp_path / "laws.txt") == found
+
+
+def test_a_class_is_spelt_out_by_the_sounds_that_the_words_have_by_then():
+    pairs = [("p a l a", "p a r a"), ("t i k a", "t i ɡ a"), ("m a t i", "m a d i")]
+    forms = [
+        jaxcog.Form(name, tuple(word.split()), str(index))
+        for index, pair in enumerate(pairs)
+        for name, word in zip("AB", pair)
+    ]
+    account = Account(jaxcog.Corpus(("A", "B"), tuple(forms)), Direction("A", "B"))
+    lines = ["p > f", "[voiceless stop] > [voiced] / V _ V", "[liquid] > r"]
+    _, voicing, merger = account.reach(parse_laws(lines, account.inventory, "test"))
+    assert voicing == ([("k", "ɡ"), ("t", "d")], {"[voiceless stop]": "k t"})
+    assert merger == ([("l", "r")], {"[liquid]": "l"})

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from playwright.sync_api import expect
 
 import jaxcog
 from benchmarks.family import family
@@ -49,7 +50,7 @@ def test_clicking_a_correspondence_shows_its_examples_and_exceptions(linguist, o
 
 def test_the_sets_have_their_predictions_and_the_users_text_stays_text(linguist, opened):
     page = opened(linguist)
-    ((title, table, why),) = searched(page, "east predicted", "sets")
+    ((title, table, why, _),) = searched(page, "east predicted", "sets")
     assert title.startswith(SCRIPT) and f"{HOSTILE}tapama" in table
     assert "".join(page.locator(".set .predicted").all_inner_texts()) == "kapama"
     assert why.startswith("Why East kapama?k") and "t > k, 58 of 59, as in" in why
@@ -102,7 +103,7 @@ def test_the_laws_the_stars_and_a_long_vowel_are_found(linguist, opened):
     page = opened(linguist)
     assert page.get_attribute("#search", "placeholder").endswith("East, *t > k")
     assert [row[:3] for row in searched(page, "t > k", "laws")] == [["East", "1", "t > k"]]
-    ((title, table, _),) = searched(page, "faali", "sets")
+    ((title, table, *_),) = searched(page, "faali", "sets")
     assert title.startswith("four") and "Proto Sea*" in table
     assert "90 reconstructed forms" in page.inner_text("body")
 
@@ -110,7 +111,8 @@ def test_the_laws_the_stars_and_a_long_vowel_are_found(linguist, opened):
 def test_a_language_s_field_list_is_printed_alone_with_room_for_answers(linguist, opened):
     page = opened(linguist)
     page.select_option("#language", "East")
-    ((language, gloss, form, confidence, _, answer),) = listed(page, "field")
+    ((language, name, gloss, form, confidence, _, answer),) = listed(page, "field")
+    assert name == "0at"
     assert (language, gloss, form, confidence[-1], answer) == ("East", SCRIPT, "kapama", "%", "")
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf())) == 1
     page.emulate_media(media="print")
@@ -125,8 +127,45 @@ def test_a_language_s_field_list_is_printed_alone_with_room_for_answers(linguist
 
 def test_a_doubt_leads_to_its_set(linguist, opened):
     page = opened(linguist)
+    before = searched(page, "east", "sets")
     page.click("#doubts a >> nth=0")
     assert [row[0] for row in listed(page, "sets")] == ["night 1at"]
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("east")
+    assert listed(page, "sets") == before
+
+
+def test_a_word_is_followed_through_the_laws(linguist, opened):
+    page = opened(linguist)
+    searched(page, "night", "sets")
+    page.click("text=Derivations >> visible=true >> nth=-1")
+    east, other = page.locator(".derivations > ul > li").all_inner_texts()
+    assert east.splitlines() == [
+        "East: tapalu",
+        "> kapalu, by law 1: t > k",
+        "but attested: mapalu",
+    ]
+    assert other.strip() == f"{HOSTILE}: tapalu, unchanged"
+
+
+def test_the_print_button_prints_the_rows_that_were_found(linguist, opened):
+    page = opened(linguist)
+    assert len(listed(page, "field")) == 2
+    found = searched(page, "four", "field")
+    page.evaluate("() => { window.print = () => dispatchEvent(new Event('beforeprint')); }")
+    page.click("#print")
+    page.emulate_media(media="print")
+    assert page.locator("h2:visible").all_inner_texts() == ["Field list"]
+    assert len(found) == 1 and listed(page, "field") == found
+
+
+def test_a_new_search_starts_at_the_top_of_the_list_and_below_the_bar(linguist, opened):
+    page = opened(linguist)
+    page.set_viewport_size({"width": 360, "height": 600})
+    page.locator(".set").nth(15).scroll_into_view_if_needed()
+    searched(page, "thing", "sets")
+    bar, heading = (page.locator(part).bounding_box() for part in ("nav", "#part-sets"))
+    assert bar["y"] + bar["height"] - 1 <= heading["y"] < 300
 
 
 def test_the_keyboard_and_a_phone_reach_everything(linguist, opened):

@@ -71,4 +71,17 @@ def test_a_sweep_s_points_are_named_by_their_settings_and_plotted(table, tmp_pat
     assert page.locator("figure").first.locator("tbody tr").count() == 4
     assert page.locator("img[alt*='against each setting']").evaluate("one => one.naturalWidth") > 0
     assert {row[0] for row in searched(page, "beam=1 sources=all")} == {"beam=1 sources=all"}
+    found = {row[0] for row in searched(page, "beam=1")}
+    assert found == {"beam=1 sources=all", "beam=1 sources=one"}
+    _, beam, sources, *_ = page.locator("figure tbody tr").first.locator("td").all_inner_texts()
+    assert (
+        page.locator("h2 + p").first.inner_text().startswith(f"beam={beam} sources={sources} won")
+    )
+    _, _, _, word, gold, *_ = row = listed(page)[0]
+    for typed in (f"/{word.replace(' ', '')}/", f"[{word}]", f"{word}\t{gold}", f"{word} {gold}"):
+        assert row in searched(page, typed), typed
+    searched(page, "")
+    page.locator("#found .wide").evaluate("box => box.scrollTop = 500")
+    searched(page, "l0")
+    assert page.locator("#found .wide").evaluate("box => box.scrollTop") == 0
     assert (tmp_path / "pdf" / "sweep-1.pdf").exists()

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from jaxcog.comparative.alignment import Aligner
+from jaxcog.comparative.alignment import GAP, Aligner
 from jaxcog.comparative.laws.cascade import Alphabet, derivations, run
-from jaxcog.comparative.laws.items import BOUNDARIES, sounds_in
+from jaxcog.comparative.laws.items import BOUNDARIES, fits, sounds_in
 from jaxcog.comparative.laws.notation import Law
 from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.comparative.laws.search import MOST_STEPS, find_laws
@@ -25,6 +26,15 @@ class Etymology(NamedTuple):
     new: Phones
     gloss: str
     part: str
+
+
+class Reach(NamedTuple):
+    changes: list[tuple[str, str]]  # each sound that a law may change, and its result
+    classes: dict[str, str]  # the sounds of each class that it names
+
+
+def _plain(sounds: Phones) -> str:
+    return " ".join(unescaped(unstressed(sounds))) or GAP
 
 
 def shared_morphemes(pairs: Sequence[tuple[Phones, Phones]]) -> list[tuple[Phones, Phones]]:
@@ -80,6 +90,33 @@ class Account:
         for word in map(as_sounds, asked):
             known = [own for own in self.words if word in (own.old, unstressed(own.old))]
             found.derivations += self._derived(laws, known or [Etymology(word, (), "", "")])
+        return found
+
+    def follow(
+        self, laws: Sequence[Law], pairs: Sequence[tuple[Phones, Phones]]
+    ) -> list[Derivation]:
+        """Derive the first word of each pair, to be set against the second."""
+        words = [Etymology(old, unstressed(new), "", "") for old, new in shared_morphemes(pairs)]
+        return self._derived(laws, words)
+
+    def reach(self, laws: Sequence[Law]) -> list[Reach]:
+        """Spell out each law, by the sounds that the words have when it applies."""
+        alphabet, found = Alphabet.for_laws(laws, [tuple(self.inventory)]), []
+        for law, words in zip(laws, derivations(laws, [w.old for w in self.words], self.inventory)):
+            phones = sorted({phone for word in words for phone in word})
+            runs = (
+                (run, alphabet.result(case, run))
+                for case in law.cases(phones)
+                for run in product(*([p for p in phones if fits(s, p)] for s in case.target))
+            )
+            changes = ((_plain(old), _plain(new)) for old, new in runs if old != new)
+            classes = {
+                str(sound): _plain(tuple(dict.fromkeys(unstressed(members))))
+                for sound in sounds_in((*law.rule.target, *law.rule.around))
+                if sound.qualities or sound.letter == "N"
+                for members in [tuple(phone for phone in phones if fits(sound, phone))]
+            }
+            found.append(Reach(list(dict.fromkeys(changes)), classes))
         return found
 
     def _spelt(self, word: Phones) -> str:

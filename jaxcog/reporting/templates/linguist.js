@@ -52,12 +52,27 @@ function drawSet({ name, gloss, members }) {
   });
   const reasons = members.filter(member => member.predicted).map(({ language, form, predicted }) =>
     make("details", "", make("summary", "", `Why ${language} ${form}?`), bullets(predicted.lines)));
+  const paths = members.flatMap(member => member.derived.map(one => derivation(member, one)));
+  if (paths.length) reasons.push(make("details", "derivations", make("summary", "", "Derivations"), make("ul", "", ...paths)));
   return make("div", "set", make("h3", "", `${gloss} `, make("small", "", name)), make("table", "", ...lines), ...reasons);
+}
+
+/** Follow the ancestor's word through one daughter's laws. */
+function derivation({ language, predicted }, [word, , steps, derived, actual]) {
+  const law = number => data.laws.find(([cells]) => cells[0] === language && cells[1] === `${number}`)[0][2];
+  const lines = steps.map(([number, form]) => `> ${form}, by law ${number}: ${law(number)}`);
+  if (derived !== actual) lines.push(`but ${predicted ? "predicted" : "attested"}: ${actual}`);
+  return make("li", "", `${language}: ${word}${steps.length ? "" : ", unchanged"}`, bullets(lines));
 }
 
 function drawDoubt(cells) {
   const link = Object.assign(make("a", "", cells[2]), { href: "#part-sets" });
-  link.onclick = () => search(`set:${cells[2]}`);
+  link.onclick = event => {
+    event.preventDefault();
+    history.pushState("", "", link.href); // so that Back returns to the search before
+    search(`set:${cells[2]}`);
+    document.getElementById("part-sets").scrollIntoView();
+  };
   return row([...cells.slice(0, 2), link, ...cells.slice(3)]);
 }
 
@@ -66,29 +81,30 @@ function offerFieldLists() {
   if (!choice) return;
   choice.append(...[...new Set(data.field.map(([language]) => language))].map(name => new Option(name)));
   choice.onchange = () => { search(`${choice.value} predicted`.trim()); choice.scrollIntoView({ block: "center" }); };
-  document.getElementById("print").onclick = () => { choice.onchange(); print(); };
+  let isAsked = false;
+  document.getElementById("print").onclick = () => { isAsked = true; print(); };
+  addEventListener("afterprint", () => isAsked = false);
   // Whoever searches for predictions wants the list to take along, and not their sets.
-  addEventListener("beforeprint", () => document.body.classList.toggle("only-field", /\bpredicted\b/i.test(box.value)));
+  addEventListener("beforeprint", () => document.body.classList.toggle("only-field", isAsked || /\bpredicted\b/i.test(box.value)));
 }
 
 const predictedIn = language => ["predicted", `${language} predicted`, `predicted ${language}`];
-const soundsIn = text => text.split(/[\s{},]+/).filter(Boolean);
 listing("rules", data.rules.map(([sound, cells]) => ({
   tags: cells.flat().flatMap(rule => [rule.target, rule.source, `${rule.source}>${rule.target}`]).map(tag),
   changes: cells.flat().map(rule => [rule.from, rule.to]),
   words: cells.flat().flatMap(rule => [...rule.examples, ...rule.exceptions]),
   draw: () => row([sound, ...cells.map(rules => make("div", "", ...rules.map(ruleButton)))]),
 })), 200, HINT);
-listing("laws", data.laws.map(cells => {
-  const [from, to] = cells[2].split(" / ")[0].split(" > ");
-  return { tags: [tag(cells[0])], changes: soundsIn(from).map(sound => [sound, to]), words: [cells[2], cells[5]], draw: () => row(cells) };
+listing("laws", data.laws.map(([cells, changes, classes]) => {
+  const sounds = Object.entries(classes).map(([name, members]) => `${name} = ${members}`).join("; ");
+  return { tags: [tag(cells[0])], changes, words: [cells[2], cells[5]], draw: () => row([...cells, sounds]) };
 }), 100, HINT);
 listing("sets", data.sets.map(set => ({
   tags: [`set:${set.name}`, ...set.members.flatMap(({ language, predicted }) => [language, ...predicted ? predictedIn(language) : []])].map(tag),
   words: [set.name, set.gloss, ...set.members.map(member => member.form)],
   draw: () => drawSet(set),
 })), 24, HINT);
-listing("field", data.field.map(cells => ({ tags: [cells[0], ...predictedIn(cells[0])].map(tag), words: cells.slice(1, 3), draw: () => row([...cells, ""]) })), 50, HINT);
+listing("field", data.field.map(cells => ({ tags: [cells[0], ...predictedIn(cells[0])].map(tag), words: cells.slice(1, 4), draw: () => row([...cells, ""]) })), 50, HINT);
 listing("doubts", data.doubts.map(cells => ({ tags: [cells[4], `set:${cells[2]}`].map(tag), words: cells.slice(1), draw: () => drawDoubt(cells) })), 50, HINT);
 listing("patterns", data.patterns.map(cells => ({
   tags: [],

@@ -44,6 +44,9 @@ function nextTerm(words, tags, cells) {
   const longest = fits => words.findLastIndex((_, last) => fits(words.slice(0, last + 1))) + 1;
   const cell = longest(run => cells.has(run.join(" ")) && !(run.length === 1 && tags.has(run[0])));
   const [phones, name] = [longest(run => run.every(isPhone)), longest(run => tags.has(run.join("")))];
+  const run = words.slice(0, phones), isPart = (from, to) => cells.has(run.slice(from, to).join(" "));
+  const first = cell < phones && run.findIndex((_, at) => at && isPart(0, at) && isPart(at));
+  if (first > 0) return { text: words.splice(0, first).join(" "), isCell: true, isWord: true }; // of two pasted cells
   const size = Math.max(cell, phones, name, 1), text = words.splice(0, size).join(" ");
   const isWord = size > 1 && size === Math.max(cell, phones);
   return { text, isCell: size === cell, isTag: !isWord && tags.has(tag(text)), isWord };
@@ -53,7 +56,9 @@ function nextTerm(words, tags, cells) {
 function tests(query) {
   const tags = new Set(lists.flatMap(list => list.tags)), changes = lists.flatMap(list => list.changes);
   const [olds, news] = [0, 1].map(side => new Set(changes.map(change => tag(change[side]))));
-  const words = spaced(query).match(/\S+/g) ?? [], cells = { has: text => lists.some(list => list.cells().has(text)) };
+  const cells = { has: text => lists.some(list => list.cells().has(text)) };
+  const unwrapped = query.replace(/(?<=^|\s)(?:\/(?! )([^/>]+)\/|\[([^\]>]+)\](?!\s*[->→]))(?=\s|$)/g, "$1$2"); // /katena/ or [katena]
+  const words = spaced(cells.has(spaced(query)) || tags.has(tag(query)) ? query : unwrapped).match(/\S+/g) ?? [];
   const found = [];
   while (words.length) {
     const { text, isCell, isTag, isWord } = nextTerm(words, tags, cells), term = tag(text);
@@ -111,6 +116,7 @@ function listing(id, items, step, hint) {
       const fits = items.map(item => [item, fit(item)]).filter(([, score]) => score);
       [found, shown] = [fits.sort((a, b) => b[1] - a[1]).map(([item]) => item), 0];
       body.replaceChildren();
+      root.querySelector(".wide")?.scrollTo(0, 0);
       extend(step);
     },
   });
@@ -126,8 +132,20 @@ function start() {
   // The page keeps the search itself, since a browser would restore the box and not the lists.
   const remember = () => history.replaceState(box.value, "");
   box.value = history.state ?? new URLSearchParams(location.search).get("search") ?? "";
-  box.addEventListener("input", () => { show(); remember(); });
-  addEventListener("popstate", remember); // unlike hashchange, it comes before the page can be left
+  const bar = document.querySelector("nav.fixed");
+  new ResizeObserver(() => document.documentElement.style.scrollPaddingTop = `${bar.offsetHeight}px`).observe(bar);
+  box.addEventListener("input", () => {
+    const read = [...document.querySelectorAll("section")].findLast(part => part.getBoundingClientRect().top < bar.offsetHeight);
+    show();
+    read?.scrollIntoView();
+    remember();
+  });
+  // Unlike hashchange, it comes before the page can be left. A link's new entry has no search yet.
+  addEventListener("popstate", ({ state }) => {
+    if (state === null || state === box.value) return remember();
+    box.value = state;
+    show();
+  });
   addEventListener("beforeprint", () => document.querySelectorAll("figure details").forEach(part => part.open = true));
   show();
 }
