@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -121,3 +122,15 @@ def test_the_guide_goes_from_a_raw_list_to_laws(cli, tmp_path, monkeypatch):
     assert all(0 <= float(row["DETECTION_CONFIDENCE"]) <= 1 for row in rows("sets.wordlist.tsv"))
     text = Path("laws.txt").read_text(encoding="utf-8")
     assert "\nt > k" in text and "detected by jaxcog" in text and "`reconstruct` proposes" in text
+
+
+def test_no_law_is_kept_that_spoils_as_many_words_as_it_mends():
+    rng = np.random.default_rng(0)
+
+    def word(shape):
+        sounds = {"C": "tkmnsl", "V": "eiou"}
+        return " ".join(rng.choice(list(sounds.get(kind, kind))) for kind in shape)
+
+    table = [{"Old": word("pVC"), "New": word("fVCVa")} for _ in range(60)]
+    found = jaxcog.laws(table, source="Old", target="New", cognates="given")
+    assert found and all(law.mends > law.spoils for law in found)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int, Shaped
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cpdist
 
 from jaxcog.comparative.classes import kind_of
@@ -38,6 +38,11 @@ class Reflexes:
             self._levels.append((table, np.array(golds, object)))
         self.words = self._levels[0][1]
         self._lengths = np.array(list(map(len, self.words)))
+
+    def distances(self, forms: Sequence[str]) -> Int[np.ndarray, "word"]:
+        """Return the edit distance from a form of each word to its reflex, stress aside."""
+        plain = _translated("\n".join(forms), self._levels[0][0])
+        return cpdist(plain, self.words.tolist(), scorer=Levenshtein.distance).astype(int)
 
     def costs(
         self, forms: Sequence[str], words: Int[np.ndarray, "form"]
@@ -83,6 +88,9 @@ class Fit(NamedTuple):
     def gains(self, place: int, forms: Sequence[str], words: Int[np.ndarray, "form"]) -> np.ndarray:
         """Return what is saved if some words have other forms before the law at a place."""
         return self.costs[words] - self.reflexes.costs(run(self.steps[place:], forms), words)
+
+    def distances(self) -> Int[np.ndarray, "word"]:
+        return self.reflexes.distances(self.stages[-1].tolist())
 
     def gain_of(self, law: Law, place: int) -> float:
         after = self._after(law, place)

@@ -96,8 +96,14 @@ class _Search:
             self.fit = rest
 
     def pruned(self) -> list[Law]:
-        for place in reversed(range(len(self.fit.laws))):
-            self.fit = min(self.fit.without(place), self.fit, key=self.cost)
+        """Drop the laws that do not pay their cost, or that mend no more words than they spoil."""
+        count = None
+        while count != (count := len(self.fit.laws)):
+            for place in reversed(range(count)):
+                rest = self.fit.without(place)
+                net = np.sign(rest.distances() - self.fit.distances()).sum()
+                if net <= 0 or self.cost(rest) <= self.cost(self.fit):
+                    self.fit = rest
         return self.fit.laws
 
     def _widened(self, law: Law) -> Law:
