@@ -39,7 +39,7 @@ def correspondences(
     't'
     """
     from jaxcog.comparative.evidence import Evidence
-    from jaxcog.comparative.finding import find_rules, source_of
+    from jaxcog.comparative.finding import find_rules, source_of, star_of
     from jaxcog.comparative.patterns import find_patterns
     from jaxcog.reporting.exports import check_export, export
     from jaxcog.reporting.sound_tables import as_table
@@ -54,7 +54,9 @@ def correspondences(
     rules.patterns = find_patterns(evidence) if patterns else []
     rules.notes = [DETECTED] * reading.is_detected
     if out:
-        export(Path(out), as_table(rules, patterns))
+        listed = rules if patterns else find_rules(evidence, source, target, with_rare=True)
+        listed.notes = rules.notes
+        export(Path(out), as_table(listed, patterns, star_of(reading, rules.source)))
     return rules
 
 

@@ -39,6 +39,13 @@ def ancestor_in(reading: Reading, named: str, daughter: str | None = None) -> st
     return max(found, key=lambda name: len(corpus.sets[name]), default=None)
 
 
+def star_of(reading: Reading, language: str) -> str:
+    """Return the star that marks a language's forms if they are reconstructed, or else nothing."""
+    cells = (entry.word.cell for form, entry in reading.records if form.language == language)
+    is_marked = "proto" in language.casefold() or any(cell.startswith("*") for cell in cells)
+    return "*" * (is_marked and language == ancestor_in(reading, ""))
+
+
 def find_rules(
     evidence: Evidence, source: str, target: str | None, with_rare: bool = False
 ) -> Rules:

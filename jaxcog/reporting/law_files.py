@@ -41,9 +41,8 @@ def as_table(found: Laws) -> Table:
         [str(row.number), row.law, str(row.mends), str(row.spoils), "; ".join(row.examples[:1])]
         for row in found
     ]
-    return Table(
-        "laws", " ".join(_heading(found)), [["no.", "law", "mends", "spoils", "example"], *rows]
-    )
+    header = ["no.", "law", "mends", "spoils", "example"]
+    return Table("laws", " ".join(_heading(found)), [header, *rows], [header.index("example")])
 
 
 def as_text(found: Laws) -> str:

@@ -1,10 +1,10 @@
 """Write the linguist's page: correspondences, laws, aligned sets, predictions and doubts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from jaxcog.comparative.finding import ancestor_in, find_rules, source_of
+from jaxcog.comparative.finding import find_rules, source_of, star_of
 from jaxcog.comparative.laws.rows import Derivation
 from jaxcog.comparative.patterns import find_patterns
 from jaxcog.comparative.rows import EVIDENCE
@@ -18,7 +18,7 @@ from jaxcog.reading.draft import DETECTED
 from jaxcog.reporting import law_files
 from jaxcog.reporting.html import check_page, render
 from jaxcog.reporting.ownership import write_stamped
-from jaxcog.reporting.sound_tables import SIGNS, SUPPORT, by_sound, change, pattern_row
+from jaxcog.reporting.sound_tables import SIGNS, SUPPORT, by_sound, change, pattern_row, starred
 
 DOUBTS_SHARE, FEWEST_DOUBTS = 0.1, 20
 LAW_STEPS = 8000  # for all the daughters together
@@ -38,11 +38,7 @@ class LinguistPage:
             with_rare=True,
         )
         self.history = History(reading, filling.config, source)
-        starred = Counter(f.language for f, entry in reading.records if entry.word.cell[:1] == "*")
-        proto = ancestor_in(reading, "")
-        self.starred = (
-            {proto} if proto and (starred[proto] or "proto" in proto.casefold()) else set()
-        )
+        self.starred = {name for name in reading.corpus.languages if star_of(reading, name)}
 
     def write(self) -> None:
         filling, rules, history = self.filling, self.rules, self.history
@@ -53,7 +49,7 @@ class LinguistPage:
         data = {
             "rules": [
                 [
-                    star * (sound != "∅") + sound,
+                    starred(sound, star),
                     [[{**r, "change": change(r)} for r in cell] for cell in row],
                 ]
                 for sound, row in by_sound(rules).items()

@@ -20,6 +20,10 @@ def change(rule: Correspondence) -> str:
     return f"{rule['to']} / {rule['context']}" if rule["context"] else rule["to"]
 
 
+def starred(sound: str, star: str) -> str:
+    return star * (sound != "∅") + sound
+
+
 def by_sound(rules: Rules) -> dict[str, list[list[Correspondence]]]:
     """Return each source sound's rules in each of the targets."""
     table: dict[str, list[list[Correspondence]]] = {}
@@ -51,7 +55,7 @@ def of_patterns(rules: Rules) -> str:
     return f"{aligned(table.rows, 'left')}\n\n{SUPPORT}"
 
 
-def as_table(rules: Rules, of_patterns: bool = False) -> Table:
+def as_table(rules: Rules, of_patterns: bool = False, star: str = "") -> Table:
     """Return the patterns, one language's rules with an example each, or all the languages'."""
     caption = f"Sound correspondences from {rules.source}. {SIGNS}"
     if of_patterns:
@@ -60,16 +64,21 @@ def as_table(rules: Rules, of_patterns: bool = False) -> Table:
         caption = f"Correspondence patterns. {SUPPORT}"
     elif len(rules.targets) == 1:
         rows = [[rules.source, *rules.targets, "context", "places", "of", "example"]]
-        rows += [
-            [r["from"], r["to"], r["context"], str(r["count"]), str(r["total"]), *r["examples"][:1]]
-            for r in rules
-        ]
+        for rule in rules:
+            sounds, counts = (
+                (starred(rule["from"], star), rule["to"]),
+                (rule["count"], rule["total"]),
+            )
+            examples = [star + text for text in rule["examples"][:1]]
+            rows.append([*sounds, rule["context"], *map(str, counts), *examples])
     else:
         rows = [[rules.source, *rules.targets]]
         for sound, row in by_sound(rules).items():
             cells = ([f"{change(r)} ({r['count']}/{r['total']})" for r in cell] for cell in row)
-            rows += map(list, zip_longest([sound], *cells, fillvalue=""))
-    return Table("correspondences", " ".join([caption, *rules.notes]), rows)
+            rows += map(list, zip_longest([starred(sound, star)], *cells, fillvalue=""))
+    words = {"times", "as in sets", "context", "places", "of"}
+    italic = [column for column, name in enumerate(rows[0]) if name not in words]
+    return Table("correspondences", " ".join([caption, *rules.notes]), rows, italic)
 
 
 def pattern_row(row: Pattern, languages: Sequence[str]) -> list[str]:

@@ -17,6 +17,7 @@ _LATEX = {
     "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
+    "∅": r"\ensuremath{\emptyset}",
 }
 _TABLE = r"""\begin{table}
 \centering
@@ -44,6 +45,7 @@ class Table(NamedTuple):
     name: str  # of its file
     caption: str
     rows: list[list[str]]  # the header first
+    italic: Sequence[int] = ()  # the columns of sounds and forms
 
     def latex(self, is_long: bool = False) -> str:
         """Return the table as LaTeX.
@@ -54,11 +56,20 @@ class Table(NamedTuple):
 
         def escaped(text: str) -> str:
             return re.sub(
-                r"[\\~^<>&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), text
+                r"[\\~^<>∅&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), text
             )
 
+        def cell(text: str, is_italic: bool) -> str:
+            """A form's context, count and gloss stay upright."""
+            form = re.split(r" / | \([\d/]+\)$| ‘", text)[0] * is_italic
+            return (form and rf"\textit{{{escaped(form)}}}") + escaped(text[len(form) :])
+
+        cells = (
+            [cell(text, line > 0 and column in self.italic) for column, text in enumerate(row)]
+            for line, row in enumerate(self.rows)
+        )
         # The braces keep a row that starts with [ or * from being read as part of the \\ before it.
-        header, *body = ("{}" + " & ".join(map(escaped, row)) + r" \\" for row in self.rows)
+        header, *body = ("{}" + " & ".join(row) + r" \\" for row in cells)
         caption, rows, width = (
             escaped(self.caption),
             "".join(f"{r}\n" for r in body),

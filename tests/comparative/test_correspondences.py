@@ -152,3 +152,13 @@ def test_textbook_changes_from_latin_come_out_of_the_bundled_data():
     found = {(rule["target"], rule["from"], rule["to"]) for rule in rules}
     assert found >= {("es", "t", "ð"), ("es", "∅", "e"), ("it", "k", "tʃ")}
     assert ("es", "s", "t") not in found
+
+
+def test_the_latex_table_has_stars_italics_and_the_rare_sounds(tmp_path):
+    stems = ["ama", "ana", "ima", "uni", "umu", "ina", "amu", "ani", "una", "imi", "afu"]
+    rows = [{"Old": f"*t{stem}", "East": f"k{stem}", "West": f"t{stem}"} for stem in stems]
+    jaxcog.correspondences(rows, out=tmp_path / "a.tex")
+    lines = (tmp_path / "a.tex").read_text(encoding="utf-8").splitlines()
+    assert r"{}Old & East & West \\" in lines
+    assert r"{}\textit{*t} & \textit{k} (11/11) & \textit{t} (11/11) \\" in lines
+    assert r"{}\textit{*f} & \textit{f} (1/1) & \textit{f} (1/1) \\" in lines
