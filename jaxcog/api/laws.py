@@ -17,6 +17,7 @@ def laws(
     target: str | None = None,
     *,
     rules: Place | Sequence[str] | None = None,
+    onward: bool = False,
     derive: str | Sequence[str] = (),
     out: Place | None = None,
     force: bool = False,
@@ -28,6 +29,7 @@ def laws(
         source: By default, the ancestor. If the data has none, `reconstruct` proposes one.
         target: The daughter. It may be left out where there is only one.
         rules: A file or a list of laws to test, so that none is searched for.
+        onward: Search for more laws before, between and after your `rules`, which stay as they are.
         derive: Words of the ancestor to follow through the laws, step by step.
         out: A file for the laws: .txt to edit, .foma to run, or .xlsx, .tsv, .csv or .tex.
         settings: Those of reading, and `effort`.
@@ -40,14 +42,16 @@ def laws(
     from jaxcog.filling.history import History
     from jaxcog.reporting.law_files import check_law_file, write_laws
 
-    groups = (LawSettings,) if rules is None else ()
+    is_searched = rules is None or onward
+    groups = (LawSettings,) if is_searched else ()
     config = config_for_reading("laws", {"stress": True} | settings, *groups)
     if out:
         own = [Path(rules)] if isinstance(rules, Place) else []
         check_law_file(Path(out), force, [*files_of(data), *own])
     history = History(read_data(data, config), config, source, target)
     account = history.account(history.only_target())
-    given = account.find(config.effort) if rules is None else history.read(rules, account)
+    given = [] if rules is None else history.read(rules, account)
+    given = account.find(config.effort, given=given) if is_searched else given
     found = history.explain(account, given, [derive] if isinstance(derive, str) else derive)
     if out:
         write_laws(Path(out), found, given, account.inventory)

@@ -97,6 +97,7 @@ def correspondences(data: o.Data = None, as_json: o.Json = False, **options: Any
     source=option(str, "LANGUAGE", "Default: the ancestor, or else a proposed one.", "--from"),
     target=option(str, "LANGUAGE", "The daughter.", "--to"),
     rules=option(Path, "FILE", "Test the laws in this file, and search for none."),
+    onward=option(bool, None, "Keep the laws of --rules, and search for more.", "--onward"),
     derive=option(list[str], "WORD", "Show this word's derivation. May be repeated."),
     out=option(Path, "FILE", "Write the laws: .txt to edit, .foma, .xlsx, .tsv, .csv or .tex."),
 )

@@ -134,3 +134,22 @@ def test_no_law_is_kept_that_spoils_as_many_words_as_it_mends():
     table = [{"Old": word("pVC"), "New": word("fVCVa")} for _ in range(60)]
     found = jaxcog.laws(table, source="Old", target="New", cognates="given")
     assert found and all(law.mends > law.spoils for law in found)
+
+
+def test_the_search_goes_on_around_your_own_laws(cli, tmp_path):
+    old = ["".join(parts) for parts in itertools.product("ptkm", "aiu", "ptkn", "aie")]
+
+    def new(word):
+        raised = word.replace("e", "i")  # feeds the given law
+        return re.sub("k(?=i)", "s", raised).replace("p", "f")
+
+    (table := tmp_path / "sets.tsv").write_text(
+        "Old\tNew\n" + "".join(f"{word}\t{new(word)}\n" for word in old)
+    )
+    mine = ["k > s / _ i // # _ u", "[nasal] > [voiceless] / _ #"]  # the second does nothing
+    (rules := tmp_path / "mine.txt").write_text("\n".join(mine))
+    _, out, _ = cli("laws", table, "--from", "Old", "--rules", rules, "--onward", "--json")
+    listed = [row["law"] for row in json.loads(out)]
+    assert [law for law in listed if law in mine] == mine and len(listed) == 4
+    assert jaxcog.laws(table, "Old", rules=listed).right == {"all": (len(old), len(old))}
+    assert any(law.endswith("> i") for law in listed[: listed.index(mine[0])])

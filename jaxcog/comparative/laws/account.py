@@ -68,10 +68,12 @@ class Account:
     def inventory(self) -> set[str]:
         return {phone for word in self.words for side in word[:2] for phone in side}
 
-    def find(self, effort: float, most_steps: int = MOST_STEPS) -> list[Law]:
+    def find(
+        self, effort: float, most_steps: int = MOST_STEPS, given: Sequence[Law] = ()
+    ) -> list[Law]:
         """Search among the training words alone."""
         return find_laws(
-            [word[:2] for word in self.words if word.part == "train"], effort, most_steps
+            [word[:2] for word in self.words if word.part == "train"], effort, most_steps, given
         )
 
     def of(self, laws: Sequence[Law], asked: Sequence[Phones] = ()) -> Laws:

@@ -31,21 +31,30 @@ PATIENCE = 0.25  # The search ends after this share of its steps without a gain.
 
 
 def find_laws(
-    pairs: Sequence[tuple[Phones, Phones]], effort: float = 1, most_steps: int = MOST_STEPS
+    pairs: Sequence[tuple[Phones, Phones]],
+    effort: float = 1,
+    most_steps: int = MOST_STEPS,
+    given: Sequence[Law] = (),
 ) -> list[Law]:
-    """Return laws that turn the first word of each pair into the second."""
+    """Return laws that turn the first word of each pair into the second.
+
+    The `given` ones are among them, unchanged and in their order.
+    """
     if all(as_sounds(old) == as_sounds(new) for old, new in pairs):
-        return []
+        return list(given)
     sources, targets = ([as_sounds(word) for word in side] for side in zip(*pairs))
-    alphabet = Alphabet(phone for word in (*sources, *targets) for phone in word)
-    search = _Search(Fit.empty(Reflexes(alphabet, targets), sources), np.random.default_rng(0))
+    phones = tuple({phone for word in (*sources, *targets) for phone in word})
+    fit = Fit.empty(Reflexes(Alphabet.for_laws(given, [phones]), targets), sources)
+    for place, law in enumerate(given):
+        fit = fit.with_law(law, place)
+    search = _Search(fit, phones, np.random.default_rng(0))
     steps = round(effort * min(most_steps, FEWEST_STEPS + STEPS_A_NAT * search.fit.costs.sum()))
     first, last = (np.interp(len(pairs), SIZES, own) for own in (FIRST_WEIGHTS, LAST_WEIGHTS))
     least, last_gain = np.inf, 0
     for step in range(steps):
         left = max(0, 1 - step / (COOLING * steps))
         search.weight = last * (first / last) ** left
-        if search.fit.laws and (search.rng.random() < REVISING or not search.fit.costs.any()):
+        if search.found and (search.rng.random() < REVISING or not search.fit.costs.any()):
             search.revise(NOISE * max(0, 1 - 1.2 * step / steps))
         else:
             search.add()
@@ -57,20 +66,25 @@ def find_laws(
 
 
 class _Search:
-    def __init__(self, fit: Fit, rng: np.random.Generator) -> None:
-        self.fit, self.rng, self.weight = fit, rng, 1.0
+    def __init__(self, fit: Fit, phones: Phones, rng: np.random.Generator) -> None:
+        self.fit, self.rng, self.weight, self.given = fit, rng, 1.0, set(fit.laws)
         self.alphabet = fit.reflexes.alphabet
         self.classes = Classes(self.alphabet)
-        self.cost_of = cache(self.classes.cost)
+        self.cost_of = cache(lambda law: 0 if law in self.given else self.classes.cost(law))
         self._rewriter = cache(lambda new: self.alphabet.rewriter(*Law((), new).cases(())))
-        self.sounds = sorted(set(unstressed(tuple(self.alphabet.phones))))
+        self.sounds = sorted(set(unstressed(phones)))
+
+    @property
+    def found(self) -> list[int]:
+        """Return the places of the laws that may be changed."""
+        return [place for place, law in enumerate(self.fit.laws) if law not in self.given]
 
     def cost(self, fit: Fit) -> float:
         return float(fit.costs.sum()) + self.weight * sum(map(self.cost_of, fit.laws))
 
     def add(self) -> None:
         fit, count = self.fit, len(self.fit.laws)
-        if count >= MOST_LAWS or not fit.costs.any():
+        if len(self.found) >= MOST_LAWS or not fit.costs.any():
             return
         place = count if self.rng.random() < 0.2 else int(self.rng.integers(count + 1))
         edit = self._helpful_edit(fit, place, int(self.rng.choice(np.flatnonzero(fit.costs))))
@@ -80,7 +94,7 @@ class _Search:
 
     def revise(self, noise: float) -> None:
         """Take a law out. Put it back, or elsewhere, or in another form, or leave it out."""
-        rng, old_place = self.rng, int(self.rng.integers(len(self.fit.laws)))
+        rng, old_place = self.rng, self.found[self.rng.integers(len(self.found))]
         old, rest = self.fit.laws[old_place], self.fit.without(old_place)
         kept = (rest.costs - self.fit.costs).sum() - self.weight * self.cost_of(old)
         place = old_place if rng.random() < 0.4 else int(rng.integers(len(rest.laws) + 1))
@@ -99,7 +113,7 @@ class _Search:
         """Drop the laws that do not pay their cost, or that mend no more words than they spoil."""
         count = None
         while count != (count := len(self.fit.laws)):
-            for place in reversed(range(count)):
+            for place in reversed(self.found):
                 rest = self.fit.without(place)
                 net = np.sign(rest.distances() - self.fit.distances()).sum()
                 if net <= 0 or self.cost(rest) <= self.cost(self.fit):
@@ -130,6 +144,8 @@ class _Search:
         return law._replace(**{part: tuple(items)})
 
     def _worth(self, fit: Fit, law: Law, place: int) -> float:
+        if law in self.given:
+            return 0
         return fit.gain_of(law, place) - self.weight * self.cost_of(law)
 
     def _helpful_edit(
