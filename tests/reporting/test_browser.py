@@ -141,11 +141,11 @@ def test_a_word_is_followed_through_the_laws(linguist, opened):
     page.click("text=Derivations >> visible=true >> nth=-1")
     east, other = page.locator(".derivations > ul > li").all_inner_texts()
     assert east.splitlines() == [
-        "East: tapalu",
+        "East, from tapalu",
         "> kapalu, by law 1: t > k",
         "but attested: mapalu",
     ]
-    assert other.strip() == f"{HOSTILE}: tapalu, unchanged"
+    assert other.strip() == f"{HOSTILE}, from tapalu, unchanged"
 
 
 def test_the_print_button_prints_the_rows_that_were_found(linguist, opened):

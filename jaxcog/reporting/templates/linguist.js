@@ -62,7 +62,7 @@ function derivation({ language, predicted }, [word, , steps, derived, actual]) {
   const law = number => data.laws.find(([cells]) => cells[0] === language && cells[1] === `${number}`)[0][2];
   const lines = steps.map(([number, form]) => `> ${form}, by law ${number}: ${law(number)}`);
   if (derived !== actual) lines.push(`but ${predicted ? "predicted" : "attested"}: ${actual}`);
-  return make("li", "", `${language}: ${word}${steps.length ? "" : ", unchanged"}`, bullets(lines));
+  return make("li", "", `${language}, from ${word}${steps.length ? "" : ", unchanged"}`, bullets(lines));
 }
 
 function drawDoubt(cells) {
