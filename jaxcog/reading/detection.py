@@ -77,7 +77,7 @@ def cognate_chances(
     if not concepts:
         return np.zeros(0)
     pairs = pairs_in(concepts)
-    decoys = _decoys(forms, concepts, pairs[:: 1 + len(pairs) // MOST_DECOYS])
+    decoys = _decoys(forms, concepts, _thinned(pairs))
     scores, chances = PairScores(forms, np.concatenate([pairs, decoys])), None
     for turn in range(ROUNDS):
         if chances is not None:
@@ -87,6 +87,11 @@ def cognate_chances(
         chances = 1 / (1 + np.exp(-(real - _threshold(real, chance)).clip(-30, 30)))
     assert chances is not None
     return chances
+
+
+def _thinned(by_pair: np.ndarray) -> np.ndarray:
+    """Return the rows of the pairs that get a decoy."""
+    return by_pair[:: 1 + len(by_pair) // MOST_DECOYS]
 
 
 def _decoys(
@@ -132,8 +137,7 @@ def features(
         )
         logits = (np.log((mean + 0.02) / (1.02 - mean)) for mean in means)
         # Any further pairs are decoys, and get the rates of those that they were made from.
-        step = 1 + len(before) // MOST_DECOYS
-        rates = [np.concatenate([own, own[::step]])[: len(total)] for own in logits]
+        rates = [np.concatenate([own, _thinned(own)])[: len(total)] for own in logits]
     is_one_language = np.equal(*scores.languages[scores.pairs].T)
     found = [
         *(1 + 0 * total, total / 5, total / shorter, total / longer, consonants / shorter),

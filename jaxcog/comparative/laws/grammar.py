@@ -12,6 +12,7 @@ import lark
 from jaxcog.comparative.laws.items import LETTERS, Choice, Item, Items, Sound, as_sound, fits
 from jaxcog.comparative.laws.sounds import (
     LONG,
+    MANNERS,
     NASAL,
     PRIMARY,
     RESERVED,
@@ -52,7 +53,7 @@ ALIASES = {"plosive": "stop", "round": "rounded", "unvoiced": "voiceless", "vowe
 # The values that agree under α, β or γ. Any of PanPhon's features does so too.
 AGREEING = {
     "place": ("labial", "dental/alveolar", "postalveolar/palatal", "velar/uvular"),
-    "manner": ("stop", "affricate", "fricative", "nasal", "liquid", "glide"),
+    "manner": MANNERS,
     "height": ("high", "mid", "low"),
     "voiced": ("voiced", "voiceless"),
     "rounded": ("rounded", "unrounded"),

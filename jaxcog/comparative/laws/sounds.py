@@ -19,33 +19,9 @@ _BY_STRESS = {PRIMARY: {"stressed"}, SECONDARY: {"secondary", "non-tonic"}}
 _STRESS_FOR = {"stressed": PRIMARY, "secondary": SECONDARY, "unstressed": "", "non-tonic": ""}
 _OTHER_WORDS = {"vowel", "consonant", "short", "oral", *_STRESS_FOR}
 _KINDS = {"V": "vowel", "C": "consonant"}
-_MANNERS = {"stop", "affricate", "fricative", "nasal", "liquid", "glide"}
+MANNERS = "stop", "affricate", "fricative", "nasal", "liquid", "glide"
 # What a change of qualities may give. Of two that are as near, the first is taken.
-USUAL = (
-    *[
-        "p",
-        "b",
-        "t",
-        "d",
-        "k",
-        "ɡ",
-        "q",
-        "ʔ",
-        "f",
-        "v",
-        "θ",
-        "ð",
-        "ɸ",
-        "β",
-        "s",
-        "z",
-        "ʃ",
-        "ʒ",
-        "x",
-    ],
-    *["ɣ", "h", "ts", "dz", "tʃ", "dʒ", "m", "n", "ɲ", "ŋ", "l", "r", "j", "w"],
-    *"iyɯueøoɛœɔa",
-)
+USUAL = *"pbtdkɡqʔfvθðɸβszʃʒxɣh", "ts", "dz", "tʃ", "dʒ", *"mnɲŋlrjw", *"iyɯueøoɛœɔa"
 _RARER = *"ʈɖcɟɢçʝχʁʂʐɕʑɦħʕɳɴʎɥɨʉɪʏʊɤəʌæɑɒ", "tɕ", "dʑ", "pf"
 NASAL, LONG = "\u0303", "ː"
 
@@ -155,7 +131,7 @@ def _nearest(phone: str, wanted: frozenset[str]) -> str:
         lost = had - qualities_of(other)
         features = sum(word[0] in "+-" for word in lost)
         return (
-            *(kind_of(other) != kind_of(phone), -len(kept), len(lost & _MANNERS)),
+            *(kind_of(other) != kind_of(phone), -len(kept), len(lost.intersection(MANNERS))),
             *(len(lost) - features, base in _RARER, features),
         )
 
