@@ -14,7 +14,7 @@ from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.startup import tuned
 from jaxcog.engine.train.blocks import NO_FORM
 from jaxcog.engine.train.trainer import Trainer
-from jaxcog.reading.read import read_corpus
+from jaxcog.loading import read_corpus
 
 PARTS = {"train_chunk": "training", "judge": "training", "decode": "decoding"}
 

@@ -20,10 +20,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import jaxcog
+from jaxcog.comparative.detection import sets as detection
+from jaxcog.comparative.detection.pair_scores import PairScores
 from jaxcog.data.sound_classes import lingpy
-from jaxcog.reading import detection
-from jaxcog.reading.pair_scores import PairScores
-from jaxcog.reading.read import read_data
+from jaxcog.loading import read_data
 
 
 def judged(path: Path) -> jaxcog.Corpus:

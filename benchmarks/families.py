@@ -28,8 +28,8 @@ from rapidfuzz.distance import Levenshtein
 
 import jaxcog
 from benchmarks.typos import with_typos
-from jaxcog.comparative.alignment import sounds_of
 from jaxcog.data.corpus import Corpus, Phones
+from jaxcog.data.phones import sounds_of
 from jaxcog.filling.workbook import COLOURS
 from jaxcog.metrics.summary import interval
 

@@ -13,7 +13,7 @@ from jaxcog.benchmarking.machine import timed
 from jaxcog.config import Config, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.engine.hardware.startup import tune_process
-from jaxcog.reading.read import read_corpus
+from jaxcog.loading import read_corpus
 
 
 def _start(config: Config, corpus: Corpus) -> Any:

@@ -8,7 +8,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measure import timed
 from jaxcog.config import Config
-from jaxcog.reading.read import ROMANCE9, read_corpus
+from jaxcog.loading import read_corpus
+from jaxcog.reading.read import ROMANCE9
 
 
 def copies(path: Path, count: int) -> Path:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxcog.comparative.alignment import GAP
-from jaxcog.comparative.rules import Correspondences, Rule, Site, sites_in
+from jaxcog.comparative.correspondences.rules import Correspondences, Rule, Site, sites_in
 from jaxcog.data.corpus import Corpus, Direction, Form
+from jaxcog.data.phones import GAP
 
 CONSONANTS, VOWELS = list("ptkbdɡsmnlr"), list("aeiou")
 

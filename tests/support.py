@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction
-from jaxcog.reading.read import read_corpus
+from jaxcog.loading import read_corpus
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
 # One small shape for most tests, so that it is compiled once.

@@ -8,8 +8,9 @@ from Bio.Align import PairwiseAligner
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.analysis.rows import Confusion, Mistakes
-from jaxcog.comparative.alignment import GAP, Column, aligned_by
+from jaxcog.comparative.alignment import Column, aligned_by
 from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.phones import GAP
 from jaxcog.data.phonology import is_close
 from jaxcog.predicting.answers import Answer, read_answers
 from jaxcog.predicting.run import Run

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxcog import loading
 from jaxcog.analysis.inspection import Inspection
 from jaxcog.api.arguments import Place, RunLike, opened, path_or_none
 from jaxcog.config import config_for_reading, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.settings import SplitSettings
 from jaxcog.jobs import etymology, extension
-from jaxcog.reading import read, write
 from jaxcog.reading.formats.memory import as_path
 from jaxcog.reading.read import Data
 
@@ -23,7 +23,7 @@ def read_corpus(data: Data = None, **settings: Any) -> Corpus:
     >>> jaxcog.read_corpus([{"es": "notʃe", "it": "nɔtte"}, {"es": "luna", "it": "luna"}])
     <Corpus of 4 forms in 2 sets: es, it>
     """
-    return read.read_corpus(data, config_for_reading("read_corpus", settings))
+    return loading.read_corpus(data, config_for_reading("read_corpus", settings))
 
 
 def inspect(data: Data = None, **settings: Any) -> Inspection:
@@ -34,7 +34,7 @@ def inspect(data: Data = None, **settings: Any) -> Inspection:
     """
     settings = ({"ancestor": ""} if "languages" in settings else {}) | settings
     config = config_for_reading("inspect", settings, SplitSettings)
-    return Inspection(read.read_data(data, config), config)
+    return Inspection(loading.read_data(data, config), config)
 
 
 def convert(
@@ -48,7 +48,7 @@ def convert(
     True
     """
     config = config_for_reading("convert", {"ancestor": ""} | settings)
-    return write.convert(data, Path(out), format, config, force)
+    return loading.convert(data, Path(out), format, config, force)
 
 
 def build(

@@ -8,7 +8,8 @@ from jaxcog.api.arguments import Place
 from jaxcog.comparative.laws.rows import Laws
 from jaxcog.comparative.laws.settings import LawSettings
 from jaxcog.config import config_for_reading
-from jaxcog.reading.read import Data, files_of, read_data
+from jaxcog.loading import read_data
+from jaxcog.reading.read import Data, files_of
 
 
 def laws(

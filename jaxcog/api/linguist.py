@@ -4,15 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from jaxcog.api.arguments import Place, RunLike, opened, path_or_none
-from jaxcog.comparative.rows import Rules
+from jaxcog.comparative.correspondences.rows import Rules
 from jaxcog.config import DECODING, Preset, config_for_reading
 from jaxcog.data.corpus import Corpus
 from jaxcog.exceptions import JaxcogError
 from jaxcog.filling.rows import Filled
+from jaxcog.loading import read_data
 from jaxcog.predicting.run import Run
 from jaxcog.reading.draft import DETECTED
 from jaxcog.reading.formats.memory import Table
-from jaxcog.reading.read import Data, files_of, read_data
+from jaxcog.reading.read import Data, files_of
 
 
 def correspondences(
@@ -38,9 +39,9 @@ def correspondences(
     >>> [rule["to"] for rule in rules if rule["from"] == "ð"][0]
     't'
     """
-    from jaxcog.comparative.evidence import Evidence
-    from jaxcog.comparative.finding import find_rules, source_of, star_of
-    from jaxcog.comparative.patterns import find_patterns
+    from jaxcog.comparative.correspondences.evidence import Evidence
+    from jaxcog.comparative.correspondences.finding import find_rules, source_of, star_of
+    from jaxcog.comparative.correspondences.patterns import find_patterns
     from jaxcog.reporting.exports import check_export, export
     from jaxcog.reporting.sound_tables import as_table
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxcog.api.arguments import Place, RunLike, opened
-from jaxcog.comparative.rows import Reason
+from jaxcog.comparative.correspondences.rows import Reason
 from jaxcog.data.settings import READING
 from jaxcog.exceptions import JaxcogError
 from jaxcog.predicting.queries import QueryBuilder, Words, texts_of
@@ -69,7 +69,7 @@ def predict(
     words = texts_of(words)
     found = Predictions(predict_each(builder, words, n_best, extras))
     if explain:
-        from jaxcog.comparative.evidence import Evidence
+        from jaxcog.comparative.correspondences.evidence import Evidence
 
         if builder.run.corpus.is_sentences:
             raise JaxcogError("Reasons are about phones, and this run translates sentences.")

@@ -9,18 +9,13 @@ from Bio.Align import PairwiseAligner
 from jaxtyping import Float
 
 from jaxcog.data.corpus import Phones
+from jaxcog.data.phones import BOUNDARIES, GAP, sounds_of
 from jaxcog.data.sound_classes import likeness
 
-GAP = "∅"
-BOUNDARIES = ("+", "_")
 ROUNDS = 2  # of counting the aligned phones, and aligning again
 GAP_SCORE = -1.5  # in nats, as the other scores are
 LONE_MORPHEME = -1.0  # the score of one that the other word lacks
 Column = tuple[str, str]  # a source phone and a target phone, of which one may be GAP
-
-
-def sounds_of(word: Phones) -> Phones:
-    return tuple(phone for phone in word if phone not in BOUNDARIES)
 
 
 def aligned_by(

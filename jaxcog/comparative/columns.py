@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxcog.comparative.alignment import BOUNDARIES, GAP
 from jaxcog.data.corpus import Phones
 from jaxcog.data.pairwise import best_places
+from jaxcog.data.phones import BOUNDARIES, GAP
 from jaxcog.data.sound_classes import likeness
 
 Cognates = Mapping[str, Phones]  # one set's words, by language

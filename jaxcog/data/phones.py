@@ -16,6 +16,8 @@ CHARACTERS = "characters"  # spelling, with a symbol for each code point
 TAGGED = "tagged"  # a lemma's characters, and then its tags: cantar V;PST
 SENTENCES = "sentences"  # words, as Moses tokenises them
 
+GAP = "∅"  # no sound, in an alignment or a law
+BOUNDARIES = "+", "_"  # of morphemes and of words
 LONGEST_PHONE = 3  # in letters, as in a triphthong
 
 TAGS = re.compile(r"[A-Z][A-Z0-9.+_/(),;={}-]*")
@@ -48,6 +50,10 @@ def is_vowel(phone: str) -> bool:
 
 
 @lru_cache(2**16)
+def sounds_of(word: Phones) -> Phones:
+    return tuple(phone for phone in word if phone not in BOUNDARIES)
+
+
 def letters(token: str) -> int:
     """Return the base letters in a token: neither diacritics, nor modifiers, nor tones."""
     return sum(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxcog.comparative.proto_forms import Reconstruction
+from jaxcog.comparative.proto_forms.reconstruction import Reconstruction
 from jaxcog.config import Config, names_in
 from jaxcog.data.corpus import Corpus, Direction, Phones
 from jaxcog.data.extras import Extra

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
-from jaxcog.comparative.alignment import GAP, sounds_of
-from jaxcog.comparative.evidence import Evidence
-from jaxcog.comparative.regularity import Gain, Regularity
+from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.reflexes.regularity import Gain, Regularity
 from jaxcog.data.corpus import Form, Phones
+from jaxcog.data.phones import GAP, sounds_of
 from jaxcog.data.phonology import is_close
 from jaxcog.data.predictions import Hypothesis
 from jaxcog.filling.folds import Folds, fold_models

@@ -12,7 +12,7 @@ from typing import cast
 
 import numpy as np
 
-from jaxcog.comparative.evidence import Evidence
+from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.config import Config, Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.extras import refuse_extras
@@ -33,6 +33,7 @@ from jaxcog.filling.rows import ONE_WITNESS, Filled
 from jaxcog.jobs import training
 from jaxcog.jobs.choice import names_a_model
 from jaxcog.jobs.job import prepare
+from jaxcog.loading import read_data
 from jaxcog.models.base import extras_of
 from jaxcog.models.registry import architecture
 from jaxcog.predicting.run import Run
@@ -41,7 +42,7 @@ from jaxcog.predicting.together import Together
 from jaxcog.reading.draft import Reading
 from jaxcog.reading.formats.memory import Table, as_path
 from jaxcog.reading.layouts.sheets import read_layout
-from jaxcog.reading.read import Data, described, read_data
+from jaxcog.reading.read import Data, described
 
 OF_THE_TABLE = ("sheet", "layout", "columns")  # these settings do not hold for other training data
 

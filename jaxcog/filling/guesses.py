@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxcog.comparative import lattice
 from jaxcog.comparative.columns import Cognates
-from jaxcog.comparative.proto_forms import Reconstruction
-from jaxcog.comparative.reflexes import reflex_columns
+from jaxcog.comparative.proto_forms.reconstruction import Reconstruction
+from jaxcog.comparative.reflexes import lattice
+from jaxcog.comparative.reflexes.classifier import reflex_columns
 from jaxcog.data.corpus import Phones
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.predictions import Candidates, Queries, Query

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from jaxcog.comparative.finding import ancestor_in
+from jaxcog.comparative.correspondences.finding import ancestor_in
 from jaxcog.comparative.laws.account import Account
 from jaxcog.comparative.laws.notation import Law, parse_laws
 from jaxcog.comparative.laws.rows import Laws

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxcog.comparative.rows import Reason
+from jaxcog.comparative.correspondences.rows import Reason
 
 ONE_WITNESS = "rests on one witness, whose word may be a loan, or new"
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from jaxcog.comparative.rows import EVIDENCE, Reason
+from jaxcog.comparative.correspondences.rows import EVIDENCE, Reason
 from jaxcog.filling.column_format import ColumnFormat
 from jaxcog.filling.doubts import Doubt
 from jaxcog.filling.gaps import Gap

@@ -10,9 +10,10 @@ from jaxcog.data.scaling import MANY_SETS, linked_sets
 from jaxcog.data.selection import completed, is_task, scored_directions, trained_corpus
 from jaxcog.jobs.fine_tuning import asked_config
 from jaxcog.jobs.job import NO_CHOICE, Choice, Job, default_folder, prepare
+from jaxcog.loading import read_data
 from jaxcog.metrics.summary import FEW_WORDS
 from jaxcog.reading.draft import Reading
-from jaxcog.reading.read import Data, data_name, read_data
+from jaxcog.reading.read import Data, data_name
 from jaxcog.runs.folder import RunFolder
 
 OF_A_MODEL = "setup", "architecture", "init"

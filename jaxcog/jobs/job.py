@@ -24,10 +24,11 @@ from jaxcog.data.splits import Split, Splitter, check_folds
 from jaxcog.exceptions import JaxcogError, warn
 from jaxcog.jobs.fine_tuning import asked_config
 from jaxcog.jobs.unread import refuse_unread
+from jaxcog.loading import read_data
 from jaxcog.predicting.run import Run
 from jaxcog.reading.decisions import Decisions
 from jaxcog.reading.draft import Reading
-from jaxcog.reading.read import Data, data_name, read_data
+from jaxcog.reading.read import Data, data_name
 from jaxcog.runs.folder import RunFolder, is_empty
 from jaxcog.runs.stored import StoredRun
 

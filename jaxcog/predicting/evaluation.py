@@ -11,9 +11,10 @@ from jaxcog.data.selection import scored_directions
 from jaxcog.data.settings import READING
 from jaxcog.data.splits import TEST, TRAIN, Split
 from jaxcog.exceptions import JaxcogError, some, warn
+from jaxcog.loading import read_data
 from jaxcog.predicting.heldout import HeldOutWords, copying, decode_held_out, held_out_words, pooled
 from jaxcog.predicting.loaded import LoadedRun
-from jaxcog.reading.read import Data, described, read_data
+from jaxcog.reading.read import Data, described
 from jaxcog.results import Evaluation
 
 SEEDS_AT_ONCE = 16

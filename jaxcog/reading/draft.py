@@ -63,6 +63,7 @@ class Reading(NamedTuple):
     name: str = "data"  # what a run calls it
     directions: tuple[str, ...] = ()  # a string-to-string task has only one
     is_detected: bool = False  # its cognate sets
+    has_ids: bool = True  # that say which words are cognates
 
 
 def bare_records(corpus: Corpus) -> list[Record]:

@@ -18,19 +18,16 @@ from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading.account import account_for
 from jaxcog.reading.decisions import Decisions
-from jaxcog.reading.detection import detect
-from jaxcog.reading.draft import DETECTED, PART_NAMES, Draft, Reading, Record, bare_records
+from jaxcog.reading.draft import PART_NAMES, Draft, Reading, bare_records
 from jaxcog.reading.formats import cldf, pairs, table, wordlist
 from jaxcog.reading.formats.memory import InMemory, Table, as_path
 from jaxcog.reading.formats.sheet import WORKBOOKS, grid_readers, read_sheet
 from jaxcog.reading.layouts import lexicons
 from jaxcog.reading.layouts.choosing import Layout, pairs_in
 from jaxcog.reading.layouts.sheets import read_layout
-from jaxcog.reading.relatedness import looks_unrelated
 
 ROMANCE9 = Path(__file__).parents[1] / "data" / "romance9"
 ROMANCE9_ANCESTOR = "la"
-CONFIDENCE = "DETECTION_CONFIDENCE"  # the column that a file of detected sets has
 _SHEETS = (".tsv", ".csv", ".txt", ".qlc", *WORKBOOKS)
 Data = Table | Corpus | None  # None is romance9
 
@@ -49,25 +46,8 @@ def described(data: Data) -> str:
     return "romance9" if data is None else "data in memory"
 
 
-def read_corpus(data: Data, config: Config) -> Corpus:
-    return read_data(data, config).corpus
-
-
-def read_data(data: Data, config: Config, layout: Layout | None = None) -> Reading:
-    """Return the languages that the config asks for and the ancestor, with how they were read.
-
-    `layout` is the file's, for a caller that has parsed it already.
-    """
-    reading = _read(data, config, layout)
-    if reading.is_detected:
-        warn(DETECTED)
-    elif reading.records and CONFIDENCE in reading.records[0].entry.word.extras:
-        warn(f"{DETECTED} Once you have checked them, delete the column {CONFIDENCE}.")
-        return reading._replace(is_detected=True)
-    return reading
-
-
-def _read(data: Data, config: Config, layout: Layout | None) -> Reading:
+def read_as_given(data: Data, config: Config, layout: Layout | None = None) -> Reading:
+    """Return the languages that the config asks for and the ancestor, in the data's own sets."""
     if isinstance(data, Corpus):
         return _chosen_from(data, with_ancestor(config, data.ancestor))
     path = ROMANCE9 if data is None else as_path(data)
@@ -108,18 +88,7 @@ def _read_path(path: Path, config: Config, layout: Layout | None) -> Reading:
             with_forms[entry.word.place.file].add(entry.word.place.line)
         for own in layouts:
             account_for(own, with_forms[own.sheet.path], reading.decisions, not config.languages)
-    if config.cognates == "detect":
-        return _with_detected_sets(reading)
-    if config.cognates == "auto" and not reading.directions and looks_unrelated(reading.corpus):
-        if not draft.has_ids:
-            names = some(dict.fromkeys(own.name for own in layouts))
-            raise JaxcogError(
-                f"{path}: many words of one row look unrelated, so a row seems to be a concept "
-                "and no cognate set. Add --cognates detect to find the sets, or --cognates given "
-                f"if they are cognates. If the layout is not {names}, name it with --layout."
-            )
-        warn(f"{path}: many words that share a cognate id look unrelated.")
-    return reading
+    return reading._replace(has_ids=draft.has_ids)
 
 
 def _chosen_from(corpus: Corpus, config: Config) -> Reading:
@@ -131,8 +100,7 @@ def _chosen_from(corpus: Corpus, config: Config) -> Reading:
         corpus = corpus.keep([*(one_of(corpus.languages, n) for n in config.languages), *ancestor])
     if not corpus.notation:
         corpus = replace(corpus, notation=dict.fromkeys(corpus.languages, SEGMENTED))
-    reading = Reading(corpus, Decisions(), bare_records(corpus))
-    return _with_detected_sets(reading) if config.cognates == "detect" else reading
+    return Reading(corpus, Decisions(), bare_records(corpus))
 
 
 @contextlib.contextmanager
@@ -189,24 +157,6 @@ def _layouts(path: Path, config: Config, parsed: Layout | None) -> list[tuple[La
         else:
             others.append((read_layout(file, config), part))
     return [(first, "train" if others else ""), *others]
-
-
-def _with_detected_sets(reading: Reading) -> Reading:
-    loans = {form.set for form, entry in reading.records if entry.loan is not None}
-    corpus, confidences = detect(reading.corpus, loans)
-    new = {old[:3]: own for old, own in zip(reading.corpus.forms, zip(corpus.forms, confidences))}
-    records = [
-        Record(
-            form._replace(set=detected.set, gloss=form.gloss or form.set),
-            entry._replace(
-                is_alone=entry.loan is not None,
-                word=entry.word._replace(extras={**entry.word.extras, CONFIDENCE: f"{sure:.2f}"}),
-            ),
-        )
-        for form, entry in reading.records
-        for detected, sure in [new[form[:3]]]
-    ]
-    return Reading(corpus, reading.decisions, records, is_detected=True)
 
 
 def _cldf_metadata(path: Path) -> Path | None:

@@ -9,13 +9,13 @@ from pathlib import Path
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.names import key
-from jaxcog.exceptions import JaxcogError, some, unknown, warn
-from jaxcog.files import atomic_write, check_output
+from jaxcog.exceptions import JaxcogError, some, warn
+from jaxcog.files import atomic_write
 from jaxcog.reading import cells
 from jaxcog.reading.draft import Reading, bare_records
 from jaxcog.reading.formats import cldf, pairs, table, wordlist
 from jaxcog.reading.formats.sheet import WORKBOOKS
-from jaxcog.reading.read import Data, files_of, read_data
+from jaxcog.reading.read import read_as_given
 
 FORMATS = {
     "table": table.write,
@@ -39,19 +39,8 @@ def format_of(path: Path) -> str:
     )
 
 
-def convert(data: Data, path: Path, format: str | None, config: Config, force: bool) -> Corpus:
-    """Write data in another format, warn of what that leaves out, and return the corpus."""
-    if (format := format or format_of(path)) not in FORMATS:
-        raise unknown("format", format, FORMATS)
-    check_output(path, force, format in ("cldf", "pairs"), files_of(data))
-    reading = read_data(data, config)
-    _write(reading, path, format)
-    for kind in _NOT_WRITTEN:
-        reading.decisions.warn_of(kind, f"{path} does not show them.")
-    return reading.corpus
-
-
-def _write(reading: Reading, path: Path, format: str) -> None:
+def write(reading: Reading, path: Path, format: str) -> None:
+    """Write a reading, and warn of what the format leaves out."""
     records = reading.records or bare_records(reading.corpus)
     # The scratch file has the name that it will have, which tells the readers its kind.
     with (
@@ -62,7 +51,7 @@ def _write(reading: Reading, path: Path, format: str) -> None:
         FORMATS[format](reading.corpus, written, records)
         try:
             with warnings.catch_warnings(action="ignore"):
-                again = read_data(written, Config())
+                again = read_as_given(written, Config())
         except JaxcogError as error:
             cause = str(error).replace(str(written), str(path))
             raise JaxcogError(
@@ -71,6 +60,8 @@ def _write(reading: Reading, path: Path, format: str) -> None:
         written.replace(partial)
     for loss in (*_lost_forms(reading, again), *_lost_columns(reading, again)):
         warn(f"The {format} format {loss}.")
+    for kind in _NOT_WRITTEN:
+        reading.decisions.warn_of(kind, f"{path} does not show them.")
 
 
 def _lost_forms(reading: Reading, again: Reading) -> Iterator[str]:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from jaxcog.comparative.finding import find_rules, source_of, star_of
+from jaxcog.comparative.correspondences.finding import find_rules, source_of, star_of
+from jaxcog.comparative.correspondences.patterns import find_patterns
+from jaxcog.comparative.correspondences.rows import EVIDENCE
 from jaxcog.comparative.laws.rows import Derivation
-from jaxcog.comparative.patterns import find_patterns
-from jaxcog.comparative.rows import EVIDENCE
 from jaxcog.data.corpus import Form
 from jaxcog.filling.fill import Filling
 from jaxcog.filling.history import History

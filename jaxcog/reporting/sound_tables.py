@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from textwrap import indent
 
-from jaxcog.comparative.rows import EVIDENCE, Correspondence, Pattern, Reason, Rules
+from jaxcog.comparative.correspondences.rows import EVIDENCE, Correspondence, Pattern, Reason, Rules
 from jaxcog.reporting.tables import Table
 from jaxcog.reporting.terminal import aligned
 

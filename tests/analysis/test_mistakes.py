@@ -1,9 +1,9 @@
 import pytest
 
 from jaxcog.analysis.mistakes import align, analyse
-from jaxcog.comparative.alignment import GAP
 from jaxcog.data import phonology
 from jaxcog.data.corpus import Direction
+from jaxcog.data.phones import GAP
 from jaxcog.predicting.answers import Answer
 
 

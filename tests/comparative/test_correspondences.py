@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 import jaxcog
 from benchmarks.sound_laws import judge, planted
-from jaxcog.comparative.alignment import GAP, Aligner, stacked
-from jaxcog.comparative.evidence import Evidence
-from jaxcog.comparative.regularity import Regularity
-from jaxcog.comparative.rules import sites_in
+from jaxcog.comparative.alignment import Aligner, stacked
+from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.correspondences.rules import sites_in
+from jaxcog.comparative.reflexes.regularity import Regularity
+from jaxcog.data.phones import GAP
 
 WORDS = st.lists(st.sampled_from(["p", "t", "tʃ", "a", "iː", "˥", "<"]), max_size=7).map(tuple)
 STEMS = [a + b for a in ("pa", "mu", "lo", "se", "ni") for b in ("ma", "lu", "no", "pe")]

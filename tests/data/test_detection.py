@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import jaxcog
-from jaxcog.reading.detection import detect
-from jaxcog.reading.read import read_data
+from jaxcog.comparative.detection.sets import detect
+from jaxcog.loading import read_data
 
 INPUTS = Path(__file__).parent / "inputs/lexicons"
 CONCEPTS = 60

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxcog import Config
-from jaxcog.reading.write import convert
+from jaxcog.loading import convert
 from tests.support import pairs, read, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::jaxcog.JaxcogWarning")

@@ -15,9 +15,9 @@ from jaxcog.engine.hardware import devices
 from jaxcog.engine.hardware.program import Program
 from jaxcog.engine.train import exposure
 from jaxcog.engine.train.schedule import shape_of
+from jaxcog.loading import read_corpus
 from jaxcog.models.registry import architecture
 from jaxcog.models.settings import ARCHITECTURES
-from jaxcog.reading.read import read_corpus
 from tests.engine.test_trainer import BASE, assert_same, trained, trainer_for
 
 pytestmark = pytest.mark.slow

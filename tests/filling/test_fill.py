@@ -12,11 +12,11 @@ from jaxcog.filling import doubts
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesses import Candidate
 from jaxcog.filling.sheets import candidates, filled_form
+from jaxcog.loading import read_data
 from jaxcog.predicting.confidence import Calibration
 from jaxcog.reading.draft import bare_records
 from jaxcog.reading.formats import wordlist
 from jaxcog.reading.layouts.sheets import read_layout
-from jaxcog.reading.read import read_data
 from tests.support import flags, read, rows
 
 SETTINGS = {"members": 2, "embedding": 12, "hidden": 16, "layers": 1, "buckets": 1, "epochs": 25}

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.family import family
-from jaxcog.comparative import lattice
 from jaxcog.comparative.columns import SetAligner
-from jaxcog.comparative.evidence import Evidence
-from jaxcog.comparative.reflexes import reflex_columns
+from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.reflexes import lattice
+from jaxcog.comparative.reflexes.classifier import reflex_columns
 from jaxcog.config import load_config
 from jaxcog.data.corpus import Form
 from jaxcog.data.predictions import Hypothesis, Query

@@ -10,8 +10,9 @@ from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.phones import SEGMENTED, canonical, regroup
 from jaxcog.data.predictions import Query
 from jaxcog.exceptions import JaxcogError
+from jaxcog.loading import read_corpus
 from jaxcog.predicting.run import Run
-from jaxcog.reading.read import Data, described, read_corpus
+from jaxcog.reading.read import Data, described
 
 ROMANCE = Path(__file__).with_name("minimal_sets.tsv")
 N_BEST = 5

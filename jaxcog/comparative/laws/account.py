@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from jaxcog.comparative.alignment import GAP, Aligner
+from jaxcog.comparative.alignment import Aligner
 from jaxcog.comparative.laws.cascade import Alphabet, derivations, run
 from jaxcog.comparative.laws.items import BOUNDARIES, fits, sounds_in
 from jaxcog.comparative.laws.notation import Law
@@ -15,7 +15,7 @@ from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.comparative.laws.search import MOST_STEPS, find_laws
 from jaxcog.comparative.laws.sounds import as_sounds, identity, unescaped, unstressed
 from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
-from jaxcog.data.phones import UNSEGMENTED
+from jaxcog.data.phones import GAP, UNSEGMENTED
 from jaxcog.exceptions import some, warn
 
 EXAMPLES = 5

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from jaxcog.comparative.alignment import GAP
 from jaxcog.comparative.classes import EDGE
 from jaxcog.comparative.laws.sounds import identity, marks_of, qualities_of, split_stress
+from jaxcog.data.phones import GAP
 
 SYLLABLE_END = "$"
 LETTERS = {"V": {"vowel"}, "C": {"consonant"}, "N": {"nasal", "consonant"}, "X": set()}

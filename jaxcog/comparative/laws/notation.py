@@ -7,12 +7,12 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from jaxcog.comparative.alignment import GAP
 from jaxcog.comparative.classes import EDGE
 from jaxcog.comparative.laws.cases import Case, Context, Rule, checked, expanded
 from jaxcog.comparative.laws.grammar import PLACE, Misread, as_choice, parse
 from jaxcog.comparative.laws.items import Choice, Item, Items, Sound, as_sound, fits, sounds_in
 from jaxcog.comparative.laws.sounds import identity, split_stress, unstressed
+from jaxcog.data.phones import GAP
 from jaxcog.exceptions import JaxcogError
 
 LONGEST_LINE = 1000

@@ -4,10 +4,9 @@ import re
 import unicodedata
 from functools import cache
 
-from jaxcog.comparative.alignment import sounds_of
 from jaxcog.comparative.classes import QUALITIES, kind_of, qualities
 from jaxcog.data.corpus import Phones
-from jaxcog.data.phones import canonical
+from jaxcog.data.phones import canonical, sounds_of
 from jaxcog.data.phonology import segments
 
 PRIMARY, SECONDARY = STRESSES = "ˈ", "ˌ"

@@ -6,7 +6,8 @@ import numpy as np
 
 from jaxcog.config import Config
 from jaxcog.exceptions import JaxcogError
-from jaxcog.reading.read import Data, read_corpus
+from jaxcog.loading import read_corpus
+from jaxcog.reading.read import Data
 from jaxcog.sentences.images import Images, read_features
 
 

@@ -7,8 +7,9 @@ from jaxcog.config import Config, Settings, load_config
 from jaxcog.data.extras import NO_EXTRAS, extras_by_word
 from jaxcog.data.selection import asked_directions, completed
 from jaxcog.exceptions import JaxcogError, unknown
+from jaxcog.loading import read_corpus
 from jaxcog.reading.formats.text import read_lines
-from jaxcog.reading.read import Data, read_corpus
+from jaxcog.reading.read import Data
 from jaxcog.sentences import moses
 from jaxcog.sentences.combining import agreement
 from jaxcog.sentences.combining.candidates import Pool, read_pools

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxcog.comparative.alignment import GAP, Aligner, Column
+from jaxcog.comparative.alignment import Aligner, Column
 from jaxcog.comparative.classes import EDGE, kind_of
-from jaxcog.comparative.contexts import Candidates, Context, Neighbours
+from jaxcog.comparative.correspondences.contexts import Candidates, Context, Neighbours
 from jaxcog.data.corpus import Corpus, Direction, Form
+from jaxcog.data.phones import GAP
 from jaxcog.data.phonology import manner
 
 # A reflex that no context explains is listed beside the usual one if it is this common.

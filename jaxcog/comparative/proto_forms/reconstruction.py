@@ -11,8 +11,9 @@ from operator import itemgetter
 import numpy as np
 from jaxtyping import Bool, Float
 
-from jaxcog.comparative.alignment import BOUNDARIES, GAP
-from jaxcog.comparative.changes import (
+from jaxcog.comparative.classes import EDGE, kind_of
+from jaxcog.comparative.columns import Cognates, SetAligner
+from jaxcog.comparative.proto_forms.changes import (
     ABSENT,
     FIRST_PHONE,
     NOTHING,
@@ -20,11 +21,10 @@ from jaxcog.comparative.changes import (
     normalised,
     regular,
 )
-from jaxcog.comparative.classes import EDGE, kind_of
-from jaxcog.comparative.columns import Cognates, SetAligner
-from jaxcog.comparative.descent import MISSING, PLACES, Descent, Sites, explanations
-from jaxcog.comparative.lattice import UNEXPLAINED, Column
+from jaxcog.comparative.proto_forms.descent import MISSING, PLACES, Descent, Sites, explanations
+from jaxcog.comparative.reflexes.lattice import UNEXPLAINED, Column
 from jaxcog.data.corpus import Phones
+from jaxcog.data.phones import BOUNDARIES, GAP
 from jaxcog.data.predictions import Hypothesis
 
 MOST_SOUNDS = 100  # the commonest phones may be ancestral, and those of the known proto-forms

@@ -7,13 +7,13 @@ from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
-from jaxcog.comparative.alignment import GAP, Aligner, sounds_of, stacked
+from jaxcog.comparative.alignment import Aligner, stacked
 from jaxcog.comparative.columns import Cognates
-from jaxcog.comparative.contexts import Context
-from jaxcog.comparative.rows import Correspondence, Reason, Support
-from jaxcog.comparative.rules import Correspondences, Rule, Site, sites_in
+from jaxcog.comparative.correspondences.contexts import Context
+from jaxcog.comparative.correspondences.rows import Correspondence, Reason, Support
+from jaxcog.comparative.correspondences.rules import Correspondences, Rule, Site, sites_in
 from jaxcog.data.corpus import Corpus, Direction, Form, Pair, Phones
-from jaxcog.data.phones import UNSEGMENTED
+from jaxcog.data.phones import GAP, UNSEGMENTED, sounds_of
 
 MOST_WITNESSES = 8  # for a word: the cognates of the languages that share most sets with its own
 EXAMPLES, EXCEPTIONS = 10, 30  # in a row

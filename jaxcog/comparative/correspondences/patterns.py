@@ -1,10 +1,10 @@
 """LingRex clusters the columns of the aligned sets into patterns over all languages (List 2019)."""
 
-from jaxcog.comparative.alignment import GAP, sounds_of
 from jaxcog.comparative.classes import kind_of
-from jaxcog.comparative.evidence import Evidence
-from jaxcog.comparative.rows import Pattern
+from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.correspondences.rows import Pattern
 from jaxcog.data.corpus import Form
+from jaxcog.data.phones import GAP, sounds_of
 from jaxcog.data.sound_classes import lingpy
 
 MOST_FORMS = 3000  # of the fullest sets, since clustering takes quadratic time

@@ -7,10 +7,11 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from jaxcog.comparative.alignment import BOUNDARIES, GAP, Column, sounds_of
+from jaxcog.comparative.alignment import Column
 from jaxcog.comparative.classes import EDGE, kind_of
-from jaxcog.comparative.evidence import Evidence
+from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.data.corpus import Phones
+from jaxcog.data.phones import BOUNDARIES, GAP, sounds_of
 
 SMOOTHING = 2.0  # the weight, in words, of what is expected before any is counted
 # Cognates are related, so that n of them say only as much as n to this power would apart.

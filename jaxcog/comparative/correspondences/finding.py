@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from jaxcog.comparative.evidence import Evidence
-from jaxcog.comparative.rows import Rules
+from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.correspondences.rows import Rules
 from jaxcog.data.names import one_of, spelt_as_in
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.draft import Reading

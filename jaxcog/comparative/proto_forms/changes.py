@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Float
 
-from jaxcog.comparative.alignment import BOUNDARIES
 from jaxcog.comparative.classes import kind_of
+from jaxcog.data.phones import BOUNDARIES
 from jaxcog.data.phonology import manner, place, segments
 
 # The first two sounds are none at all: there is a gap in the morpheme, or the morpheme is absent.

@@ -11,9 +11,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse, special
 
-from jaxcog.comparative.alignment import GAP
 from jaxcog.comparative.columns import Cells, Cognates, SetAligner, in_order, widened
-from jaxcog.comparative.lattice import LONGEST, UNEXPLAINED, Column
+from jaxcog.comparative.reflexes.lattice import LONGEST, UNEXPLAINED, Column
+from jaxcog.data.phones import GAP
 from jaxcog.data.predictions import Query
 
 STEPS, PENALTY = 30, 0.3

@@ -9,10 +9,10 @@ import numpy as np
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import cpdist
 
+from jaxcog.comparative.detection.sets import cognate_chances, concepts_of
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.phones import canonical, is_vowel
 from jaxcog.data.splits import rng_for
-from jaxcog.reading.detection import cognate_chances, concepts_of
 
 # The most that is let pass, by this estimate. A list by concept has a word in nearly every cell, so
 # a sparse or narrow table is less suspect.

@@ -12,7 +12,8 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse, special
 
-from jaxcog.comparative.changes import (
+from jaxcog.comparative.columns import Cells
+from jaxcog.comparative.proto_forms.changes import (
     ABSENT,
     FIRST_PHONE,
     NOTHING,
@@ -21,7 +22,6 @@ from jaxcog.comparative.changes import (
     regular,
     with_glottal_loss,
 )
-from jaxcog.comparative.columns import Cells
 
 INNER, FIRST, LAST = PLACES = range(3)  # of a column, in most of its words
 MISSING = -1  # the set has no word in that language

@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxcog.comparative.detection.pair_scores import PairScores
 from jaxcog.data.corpus import Corpus, Form
 from jaxcog.exceptions import JaxcogError
-from jaxcog.reading.pair_scores import PairScores
 
 ROUNDS = 4
 FEWEST_PAIRS, MOST_DECOYS = 50, 20_000

@@ -1,0 +1,1 @@
+"""Find which words of a concept are cognates."""

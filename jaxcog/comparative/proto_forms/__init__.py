@@ -1,0 +1,1 @@
+"""Infer the ancestor's forms from the columns of the aligned sets."""

@@ -1,0 +1,1 @@
+"""Say what a word should be, from its aligned cognates: to fill a gap, or to doubt a form."""
