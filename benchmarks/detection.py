@@ -1,17 +1,18 @@
 """Cognate detection beside LingPy's LexStat-Infomap, by B-cubed F and by processor time.
 
-    python benchmarks/detection.py WORDLIST... [--side ours|peer] [--runs 1000]
+    python benchmarks/detection.py WORDLIST... [--side ours|peer] [--runs 1000] [--partial]
     python benchmarks/detection.py WORDLIST... --fit
 
 The peer has the threshold of List, Greenhill and Gray 2017, and needs `igraph`. Loans are left out.
-With --fit, the weights of `reading/detection.py` are made anew from the wordlists, and printed.
+With --partial, morphemes are scored against the COGIDS, and the peer is `Partial`.
+With --fit, the weights of `detection/pairs.py` are made anew from the wordlists, and printed.
 """
 
 import argparse
 import time
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -20,8 +21,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import jaxcog
-from jaxcog.comparative.detection import sets as detection
-from jaxcog.comparative.detection.pair_scores import PairScores
+from jaxcog.comparative.detection import pairs as detection
 from jaxcog.data.sound_classes import lingpy
 from jaxcog.loading import read_data
 
@@ -44,7 +44,7 @@ def b_cubed(gold: Sequence[Hashable], found: Sequence[Hashable]) -> float:
 
 def ours(corpus: jaxcog.Corpus, _runs: int) -> list[str]:
     hidden = replace(corpus, forms=tuple(form._replace(set=form.gloss) for form in corpus.forms))
-    return [form.set for form in detection.detect(hidden)[0].forms]
+    return [form.set for form, _ in read_data(hidden, jaxcog.Config(cognates="detect")).records]
 
 
 def peer(corpus: jaxcog.Corpus, runs: int) -> list[int]:
@@ -58,6 +58,22 @@ def peer(corpus: jaxcog.Corpus, runs: int) -> list[int]:
         return [words[index, "found"] for index in range(1, len(rows))]
 
 
+def by_morpheme(path: Path, side: Callable, runs: int) -> float:
+    """Return B-cubed F over a wordlist's morphemes, of our COGIDS or those of LingPy's `Partial`."""
+    with lingpy() as library:
+        from lingpy.compare.partial import Partial
+
+        words = library.Wordlist(str(path))
+        gold = [f"{words[i, 'concept']} {own}" for i in words for own in words[i, "cogids"]]
+        if side is ours:
+            config = jaxcog.Config(cognates="partial", columns=("COGIDS=ignore",))
+            return b_cubed(gold, [form.set for form, _ in read_data(path, config).records])
+        words = Partial(str(path))
+        words.get_partial_scorer(runs=runs)
+        words.partial_cluster("lexstat", 0.55, cluster_method="infomap", ref="found")
+        return b_cubed(gold, [own for index in words for own in words[index, "found"]])
+
+
 def _toneless(form: jaxcog.Form) -> jaxcog.Form:
     return form._replace(phones=tuple(p for p in form.phones if not p.isdigit()))
 
@@ -69,21 +85,19 @@ def fitted(corpora: list[jaxcog.Corpus]) -> np.ndarray:
     """
     corpora = [replace(c, forms=tuple(map(_toneless, c.forms))) for c in corpora]
     concepts = [detection.concepts_of(corpus.forms) for corpus in corpora]
-    scores = [PairScores(c.forms, detection.pairs_in(own)) for c, own in zip(corpora, concepts)]
-    labels = [np.equal(*c.set_numbers[own.pairs].T) for c, own in zip(corpora, scores)]
+    pairs = [detection.Pairs(corpus.forms, own) for corpus, own in zip(corpora, concepts)]
+    labels = [np.equal(*corpus.set_numbers[own.real].T) for corpus, own in zip(corpora, pairs)]
     sizes = [np.array(list(map(len, own))) for own in concepts]
-    shares = [np.repeat(1 / own / own.sum(), own * (own - 1) // 2) for own in sizes]
-    chances, found = [None] * len(corpora), []
+    shares, found = [np.repeat(1 / own / own.sum(), own * (own - 1) // 2) for own in sizes], []
     for _ in range(detection.ROUNDS):
-        rows = list(map(detection.features, scores, concepts, chances))
+        rows = [own.features()[: len(own.real)] for own in pairs]
         model = LogisticRegression(fit_intercept=False, max_iter=500)
         model.fit(
             *(np.concatenate(x)[::3] for x in (rows, labels)), 3e4 * np.concatenate(shares)[::3]
         )
-        chances = [model.predict_proba(own)[:, 1] for own in rows]
         found.append(model.coef_[0])
-        for own, learnt in zip(scores, chances):
-            own.learn(learnt)
+        for own, features in zip(pairs, rows):
+            own.chances = model.predict_proba(features)[:, 1]
     return np.array([found[0], found[-1]], float).round(2)
 
 
@@ -92,6 +106,7 @@ if __name__ == "__main__":
     parser.add_argument("wordlists", nargs="+", type=Path)
     parser.add_argument("--side", choices=("ours", "peer"))
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--partial", action="store_true")
     parser.add_argument("--fit", action="store_true")
     asked = parser.parse_args()
     warnings.simplefilter("ignore", jaxcog.JaxcogWarning)
@@ -102,11 +117,12 @@ if __name__ == "__main__":
     for path in asked.wordlists:
         corpus, row = judged(path), []
         for side in sides:
-            start, found = time.process_time(), side(corpus, asked.runs)
-            row += [
-                b_cubed([form.set for form in corpus.forms], found),
-                time.process_time() - start,
-            ]
+            start, gold = time.process_time(), [form.set for form in corpus.forms]
+            if asked.partial:
+                row.append(by_morpheme(path, side, asked.runs))
+            else:
+                row.append(b_cubed(gold, side(corpus, asked.runs)))
+            row.append(time.process_time() - start)
         rows.append(row)
         print(path.stem, *(f"{value:.3f}" for value in row), sep="\t", flush=True)
     print("mean", *(f"{value:.3f}" for value in np.mean(rows, 0)), sep="\t")

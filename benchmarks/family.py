@@ -47,5 +47,5 @@ def family(
 
 
 def write_family(path: Path, corpus: Corpus) -> Path:
-    table.write(corpus, path, bare_records(corpus))
+    table.write(corpus, path, bare_records(corpus.forms))
     return path

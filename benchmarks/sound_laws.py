@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxcog.comparative.correspondences.rules import Correspondences, Rule, Site, sites_in
-from jaxcog.data.corpus import Corpus, Direction, Form
+from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.correspondences.rules import Rule, Site, sites_in
+from jaxcog.data.corpus import Corpus, Form
 from jaxcog.data.phones import GAP
 
 CONSONANTS, VOWELS = list("ptkbdɡsmnlr"), list("aeiou")
@@ -84,7 +85,7 @@ def planted(seed: int, sets: int, noise: float) -> tuple[Corpus, list[Law]]:
 def judge(seed: int, sets: int, noise: float, tell: Callable = print) -> tuple[int, int, int, int]:
     """Count the laws found, those planted, the spurious contexts, and all contexts."""
     corpus, laws = planted(seed, sets, noise)
-    found = Correspondences(corpus, Direction("A", "B"))
+    found = Evidence(corpus).between("A", "B")
 
     def states(rule: Rule, law: Law) -> bool:
         sites = found.sites[law.phone]

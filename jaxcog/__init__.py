@@ -16,7 +16,14 @@ from jaxcog.api.predicting import Predictions, evaluate, load, predict
 from jaxcog.api.study import reproduce
 from jaxcog.api.training import PassedCheck, bench, check, merge, sweep, train
 from jaxcog.benchmarking.machine import Speed
-from jaxcog.comparative.correspondences.rows import Correspondence, Pattern, Reason, Rules, Support
+from jaxcog.comparative.correspondences.rows import (
+    Correspondence,
+    Etymology,
+    Pattern,
+    Reason,
+    Rules,
+    Support,
+)
 from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Form, Language

@@ -1,10 +1,14 @@
 """Compile loops with Numba. Import this late: commands that have no such loop go without Numba.
 
-Numba's cache notices edits to a function's own file alone. So a compiled function calls only those
-beside it, and takes other modules' constants as arguments.
+Numba's cache notices edits to a function's own file alone, so a function's entry is named after all
+the source in its folder. It calls only functions of that folder, and takes other modules' constants
+as arguments.
 """
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -12,7 +16,14 @@ import numba
 
 def compiled(function: Callable) -> Any:
     """Compile at the first call, keep the result on disk, and let other threads run beside it."""
+    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
     try:
         return numba.njit(function, nogil=True, cache=True)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
         return numba.njit(function, nogil=True)
+
+
+@cache
+def _checksum(folder: Path) -> int:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return zlib.crc32(b"".join(source for source in sources if b"@compiled" in source))

@@ -3,17 +3,16 @@
 from pathlib import Path
 
 from jaxcog.comparative.detection.relatedness import looks_unrelated
-from jaxcog.comparative.detection.sets import detect
+from jaxcog.comparative.detection.sets import with_detected_sets
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.exceptions import JaxcogError, some, unknown, warn
 from jaxcog.files import check_output
-from jaxcog.reading.draft import DETECTED, Reading, Record
+from jaxcog.reading.draft import DETECTED, Reading
 from jaxcog.reading.layouts.choosing import Layout
+from jaxcog.reading.proposals import CONFIDENCE
 from jaxcog.reading.read import Data, described, files_of, read_as_given
 from jaxcog.reading.write import FORMATS, format_of, write
-
-CONFIDENCE = "DETECTION_CONFIDENCE"  # the column that a file of detected sets has
 
 
 def read_corpus(data: Data, config: Config) -> Corpus:
@@ -26,12 +25,12 @@ def read_data(data: Data, config: Config, layout: Layout | None = None) -> Readi
     `layout` is the file's, for a caller that has parsed it already.
     """
     reading = read_as_given(data, config, layout)
-    if config.cognates == "detect" and not reading.corpus.is_sentences:
+    if config.detects and not reading.corpus.is_sentences:
         warn(DETECTED)
-        return _with_detected_sets(reading)
+        return with_detected_sets(reading)
     if config.cognates == "auto" and data is not None and not isinstance(data, Corpus):
         _check_related(reading, described(data))
-    if reading.records and CONFIDENCE in reading.records[0].entry.word.extras:
+    if any(entry.word.extras.get(CONFIDENCE) for _, entry in reading.records):
         warn(f"{DETECTED} Once you have checked them, delete the column {CONFIDENCE}.")
         return reading._replace(is_detected=True)
     return reading
@@ -58,21 +57,3 @@ def _check_related(reading: Reading, path: str) -> None:
             f"if they are cognates. If the layout is not {names}, name it with --layout."
         )
     warn(f"{path}: many words that share a cognate id look unrelated.")
-
-
-def _with_detected_sets(reading: Reading) -> Reading:
-    loans = {form.set for form, entry in reading.records if entry.loan is not None}
-    corpus, confidences = detect(reading.corpus, loans)
-    new = {old[:3]: own for old, own in zip(reading.corpus.forms, zip(corpus.forms, confidences))}
-    records = [
-        Record(
-            form._replace(set=detected.set, gloss=form.gloss or form.set),
-            entry._replace(
-                is_alone=entry.loan is not None,
-                word=entry.word._replace(extras={**entry.word.extras, CONFIDENCE: f"{sure:.2f}"}),
-            ),
-        )
-        for form, entry in reading.records
-        for detected, sure in [new[form[:3]]]
-    ]
-    return reading._replace(corpus=corpus, records=records, directions=(), is_detected=True)

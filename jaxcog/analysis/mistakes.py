@@ -4,11 +4,12 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+import numpy as np
 from Bio.Align import PairwiseAligner
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.analysis.rows import Confusion, Mistakes
-from jaxcog.comparative.alignment import Column, aligned_by
+from jaxcog.comparative.alignment.sets import Column
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.phones import GAP
 from jaxcog.data.phonology import is_close
@@ -24,10 +25,13 @@ _ALIGNER = PairwiseAligner(
 
 
 def align(gold: Phones, predicted: Phones) -> list[Column]:
-    ids = {phone: index for index, phone in enumerate({*gold, *predicted})}
-    return (
-        list(zip(gold, gold)) if gold == predicted else aligned_by(_ALIGNER, ids, gold, predicted)
-    )
+    """Align two spellings of one word as the paper does, by identity alone."""
+    if gold == predicted or not (gold and predicted):
+        return list(itertools.zip_longest(gold, predicted, fillvalue=GAP))
+    phones = [*{*gold, *predicted}]
+    words = (np.array(list(map(phones.index, word)), np.int32) for word in (gold, predicted))
+    rows = zip((gold, predicted), _ALIGNER.align(*words)[0].indices.tolist())
+    return list(zip(*([word[at] if at >= 0 else GAP for at in row] for word, row in rows)))
 
 
 def kind_of(column: Column) -> str:

@@ -10,6 +10,7 @@ from jaxcog.comparative.laws.settings import LawSettings
 from jaxcog.config import config_for_reading
 from jaxcog.loading import read_data
 from jaxcog.reading.read import Data, files_of
+from jaxcog.reading.write import is_wordlist
 
 
 def laws(
@@ -33,6 +34,7 @@ def laws(
         onward: Search for more laws before, between and after your `rules`, which stay as they are.
         derive: Words of the ancestor to follow through the laws, step by step.
         out: A file for the laws: .txt to edit, .foma to run, or .xlsx, .tsv, .csv or .tex.
+            A .wordlist.tsv gets the words, with what the laws derive for each.
         settings: Those of reading, and `effort`.
 
     >>> words = [{"Old": "kapi", "New": "kabi"}, {"Old": "pita", "New": "pida"}]
@@ -54,6 +56,8 @@ def laws(
     given = [] if rules is None else history.read(rules, account)
     given = account.find(config.effort, given=given) if is_searched else given
     found = history.explain(account, given, [derive] if isinstance(derive, str) else derive)
-    if out:
+    if out and is_wordlist(Path(out)):
+        history.write(Path(out), account, given)
+    elif out:
         write_laws(Path(out), found, given, account.inventory)
     return found

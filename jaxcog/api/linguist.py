@@ -14,6 +14,7 @@ from jaxcog.predicting.run import Run
 from jaxcog.reading.draft import DETECTED
 from jaxcog.reading.formats.memory import Table
 from jaxcog.reading.read import Data, files_of
+from jaxcog.reading.write import is_wordlist
 
 
 def correspondences(
@@ -22,6 +23,7 @@ def correspondences(
     target: str | None = None,
     *,
     patterns: bool = False,
+    etymologies: bool = False,
     out: Place | None = None,
     force: bool = False,
     **settings: Any,
@@ -32,32 +34,49 @@ def correspondences(
         source: By default, the ancestor, or else the language that has most cognates.
         target: By default, every other language.
         patterns: Also find the sounds that go together in all the languages at once.
-        out: An .xlsx, .tsv, .csv or .tex file for the table.
+        etymologies: Also list each form of the source with its reflexes.
+        out: An .xlsx, .tsv, .csv or .tex file for the table, or a .wordlist.tsv for the words with
+            their alignments.
         settings: Those of reading.
 
     >>> rules = jaxcog.correspondences(corpus, "es", "it")
     >>> [rule["to"] for rule in rules if rule["from"] == "ð"][0]
     't'
     """
-    from jaxcog.comparative.correspondences.evidence import Evidence
-    from jaxcog.comparative.correspondences.finding import find_rules, source_of, star_of
+    from jaxcog.comparative.correspondences.finding import (
+        find_etymologies,
+        find_rules,
+        source_of,
+        star_of,
+    )
     from jaxcog.comparative.correspondences.patterns import find_patterns
+    from jaxcog.comparative.wordlist import evidence_of, write_wordlist
     from jaxcog.reporting.exports import check_export, export
-    from jaxcog.reporting.sound_tables import as_table
+    from jaxcog.reporting.sound_tables import as_table, etymology_table
 
+    if patterns and etymologies:
+        raise JaxcogError("--patterns and --etymologies are two tables. Ask for one at a time.")
     config = config_for_reading("correspondences", settings)
     if out:
         check_export(Path(out), force, files_of(data))
     reading = read_data(data, config)
-    evidence = Evidence(reading.corpus)
+    evidence = evidence_of(reading)
     source = source or source_of(reading, evidence, config.ancestor, target)
     rules = find_rules(evidence, source, target)
     rules.patterns = find_patterns(evidence) if patterns else []
     rules.notes = [DETECTED] * reading.is_detected
-    if out:
+    rules.etymologies = (
+        find_etymologies(evidence, rules.source, rules.targets) if etymologies else []
+    )
+    star = star_of(reading, rules.source)
+    if out and is_wordlist(Path(out)):
+        write_wordlist(Path(out), reading, evidence)
+    elif out and etymologies:
+        export(Path(out), etymology_table(rules, star))
+    elif out:
         listed = rules if patterns else find_rules(evidence, source, target, with_rare=True)
         listed.notes = rules.notes
-        export(Path(out), as_table(listed, patterns, star_of(reading, rules.source)))
+        export(Path(out), as_table(listed, patterns, star))
     return rules
 
 
@@ -88,6 +107,7 @@ def fill(
         run: A trained run to use, so that nothing is learnt.
         keep: A folder for the run that is trained.
         doubtful: Also rank the attested forms, most doubtful first: True, or the file for them.
+            A .wordlist.tsv gets every word, with its rank.
         page: An .html file for the correspondences, the aligned sets and the doubts.
         source: The language that the page's correspondences start from, as in `correspondences`.
         n_best: How many candidates to give for each form.
@@ -136,7 +156,8 @@ def reconstruct(
 
     It learns from any attested proto-forms, and honours a split in that data. With few or none it
     goes by the comparative method, and trains nothing. The arguments are those of `fill`, but
-    `config` is by default the `reconstruct` preset.
+    `config` is by default the `reconstruct` preset. From a wordlist, an `out` that ends in
+    .wordlist.tsv gets the words with their alignments and the proposed forms.
 
     >>> table = [{"ID": "night", "es": "n o tʃ e", "it": "?"}]
     >>> [(row.set, row.cell) for row in jaxcog.reconstruct(table, "it", run=run)]

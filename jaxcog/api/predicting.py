@@ -70,6 +70,7 @@ def predict(
     found = Predictions(predict_each(builder, words, n_best, extras))
     if explain:
         from jaxcog.comparative.correspondences.evidence import Evidence
+        from jaxcog.comparative.correspondences.reasons import reason_for
 
         if builder.run.corpus.is_sentences:
             raise JaxcogError("Reasons are about phones, and this run translates sentences.")
@@ -80,7 +81,7 @@ def predict(
                 rivals = (rival for rival in beam if rival.target == row.target)
                 chances = {tuple(r.prediction.split()): math.exp(r.logprob) for r in rivals}
                 word = tuple(row.prediction.split())
-                found.reasons.append(evidence.reason(cognates, row.target, word, chances))
+                found.reasons.append(reason_for(evidence, cognates, row.target, word, chances))
     return found
 
 

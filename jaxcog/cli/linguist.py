@@ -59,7 +59,8 @@ def reconstruct(
     """Predict the ancestor's ? cells from all its daughters, and write the files that fill does.
 
     It learns from any proto-forms that TABLE or --train has, and needs none. For a wordlist, it
-    predicts one for each cognate set that lacks it. A set of one language gets none.
+    predicts one for each cognate set that lacks it. An OUT named *.wordlist.tsv is your wordlist
+    with those forms in it.
     """
     _tell(api.reconstruct(path, ancestor, out=out, **options))
 
@@ -72,16 +73,20 @@ def _tell(filled: Filled) -> None:
 
 @takes(
     *("languages", *o.READING, "force"),
-    out=option(Path, "FILE", "Also write the table, as .xlsx, .tsv, .csv or .tex."),
+    out=option(Path, "FILE", "Write the table (.xlsx, .tsv, .csv, .tex) or a .wordlist.tsv."),
     source=FROM,
     target=option(str, "LANGUAGE", "Default: a table of all the others.", "--to"),
     patterns=option(bool, None, "List the sounds that go together in all languages.", "--patterns"),
+    etymologies=option(bool, None, "List each form with its reflexes.", "--etymologies"),
 )
 def correspondences(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
     """Find which sound becomes which, and where. This needs no trained run."""
     rules = api.correspondences(data, **options)
     if as_json:
-        o.print_json([row._asdict() for row in rules.patterns] if "patterns" in options else rules)
+        rows = [row._asdict() for row in (*rules.patterns, *rules.etymologies)]
+        o.print_json(rows if options.keys() & {"patterns", "etymologies"} else rules)
+    elif "etymologies" in options:
+        print(sound_tables.of_etymologies(rules))
     elif "patterns" in options:
         print(sound_tables.of_patterns(rules))
     else:
@@ -99,7 +104,9 @@ def correspondences(data: o.Data = None, as_json: o.Json = False, **options: Any
     rules=option(Path, "FILE", "Test the laws in this file, and search for none."),
     onward=option(bool, None, "Keep the laws of --rules, and search for more.", "--onward"),
     derive=option(list[str], "WORD", "Show this word's derivation. May be repeated."),
-    out=option(Path, "FILE", "Write the laws: .txt to edit, .foma, .xlsx, .tsv, .csv or .tex."),
+    out=option(
+        Path, "FILE", "Write .txt to edit, .foma, .xlsx, .tsv, .csv, .tex or .wordlist.tsv."
+    ),
 )
 def laws(data: o.Data = None, as_json: o.Json = False, **options: Any) -> None:
     """Find the ordered sound laws from an ancestor to a daughter, or test your own."""

@@ -58,7 +58,9 @@ SHARED = {
         list[str], "NAME=ROLE", f"Say what a column holds: {', '.join(ROLES)}.", "--column"
     ),
     "layout": option(str, "NAME", f"How the sheet is laid out: {', '.join(LAYOUTS)}."),
-    "cognates": option(str, "given|detect", "Take each row as a cognate set, or find the sets."),
+    "cognates": option(
+        str, "given|detect|partial", "Take the sets, or find them for words or morphemes."
+    ),
     "phonetize": option(bool, None, "The words are spelling, for eSpeak NG.", "--phonetize"),
     "changes": option(list[str], "KEY=VALUE", "Change any setting. May be repeated.", "--set"),
     "decoding": option(list[str], "KEY=VALUE", f"Change one of {', '.join(DECODING)}.", "--set"),

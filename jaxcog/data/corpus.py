@@ -17,6 +17,8 @@ from jaxcog.exceptions import some, unknown
 from jaxcog.notebook import html_table
 
 Phones = tuple[str, ...]
+Word = tuple[str, Phones]  # with its language
+AlignedSet = dict[Word, Phones]  # each word with its gaps
 PARTS = ("train", "dev", "test")
 
 
@@ -81,6 +83,8 @@ class Corpus:
     notation: dict[str, str] = field(default_factory=dict)
     # The language that the data itself names as its ancestor, as romance9 does.
     ancestor: str = field(default="", compare=False)
+    # The sets whose alignment the data gives.
+    aligned: tuple[AlignedSet, ...] = field(default=(), compare=False)
     _pairs: dict[Direction, np.ndarray] = field(default_factory=dict, init=False, compare=False)
     _kept: dict[frozenset, "Corpus"] = field(default_factory=dict, init=False, compare=False)
 

@@ -25,9 +25,10 @@ class ReadingSettings:
     )
     cognates: str = setting(
         "auto",
-        "Take the file's cognate sets as given, or detect them. auto: as given, but refuse a sheet "
-        "with no cognate ids whose rows hold unrelated words.",
-        choices=("auto", "given", "detect"),
+        "Take the file's cognate sets as given, or detect them. partial: detect a set for each "
+        "morpheme. auto: as given, but refuse a sheet with no cognate ids whose rows hold unrelated "
+        "words.",
+        choices=("auto", "given", "detect", "partial"),
     )
     layout: str = setting("auto", "How a sheet is laid out.", choices=("auto", *LAYOUTS))
     sheet: str = setting("", "A workbook's sheet. Empty: the only one that could be the data.")
@@ -55,6 +56,11 @@ class ReadingSettings:
     voices: tuple[str, ...] = setting(
         (), "eSpeak voices where the name is none, such as Spanish=es."
     )
+
+    @property
+    def detects(self) -> bool:
+        """Tell whether jaxcog finds the cognate sets."""
+        return self.cognates in ("detect", "partial")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,16 @@ import io
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+from jaxtyping import Float
+
 from jaxcog.data.phones import canonical
+
+SAME = 2.5  # the likeness of a phone to itself
 
 
 @contextlib.contextmanager
@@ -44,7 +49,13 @@ def sound_class(phone: str) -> str:
 
 def likeness(a: str, b: str) -> float:
     """Score two phones for standing together in cognates, in about nats."""
-    return 2.5 if a == b else _class_score(sound_class(a), sound_class(b))
+    return SAME if a == b else _class_score(sound_class(a), sound_class(b))
+
+
+def likenesses(phones: Sequence[str]) -> Float[np.ndarray, "phone phone"]:
+    classes, numbers = np.unique(list(map(sound_class, phones)), return_inverse=True)
+    scores = np.array([[_class_score(a, b) for b in classes] for a in classes], np.float32)
+    return np.where(np.eye(len(phones)), SAME, scores[numbers][:, numbers])
 
 
 @cache

@@ -108,7 +108,7 @@ def comparative_systems(
     if not sets:
         raise JaxcogError(f"The data has no daughter of {ancestor} to reconstruct from.")
     asked = [{form.language: form.phones} for form in others.forms]
-    whole = Reconstruction(list(sets.values()), ancestor, asked)
+    whole = Reconstruction(list(sets.values()), ancestor, asked, others.aligned)
     known = [(number, name) for number, name in enumerate(sets) if ancestor in sets[name]]
     folds = [dict(known[fold::FOLDS]) for fold in range(FOLDS)]
 

@@ -13,6 +13,7 @@ from typing import cast
 import numpy as np
 
 from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.correspondences.reasons import reason_for
 from jaxcog.config import Config, Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.extras import refuse_extras
@@ -76,12 +77,12 @@ class Filling:
         self.layout = read_layout(cast(Path, data), config) if is_sheet else None
         self.table = self.layout and read_table(self.layout, config)
         doubts_file = doubtful if isinstance(doubtful, Path) else None
-        if self.table and config.cognates == "detect":
+        if self.table and config.detects:
             raise JaxcogError(
                 "A ? cell is predicted from its whole row, so detected sets would not hold for it. "
                 "Write them to a wordlist with `jaxcog data convert`, and fill that."
             )
-        self.outputs = Outputs(self.table, out, doubts_file, force)
+        self.outputs = Outputs(self.table, out, doubts_file, force, bool(only))
         self.outputs.protect(data, is_table=True)
         self.name, self.filled, self.has_learnt_itself = described(data), Filled(), False
         self.gaps = self._find_gaps()
@@ -157,10 +158,12 @@ class Filling:
             self._fill(system, n_best)
         is_detected = not self.table and self.reading.is_detected
         self.outputs.write_predictions(self.filled, self.answered, is_detected)
+        if self.outputs.wordlist:
+            self.outputs.write_proto_forms(self.outputs.wordlist, self.filled, self.reading)
         if self.has_doubts:
             found = doubts(system, self.evidence, self.folds)
             self.filled.doubts = list(sheets.doubtful_forms(found, self.reading.records))
-            self.outputs.write_doubts(self.filled)
+            self.outputs.write_doubts(self.filled, self.reading)
 
     def _fill(self, system: System, n_best: int) -> None:
         asked = self._queries(system)
@@ -176,7 +179,9 @@ class Filling:
             if candidates := found[index]:
                 gap, query = asked[index]
                 words = {tuple(form.split()): chance for form, chance in candidates}
-                reason = evidence.reason(query.cognates, query.target, next(iter(words)), words)
+                reason = reason_for(
+                    evidence, query.cognates, query.target, next(iter(words)), words
+                )
                 cell = self.table.address(gap) if self.table else ""
                 shown = [c if calibration else c._replace(chance=math.nan) for c in candidates]
                 row = sheets.filled_form(gap, shown[:n_best], cell, reason, kept[index])
@@ -191,11 +196,13 @@ class Filling:
         has_several = self.only and len({folded(n) for n in others} - {folded(self.only)}) > 1
         # A wordlist's lone words are no sets, unless the ancestor has a ? for their concept.
         wanted = asked_concepts(self.layout, self.only) if self.layout and self.only else set()
+        earlier = set() if self.table else {form.set for form, _ in self.reading.proposed}
         asked, left = [], defaultdict(list)
         for gap, query in gaps:
+            is_wanted = self.table or gap.gloss in wanted or gap.set in earlier
             if not query:
                 left["for lack of a cognate that the model can read"].append(gap)
-            elif has_several and len(gap.cognates) < 2 and not (self.table or gap.gloss in wanted):
+            elif has_several and len(gap.cognates) < 2 and not is_wanted:
                 left["since one language's word may be a loan, or new"].append(gap)
             else:
                 asked.append((gap, query))

@@ -14,13 +14,11 @@ from jaxcog.filling.column_format import ColumnFormat
 from jaxcog.reading import judgements
 from jaxcog.reading.cells import QUESTION, forms_in, is_gap, style_of
 from jaxcog.reading.decisions import Decisions, Place
-from jaxcog.reading.draft import Reading
+from jaxcog.reading.draft import ASKED, Reading
 from jaxcog.reading.formats.sheet import MARK, Grid, Sheet, address
 from jaxcog.reading.formats.table import is_borrowed
 from jaxcog.reading.layouts.choosing import Layout
 from jaxcog.reading.words import refuse_unclear_question_marks
-
-ASKED = ("?", "？")
 
 
 class Gap(NamedTuple):

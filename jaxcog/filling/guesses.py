@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxcog.comparative.columns import Cognates
+from jaxcog.comparative.alignment.sets import Cognates
 from jaxcog.comparative.proto_forms.reconstruction import Reconstruction
 from jaxcog.comparative.reflexes import lattice
 from jaxcog.comparative.reflexes.classifier import reflex_columns
@@ -34,14 +34,15 @@ def scorers_of(system: System, ancestor: str | None) -> list[tuple[float, Scorer
     if isinstance(system.predictor, ComparativePredictor):
         return []
     sets_of = cache(lambda model: training_sets(system.split_of(model)))
+    given = system.split_of(0).corpus.aligned
 
     def by_reflexes(model: int, queries: Sequence[Query]) -> list[list[lattice.Column]]:
-        return reflex_columns(sets_of(model), queries)
+        return reflex_columns(sets_of(model), queries, given)
 
     def by_descent(model: int, queries: Sequence[Query]) -> list[list[lattice.Column]]:
         name = spelt_as_in(system.split_of(model).corpus.languages, ancestor or "")
         asked = [query.cognates for query in queries]
-        return Reconstruction(sets_of(model), name, asked).columns(asked)
+        return Reconstruction(sets_of(model), name, asked, given).columns(asked)
 
     found = [*system.scorers, (REFLEXES, _scorer(by_reflexes))]
     if not ancestor:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from jaxcog.comparative.wordlist import evidence_of, with_proposed, write_wordlist
+from jaxcog.data.corpus import Form
 from jaxcog.exceptions import JaxcogError
 from jaxcog.files import atomic_write, check_output
 from jaxcog.filling import sheets
@@ -10,22 +12,32 @@ from jaxcog.filling.gaps import Gap, Table
 from jaxcog.filling.rows import Filled
 from jaxcog.filling.text import TextFile
 from jaxcog.filling.workbook import Entry, Workbook
+from jaxcog.reading.draft import Reading
 from jaxcog.reading.formats.sheet import WORKBOOKS, write_plain, write_sheet
 from jaxcog.reading.read import Data, files_of
+from jaxcog.reading.write import is_wordlist
 
 
 class Outputs:
     """These are the files of one `fill`. Making this checks them, before any work is done."""
 
     def __init__(
-        self, table: Table | None, out: Path | None, doubtful: Path | None, force: bool
+        self,
+        table: Table | None,
+        out: Path | None,
+        doubtful: Path | None,
+        force: bool,
+        is_ancestor: bool,
     ) -> None:
         self.table, self.out, self.doubtful, self.candidates = table, out, doubtful, out
         is_workbook = out is not None and out.suffix.lower() in WORKBOOKS
-        if out and out.name and table:
+        self.wordlist = out if out and is_ancestor and not table and is_wordlist(out) else None
+        if out and out.name and (table or self.wordlist):
             suffix = ".xlsx" if is_workbook else out.suffix
             self.candidates = out.with_name(f"{out.stem}-candidates{suffix}")
-        self.files = list(filter(None, (out if table else None, self.candidates, doubtful)))
+        self.files = list(
+            filter(None, (out if table else self.wordlist, self.candidates, doubtful))
+        )
         for path in self.files:
             if path.suffix.lower() not in (".tsv", ".csv", ".txt", *WORKBOOKS) or path.is_dir():
                 raise JaxcogError(f"{path}: name a file that ends in .tsv, .csv or .xlsx.")
@@ -58,8 +70,24 @@ class Outputs:
                     self._write_table(table, partial, self.out.suffix.lower(), entries)
         _write(self.candidates, sheets.candidates(filled, is_detected))
 
-    def write_doubts(self, filled: Filled) -> None:
-        _write(self.doubtful, sheets.doubtful(filled.doubts))
+    @staticmethod
+    def write_proto_forms(path: Path, filled: Filled, reading: Reading) -> None:
+        parts = {form.set: form.part for form in reading.corpus.forms}
+        forms = [
+            Form(r.variety, tuple(r.prediction.split()), r.set, r.gloss, parts[r.set])
+            for r in filled
+        ]
+        reading = with_proposed(reading, forms)
+        write_wordlist(path, reading, evidence_of(reading))
+
+    def write_doubts(self, filled: Filled, reading: Reading) -> None:
+        if not self.doubtful or not is_wordlist(self.doubtful):
+            return _write(self.doubtful, sheets.doubtful(filled.doubts))
+        rows = {(row.variety, tuple(row.form.split()), row.set): row for row in filled.doubts}
+        ranks = {form: str(row.rank) for form, row in rows.items()}
+        expected = {form: row.expected for form, row in rows.items()}
+        columns = {"DOUBT_RANK": ranks, "DOUBT_EXPECTED": expected}
+        write_wordlist(self.doubtful, reading, evidence_of(reading), columns)
 
     def _write_table(
         self, table: Table, path: Path, suffix: str, entries: dict[tuple[int, int], Entry]

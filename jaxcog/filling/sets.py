@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.data.corpus import Form
 from jaxcog.filling.fill import Filling
 from jaxcog.filling.gaps import Gap
@@ -16,14 +17,14 @@ class Member(NamedTuple):
     predicted: FilledForm | None
 
 
-class AlignedSet(NamedTuple):
+class Card(NamedTuple):
     name: str
     gloss: str
     members: list[Member]
 
 
-def aligned_sets(filling: Filling) -> Iterator[AlignedSet]:
-    table, corpus = filling.table, filling.reading.corpus
+def aligned_sets(filling: Filling, evidence: Evidence) -> Iterator[Card]:
+    table, corpus = filling.table, evidence.corpus
     sets: dict[str, dict[Form, FilledForm | None]] = defaultdict(dict)
     for form in corpus.forms:
         sets[form.set][form] = None
@@ -46,6 +47,6 @@ def aligned_sets(filling: Filling) -> Iterator[AlignedSet]:
     order = {language: index for index, language in enumerate(corpus.languages)}
     for name, members in sets.items():
         forms = sorted(members, key=lambda form: order.get(form.language, len(order)))
-        rows = filling.evidence.aligned_set(forms)
+        rows = evidence.aligned_set(forms)
         gloss = ", ".join(dict.fromkeys(form.gloss for form in forms if form.gloss))
-        yield AlignedSet(name, gloss, [Member(f, row, members[f]) for f, row in zip(forms, rows)])
+        yield Card(name, gloss, [Member(f, row, members[f]) for f, row in zip(forms, rows)])

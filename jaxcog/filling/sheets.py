@@ -10,8 +10,8 @@ from jaxcog.filling.gaps import Gap
 from jaxcog.filling.guesses import Candidate
 from jaxcog.filling.rows import DoubtfulForm, FilledForm
 from jaxcog.filling.workbook import Entry
-from jaxcog.reading.draft import Record
 from jaxcog.reading.formats.sheet import address
+from jaxcog.reading.words import Record
 
 UNATTESTED = "unattested: predicted"
 

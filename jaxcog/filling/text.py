@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from jaxcog.exceptions import JaxcogError
-from jaxcog.filling.gaps import ASKED, Table
+from jaxcog.filling.gaps import Table
+from jaxcog.reading.draft import ASKED
 from jaxcog.reading.formats.memory import InMemory
 from jaxcog.reading.formats.sheet import MARK, WORKBOOKS, delimiter_of, guarded
 from jaxcog.reading.formats.text import read_text

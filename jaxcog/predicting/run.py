@@ -102,7 +102,7 @@ class Run(LoadedRun):
 
     def cautions(self) -> list[str]:
         """Return what must be said beside the run's scores, such as that test pairs leaked."""
-        said = self.divergences() + [DETECTED] * (self.config.cognates == "detect")
+        said = self.divergences() + [DETECTED] * self.config.detects
         if ended := [f"seed {seed} after epoch {epoch}" for seed, epoch in self.stopped.items()]:
             said.append(f"A callback stopped training early: {some(ended)}.")
         try:

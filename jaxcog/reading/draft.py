@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,10 +25,12 @@ from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading import espeak
 from jaxcog.reading.cells import Style
 from jaxcog.reading.decisions import Decisions, Place
+from jaxcog.reading.proposals import PROPOSED_FORMS, given_alignments
 from jaxcog.reading.words import (
     MISFIT,
     Entry,
     Interpreter,
+    Record,
     Word,
     refuse_unclear_question_marks,
     styles_of,
@@ -39,21 +41,12 @@ PART_NAMES = {
     **dict.fromkeys(["dev", "development", "val", "valid", "validation", "fine_tune"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+ASKED = "?", "？"
 SIDES = ["source", "target"]
 DETECTED = "The cognate sets were detected by jaxcog, so some of them are wrong."
 SILENT = "forms left out that gave no phones"
 REPEATED = "repeats of a form in its set counted once"
 HALF = "pairs left out that lack one side"
-
-
-class Record(NamedTuple):
-    """`Record` is a form, and what the file said of it.
-
-    A form that the file repeats has several records.
-    """
-
-    form: Form
-    entry: Entry
 
 
 class Reading(NamedTuple):
@@ -64,12 +57,14 @@ class Reading(NamedTuple):
     directions: tuple[str, ...] = ()  # a string-to-string task has only one
     is_detected: bool = False  # its cognate sets
     has_ids: bool = True  # that say which words are cognates
+    proposed: Sequence[Record] = ()  # the proto-forms that `reconstruct` wrote, which are no data
+    asked: Collection[str] = ()  # the languages that have a ? for some word
 
 
-def bare_records(corpus: Corpus) -> list[Record]:
-    """Return the records of a corpus that no file says more about."""
+def bare_records(forms: Iterable[Form]) -> list[Record]:
+    """Return the records of forms that no file says more about."""
     nowhere = Place(Path(), 0)
-    return [Record(f, Entry(Word(f.language, "", nowhere, ""), "", f.set)) for f in corpus.forms]
+    return [Record(f, Entry(Word(f.language, "", nowhere, ""), "", f.set)) for f in forms]
 
 
 def part_named(name: str, place: Place) -> str:
@@ -153,6 +148,11 @@ class Draft:
             refuse_unclear_question_marks(self.decisions)
         notation = task or {name: self._notation(style) for name, style in styles.items()}
         records = self._records(entries, notation)
+        aligned = given_alignments(records, self.decisions)
+        proposed = [record for record in records if record.entry.word.is_proposed]
+        records = [record for record in records if not record.entry.word.is_proposed]
+        for _, entry in proposed:
+            self.decisions.note(PROPOSED_FORMS, entry.word.place)
         if self.links is None:
             forms, listed = self._distinct(records), None
         else:
@@ -161,10 +161,13 @@ class Draft:
             raise JaxcogError(f"{self.path}: found no forms.")
         present = {form.language for form in forms}
         languages = tuple(language for language in self.languages if language in present)
-        corpus = Corpus(languages, forms, listed, {name: notation[name] for name in languages})
+        notation = {name: notation[name] for name in languages}
+        corpus = Corpus(languages, forms, listed, notation, aligned=aligned)
         kept = [record for record in records if record.form.phones] if listed is None else []
         directions = (">".join(languages),) if task and len(languages) == 2 else ()
-        return Reading(corpus, self.decisions, kept, directions=directions)
+        lacking = {word.language for word in self.words if word.cell in ASKED}
+        reading = Reading(corpus, self.decisions, kept, directions=directions)
+        return reading._replace(proposed=proposed, asked=lacking)
 
     def _notation(self, style: Style) -> str:
         if self.config.phonetize:

@@ -84,7 +84,7 @@ def _read_path(path: Path, config: Config, layout: Layout | None) -> Reading:
     with _without_garbage_collection():
         draft, layouts = _draft(path, config, layout)
         reading, with_forms = draft.finish(), defaultdict(set)
-        for _, entry in reading.records:
+        for _, entry in (*reading.records, *reading.proposed):
             with_forms[entry.word.place.file].add(entry.word.place.line)
         for own in layouts:
             account_for(own, with_forms[own.sheet.path], reading.decisions, not config.languages)
@@ -100,7 +100,7 @@ def _chosen_from(corpus: Corpus, config: Config) -> Reading:
         corpus = corpus.keep([*(one_of(corpus.languages, n) for n in config.languages), *ancestor])
     if not corpus.notation:
         corpus = replace(corpus, notation=dict.fromkeys(corpus.languages, SEGMENTED))
-    return Reading(corpus, Decisions(), bare_records(corpus))
+    return Reading(corpus, Decisions(), bare_records(corpus.forms))
 
 
 @contextlib.contextmanager

@@ -6,9 +6,10 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from jaxcog.config import Config
+from jaxcog.data.corpus import Form
 from jaxcog.data.phones import segment
 from jaxcog.exceptions import JaxcogError, some, warn
-from jaxcog.reading.cells import QUESTION, Style, forms_in, style_of
+from jaxcog.reading.cells import QUESTION, Style, forms_in, morphemes, style_of
 from jaxcog.reading.decisions import Decisions, Place
 from jaxcog.reading.judgements import Judgement, Slicing, slicing_of, start_again
 
@@ -32,6 +33,8 @@ class Word(NamedTuple):
     scope: str = ""  # comes before its sets' names, since each file of a split may count from 1
     extras: Mapping[str, str] = MappingProxyType({})  # its row's other cells, by column
     column: int | None = None  # its index in the file
+    is_proposed: bool = False  # by `reconstruct`
+    has_proposed_set: bool = False  # by detection
 
 
 class Entry(NamedTuple):
@@ -42,6 +45,13 @@ class Entry(NamedTuple):
     set: str
     is_alone: bool = False  # its set is one that the file does not have
     loan: str | None = None  # for a loan, the id that the file gives it
+
+
+class Record(NamedTuple):
+    """`Record` is a form, and what the file said of it. A repeated form has several records."""
+
+    form: Form
+    entry: Entry
 
 
 def styles_of(words: Sequence[Word], question_mark: str) -> dict[str, Style]:
@@ -68,6 +78,15 @@ def refuse_unclear_question_marks(decisions: Decisions) -> None:
         )
 
 
+def _parted(word: Word, form: str) -> Word:
+    """Return a word with a judgement for each morpheme, of no set if it has none."""
+    count = len(morphemes(form))
+    if word.judgements and word.judgements[0].morphemes == count:
+        return word
+    judgements = tuple(Judgement("", str(place + 1), True, count) for place in range(count))
+    return word._replace(judgements=judgements, gloss=word.gloss or word.scope + word.row)
+
+
 class Interpreter:
     """This turns words into entries, by conventions that it first settles for the whole data."""
 
@@ -86,7 +105,11 @@ class Interpreter:
 
     def entries(self, word: Word) -> list[Entry]:
         forms, changes = self._forms(word)
-        if word.judgements is None and not word.is_loan:
+        if self.config.cognates == "partial":
+            entries = [
+                e for form in forms for e in self._judged(_parted(word, form), form, changes)
+            ]
+        elif word.judgements is None and not word.is_loan:
             entries = [Entry(word, form, word.scope + word.row) for form in forms]
         else:
             entries = [entry for form in forms for entry in self._judged(word, form, changes)]
@@ -115,7 +138,7 @@ class Interpreter:
                 changes.add(LOAN)
                 yield Entry(word, part, set_name, True, judgement.set)
             elif judgement.set in self.unassigned:
-                changes |= {UNASSIGNED} if self.config.cognates != "detect" else set()
+                changes |= set() if self.config.detects else {UNASSIGNED}
                 yield Entry(word, part, set_name, True)
             else:
                 yield Entry(word, part, prefix + judgement.set)

@@ -15,6 +15,7 @@ from jaxcog.reading import cells
 from jaxcog.reading.draft import Reading, bare_records
 from jaxcog.reading.formats import cldf, pairs, table, wordlist
 from jaxcog.reading.formats.sheet import WORKBOOKS
+from jaxcog.reading.proposals import PROPOSED_FORMS
 from jaxcog.reading.read import read_as_given
 
 FORMATS = {
@@ -26,9 +27,13 @@ FORMATS = {
 _NOT_WRITTEN = (cells.NOTE, cells.MARK, cells.OPTIONAL, cells.GAP, cells.NUMBER, table.EMPTY)
 
 
+def is_wordlist(path: Path) -> bool:
+    return path.name.lower().endswith(("wordlist.tsv", ".qlc"))
+
+
 def format_of(path: Path) -> str:
     name = path.name.lower()
-    if name.endswith(("wordlist.tsv", ".qlc")):
+    if is_wordlist(path):
         return "wordlist"
     if name.endswith((".tsv", ".csv", *WORKBOOKS)):
         return "table"
@@ -41,7 +46,11 @@ def format_of(path: Path) -> str:
 
 def write(reading: Reading, path: Path, format: str) -> None:
     """Write a reading, and warn of what the format leaves out."""
-    records = reading.records or bare_records(reading.corpus)
+    records = reading.records or bare_records(reading.corpus.forms)
+    if format == "wordlist":
+        records = [*records, *reading.proposed]
+    else:
+        reading.decisions.warn_of(PROPOSED_FORMS, f"{path} does not show them.")
     # The scratch file has the name that it will have, which tells the readers its kind.
     with (
         atomic_write(path) as partial,

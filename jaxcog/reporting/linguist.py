@@ -8,6 +8,7 @@ from jaxcog.comparative.correspondences.finding import find_rules, source_of, st
 from jaxcog.comparative.correspondences.patterns import find_patterns
 from jaxcog.comparative.correspondences.rows import EVIDENCE
 from jaxcog.comparative.laws.rows import Derivation
+from jaxcog.comparative.wordlist import evidence_of
 from jaxcog.data.corpus import Form
 from jaxcog.filling.fill import Filling
 from jaxcog.filling.history import History
@@ -31,18 +32,20 @@ class LinguistPage:
         check_page(out, force)
         self.filling, self.out, self.force = filling, out, force
         reading, named = filling.reading, filling.config.ancestor
+        self.evidence = evidence_of(reading) if reading.proposed else filling.evidence
         self.rules = find_rules(
-            filling.evidence,
-            source or source_of(reading, filling.evidence, named),
+            self.evidence,
+            source or source_of(reading, self.evidence, named),
             None,
             with_rare=True,
         )
         self.history = History(reading, filling.config, source)
-        self.starred = {name for name in reading.corpus.languages if star_of(reading, name)}
+        self.starred = {name for name in self.evidence.corpus.languages if star_of(reading, name)}
 
     def write(self) -> None:
         filling, rules, history = self.filling, self.rules, self.history
-        filled, corpus, sets = filling.filled, filling.reading.corpus, list(aligned_sets(filling))
+        filled, corpus = filling.filled, self.evidence.corpus
+        sets = list(aligned_sets(filling, self.evidence))
         doubts = filled.doubts[: max(FEWEST_DOUBTS, round(DOUBTS_SHARE * len(filled.doubts)))]
         laws, derived = self._laws([member.form for one in sets for member in one.members])
         star = "*" * (rules.source in self.starred)
@@ -63,7 +66,7 @@ class LinguistPage:
             "field": list(map(self._to_ask, sorted(filled, key=lambda row: row.variety))),
             "doubts": list(map(self._doubt, doubts)),
             "patterns": [
-                pattern_row(one, corpus.languages) for one in find_patterns(filling.evidence)
+                pattern_row(one, corpus.languages) for one in find_patterns(self.evidence)
             ],
             "example": self._example(star),
         }
@@ -88,19 +91,14 @@ class LinguistPage:
 
     def _laws(self, forms: list[Form]) -> tuple[list[Any], dict[Form, list[Derivation]]]:
         """Return every daughter's laws, and each form's derivations from its set's ancestors."""
-        history, rows, ancestors, derived = self.history, [], defaultdict(list), defaultdict(list)
-        for form in history.corpus.forms:
-            if form.language == history.source:
-                ancestors[form.set].append(form.phones)
+        history, rows, derived = self.history, [], defaultdict(list)
         for name in history.daughters:
             account = history.account(name)
             laws = account.find(1, LAW_STEPS // len(history.daughters))
             for row, reach in zip(history.explain(account, laws), account.reach(laws)):
                 counts = map(str, (row.number, row.law, row.mends, row.spoils))
                 rows.append([[name, *counts, "; ".join(row.examples[:2])], *reach])
-            own = [(old, f) for f in forms if f.language == name for old in ancestors[f.set]]
-            found = account.follow(laws, [(old, form.phones) for old, form in own])
-            for (_, form), one in zip(own, found):
+            for form, one in history.follow(account, laws, forms):
                 derived[form].append(one)
         return rows, derived
 
@@ -109,7 +107,7 @@ class LinguistPage:
         corpus = reading.corpus
         proto = sum(form.language in self.starred for form in corpus.forms)
         text = f"{len(corpus.forms) - proto:,} attested forms"
-        text += f" in {len(corpus.languages) - len(self.starred)} languages, "
+        text += f" in {len({*corpus.languages} - self.starred)} languages, "
         text += f"{proto:,} reconstructed forms, " * bool(proto)
         text += f"and {predicted:,} predicted forms, in {sets:,} cognate sets."
         return text + f" {DETECTED}" * reading.is_detected
@@ -141,6 +139,7 @@ class LinguistPage:
     def _member(self, member: Member) -> dict[str, Any]:
         form, aligned, row = member
         spelt = self._spelt(form.language, " ".join(form.phones))
+        spelt += " (proposed)" * (form in self.evidence.proposed)
         shown = {"language": form.language, "form": spelt, "aligned": aligned}
         if not row:
             return shown

@@ -17,7 +17,12 @@ SHOWN = 3  # examples, and exceptions
 
 
 def change(rule: Correspondence) -> str:
-    return f"{rule['to']} / {rule['context']}" if rule["context"] else rule["to"]
+    context = context_of(rule)
+    return f"{rule['to']} / {context}" if context else rule["to"]
+
+
+def context_of(rule: Correspondence) -> str:
+    return rule["context"] or (rule["tendency"] and f"perhaps {rule['tendency']}")
 
 
 def starred(sound: str, star: str) -> str:
@@ -70,7 +75,7 @@ def as_table(rules: Rules, of_patterns: bool = False, star: str = "") -> Table:
                 (rule["count"], rule["total"]),
             )
             examples = [star + text for text in rule["examples"][:1]]
-            rows.append([*sounds, rule["context"], *map(str, counts), *examples])
+            rows.append([*sounds, context_of(rule), *map(str, counts), *examples])
     else:
         rows = [[rules.source, *rules.targets]]
         for sound, row in by_sound(rules).items():
@@ -79,6 +84,27 @@ def as_table(rules: Rules, of_patterns: bool = False, star: str = "") -> Table:
     words = {"times", "as in sets", "context", "places", "of"}
     italic = [column for column, name in enumerate(rows[0]) if name not in words]
     return Table("correspondences", " ".join([caption, *rules.notes]), rows, italic)
+
+
+def etymology_table(rules: Rules, star: str = "") -> Table:
+    rows = [[rules.source, "gloss", *rules.targets]]
+    for _, gloss, form, is_proposed, reflexes in rules.etymologies:
+        words = (reflexes.get(name, ()) for name in rules.targets)
+        cells = (
+            ", ".join(word + " (!)" * (not is_regular) for word, is_regular in w) for w in words
+        )
+        rows.append([star + form + " (?)" * is_proposed, gloss and f"‘{gloss}’", *cells])
+    caption = f"Reflexes of {rules.source}. (!) marks a reflex that no correspondence gives"
+    caption += (
+        ", and (?) a form that jaxcog proposed." if any(r[3] for r in rules.etymologies) else "."
+    )
+    italic = [0, *range(2, len(rows[0]))]
+    return Table("etymologies", " ".join([caption, *rules.notes]), rows, italic)
+
+
+def of_etymologies(rules: Rules) -> str:
+    table = etymology_table(rules)
+    return f"{aligned(table.rows, 'left')}\n\n{table.caption}"
 
 
 def pattern_row(row: Pattern, languages: Sequence[str]) -> list[str]:

@@ -1,18 +1,14 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import jaxcog
 from benchmarks.sound_laws import judge, planted
-from jaxcog.comparative.alignment import Aligner, stacked
 from jaxcog.comparative.correspondences.evidence import Evidence
-from jaxcog.comparative.correspondences.rules import sites_in
+from jaxcog.comparative.correspondences.reasons import reason_for
 from jaxcog.comparative.reflexes.regularity import Regularity
 from jaxcog.data.phones import GAP
 
-WORDS = st.lists(st.sampled_from(["p", "t", "tʃ", "a", "iː", "˥", "<"]), max_size=7).map(tuple)
 STEMS = [a + b for a in ("pa", "mu", "lo", "se", "ni") for b in ("ma", "lu", "no", "pe")]
 
 
@@ -106,10 +102,11 @@ def test_the_command_prints_rules_a_table_patterns_and_json(cli, tmp_path):
 
 def test_a_reason_has_an_attested_parallel_for_each_phone_but_the_least_sure():
     evidence = Evidence(jaxcog.read_corpus(with_palatals()))
-    reason = evidence.reason({"Old": tuple("tihamu")}, "B", ("t͡ʃ", "i", "a", "p", "u"))
+    reason = reason_for(evidence, {"Old": tuple("tihamu")}, "B", ("t͡ʃ", "i", "a", "p", "u"))
     assert reason.aligned == {"B": ["t͡ʃ", "i", GAP, "a", "p", "u"], "Old": list("tihamu")}
     assert reason.phones[0][:5] == ("t͡ʃ", "Old", "t > t͡ʃ / _ i", 20, 21)
     assert reason.lines()[reason.least_sure] == "p (least sure): no parallel"
+    assert reason.lines()[-1].startswith("lost: Old h > ∅, 20 of 20, as in ha")
     assert "not the network's workings" in str(reason)
 
 
@@ -136,18 +133,6 @@ def test_a_slip_is_irregular_and_is_mended(typo):
     assert sum(odd[tuple("tapama")]) > 0 > max(map(sum, sound.values()))
 
 
-@given(st.lists(WORDS, min_size=1, max_size=4), WORDS)
-def test_alignments_keep_every_sound_in_order(sources, target):
-    align = Aligner([(source, target) for source in sources])
-    pairwise = [align.whole(source, target) for source in sources]
-    rows = stacked(pairwise)
-    assert len(set(map(len, rows))) == 1
-    assert [tuple(p for p in row if p != GAP) for row in rows] == [target, *sources]
-    for columns in pairwise:
-        reflexes = [p for site in sites_in(columns) for p in site.reflex.split() if p != GAP]
-        assert tuple(reflexes) == target
-
-
 def test_textbook_changes_from_latin_come_out_of_the_bundled_data():
     rules = jaxcog.correspondences(source="la", languages="es,it")
     found = {(rule["target"], rule["from"], rule["to"]) for rule in rules}
@@ -163,3 +148,31 @@ def test_the_latex_table_has_stars_italics_and_the_rare_sounds(tmp_path):
     assert r"{}Old & East & West \\" in lines
     assert r"{}\textit{*t} & \textit{k} (11/11) & \textit{t} (11/11) \\" in lines
     assert r"{}\textit{*f} & \textit{f} (1/1) & \textit{f} (1/1) \\" in lines
+
+
+def test_two_reflexes_are_not_each_other_s_exceptions_and_a_likely_condition_is_shown():
+    rounded, other = ["ona", "umi", "ola", "uni", "omu", "ula", "ima"], ["ana", "ema", "ila", "ami"]
+    other += ["ena", "ini", "alu", "emu", "una"]
+    rows = [(f"f{s}", f"h{s}") for s in rounded] + [(f"f{s}", f"f{s}") for s in other]
+    rows += [("fele", "vele"), *((f"s{s}", f"s{s}") for s in other[:5])]
+    rows += [("sona", "ʃona"), ("sami", "ʃami")]
+    rules = jaxcog.correspondences([{"Old": a, "New": b} for a, b in rows], "Old")
+    found = {(rule["from"], rule["to"]): rule for rule in rules}
+    assert found["f", "h"]["exceptions"] == found["f", "f"]["exceptions"] == ["fele > vele"]
+    assert not found["f", "h"]["context"] and "vowel]" in found["f", "h"]["tendency"]
+    assert (found["s", "ʃ"]["count"], found["s", "ʃ"]["total"]) == (2, 7)
+
+
+def test_a_rare_sound_gets_no_reflex_from_a_word_that_is_irregular_elsewhere(tmp_path):
+    rows = [(f"t{stem}", f"k{stem}") for stem in STEMS] + [("fama", "hama"), ("wono", "sili")]
+    jaxcog.correspondences([{"Old": a, "New": b} for a, b in rows], "Old", out=tmp_path / "a.tsv")
+    listed = [line.split("\t")[:2] for line in (tmp_path / "a.tsv").read_text().splitlines()]
+    assert ["f", "h"] in listed and "w" not in [row[0] for row in listed]
+
+
+def test_the_table_of_etymologies_marks_irregular_reflexes(tmp_path):
+    rules = jaxcog.correspondences(with_palatals(), etymologies=True, out=tmp_path / "a.tex")
+    lines = (tmp_path / "a.tex").read_text(encoding="utf-8").splitlines()
+    assert r"{}\textit{*tipama} & ‘w0’ & \textit{t͡ʃipama} & \textit{tipama} \\" in lines
+    odd = [row.form for row in rules.etymologies if not row.reflexes["B"][0][1]]
+    assert odd == ["tisasa"] and len(rules.etymologies) == 141

@@ -1,8 +1,6 @@
 import itertools
 import json
 import re
-import shlex
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -11,7 +9,6 @@ import pytest
 import jaxcog
 from benchmarks.detection import b_cubed
 from benchmarks.ordered_laws import CHAINS, planted
-from tests.support import rows
 
 
 @pytest.mark.parametrize("chain", range(len(CHAINS)))
@@ -102,26 +99,6 @@ def test_detection_learns_the_list_s_own_correspondences():
     with pytest.warns(match="detected by jaxcog"):
         found = [form.set for form in jaxcog.read_corpus(words, cognates="detect").forms]
     assert b_cubed([word["ROOT"] for word in words], found) > 0.97
-
-
-@pytest.mark.filterwarnings("ignore::jaxcog.JaxcogWarning")
-def test_the_guide_goes_from_a_raw_list_to_laws(cli, tmp_path, monkeypatch):
-    guide = (Path(__file__).parents[2] / "docs" / "guide.md").read_text(encoding="utf-8")
-    part = guide.partition("## From a raw list to sound laws")[2].partition("\n## ")[0]
-    commands = re.findall(
-        r"^jaxcog (.*?)(?: +#.*)?$", part.replace("Hawaiian", "East"), re.MULTILINE
-    )
-    book = openpyxl.Workbook()
-    book.active.append(["Gloss", "West", "North", "East"])
-    for gloss, own in itertools.groupby(raw_list(), lambda word: word["CONCEPT"]):
-        book.active.append([gloss, *(word["TOKENS"] for word in own)])
-    book.save(tmp_path / "words.xlsx")
-    monkeypatch.chdir(tmp_path)
-    results = [cli(*shlex.split(command)) for command in commands]
-    assert len(results) >= 4 and [code for code, *_ in results] == [0] * len(results)
-    assert all(0 <= float(row["DETECTION_CONFIDENCE"]) <= 1 for row in rows("sets.wordlist.tsv"))
-    text = Path("laws.txt").read_text(encoding="utf-8")
-    assert "\nt > k" in text and "detected by jaxcog" in text and "`reconstruct` proposes" in text
 
 
 def test_no_law_is_kept_that_spoils_as_many_words_as_it_mends():

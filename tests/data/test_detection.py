@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import jaxcog
-from jaxcog.comparative.detection.sets import detect
 from jaxcog.loading import read_data
 
 INPUTS = Path(__file__).parent / "inputs/lexicons"
@@ -24,7 +23,9 @@ def sets_found(rows):
         for index, row in enumerate(rows)
         for name, word in zip(names, row)
     )
-    return detect(jaxcog.Corpus(names, tuple(forms)))[0].set_numbers.reshape(len(rows), -1)
+    with pytest.warns(match="detected by jaxcog"):
+        found = jaxcog.read_corpus(jaxcog.Corpus(names, tuple(forms)), cognates="detect")
+    return found.set_numbers.reshape(len(rows), -1)
 
 
 def share_paired(sets):

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.family import family
-from jaxcog.comparative.columns import SetAligner
 from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.correspondences.reasons import reason_for
 from jaxcog.comparative.reflexes import lattice
 from jaxcog.comparative.reflexes.classifier import reflex_columns
 from jaxcog.config import load_config
@@ -66,20 +66,6 @@ def test_the_columns_chance_of_a_word_sums_its_ways_through_them(columns):
         assert math.log(chance) - 1e-9 <= lattice.logprob(columns, word) < math.log(chance) + 0.1
 
 
-@given(
-    st.lists(
-        st.dictionaries(st.sampled_from("ABC"), st.text("ptai+", min_size=1, max_size=6)),
-        min_size=1,
-        max_size=5,
-    )
-)
-def test_aligned_sets_keep_every_word_whole_and_in_order(sets):
-    phones = ["∅", *"ptai+"]
-    for one, cells in zip(sets, SetAligner("ABC", phones)(sets, learns=True)):
-        rows = {name: "".join(phones[p] for p in row if p) for name, row in zip("ABC", cells.T)}
-        assert rows == dict.fromkeys("ABC", "") | one
-
-
 def test_the_columns_predict_a_change_in_its_context():
     words = ["".join(own) for own in itertools.product("ptk", "ai", "ptk", "aiu")]
     sets = [{"A": tuple(word), "B": (*word.replace("ti", "si"), "n")} for word in words]
@@ -105,4 +91,4 @@ def test_a_root_is_likelier_kept_where_a_near_relative_has_it():
 def test_the_least_sure_phone_is_where_the_rivals_differ():
     evidence = Evidence(family(2, 30))
     word, rivals = tuple("pata"), {tuple("pada"): 0.3, tuple("bata"): 0.1, tuple("pata"): 0.5}
-    assert evidence.reason({"L0": word}, "L1", word, rivals).least_sure == 2
+    assert reason_for(evidence, {"L0": word}, "L1", word, rivals).least_sure == 2

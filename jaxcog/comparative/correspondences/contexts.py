@@ -15,6 +15,7 @@ Neighbours = tuple[str, str]
 # The nats by which a context must beat chance, beyond the cost of naming it. With this, about one
 # context in a hundred is spurious in generated families.
 MARGIN = 4.0
+TENDENCY_MARGIN = -1.0  # for a context that is only worth a look
 LEAST_RATIO = 2.5  # of a reflex's share in its context to its share elsewhere
 ACROSS_COST = 3.0  # of looking past one consonant, as umlaut does
 
@@ -79,6 +80,7 @@ class Candidates:
         is_open: Bool[np.ndarray, "site"],
         sizes: Float[np.ndarray, "left right"],
         has_reflex: Bool[np.ndarray, "site"],
+        margin: float = MARGIN,
     ) -> Found | None:
         """Search among the open sites, whose `counts` are `sizes`.
 
@@ -92,10 +94,10 @@ class Candidates:
         gains = _fit(hits, sizes) + _fit(wanted - hits, total - sizes) - _fit(wanted, total)
         scores = np.where(is_enriched, gains - self.costs, -np.inf)
         i, j = np.unravel_index(scores.argmax(), scores.shape)
-        if scores[i, j] < MARGIN:
+        if scores[i, j] < margin:
             return None
         # Fisher's exact test, since a likelihood ratio flatters small counts.
-        if -hypergeom.logsf(hits[i, j] - 1, total, wanted, sizes[i, j]) < self.costs[i, j] + MARGIN:
+        if -hypergeom.logsf(hits[i, j] - 1, total, wanted, sizes[i, j]) < self.costs[i, j] + margin:
             return None
         is_inside = self.left[:, i] * self.right[:, j] > 0
         context = self._as_usually_stated(Context(self.lefts[i], self.rights[j]), is_inside)

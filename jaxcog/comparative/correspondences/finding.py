@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from jaxcog.comparative.correspondences.evidence import Evidence
-from jaxcog.comparative.correspondences.rows import Rules
+from jaxcog.comparative.correspondences.rows import Etymology, Rules
 from jaxcog.data.names import one_of, spelt_as_in
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.draft import Reading
@@ -17,7 +18,7 @@ def source_of(
 
     That is the `ancestor`, or one whose stars or name show it to be one, or the best attested.
     """
-    languages = [*reading.corpus.languages]
+    languages = [*evidence.corpus.languages]
     if len(languages) > 1 and target:
         languages.remove(target := one_of(languages, target))
     return ancestor_in(reading, ancestor, target) or max(
@@ -28,8 +29,9 @@ def source_of(
 def ancestor_in(reading: Reading, named: str, daughter: str | None = None) -> str | None:
     """Return the language that is named as the ancestor, or that looks like one."""
     corpus = reading.corpus
-    languages = [name for name in corpus.languages if name != daughter]
-    for name in (spelt_as_in(languages, named), corpus.ancestor):
+    proposed = dict.fromkeys(form.language for form, _ in reading.proposed)
+    languages = [name for name in (*corpus.languages, *proposed) if name != daughter]
+    for name in (spelt_as_in(languages, named), corpus.ancestor, *proposed):
         if name in languages:
             return name
     stars = Counter[str]()
@@ -43,6 +45,7 @@ def star_of(reading: Reading, language: str) -> str:
     """Return the star that marks a language's forms if they are reconstructed, or else nothing."""
     cells = (entry.word.cell for form, entry in reading.records if form.language == language)
     is_marked = "proto" in language.casefold() or any(cell.startswith("*") for cell in cells)
+    is_marked |= any(form.language == language for form, _ in reading.proposed)
     return "*" * (is_marked and language == ancestor_in(reading, ""))
 
 
@@ -62,3 +65,19 @@ def find_rules(
     found = [evidence.between(source, name) for name in targets]
     rules = ((one, rule) for one in found for rule in one.rules + (one.rare if with_rare else []))
     return Rules((evidence.row(*own) for own in rules), source, targets)
+
+
+def find_etymologies(evidence: Evidence, source: str, targets: Sequence[str]) -> list[Etymology]:
+    """Return each of the source's forms that has a reflex, in alphabetical order."""
+    forms, found = evidence.corpus.forms, dict[int, Etymology]()
+    for name in targets:
+        between = evidence.between(source, name)
+        odd = {tuple(form.phones for form in between.pairs[pair]) for pair in between.irregular}
+        for s, t, _ in evidence.corpus.pairs(between.direction).tolist():
+            form = forms[s]
+            new = Etymology(
+                form.set, form.gloss, evidence.spelt(form), form in evidence.proposed, {}
+            )
+            reflex = evidence.spelt(forms[t]), (form.phones, forms[t].phones) not in odd
+            found.setdefault(s, new).reflexes.setdefault(name, []).append(reflex)
+    return sorted(found.values(), key=lambda row: row.form)

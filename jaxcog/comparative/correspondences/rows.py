@@ -12,6 +12,7 @@ Correspondence = TypedDict(
         "from": str,
         "to": str,
         "context": str,
+        "tendency": str,
         "count": int,
         "total": int,
         "share": float,
@@ -22,7 +23,8 @@ Correspondence = TypedDict(
 Correspondence.__doc__ = """`Correspondence` is a rule `from > to / context`, as a dict.
 
 It holds in `count` of the `total` places that fit its context and no earlier rule's. ∅ is no phone,
-and # the word's edge. The first few `examples` and `exceptions` are given.
+and # the word's edge. A `tendency` is a context that favours it, but could be chance. The first few
+`examples` are given, and `exceptions`, which no rule explains.
 """
 EVIDENCE = "These are the data's evidence for a prediction, and not the network's workings."
 
@@ -36,17 +38,28 @@ class Pattern(NamedTuple):
     support: dict[str, int]  # how many of those sets have a word in each language
 
 
+class Etymology(NamedTuple):
+    """`Etymology` is a form of the ancestor, with each language's reflexes of it."""
+
+    set: str
+    gloss: str
+    form: str
+    is_proposed: bool
+    reflexes: dict[str, list[tuple[str, bool]]]  # each with whether it is regular
+
+
 class Rules(list[Correspondence]):
     """`Rules` has a row for each correspondence from the `source` language to the `targets`.
 
-    `patterns` has those of all languages at once, if they were asked for. `notes` says if the
-    cognate sets were detected.
+    `patterns` has those of all languages at once, and `etymologies` the words, if they were asked
+    for. `notes` says if the cognate sets were detected.
     """
 
     def __init__(self, rows: Iterable[Correspondence], source: str, targets: Sequence[str]) -> None:
         super().__init__(rows)
         self.source, self.targets = source, list(targets)
         self.patterns: list[Pattern] = []
+        self.etymologies: list[Etymology] = []
         self.notes: list[str] = []
 
 
@@ -68,19 +81,25 @@ class Reason(NamedTuple):
     aligned: dict[str, list[str]]  # the prediction and then its cognates, by language; ∅ is a gap
     phones: list[Support]
     least_sure: int  # its index in `phones`
+    lost: tuple[Support, ...] = ()  # for the cognates' sounds that it regularly lacks
 
     def __str__(self) -> str:
         lines = [f"{name}: {' '.join(row)}" for name, row in self.aligned.items()]
         return "\n".join([*lines, *self.lines(), EVIDENCE])
 
     def to_dict(self) -> dict[str, Any]:
-        phones = [support._asdict() for support in self.phones]
-        return self._asdict() | {"phones": phones, "note": EVIDENCE}
+        phones, lost = ([support._asdict() for support in own] for own in (self.phones, self.lost))
+        return self._asdict() | {"phones": phones, "lost": lost, "note": EVIDENCE}
 
     def lines(self) -> list[str]:
-        """Return a line of plain words for each phone."""
+        """Return a line of plain words for each phone, and then for each lost sound."""
+        labels = [
+            s.phone + " (least sure)" * (i == self.least_sure) for i, s in enumerate(self.phones)
+        ]
         return [
-            f"{phone}{' (least sure)' if index == self.least_sure else ''}: "
+            f"{label}: "
             + (f"{language} {rule}, {times} of {total}, as in {example}" if rule else "no parallel")
-            for index, (phone, language, rule, times, total, example, _) in enumerate(self.phones)
+            for label, (_, language, rule, times, total, example, _) in zip(
+                labels + ["lost"] * len(self.lost), (*self.phones, *self.lost)
+            )
         ]

@@ -2,20 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from jaxcog.comparative.alignment import Aligner, Column
+from jaxcog.comparative.alignment.sets import Alignments, Column, shared_columns
 from jaxcog.comparative.classes import EDGE, kind_of
-from jaxcog.comparative.correspondences.contexts import Candidates, Context, Neighbours
+from jaxcog.comparative.correspondences.contexts import (
+    TENDENCY_MARGIN,
+    Candidates,
+    Context,
+    Neighbours,
+)
 from jaxcog.data.corpus import Corpus, Direction, Form
 from jaxcog.data.phones import GAP
 from jaxcog.data.phonology import manner
 
-# A reflex that no context explains is listed beside the usual one if it is this common.
-LEAST_SHARE, LEAST_COUNT = 0.1, 3
+# A reflex that no context explains is listed beside the usual one if it is this common, or is
+# in two words that are a larger share.
+LEAST_SHARE, LEAST_COUNT, SHARE_OF_TWO = 0.1, 3, 0.25
 # Where a change and its absence can both be given a context, the change gets it.
 UNCHANGED_WEIGHT, UNCHANGED_COST = 0.65, 4.0
 
@@ -35,14 +41,12 @@ class Rule(NamedTuple):
     reflex: str
     context: Context
     examples: list[Site]
-    exceptions: list[Site]  # the other sites of its context
+    exceptions: list[Site]  # the sites of its context that no rule explains
+    total: int  # of those sites
+    tendency: str = ""
 
     def __str__(self) -> str:
         return f"{self.phone} > {self.reflex} / {self.context}".removesuffix(" / ")
-
-    @property
-    def total(self) -> int:
-        return len(self.examples) + len(self.exceptions)
 
     @property
     def share(self) -> float:
@@ -67,13 +71,13 @@ def sites_in(columns: Sequence[Column], pair: int = -1) -> Iterator[Site]:
 class Correspondences:
     """`Correspondences` holds one direction's aligned cognates, and finds its rules on demand."""
 
-    def __init__(self, corpus: Corpus, direction: Direction) -> None:
+    def __init__(self, corpus: Corpus, direction: Direction, align: Alignments) -> None:
         forms = [(corpus.forms[s], corpus.forms[t]) for s, t, _ in corpus.pairs(direction).tolist()]
         # A pair of words that several sets share is one witness.
         distinct = {(source.phones, target.phones): (source, target) for source, target in forms}
-        self.direction, self.align = direction, Aligner(list(distinct))
+        self.direction = direction
         self.pairs: list[tuple[Form, Form]] = list(distinct.values())
-        self.columns = [self.align(*words) for words in distinct]
+        self.columns = [shared_columns(*align.pair(a[:2], b[:2])) for a, b in self.pairs]
         self.sites: dict[str, list[Site]] = defaultdict(list)
         by_pair = [list(sites_in(columns, pair)) for pair, columns in enumerate(self.columns)]
         for site in _without_endings(by_pair):
@@ -89,21 +93,29 @@ class Correspondences:
     def rules(self) -> list[Rule]:
         return [rule for phone in sorted(self.sites) for rule in self.rules_of(phone)]
 
+    @cached_property
+    def irregular(self) -> Counter[int]:
+        """Count the reflexes that no rule gives, in each of the `pairs`. A rare sound may stay."""
+        return Counter(
+            site.pair
+            for phone, sites in self.sites.items()
+            for site in sites
+            if site.reflex != phone or (phone != GAP and self.rules_of(phone))
+            if not self.rule_for(site)
+        )
+
     @property
     def rare(self) -> list[Rule]:
-        """Return each reflex of the sounds that have no rule."""
-        return [
-            Rule(
-                phone,
-                reflex,
-                Context(),
-                [s for s in sites if s.reflex == reflex],
-                [s for s in sites if s.reflex != reflex],
-            )
-            for phone, sites in self.sites.items()
-            if phone != GAP and not self.rules_of(phone)
-            for reflex in dict.fromkeys(site.reflex for site in sites)
-        ]
+        """Return the reflexes of sounds that have no rule, in words that are otherwise regular."""
+        found, odd = [], self.irregular
+        for phone, sites in self.sites.items():
+            if phone != GAP and not self.rules_of(phone):
+                shown = dict.fromkeys(s.reflex for s in sites if odd[s.pair] <= (s.reflex != phone))
+                rest = [site for site in sites if site.reflex not in shown]
+                for reflex in shown:
+                    examples = [site for site in sites if site.reflex == reflex]
+                    found.append(Rule(phone, reflex, Context(), examples, rest, len(sites)))
+        return found
 
     def rule_for(self, site: Site) -> Rule | None:
         """Return the rule that gives a site its reflex, if the data has one."""
@@ -147,7 +159,8 @@ def _rules(phone: str, sites: list[Site], words: Callable[[Iterable[Site]], int]
     def rule(reflex: str, context: Context, is_inside: np.ndarray) -> Rule:
         inside = [sites[index] for index in np.flatnonzero(is_inside & is_open)]
         examples = [site for site in inside if site.reflex == reflex]
-        return Rule(phone, reflex, context, examples, [s for s in inside if s.reflex != reflex])
+        others = [site for site in inside if site.reflex != reflex]
+        return Rule(phone, reflex, context, examples, others, len(inside))
 
     while candidates:
         sizes = candidates.counts(is_open)
@@ -166,10 +179,13 @@ def _rules(phone: str, sites: list[Site], words: Callable[[Iterable[Site]], int]
         one for one in rules if one.share >= LEAST_SHARE and words(one.examples) >= LEAST_COUNT
     ]
     left = Counter(reflexes[is_open].tolist())
-    for rank, (reflex, count) in enumerate(left.most_common() if phone != GAP else ()):
+    for rank, (reflex, _) in enumerate(left.most_common() if phone != GAP else ()):
         own = rule(reflex, Context(), is_open)
-        recurs = words(own.examples) >= LEAST_COUNT
-        is_usual = rank == 0 and (recurs or (words(own.examples) > 1 and 2 * count > left.total()))
-        if is_usual or (recurs and count >= LEAST_SHARE * left.total()):
+        recurs = words(own.examples) >= LEAST_COUNT and (rank == 0 or own.share >= LEAST_SHARE)
+        if recurs or (words(own.examples) > 1 and own.share >= SHARE_OF_TWO):
+            if candidates and rank:
+                best = candidates.best(is_open, sizes, reflexes == reflex, TENDENCY_MARGIN)
+                own = own._replace(tendency=str(best.context) if best else "")
             rules.append(own)
-    return rules
+    explained = {site for one in rules for site in one.examples}
+    return [r._replace(exceptions=[s for s in r.exceptions if s not in explained]) for r in rules]

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import cpdist
 
-from jaxcog.comparative.detection.sets import cognate_chances, concepts_of
+from jaxcog.comparative.detection.pairs import cognate_chances, concepts_of
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.phones import canonical, is_vowel
 from jaxcog.data.splits import rng_for

@@ -1,27 +1,28 @@
 """Find or test the laws between two languages of a corpus, and say what each does to its words."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from jaxcog.comparative.alignment import Aligner
+from jaxcog.comparative.alignment.sets import Alignments, shared_columns
+from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.comparative.laws.cascade import Alphabet, derivations, run
 from jaxcog.comparative.laws.items import BOUNDARIES, fits, sounds_in
 from jaxcog.comparative.laws.notation import Law
 from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.comparative.laws.search import MOST_STEPS, find_laws
 from jaxcog.comparative.laws.sounds import as_sounds, identity, unescaped, unstressed
-from jaxcog.data.corpus import PARTS, Corpus, Direction, Phones
-from jaxcog.data.phones import GAP, UNSEGMENTED
+from jaxcog.data.corpus import PARTS, Direction, Phones, Word
+from jaxcog.data.phones import GAP, UNSEGMENTED, sounds_of
 from jaxcog.exceptions import some, warn
 
 EXAMPLES = 5
 
 
-class Etymology(NamedTuple):
+class WordPair(NamedTuple):
     old: Phones
     new: Phones
     gloss: str
@@ -37,27 +38,29 @@ def _plain(sounds: Phones) -> str:
     return " ".join(unescaped(unstressed(sounds))) or GAP
 
 
-def shared_morphemes(pairs: Sequence[tuple[Phones, Phones]]) -> list[tuple[Phones, Phones]]:
-    """Return each pair's sounds, without the morphemes that only one of its words has."""
-    plain = [(unstressed(old), unstressed(new)) for old, new in pairs]
-    has_morphemes = any(as_sounds(word) != word for pair in plain for word in pair)
-    align = Aligner(plain if has_morphemes else [])
-    return [
-        (as_sounds(old), as_sounds(new)) for old, new in (align.shared(*pair) for pair in pairs)
-    ]
+def shared_morphemes(
+    pairs: Iterable[tuple[Word, Word]], align: Callable[[], Alignments]
+) -> Iterator[tuple[Phones, Phones]]:
+    """Yield each pair's sounds, without the morphemes that only one of its words has."""
+    for source, target in pairs:
+        old, new = source[1], target[1]
+        if sounds_of(old + new) != old + new:
+            columns = shared_columns(*align().pair(source, target))
+            old, new = (tuple(own[side] for own in columns if own[side] != GAP) for side in (0, 1))
+        yield as_sounds(old), as_sounds(new)
 
 
 class Account:
     """`Account` has one direction's words. Of a word's several reflexes, it takes the nearest."""
 
-    def __init__(self, corpus: Corpus, direction: Direction) -> None:
+    def __init__(self, evidence: Evidence, direction: Direction) -> None:
+        corpus, self._align = evidence.corpus, lambda: evidence.align
         rows = corpus.pairs(direction).tolist()
-        pairs = shared_morphemes(
-            [(corpus.forms[s].phones, corpus.forms[t].phones) for s, t, _ in rows]
-        )
+        words = ((corpus.forms[s][:2], corpus.forms[t][:2]) for s, t, _ in rows)
+        pairs = shared_morphemes(words, self._align)
         found = defaultdict(list)
         for (source, _, part), (old, new) in zip(rows, pairs):
-            word = Etymology(old, unstressed(new), corpus.forms[source].gloss, PARTS[max(part, 0)])
+            word = WordPair(old, unstressed(new), corpus.forms[source].gloss, PARTS[max(part, 0)])
             found[source].append(word)
         nearest = (min(own, key=lambda w: Levenshtein.distance(*w[:2])) for own in found.values())
         self.words = list({(*word[:2], word.part): word for word in nearest if word.old}.values())
@@ -91,14 +94,13 @@ class Account:
         ]
         for word in map(as_sounds, asked):
             known = [own for own in self.words if word in (own.old, unstressed(own.old))]
-            found.derivations += self._derived(laws, known or [Etymology(word, (), "", "")])
+            found.derivations += self._derived(laws, known or [WordPair(word, (), "", "")])
         return found
 
-    def follow(
-        self, laws: Sequence[Law], pairs: Sequence[tuple[Phones, Phones]]
-    ) -> list[Derivation]:
+    def follow(self, laws: Sequence[Law], pairs: Sequence[tuple[Word, Word]]) -> list[Derivation]:
         """Derive the first word of each pair, to be set against the second."""
-        words = [Etymology(old, unstressed(new), "", "") for old, new in shared_morphemes(pairs)]
+        shared = shared_morphemes(pairs, self._align)
+        words = [WordPair(old, unstressed(new), "", "") for old, new in shared]
         return self._derived(laws, words)
 
     def reach(self, laws: Sequence[Law]) -> list[Reach]:
@@ -124,7 +126,7 @@ class Account:
     def _spelt(self, word: Phones) -> str:
         return self._joint.join(unescaped(word))
 
-    def _derived(self, laws: Sequence[Law], words: Sequence[Etymology]) -> list[Derivation]:
+    def _derived(self, laws: Sequence[Law], words: Sequence[WordPair]) -> list[Derivation]:
         found, spelt = [], self._spelt
         stages = derivations(laws, [word.old for word in words], self.inventory)
         for word, forms in zip(words, zip(*stages)):

@@ -4,7 +4,9 @@ import gzip
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
+from jaxcog.comparative.alignment.sets import Alignments
 from jaxcog.comparative.laws.account import shared_morphemes
 from jaxcog.comparative.laws.cascade import derivations
 from jaxcog.comparative.laws.notation import Law
@@ -32,8 +34,9 @@ class LawSystem:
 
 def trained_laws(pairs: Sequence[tuple[Phones, Phones]], _dev: Sequence, effort: float) -> bytes:
     """Return a `LawSystem` as it is stored."""
+    words = [(("source", old), ("target", new)) for old, new in pairs]
     content = {
-        "laws": find_laws(shared_morphemes(pairs), effort),
+        "laws": find_laws(list(shared_morphemes(words, cache(lambda: Alignments(words)))), effort),
         "has_stress": any(unstressed(target) != target for _, target in pairs),
     }
     return gzip.compress(json.dumps(content, ensure_ascii=False).encode(), mtime=0)

@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse, special
 
-from jaxcog.comparative.columns import Cells
+from jaxcog.comparative.alignment.sets import Cells
 from jaxcog.comparative.proto_forms.changes import (
     ABSENT,
     FIRST_PHONE,

@@ -11,8 +11,8 @@ from operator import itemgetter
 import numpy as np
 from jaxtyping import Bool, Float
 
+from jaxcog.comparative.alignment.sets import Alignments, Cognates
 from jaxcog.comparative.classes import EDGE, kind_of
-from jaxcog.comparative.columns import Cognates, SetAligner
 from jaxcog.comparative.proto_forms.changes import (
     ABSENT,
     FIRST_PHONE,
@@ -23,7 +23,7 @@ from jaxcog.comparative.proto_forms.changes import (
 )
 from jaxcog.comparative.proto_forms.descent import MISSING, PLACES, Descent, Sites, explanations
 from jaxcog.comparative.reflexes.lattice import UNEXPLAINED, Column
-from jaxcog.data.corpus import Phones
+from jaxcog.data.corpus import AlignedSet, Phones
 from jaxcog.data.phones import BOUNDARIES, GAP
 from jaxcog.data.predictions import Hypothesis
 
@@ -43,7 +43,11 @@ class Reconstruction:
     """
 
     def __init__(
-        self, sets: Sequence[Cognates], ancestor: str, asked: Iterable[Cognates] = ()
+        self,
+        sets: Sequence[Cognates],
+        ancestor: str,
+        asked: Iterable[Cognates] = (),
+        given: Sequence[AlignedSet] = (),
     ) -> None:
         daughters = [{n: word for n, word in one.items() if n != ancestor} for one in sets]
         known = [{ancestor: one[ancestor]} if ancestor in one else {} for one in sets]
@@ -57,24 +61,27 @@ class Reconstruction:
         self.languages = [*dict(Counter(name for one in daughters for name in one).most_common())]
         self.is_aided, size = bool(written), FIRST_PHONE + len(sounds)
 
-        self._align = SetAligner([*self.languages, ancestor], self.phones)
-        cells = self._align(daughters, learns=True)
-        sites = Sites.of(cells, len(self.languages))
-        given = sites.reflexes[:, :-1], sites.places
+        self._align = Alignments((one.items() for one in daughters), given)
+        sites = self._sites_in(daughters)
+        seen = sites.reflexes, sites.places
         absence = ABSENCE if written else ABSENCE_UNAIDED
-        self._descent = Descent(*given, self.phones, size, absence)
-        self._sites, self._found = sites, self._descent(*given)
-        self._written = Sites.of(self._align(known, True, cells), len(self.languages)).reflexes[
-            :, -1
-        ]
+        self._descent = Descent(*seen, self.phones, size, absence)
+        self._sites, self._found = sites, self._descent(*seen)
+        self._written = np.full(len(sites.sets), MISSING)
+        if written:  # The proto-forms join the daughters' columns, and move none.
+            align = Alignments(
+                (one.items() for one in sets), self._align(d.items() for d in daughters)
+            )
+            cells = align.cells(sets, [*self.languages, ancestor], self.phones)
+            self._written = Sites.of(cells, len(self.languages)).reflexes[:, -1]
         self._shapes = _shapes(sets, ancestor)
 
     def columns(self, sets: Sequence[Cognates]) -> list[list[Column]]:
         """Return the chances of what the proto-form has in each column of some sets."""
         if not sets:
             return []
-        sites = Sites.of(self._align(sets), len(self.languages))
-        found = self._descent(sites.reflexes[:, :-1], sites.places)
+        sites = self._sites_in(sets)
+        found = self._descent(sites.reflexes, sites.places)
         notation = self._notation(self._written != MISSING)
         columns = iter(self._as_written(found, sites, notation))
         widths = np.bincount(sites.sets, minlength=len(sets))
@@ -99,6 +106,9 @@ class Reconstruction:
         ended = {w: chance * self._shape(w, EDGE) for w, chance in beam.items() if w and chance}
         ranked = sorted(ended, key=lambda word: -ended[word])
         return [Hypothesis(word, math.log(ended[word] or 1e-300)) for word in ranked]
+
+    def _sites_in(self, sets: Sequence[Cognates]) -> Sites:
+        return Sites.of(self._align.cells(sets, self.languages, self.phones), len(self.languages))
 
     def _shape(self, word: Phones, phone: str) -> float:
         return self._shapes[(*map(_kind, (EDGE, EDGE, *word[-2:], phone)),)[-3:]]

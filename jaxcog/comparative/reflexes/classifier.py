@@ -11,8 +11,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse, special
 
-from jaxcog.comparative.columns import Cells, Cognates, SetAligner, in_order, widened
+from jaxcog.comparative.alignment.sets import Alignments, Cells, Cognates
 from jaxcog.comparative.reflexes.lattice import LONGEST, UNEXPLAINED, Column
+from jaxcog.data.corpus import AlignedSet
 from jaxcog.data.phones import GAP
 from jaxcog.data.predictions import Query
 
@@ -21,13 +22,15 @@ CONTEXT, ENDING = 0.7, 0.3  # the values of those features, beside a corresponde
 SHARING = 0.35  # each of n cognates counts for n to the minus this
 
 
-def reflex_columns(sets: Sequence[Cognates], queries: Sequence[Query]) -> list[list[Column]]:
+def reflex_columns(
+    sets: Sequence[Cognates], queries: Sequence[Query], given: Sequence[AlignedSet] = ()
+) -> list[list[Column]]:
     """Learn from some sets, and return the chances in each column of each query."""
     every = [*sets, *(query.cognates for query in queries)]
     languages = [*dict(Counter(name for one in every for name in one).most_common())]
     phones = [GAP, *dict.fromkeys(p for one in every for word in one.values() for p in word)]
-    align = SetAligner(languages, phones)
-    known, asked = align(sets, learns=True), align(every[len(sets) :])
+    cells = Alignments((one.items() for one in sets), given).cells(every, languages, phones)
+    known, asked = np.split(cells, [len(sets)])
     by_target, found = defaultdict(list), [list[Column]() for _ in queries]
     for index, query in enumerate(queries):
         by_target[query.target].append(index)
@@ -49,10 +52,10 @@ def _predicted(examples: Cells, asked: Cells, own: int, phones: list[str]) -> li
     number = {answer: i for i, answer in enumerate(dict.fromkeys([(), *usable]))}
     labels = np.array([number.get(answer, -1) for answer in answers])
 
-    width = max(examples.shape[1], asked.shape[1])
-    cells = np.vstack([widened(examples, width), widened(asked, width)])
+    cells = np.vstack([examples, asked])
+    cells = np.take_along_axis(cells, np.argsort(~cells.any(2), 1, kind="stable")[..., None], 1)
     # An empty first column takes the phones that come before all the cognates'.
-    cells = np.pad(in_order(cells, np.arange(width)), ((0, 0), (1, 0), (0, 0)))
+    cells = np.pad(cells, ((0, 0), (1, 0), (0, 0)))
     is_site = cells.any(2) | (np.arange(cells.shape[1]) == 0)
     as_answer = np.array([0, *(number.get((phone,), -1) for phone in range(1, len(phones)))])
     chances = _fitted(*_features(cells, is_site, as_answer, len(number)), labels, len(number))

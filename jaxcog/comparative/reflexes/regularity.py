@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from jaxcog.comparative.alignment import Column
+from jaxcog.comparative.alignment.sets import Column, pair_columns, shared_columns
 from jaxcog.comparative.classes import EDGE, kind_of
 from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.data.corpus import Phones
@@ -46,8 +46,8 @@ class Regularity:
         seen: list[list[tuple[str, str]]] = [[] for _ in range(2 * len(sounds) + 1)]
         logprob: dict[str, Callable[[Column], float]] = {}
         for source, other in witnesses.items():
-            aligner = self.evidence.between(source, language).align
-            shared, columns = aligner(other, word), aligner.whole(other, word)
+            rows = self.evidence.align.pair((source, other), (language, word))
+            shared, columns = shared_columns(*rows), pair_columns(*rows)
             logprob[source] = self._logprob(source, language, _with_empty_places(shared))
             for place, column in enumerate(_with_empty_places(columns)):
                 # A morpheme that only one of the two has says nothing of its sounds.
@@ -71,20 +71,23 @@ class Regularity:
                         changes.get(corrected, -math.inf), follows(place, phone) - now[place]
                     )
 
-        def explains(form: Phones) -> float:
-            return sum(
-                logprob[source](column)
-                for source, other in witnesses.items()
-                for column in _with_empty_places(
-                    self.evidence.between(source, language).align.whole(other, form)
-                )
-            ) / max(len(witnesses), 1) ** (1 - INDEPENDENCE)
-
-        unswapped = explains(sounds)  # a swap changes the alignments, so they are made again
-        for at, (first, second) in enumerate(pairwise(sounds)):
-            if first != second:
-                swapped = (*sounds[:at], second, first, *sounds[at + 2 :])
-                changes[swapped] = explains(swapped) - unswapped
+        # A swap changes the alignment, so that is made again.
+        swaps = (
+            (*sounds[:at], second, first, *sounds[at + 2 :])
+            for at, (first, second) in enumerate(pairwise(sounds))
+        )
+        forms = list(dict.fromkeys([sounds, *swaps]))
+        aligned = self.evidence.align([*witnesses.items(), (language, form)] for form in forms)
+        explained = [
+            sum(
+                logprob[other[0]](column)
+                for other in witnesses.items()
+                for column in _with_empty_places(pair_columns(rows[other], rows[language, form]))
+            )
+            / max(len(witnesses), 1) ** (1 - INDEPENDENCE)
+            for form, rows in zip(forms, aligned)
+        ]
+        changes |= {form: own - explained[0] for form, own in zip(forms[1:], explained[1:])}
         # A shorter word is likelier for its length alone, which is no sign of a mistake.
         per_phone, corrections = usual / (len(sounds) + 1), {}
         for corrected, gain in changes.items():

@@ -13,12 +13,13 @@ from jaxcog.data.phones import clean
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading import judgements
 from jaxcog.reading.decisions import Place
-from jaxcog.reading.draft import Draft, Record
+from jaxcog.reading.draft import Draft
 from jaxcog.reading.formats import wordlist
 from jaxcog.reading.formats.columns import Columns, given_roles, wordlist_roles
 from jaxcog.reading.formats.sheet import Row, Sheet, read_sheet
 from jaxcog.reading.formats.text import check_size
 from jaxcog.reading.judgements import Judgement
+from jaxcog.reading.words import Record
 
 TERMS = "http://cldf.clld.org/v1.0/terms.rdf#"
 # The tables that are read, each with the file that it may be in though no metadata names it.
@@ -71,7 +72,7 @@ def read(path: Path, draft: Draft) -> None:
     """Read the table of forms as a wordlist, with what the other tables say of its words."""
     tables = _tables(path)
     forms = tables["Form"]
-    is_given = draft.config.cognates != "detect"
+    is_given = not draft.config.detects
     judged = _judgements(tables["Cognate"], forms) if is_given and "Cognate" in tables else {}
     if judged:
         _warn_of_strays(tables["Cognate"], forms, draft)

@@ -16,6 +16,7 @@ from jaxcog.reading.decisions import Decisions
 from jaxcog.reading.draft import PART_NAMES
 from jaxcog.reading.formats.sheet import Sheet
 from jaxcog.reading.judgements import has_an_id_for_each_morpheme, ids_in
+from jaxcog.reading.proposals import TWIN
 
 # The usual names of the columns of each role, the likeliest first.
 _NAMES = {
@@ -126,10 +127,15 @@ def columns_of(sheet: Sheet, config: Config, is_by_word: bool | None = None) -> 
     if not is_by_word:
         return _of_table(sheet, roles, config)
     roles = {index: "doculect" if role == "language" else role for index, role in roles.items()}
-    return Columns(wordlist_roles(sheet, roles, config.cognates != "detect"), {})
+    roles = wordlist_roles(sheet, roles)
+    ids = [index for index, role in roles.items() if config.detects and role.endswith("cognates")]
+    unread = [index for index in ids if not _is_to_be_completed(sheet, index, roles[index], config)]
+    return Columns({index: role for index, role in roles.items() if index not in unread}, {})
 
 
-def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> dict[int, str]:
+def wordlist_roles(
+    sheet: Sheet, given: Mapping[int, str], needs_ids: bool = True
+) -> dict[int, str]:
     roles = dict(given)
     _assign(roles, "split", _of_parts(sheet, "part"))
     for role in ("doculect", "tokens", "form", "gloss", "loan", "split"):
@@ -147,6 +153,15 @@ def wordlist_roles(sheet: Sheet, given: Mapping[int, str], needs_ids: bool) -> d
             if forms and has_an_id_for_each_morpheme(sheet.column(forms[0]), sheet.column(index)):
                 roles[index] = "partial-cognates"
     return roles
+
+
+def _is_to_be_completed(sheet: Sheet, index: int, role: str, config: Config) -> bool:
+    """Tell whether detection goes on from some ids: of its own kind, and proposed or not all given."""
+    is_open = sheet.find(key(TWIN + sheet.header.cells[index])) is not None
+    is_open |= not all(any(ids_in(cell)) for cell in sheet.column(index))
+    return (
+        is_open and _has_ids(sheet, index) and (role == "cognates") == (config.cognates == "detect")
+    )
 
 
 def is_a_remark(name: str) -> bool:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from jaxcog.data.corpus import Corpus, Direction, Pair
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.decisions import Place
-from jaxcog.reading.draft import PART_NAMES, Draft, Record
+from jaxcog.reading.draft import PART_NAMES, Draft
 from jaxcog.reading.formats.text import read_aligned
-from jaxcog.reading.words import Word
+from jaxcog.reading.words import Record, Word
 
 _PREFIX = rf"(orig\.)?(?:({'|'.join(PART_NAMES)})[_.])?"
 _NOT_LANGUAGES = {"txt", "tsv", "csv"}

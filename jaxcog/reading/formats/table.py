@@ -11,11 +11,11 @@ from jaxcog.data.phones import clean
 from jaxcog.reading import judgements
 from jaxcog.reading.cells import is_gap
 from jaxcog.reading.decisions import Place
-from jaxcog.reading.draft import Draft, Record, part_named
+from jaxcog.reading.draft import Draft, part_named
 from jaxcog.reading.formats.columns import Columns, is_a_remark
 from jaxcog.reading.formats.sheet import Sheet, write_sheet
 from jaxcog.reading.judgements import Judgement
-from jaxcog.reading.words import Word
+from jaxcog.reading.words import Record, Word
 
 EMPTY = "rows without a form skipped"
 

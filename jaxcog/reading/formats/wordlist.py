@@ -5,17 +5,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jaxcog.data.corpus import Corpus
+from jaxcog.data.corpus import Corpus, Form
 from jaxcog.data.names import key
-from jaxcog.data.phones import clean
+from jaxcog.data.phones import BOUNDARIES, clean
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading import judgements
 from jaxcog.reading.cells import is_gap
 from jaxcog.reading.decisions import Place
-from jaxcog.reading.draft import Draft, Record, part_named, usual_spellings
+from jaxcog.reading.draft import Draft, part_named, usual_spellings
 from jaxcog.reading.formats.columns import NAMES, Columns
 from jaxcog.reading.formats.sheet import Sheet, write_plain
-from jaxcog.reading.words import Word
+from jaxcog.reading.proposals import ALIGNMENT, TWIN, by_word, is_proposed
+from jaxcog.reading.words import Entry, Record, Word
 
 NO_COGNATES = (
     "Add a COGID column, name yours with --column NAME=cognates, or have the sets found with "
@@ -26,7 +27,10 @@ NO_COGNATES = (
 def read(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> None:
     for word in words_of(sheet, columns, draft, part):
         draft.add(word)
-    if draft.config.cognates != "detect" and not columns.has_ids:
+    for name in sheet.header.cells:
+        if key(name) == key(ALIGNMENT) or key(name).startswith(key(TWIN)):
+            draft.decisions.columns[sheet.path.name][name] = name.lower().replace("_", " ")
+    if not draft.config.detects and not columns.has_ids:
         place = Place(sheet.path, sheet.header.line)
         raise JaxcogError(f"{place}: this wordlist has no cognate ids. {NO_COGNATES}")
 
@@ -52,6 +56,7 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
     columns_of_forms = [
         None if i is None or not sheet.rows else sheet.at(0, i)[1] for i in (roles[2], roles[1])
     ]
+    has_twins = any(key(name).startswith(key(TWIN)) for name in extras)
     for number, (line, cells) in rows:
         language, tokens, text, gloss, split, loan, whole, partial = (
             "" if index is None else cells[index] for index in roles
@@ -63,6 +68,7 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
         language = spellings[clean(language)]
         has_split = roles[4] is not None and not is_gap(cell) and draft.is_wanted(language)
         judged = judgements.of_word(whole) or judgements.of_morphemes(partial)
+        others = {name: cells[index] for name, index in extras.items()}
         yield Word(
             language,
             cell,
@@ -70,37 +76,63 @@ def words_of(sheet: Sheet, columns: Columns, draft: Draft, part: str = "") -> It
             str(number),
             clean(gloss),
             part_named(split, place) if has_split and (split or not part) else part,
-            judged if draft.config.cognates != "detect" else (),
+            judged,
             judgements.is_loan(loan),
             is_segmented,
             scope=f"{part}-" if part else "",
-            extras={name: cells[index] for name, index in extras.items()},
+            extras=others,
             column=columns_of_forms[is_segmented or not text],
+            is_proposed=has_twins and is_proposed(others, "TOKENS", tokens),
+            has_proposed_set=has_twins
+            and is_proposed(others, "COGID" if whole else "COGIDS", whole or partial),
         )
 
 
 def write(corpus: Corpus, path: Path, records: Sequence[Record]) -> None:
-    forms = [record.form for record in records]
-    extras = extra_columns(records)
-    given = {key(name): name for name in extras}
-    ids = _numbered(extras[given["id"]] if "id" in given else [""] * len(forms))
+    """Write a row for each word, with COGIDS if its morphemes have the sets."""
     names = list(dict.fromkeys(form.set for form, entry in records if not entry.is_alone))
     loans = [entry.loan for _, entry in records if entry.loan]
     sets = dict(zip(names, _numbered(names, taken=loans)))
+
+    def id_of(form: Form, entry: Entry) -> str:
+        return (
+            entry.loan
+            if entry.loan and re.fullmatch(r"-?\d+", entry.loan)
+            else sets.get(form.set, "0")
+        )
+
+    words = list(by_word(records))
+    records = [word[0] for word in words]
+    forms, extras = [record.form for record in records], extra_columns(records)
+    given, tokens = {key(name): name for name in extras}, list(map(_tokens, words))
+    is_partial = any(j.morphemes for _, entry in records for j in entry.word.judgements or ())
+    kind = "COGIDS" if is_partial else "COGID"
     columns: dict[str, list] = {
-        "ID": ids,
+        "ID": _numbered(extras[given["id"]] if "id" in given else [""] * len(forms)),
         "DOCULECT": [form.language for form in forms],
         "CONCEPT": [form.gloss or f"set {form.set}" for form in forms],
-        "IPA": extras.pop(given["ipa"]) if "ipa" in given else ["".join(f.phones) for f in forms],
-        "TOKENS": [" ".join(form.phones) for form in forms],
-        "COGID": [
-            entry.loan if re.fullmatch(r"-?\d+", entry.loan or "") else sets.get(form.set, "0")
-            for form, entry in records
-        ],
+        "IPA": extras.pop(given["ipa"]) if "ipa" in given else [t.replace(" ", "") for t in tokens],
+        "TOKENS": tokens,
+        kind: [" ".join(id_of(*record) for record in word) for word in words],
     }
     if corpus.has_split:
         columns["SPLIT"] = [form.part for form in forms]
+    for name, marks in (
+        (kind, [entry.word.has_proposed_set for _, entry in records]),
+        ("TOKENS", [entry.word.is_proposed for _, entry in records]),
+    ):
+        if any(marks) or key(TWIN + name) in given:
+            twins = [cell * is_marked for cell, is_marked in zip(columns[name], marks)]
+            extras[given.get(key(TWIN + name), TWIN + name)] = twins
     write_plain(path, zip(*([name, *values] for name, values in beside(columns, records, extras))))
+
+
+def _tokens(word: Sequence[Record]) -> str:
+    """Join a word's morphemes, by its own marks where it had spaced ones."""
+    marks = [token for token in word[0].entry.word.cell.split() if token in BOUNDARIES]
+    marks = marks if len(marks) == len(word) - 1 else ["+"] * (len(word) - 1)
+    parts = (f"{mark} {' '.join(form.phones)}" for mark, (form, _) in zip(["", *marks], word))
+    return " ".join(parts).strip()
 
 
 def extra_columns(records: Sequence[Record]) -> dict[str, list[str]]:
