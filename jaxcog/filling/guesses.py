@@ -42,7 +42,9 @@ def scorers_of(system: System, ancestor: str | None) -> list[tuple[float, Scorer
     def by_descent(model: int, queries: Sequence[Query]) -> list[list[lattice.Column]]:
         name = spelt_as_in(system.split_of(model).corpus.languages, ancestor or "")
         asked = [query.cognates for query in queries]
-        return Reconstruction(sets_of(model), name, asked, given).columns(asked)
+        return Reconstruction(sets_of(model), name, asked, given).columns(
+            asked, with_classifier=False
+        )
 
     found = [*system.scorers, (REFLEXES, _scorer(by_reflexes))]
     if not ancestor:

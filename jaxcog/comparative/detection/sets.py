@@ -14,7 +14,7 @@ from jaxcog.reading.draft import Reading
 from jaxcog.reading.proposals import CONFIDENCE, by_word, cell_in, with_cells
 from jaxcog.reading.words import Entry, Record
 
-JOINED = 0.4  # Two sets are one if their pairs' mean chance is above this.
+JOINED = 0.45  # Two sets are one if their pairs' mean chance is above this.
 APART = 1e6  # the distance of two words that cannot be in one set
 
 

@@ -9,9 +9,9 @@ from heapq import nlargest
 from operator import itemgetter
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 
-from jaxcog.comparative.alignment.sets import Alignments, Cognates
+from jaxcog.comparative.alignment.sets import Alignments, Cells, Cognates
 from jaxcog.comparative.classes import EDGE, kind_of
 from jaxcog.comparative.proto_forms.changes import (
     ABSENT,
@@ -21,15 +21,23 @@ from jaxcog.comparative.proto_forms.changes import (
     normalised,
     regular,
 )
-from jaxcog.comparative.proto_forms.descent import MISSING, PLACES, Descent, Sites, explanations
+from jaxcog.comparative.proto_forms.contrasts import contrasts_in, kept_apart
+from jaxcog.comparative.proto_forms.descent import Descent, Found, explanations
+from jaxcog.comparative.proto_forms.sites import PLACES, Sites
+from jaxcog.comparative.reflexes.classifier import predicted
 from jaxcog.comparative.reflexes.lattice import UNEXPLAINED, Column
 from jaxcog.data.corpus import AlignedSet, Phones
 from jaxcog.data.phones import BOUNDARIES, GAP
 from jaxcog.data.predictions import Hypothesis
 
 MOST_SOUNDS = 100  # the commonest phones may be ancestral, and those of the known proto-forms
-# With no example to go by, a morpheme or a sound needs more daughters to be reconstructed.
-ABSENCE, ABSENCE_UNAIDED, GAP_ODDS_UNAIDED = (6.0, 0.3), (12.0, 0.1), 7.0
+GAP_ODDS_UNAIDED = (
+    7.0  # With no example to go by, a sound needs more daughters to be reconstructed.
+)
+CLASSIFIED, HALF_TRUSTED = (
+    0.75,
+    5,
+)  # the classifier's most weight, and the known forms for half of it
 NOTATION_RATE = 0.2  # of the sounds, the share that a linguist is expected to write otherwise
 # The weights, in words, of that expectation, and of a sound's other places in the word.
 NOTATION_PRIOR, PLACE_PRIOR = 2.0, 10.0
@@ -62,35 +70,41 @@ class Reconstruction:
         self.is_aided, size = bool(written), FIRST_PHONE + len(sounds)
 
         self._align = Alignments((one.items() for one in daughters), given)
-        sites = self._sites_in(daughters)
-        seen = sites.reflexes, sites.places
-        absence = ABSENCE if written else ABSENCE_UNAIDED
-        self._descent = Descent(*seen, self.phones, size, absence)
-        self._sites, self._found = sites, self._descent(*seen)
-        self._written = np.full(len(sites.sets), MISSING)
-        if written:  # The proto-forms join the daughters' columns, and move none.
-            align = Alignments(
-                (one.items() for one in sets), self._align(d.items() for d in daughters)
-            )
-            cells = align.cells(sets, [*self.languages, ancestor], self.phones)
-            self._written = Sites.of(cells, len(self.languages)).reflexes[:, -1]
+        self._sites = Sites.of(self._cells(daughters), len(self.languages))
+        self._descent = Descent(self._sites, self.phones, size)
+        self._contrasts = list(contrasts_in(self._descent, self._sites, self.phones))
+        self._found = self._sounds_at(self._sites)
+        # The known proto-forms join the daughters' columns, and move none.
+        self._known = np.flatnonzero(list(map(len, known)))
+        with_known = [sets[index] for index in self._known]
+        rows = self._align(daughters[index].items() for index in self._known)
+        align = Alignments((one.items() for one in with_known), rows)
+        self._examples = align.cells(with_known, [*self.languages, ancestor], self.phones)
         self._shapes = _shapes(sets, ancestor)
 
-    def columns(self, sets: Sequence[Cognates]) -> list[list[Column]]:
+    def columns(self, sets: Sequence[Cognates], with_classifier: bool = True) -> list[list[Column]]:
         """Return the chances of what the proto-form has in each column of some sets."""
         if not sets:
             return []
-        sites = self._sites_in(sets)
-        found = self._descent(sites.reflexes, sites.places)
-        notation = self._notation(self._written != MISSING)
-        columns = iter(self._as_written(found, sites, notation))
+        cells, own = self._cells(sets), len(self.languages)
+        sites = Sites.of(cells, own)
+        columns = iter(self._as_written(self._sounds_at(sites), sites, self._notation()))
         widths = np.bincount(sites.sets, minlength=len(sets))
-        return [[next(columns) for _ in range(width)] for width in widths]
+        inferred = [[next(columns) for _ in range(width)] for width in widths]
+        if not len(self._known) or not with_classifier:
+            return inferred
+        # A classifier learns from the known forms alone, and can add an ending that all have lost.
+        share = CLASSIFIED * len(self._known) / (len(self._known) + HALF_TRUSTED)
+        classified = predicted(self._examples, cells, own, self.phones)
+        return [
+            [_mixed(*pair, share) for pair in zip([{(): 1.0}, *ours], theirs)]
+            for ours, theirs in zip(inferred, classified)
+        ]
 
     def without(self, sets: Collection[int]) -> "Reconstruction":
         """Return a copy that does not know the proto-forms of the sets at some places."""
-        other = copy.copy(self)
-        other._written = np.where(np.isin(self._sites.sets, [*sets]), MISSING, self._written)
+        other, is_kept = copy.copy(self), ~np.isin(self._known, [*sets])
+        other._known, other._examples = self._known[is_kept], self._examples[is_kept]
         return other
 
     def search(self, columns: Sequence[Column], width: int) -> list[Hypothesis]:
@@ -100,15 +114,20 @@ class Reconstruction:
             longer: dict[Phones, float] = defaultdict(float)
             for phones, chance in nlargest(4, column.items(), key=itemgetter(1)):
                 for word, so_far in beam.items():
-                    shape = self._shape(word, *phones) if phones else 1
+                    shape = math.prod(
+                        self._shape(word + phones[:i], p) for i, p in enumerate(phones)
+                    )
                     longer[word + phones] += so_far * chance * shape
             beam = dict(nlargest(width, longer.items(), key=itemgetter(1)))
         ended = {w: chance * self._shape(w, EDGE) for w, chance in beam.items() if w and chance}
         ranked = sorted(ended, key=lambda word: -ended[word])
         return [Hypothesis(word, math.log(ended[word] or 1e-300)) for word in ranked]
 
-    def _sites_in(self, sets: Sequence[Cognates]) -> Sites:
-        return Sites.of(self._align.cells(sets, self.languages, self.phones), len(self.languages))
+    def _cells(self, sets: Sequence[Cognates]) -> Cells:
+        return self._align.cells(sets, self.languages, self.phones)
+
+    def _sounds_at(self, sites: Sites) -> Found:
+        return kept_apart(self._descent(sites), sites, self._contrasts)
 
     def _shape(self, word: Phones, phone: str) -> float:
         return self._shapes[(*map(_kind, (EDGE, EDGE, *word[-2:], phone)),)[-3:]]
@@ -128,12 +147,13 @@ class Reconstruction:
             for row in normalised(chances)
         ]
 
-    def _notation(self, is_known: Bool[np.ndarray, "site"]) -> Float[np.ndarray, "place sound _"]:
-        """Learn how the linguist writes each inferred sound, from some sites of known forms."""
-        size = self._found.shape[1]
+    def _notation(self) -> Float[np.ndarray, "place sound _"]:
+        """Learn how the linguist writes each inferred sound, from the known forms."""
+        size, is_known = self._found.shape[1], np.isin(self._sites.sets, self._known)
         if not is_known.any():
             return np.tile(np.eye(size), (len(PLACES), 1, 1))
-        written, places = self._written[is_known], self._sites.places[is_known]
+        written = Sites.of(self._examples, len(self.languages)).reflexes[:, -1]
+        places = self._sites.places[is_known]
         expected = expected_changes(self.phones[:size], self._descent.shares[:size], NOTATION_RATE)
         # A phone that no known form has is less likely to be the linguist's.
         uses = np.bincount(written, minlength=size)
@@ -150,6 +170,10 @@ class Reconstruction:
             anywhere = normalised(counts.sum(0) + NOTATION_PRIOR * expected)
             notation = regular(counts + PLACE_PRIOR * anywhere, counts.sum(0), expected, weight=10)
         return notation
+
+
+def _mixed(first: Column, second: Column, share: float) -> Column:
+    return {k: (1 - share) * first.get(k, 0) + share * second.get(k, 0) for k in first | second}
 
 
 @cache

@@ -38,21 +38,25 @@ def reflex_columns(
         own = languages.index(target)
         has_word = known.max(1) > 0
         if len(examples := known[has_word[:, own] & (has_word.sum(1) > 1)]):
-            columns = _predicted(examples, asked[by_target[target]], own, phones)
+            columns = predicted(examples, asked[by_target[target]], own, phones)
             for index, one in zip(by_target[target], columns):
                 found[index] = one
     return found
 
 
-def _predicted(examples: Cells, asked: Cells, own: int, phones: list[str]) -> list[list[Column]]:
-    words, examples[..., own] = examples[..., own].copy(), 0
-    answers = _answers(words, examples.max(2) > 0)
+def predicted(examples: Cells, asked: Cells, own: int, phones: list[str]) -> list[list[Column]]:
+    """Return the chances of what the language `own` has before each asked set, and in its columns."""
+    shape = np.maximum(examples.shape[1:], asked.shape[1:])
+    cells = np.vstack(
+        [np.pad(c, [(0, 0), *((0, n) for n in shape - c.shape[1:])]) for c in (examples, asked)]
+    )
+    words, cells[..., own] = cells[: len(examples), :, own].copy(), 0
+    answers = _answers(words, cells[: len(examples)].any(2))
     counts = Counter(answers)
     usable = (a for a in counts if len(a) < 2 or (counts[a] > 1 and len(a) <= LONGEST))
     number = {answer: i for i, answer in enumerate(dict.fromkeys([(), *usable]))}
     labels = np.array([number.get(answer, -1) for answer in answers])
 
-    cells = np.vstack([examples, asked])
     cells = np.take_along_axis(cells, np.argsort(~cells.any(2), 1, kind="stable")[..., None], 1)
     # An empty first column takes the phones that come before all the cognates'.
     cells = np.pad(cells, ((0, 0), (1, 0), (0, 0)))
