@@ -59,7 +59,7 @@ def peer(corpus: jaxcog.Corpus, runs: int) -> list[int]:
 
 
 def by_morpheme(path: Path, side: Callable, runs: int) -> float:
-    """Return B-cubed F over a wordlist's morphemes, of our COGIDS or those of LingPy's `Partial`."""
+    """Return B-cubed F over a wordlist's morphemes, of our COGIDS or of LingPy's `Partial`."""
     with lingpy() as library:
         from lingpy.compare.partial import Partial
 

@@ -14,16 +14,26 @@ from typing import Any
 import numba
 
 
-def compiled(function: Callable) -> Any:
+def compiled(function: Callable, **options: Any) -> Any:
     """Compile at the first call, keep the result on disk, and let other threads run beside it."""
     function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
     try:
-        return numba.njit(function, nogil=True, cache=True)
+        return numba.njit(function, nogil=True, cache=True, **options)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return numba.njit(function, nogil=True)
+        return numba.njit(function, nogil=True, **options)
+
+
+def inner(function: Callable, **options: bool) -> Any:
+    """Compile a function that makes no array, so that its calls count no references to any."""
+    return compiled(function, _nrt=False, error_model="numpy", **options)
+
+
+def inlined(function: Callable) -> Any:
+    """Compile a small `inner` function into its callers, so that no tuple is handed over."""
+    return inner(function, forceinline=True)
 
 
 @cache
 def _checksum(folder: Path) -> int:
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return zlib.crc32(b"".join(source for source in sources if b"@compiled" in source))
+    return zlib.crc32(b"".join(source for source in sources if b"jaxcog.compiled" in source))

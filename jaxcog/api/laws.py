@@ -8,9 +8,12 @@ from jaxcog.api.arguments import Place
 from jaxcog.comparative.laws.rows import Laws
 from jaxcog.comparative.laws.settings import LawSettings
 from jaxcog.config import config_for_reading
+from jaxcog.exceptions import JaxcogError
 from jaxcog.loading import read_data
 from jaxcog.reading.read import Data, files_of
 from jaxcog.reading.write import is_wordlist
+
+MOST_RESAMPLES = 1000
 
 
 def laws(
@@ -20,6 +23,7 @@ def laws(
     *,
     rules: Place | Sequence[str] | None = None,
     onward: bool = False,
+    resamples: int | None = None,
     derive: str | Sequence[str] = (),
     out: Place | None = None,
     force: bool = False,
@@ -32,6 +36,8 @@ def laws(
         target: The daughter. It may be left out where there is only one.
         rules: A file or a list of laws to test, so that none is searched for.
         onward: Search for more laws before, between and after your `rules`, which stay as they are.
+        resamples: Search so many resampled word lists too, to tell how often each law recurs.
+            By default ten, where each search is short, and otherwise none.
         derive: Words of the ancestor to follow through the laws, step by step.
         out: A file for the laws: .txt to edit, .foma to run, or .xlsx, .tsv, .csv or .tex.
             A .wordlist.tsv gets the words, with what the laws derive for each.
@@ -48,14 +54,19 @@ def laws(
     is_searched = rules is None or onward
     groups = (LawSettings,) if is_searched else ()
     config = config_for_reading("laws", {"stress": True} | settings, *groups)
+    if resamples is not None and not (is_searched and resamples in range(MOST_RESAMPLES + 1)):
+        raise JaxcogError(f"resamples is for a search, and is from 0 to {MOST_RESAMPLES:,}.")
     if out:
         own = [Path(rules)] if isinstance(rules, Place) else []
         check_law_file(Path(out), force, [*files_of(data), *own])
     history = History(read_data(data, config), config, source, target)
     account = history.account(history.only_target())
     given = [] if rules is None else history.read(rules, account)
-    given = account.find(config.effort, given=given) if is_searched else given
-    found = history.explain(account, given, [derive] if isinstance(derive, str) else derive)
+    words, resampled = [derive] if isinstance(derive, str) else derive, []
+    if is_searched:
+        search = account.search(given)
+        given, resampled = search.laws(config.effort), search.resampled(config.effort, resamples)
+    found = history.explain(account, given, words, resampled)
     if out and is_wordlist(Path(out)):
         history.write(Path(out), account, given)
     elif out:

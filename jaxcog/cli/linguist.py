@@ -83,7 +83,7 @@ def correspondences(data: o.Data = None, as_json: o.Json = False, **options: Any
     """Find which sound becomes which, and where. This needs no trained run."""
     rules = api.correspondences(data, **options)
     if as_json:
-        rows = [row._asdict() for row in (*rules.patterns, *rules.etymologies)]
+        rows = [row._asdict() for row in rules.patterns or rules.etymologies]
         o.print_json(rows if options.keys() & {"patterns", "etymologies"} else rules)
     elif "etymologies" in options:
         print(sound_tables.of_etymologies(rules))
@@ -103,6 +103,7 @@ def correspondences(data: o.Data = None, as_json: o.Json = False, **options: Any
     target=option(str, "LANGUAGE", "The daughter.", "--to"),
     rules=option(Path, "FILE", "Test the laws in this file, and search for none."),
     onward=option(bool, None, "Keep the laws of --rules, and search for more.", "--onward"),
+    resamples=option(int, "N", "Search N resampled lists too. Default: 10 if that is quick."),
     derive=option(list[str], "WORD", "Show this word's derivation. May be repeated."),
     out=option(
         Path, "FILE", "Write .txt to edit, .foma, .xlsx, .tsv, .csv, .tex or .wordlist.tsv."

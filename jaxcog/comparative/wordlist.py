@@ -1,4 +1,4 @@
-"""Give the linguist's wordlist back with what a step has proposed: one file holds the whole loop."""
+"""Give the linguist's wordlist back with what a step has proposed, so one file holds the loop."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -24,7 +24,7 @@ Cells = Mapping[tuple, str]  # by each form's language, phones and set
 
 
 def with_proposed(reading: Reading, forms: Iterable[Form]) -> Reading:
-    """Return a reading that has some proposed forms, in the place of any that it had for their sets."""
+    """Return a reading with some proposed forms, in the place of any that it had for their sets."""
     records = [
         Record(form, entry._replace(word=entry.word._replace(is_proposed=True)))
         for form, entry in bare_records(forms)

@@ -26,8 +26,8 @@ class ReadingSettings:
     cognates: str = setting(
         "auto",
         "Take the file's cognate sets as given, or detect them. partial: detect a set for each "
-        "morpheme. auto: as given, but refuse a sheet with no cognate ids whose rows hold unrelated "
-        "words.",
+        "morpheme. auto: as given, but refuse a sheet with no cognate ids whose rows hold "
+        "unrelated words.",
         choices=("auto", "given", "detect", "partial"),
     )
     layout: str = setting("auto", "How a sheet is laid out.", choices=("auto", *LAYOUTS))

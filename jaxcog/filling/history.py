@@ -44,7 +44,7 @@ class History:
         if count := sum(form.language == self.source for form in self.evidence.proposed):
             total = len(corpus.words(self.source))
             self.notes.append(
-                f"Of the {total} {self.source} forms, {count} are those that `reconstruct` proposes."
+                f"Of the {total} {self.source} forms, {count} are proposed by `reconstruct`."
                 + " To start from an attested language, name it with --from." * (count == total)
             )
         others = [
@@ -70,11 +70,17 @@ class History:
             return parse_laws(rules, account.inventory, "The laws")
         return parse_laws(read_lines(Path(rules)), account.inventory, rules)
 
-    def explain(self, account: Account, laws: Sequence[Law], words: Sequence[str] = ()) -> Laws:
+    def explain(
+        self,
+        account: Account,
+        laws: Sequence[Law],
+        words: Sequence[str] = (),
+        resampled: Sequence[Sequence[Law]] = (),
+    ) -> Laws:
         """Return the laws with their evidence, and the derivations of some typed words."""
         notation = self.corpus.notation.get(self.source, SEGMENTED)
         typed = [read_input(clean(w), notation, account.inventory, stress=True) for w in words]
-        found = account.of(laws, typed)
+        found = account.of(laws, typed, resampled)
         found.notes = self.notes
         return found
 
@@ -89,7 +95,7 @@ class History:
         return zip((form for _, form in pairs), found)
 
     def write(self, path: Path, account: Account, laws: Sequence[Law]) -> None:
-        """Write the wordlist, with what the laws derive wherever that is not the daughter's word."""
+        """Write the wordlist, with what the laws derive where that is not the daughter's word."""
         found = self.follow(account, laws, self.corpus.forms)
         derived = {form[:3]: one.derived * (one.derived != one.attested) for form, one in found}
         write_wordlist(path, self.reading, self.evidence, {"DERIVED": derived})

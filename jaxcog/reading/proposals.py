@@ -49,7 +49,7 @@ def with_cells(word: Sequence[Record], cells: Mapping[str, str]) -> list[Record]
 
 
 def given_alignments(records: Sequence[Record], decisions: Decisions) -> tuple[AlignedSet, ...]:
-    """Return the sets in which the linguist has aligned a word, with the rows that agree with it."""
+    """Return the sets in which the linguist has aligned a word, with the rows that agree."""
     if not records or cell_in(records[0].entry.word.extras, ALIGNMENT) is None:
         return ()
     sets: dict[str, list[tuple[bool, Phones, Record]]] = defaultdict(list)

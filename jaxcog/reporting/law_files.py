@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jaxcog.comparative.laws.foma import as_foma
 from jaxcog.comparative.laws.notation import Law
-from jaxcog.comparative.laws.rows import Derivation, Laws
+from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.files import atomic_write
 from jaxcog.reporting.exports import TABLE_FILES, check_export, export
 from jaxcog.reporting.tables import Table
@@ -27,9 +27,7 @@ def write_laws(path: Path, found: Laws, laws: Sequence[Law], inventory: Iterable
     if path.suffix.lower() == ".foma":
         text = _commented([*_heading(found), ""]) + as_foma(laws, inventory)
     else:
-        rows = (
-            f"{row.law}  // {_counts(*row[2:4])}: {'; '.join(row.examples[:2])}" for row in found
-        )
+        rows = (f"{row.law}  // {_counts(row)}: {'; '.join(row.examples[:2])}" for row in found)
         text = _commented([*_heading(found), SIGNS]) + "".join(f"{row}\n" for row in rows)
         text += "\n" + _commented(["Unexplained:", *map(_mismatch, found.unexplained)])
     with atomic_write(path) as partial:
@@ -38,10 +36,15 @@ def write_laws(path: Path, found: Laws, laws: Sequence[Law], inventory: Iterable
 
 def as_table(found: Laws) -> Table:
     rows = [
-        [str(row.number), row.law, str(row.mends), str(row.spoils), "; ".join(row.examples[:1])]
+        [
+            *map(str, (row.number, row.law, row.mends, row.spoils)),
+            "; ".join(row.examples[:1]),
+            "" if row.recurs is None else f"{row.recurs:.0%}",
+            str(row.precedes or ""),
+        ]
         for row in found
     ]
-    header = ["no.", "law", "mends", "spoils", "example"]
+    header = ["no.", "law", "mends", "spoils", "example", "recurs", "must precede"]
     return Table("laws", " ".join(_heading(found)), [header, *rows], [header.index("example")])
 
 
@@ -50,7 +53,8 @@ def as_text(found: Laws) -> str:
         return "\n\n".join([*found.notes, *(_steps(found, one) for one in found.derivations)])
     lines = [*_heading(found), SIGNS, ""]
     for row in found:
-        lines.append(f"{row.number}. {row.law}  ({_counts(row.mends, row.spoils)})")
+        lines.append(f"{row.number}. {row.law}  ({_counts(row)})")
+        lines += [f"    {_firmness(found, row)}"] * bool(_firmness(found, row))
         for label, words in (("as in", row.examples), ("but", row.counterexamples)):
             lines += [f"    {label} {'; '.join(words[:SHOWN])}"] if words else []
     if count := len(found.unexplained):
@@ -75,8 +79,15 @@ def _heading(found: Laws) -> list[str]:
     return [summary(found), *found.notes]
 
 
-def _counts(mends: int, spoils: int) -> str:
-    return f"mends {mends}, spoils {spoils}"
+def _counts(row: SoundLaw) -> str:
+    return f"mends {row.mends}, spoils {row.spoils}"
+
+
+def _firmness(found: Laws, row: SoundLaw) -> str:
+    parts = [f"must precede {row.precedes}"] * bool(row.precedes)
+    if row.recurs is not None:
+        parts.append(f"recurs in {row.recurs * found.resamples:.0f} of {found.resamples} resamples")
+    return "; ".join(parts)
 
 
 def _mismatch(one: Derivation) -> str:

@@ -22,7 +22,7 @@ from jaxcog.reporting.ownership import write_stamped
 from jaxcog.reporting.sound_tables import SIGNS, SUPPORT, by_sound, change, pattern_row, starred
 
 DOUBTS_SHARE, FEWEST_DOUBTS = 0.1, 20
-LAW_STEPS = 8000  # for all the daughters together
+LAW_STEPS = 200_000  # for all the daughters together
 
 
 class LinguistPage:
@@ -94,7 +94,7 @@ class LinguistPage:
         history, rows, derived = self.history, [], defaultdict(list)
         for name in history.daughters:
             account = history.account(name)
-            laws = account.find(1, LAW_STEPS // len(history.daughters))
+            laws = account.search().laws(most_steps=LAW_STEPS // len(history.daughters))
             for row, reach in zip(history.explain(account, laws), account.reach(laws)):
                 counts = map(str, (row.number, row.law, row.mends, row.spoils))
                 rows.append([[name, *counts, "; ".join(row.examples[:2])], *reach])

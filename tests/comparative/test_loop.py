@@ -160,7 +160,7 @@ def test_known_proto_forms_stand_beside_the_proposed_rest(tmp_path):
     for data in (out, words, descended(25)[0]):
         found = jaxcog.laws(data, target="B", resamples=0)
         assert [row.law for row in found] == ["q > ∅"] and found.right["all"][1] == 150
-        assert "125 are those that `reconstruct` proposes" in found.notes[0]
+        assert "125 are proposed by `reconstruct`" in found.notes[0]
     with pytest.warns(match="125 proposed forms"):
         assert len(jaxcog.convert(out, tmp_path / "table.tsv").words("Proto")) == 25
     assert len(jaxcog.read_corpus(tmp_path / "table.tsv").words("Proto")) == 25

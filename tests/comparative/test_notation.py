@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import jaxcog
 from jaxcog import JaxcogError
+from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.comparative.laws.account import Account
 from jaxcog.comparative.laws.cascade import derivations
 from jaxcog.comparative.laws.foma import as_foma
@@ -239,7 +240,7 @@ def test_a_sound_that_is_also_a_sign_gets_its_law_and_reads_back(sign, tmp_path)
         for name in ("Old", "New")
     ]
     corpus = jaxcog.Corpus(("Old", "New"), tuple(forms))
-    found = jaxcog.laws(corpus, "Old", out=tmp_path / "laws.txt")
+    found = jaxcog.laws(corpus, "Old", resamples=0, out=tmp_path / "laws.txt")
     assert (len(found), found.right) == (1, {"all": (80, 80)})
     assert jaxcog.laws(corpus, "Old", rules=tmp_path / "laws.txt") == found
 
@@ -251,7 +252,7 @@ def test_a_class_is_spelt_out_by_the_sounds_that_the_words_have_by_then():
         for index, pair in enumerate(pairs)
         for name, word in zip("AB", pair)
     ]
-    account = Account(jaxcog.Corpus(("A", "B"), tuple(forms)), Direction("A", "B"))
+    account = Account(Evidence(jaxcog.Corpus(("A", "B"), tuple(forms))), Direction("A", "B"))
     lines = ["p > f", "[voiceless stop] > [voiced] / V _ V", "[liquid] > r"]
     _, voicing, merger = account.reach(parse_laws(lines, account.inventory, "test"))
     assert voicing == ([("k", "ɡ"), ("t", "d")], {"[voiceless stop]": "k t"})

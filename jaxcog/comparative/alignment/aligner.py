@@ -39,7 +39,8 @@ class Aligner:
         self._ends = np.triu_indices(size)
         directions[self._ends] = directions.T[self._ends] = np.arange(len(self._ends[0]))
         self.scores = search.Scores(
-            *np.zeros((2, 0, 0), np.float32),
+            np.zeros((0, 0), np.float32),
+            np.zeros((0, 0), np.float32),
             np.ones(len(self._ends[0]), np.float32),
             np.zeros((len(self._ends[0]), self._last + 1, self._last + 1), np.float32),
             *(directions, np.full((size, size, self._last + 1), GAP_SCORE, np.float32), at_an_edge),

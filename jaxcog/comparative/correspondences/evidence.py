@@ -1,4 +1,4 @@
-"""`Evidence` is what a corpus's cognates say of each other: their alignments and correspondences."""
+"""`Evidence` is what a corpus's cognates say of each other: alignments and correspondences."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence

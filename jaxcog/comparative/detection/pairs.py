@@ -1,7 +1,7 @@
 """Give each pair of a concept's words its chance of being cognate.
 
 The aligner learns the list's correspondences from the likely pairs, and logistic regression judges
-the alignments, in turns. `benchmarks/detection.py --fit` made the weights. Decoys, which are pairs of
+the alignments, in turns. `benchmarks/detection.py --fit` made the weights. Decoys, or pairs of
 unlike meaning, show how alike this list's words are by chance, and so set the threshold.
 """
 
@@ -113,7 +113,7 @@ class Pairs:
         return np.stack(found, 1, dtype=np.float32)
 
     def _rate(self, groups: Int[np.ndarray, "real"]) -> Float[np.ndarray, "pair"]:
-        """Return the logit of the other cognates' share in each pair's group, and in its decoy's."""
+        """Return the logit of the other cognates' share in each pair's group and its decoy's."""
         if not len(before := self.chances):
             return np.zeros(len(self._pairs))
         others = np.bincount(groups, before)[groups] - before

@@ -21,8 +21,8 @@ APART = 1e6  # the distance of two words that cannot be in one set
 def with_detected_sets(reading: Reading) -> Reading:
     """Divide each concept's words into sets, and give each word its chance of being right.
 
-    Where the linguist has set an id, all the ids of its concept stay, and other words may join them.
-    Loans stay alone.
+    Where the linguist has set an id, all the ids of its concept stay, and other words may join
+    them. Loans stay alone.
     """
     if reading.corpus.listed is not None:
         raise JaxcogError(

@@ -3,21 +3,24 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from jaxcog.comparative.alignment.sets import Alignments, shared_columns
 from jaxcog.comparative.correspondences.evidence import Evidence
-from jaxcog.comparative.laws.cascade import Alphabet, derivations, run
+from jaxcog.comparative.laws.cascade import Alphabet, Cascade, derivations
 from jaxcog.comparative.laws.items import BOUNDARIES, fits, sounds_in
 from jaxcog.comparative.laws.notation import Law
 from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
-from jaxcog.comparative.laws.search import MOST_STEPS, find_laws
 from jaxcog.comparative.laws.sounds import as_sounds, identity, unescaped, unstressed
+from jaxcog.comparative.laws.support import forced_order, recurrences
 from jaxcog.data.corpus import PARTS, Direction, Phones, Word
 from jaxcog.data.phones import GAP, UNSEGMENTED, sounds_of
 from jaxcog.exceptions import some, warn
+
+if TYPE_CHECKING:
+    from jaxcog.comparative.laws.search import Search
 
 EXAMPLES = 5
 
@@ -64,6 +67,7 @@ class Account:
             found[source].append(word)
         nearest = (min(own, key=lambda w: Levenshtein.distance(*w[:2])) for own in found.values())
         self.words = list({(*word[:2], word.part): word for word in nearest if word.old}.values())
+        self._training = [word for word in self.words if word.part == "train"]
         self.direction, self.has_split = direction, corpus.has_split
         self._joint = "" if corpus.notation.get(direction.target) == UNSEGMENTED else " "
 
@@ -71,20 +75,24 @@ class Account:
     def inventory(self) -> set[str]:
         return {phone for word in self.words for side in word[:2] for phone in side}
 
-    def find(
-        self, effort: float, most_steps: int = MOST_STEPS, given: Sequence[Law] = ()
-    ) -> list[Law]:
-        """Search among the training words alone."""
-        return find_laws(
-            [word[:2] for word in self.words if word.part == "train"], effort, most_steps, given
-        )
+    def search(self, given: Sequence[Law] = ()) -> "Search":
+        """Prepare a search among the training words alone."""
+        from jaxcog.comparative.laws.search import Search
 
-    def of(self, laws: Sequence[Law], asked: Sequence[Phones] = ()) -> Laws:
+        return Search([word[:2] for word in self._training], given)
+
+    def of(
+        self,
+        laws: Sequence[Law],
+        asked: Sequence[Phones] = (),
+        resampled: Sequence[Sequence[Law]] = (),
+    ) -> Laws:
         """Return the laws with their evidence. Held-out words are counted, and never shown."""
         self._warn_of_unknown_sounds(laws)
         derived = self._derived(laws, self.words)
         is_right = [one.derived == one.attested for one in derived]
-        found = Laws(self._rows(laws), *self.direction)
+        found = Laws(self._rows(laws, resampled), *self.direction)
+        found.resamples = len(resampled)
         for part in PARTS:
             if own := [right for right, word in zip(is_right, self.words) if word.part == part]:
                 found.right[part if self.has_split else "all"] = sum(own), len(own)
@@ -108,12 +116,11 @@ class Account:
         alphabet, found = Alphabet.for_laws(laws, [tuple(self.inventory)]), []
         for law, words in zip(laws, derivations(laws, [w.old for w in self.words], self.inventory)):
             phones = sorted({phone for word in words for phone in word})
-            runs = (
-                (run, alphabet.result(case, run))
-                for case in law.cases(phones)
-                for run in product(*([p for p in phones if fits(s, p)] for s in case.target))
-            )
-            changes = ((_plain(old), _plain(new)) for old, new in runs if old != new)
+            changes = []
+            for case in law.cases(phones):
+                runs = list(product(*([p for p in phones if fits(s, p)] for s in case.target)))
+                results = zip(runs, alphabet.results(case, runs))
+                changes += [(_plain(old), _plain(new)) for old, new in results if old != new]
             classes = {
                 str(sound): _plain(tuple(dict.fromkeys(unstressed(members))))
                 for sound in sounds_in((*law.rule.target, *law.rule.around))
@@ -135,35 +142,33 @@ class Account:
             found.append(Derivation(spelt(word.old), word.gloss, steps, *ends))
         return found
 
-    def _rows(self, laws: Sequence[Law]) -> list[SoundLaw]:
-        words = [word for word in self.words if word.part == "train"]
-        stages, rows = derivations(laws, [word.old for word in words], self.inventory), []
-        alphabet, spelt = Alphabet.for_laws(laws, [tuple(self.inventory)]), self._spelt
+    def _rows(self, laws: Sequence[Law], resampled: Sequence[Sequence[Law]]) -> list[SoundLaw]:
+        words, reflexes = self._training, [word.new for word in self._training]
+        cascade, *others = (
+            Cascade(each, [word.old for word in words], self.inventory)
+            for each in (laws, *resampled)
+        )
+        distances, rows = cascade.distances(cascade.stages[-1], reflexes), []
+        forced, counts = forced_order(cascade, reflexes), recurrences(cascade, others)
         for place, law in enumerate(laws):
-            before, after = stages[place : place + 2]
-            touched = [index for index in range(len(words)) if before[index] != after[index]]
-            without = run(
-                map(alphabet.step, laws[place + 1 :]), [alphabet.encode(before[i]) for i in touched]
+            changed, effects = cascade.effects(place, reflexes)
+            mended, spoilt = changed[effects > 0], changed[effects < 0]
+            examples, exceptions = (
+                [self._example(cascade, place, index) for index in best[:EXAMPLES]]
+                for best in (sorted(some, key=distances.__getitem__) for some in (mended, spoilt))
             )
-            effects: dict[int, list[tuple[int, str]]] = {1: [], 0: [], -1: []}
-            for index, other in zip(touched, map(alphabet.decode, without)):
-                word = words[index]
-                ours, theirs = (
-                    Levenshtein.distance(unstressed(x), word.new)
-                    for x in (stages[-1][index], other)
-                )
-                forms = dict.fromkeys(map(spelt, (word.old, before[index], after[index])))
-                text = " > ".join(forms) + (
-                    f" ({spelt(word.new)})" if word.new != after[index] else ""
-                )
-                text += f" ‘{word.gloss}’" if word.gloss else ""
-                effects[(theirs > ours) - (theirs < ours)].append((ours, text))
-            shown = (
-                [text for _, text in sorted(effects[s], key=lambda x: x[0])[:EXAMPLES]]
-                for s in (1, -1)
-            )
-            rows.append(SoundLaw(place + 1, str(law), len(effects[1]), len(effects[-1]), *shown))
+            recurs = counts[place] / len(others) if others else None
+            precedes = forced[place] + 1 if place in forced else None
+            row = place + 1, str(law), len(mended), len(spoilt), examples, exceptions
+            rows.append(SoundLaw(*row, recurs, precedes))
         return rows
+
+    def _example(self, cascade: Cascade, place: int, index: int) -> str:
+        word, stages = self._training[index], cascade.stages[place : place + 2]
+        before, after = (cascade.alphabet.decode(stage[[index]])[0] for stage in stages)
+        text = " > ".join(dict.fromkeys(map(self._spelt, (word.old, before, after))))
+        text += f" ({self._spelt(word.new)})" * (word.new != after)
+        return text + f" ‘{word.gloss}’" * bool(word.gloss)
 
     def _warn_of_unknown_sounds(self, laws: Sequence[Law]) -> None:
         known = {*map(identity, Alphabet.for_laws(laws, [tuple(self.inventory)]).phones)}

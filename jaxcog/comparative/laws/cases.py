@@ -18,7 +18,6 @@ from jaxcog.comparative.laws.items import (
     sounds_in,
 )
 from jaxcog.comparative.laws.sounds import changed, split_stress, unstressed, with_marks
-from jaxcog.data.corpus import Phones
 from jaxcog.exceptions import JaxcogError
 
 MOST_CASES = 2000
@@ -47,9 +46,9 @@ class Made(NamedTuple):
     place: int | None = None
     removed: str = ""  # diacritics
 
-    def of(self, run: Phones) -> str:
+    def of(self, old: str) -> str:
         sound = self.sound
-        stress, phone = split_stress(sound.phone if self.place is None else run[self.place])
+        stress, phone = split_stress(sound.phone if self.place is None else old)
         phone = (sound.stress or stress) + with_marks(phone, sound.marks, self.removed)
         phone = changed(phone, frozenset(sound.qualities)) if sound.qualities else phone
         return phone if kind_of(split_stress(phone)[1]) == "V" else split_stress(phone)[1]
@@ -60,16 +59,6 @@ class Case(NamedTuple):
     result: tuple[Made, ...]
     places: tuple[Context, ...]
     exceptions: tuple[Context, ...]
-
-    def of(self, run: Phones) -> Phones:
-        """Return what a run of phones becomes. A lost vowel's stress goes to the last new one."""
-        phones = [made.of(run) for made in self.result]
-        kept = {made.place for made in self.result}
-        lost = (split_stress(phone)[0] for place, phone in enumerate(run) if place not in kept)
-        vowels = [i for i, phone in enumerate(phones) if kind_of(phone) == "V"]
-        if vowels and unstressed(tuple(phones)) == tuple(phones):
-            phones[vowels[-1]] = min(filter(None, lost), default="") + phones[vowels[-1]]
-        return tuple(phones)
 
 
 def checked(rule: Rule, target_at: int, result_at: int) -> None:

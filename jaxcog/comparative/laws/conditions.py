@@ -1,140 +1,177 @@
 """Choose the conditions under which an edit pays, from what it gains at each of its sites."""
 
-from typing import NamedTuple
-
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxcog.comparative.classes import EDGE, kind_of
-from jaxcog.comparative.laws.items import SYLLABLE_END
-from jaxcog.comparative.laws.prices import LAW, MEMBER, REPEAT, SYLLABLE, Classes
+from jaxcog.comparative.laws.fit import NONE, Fit
+from jaxcog.comparative.laws.rewriting import Row, ends_a_syllable
+from jaxcog.comparative.laws.shapes import (
+    AT_AN_EDGE,
+    CONSONANTS,
+    LEFT,
+    LEFT_2,
+    LEFT_FAR,
+    OPEN,
+    PLACES,
+    RIGHT,
+    RIGHT_2,
+    RIGHT_3,
+    RIGHT_FAR,
+    SECOND,
+    TARGET,
+    VOWELS,
+    Choices,
+    clashes,
+)
+from jaxcog.compiled import inlined, inner
 
-# The places that a law can look at. A distant one is past any consonants.
-TARGET, LEFT, LEFT_2, LEFT_FAR, RIGHT, RIGHT_2, RIGHT_3, RIGHT_FAR, OPEN = range(9)
-_RIVALS = [(LEFT_2, LEFT_FAR), (RIGHT_2, RIGHT_FAR), (RIGHT_3, RIGHT_FAR)]
-_RIVALS += [(OPEN, slot) for slot in (RIGHT, RIGHT_2, RIGHT_3, RIGHT_FAR)]
-CLASHES = np.eye(9, dtype=bool)
-CLASHES[tuple(zip(*_RIVALS))] = True
-CLASHES |= CLASHES.T
-
-
-# For a place beyond the nearest, those in between. They are stated as C or V.
-BETWEEN = {LEFT_2: [LEFT], RIGHT_2: [RIGHT], RIGHT_3: [RIGHT, RIGHT_2]}
-KIND = 1.5  # what it costs to state one
-
-Seen = Int[np.ndarray, "slot site"]  # the symbol at each place
-
-
-class Conditions(NamedTuple):
-    """`Conditions` has an item at a place in each row. The first row is no condition at all."""
-
-    slots: Int[np.ndarray, "condition"]
-    items: list[str]
-    meets: Float[np.ndarray, "condition site"]
-    costs: Float[np.ndarray, "condition"]
+ROUNDS = 9
+# The symbol at each place, or NONE. The first site is the one that the law must hold at.
+Seen = Int[np.ndarray, "site place"]
 
 
-def surroundings(
-    classes: Classes, symbols: Int[np.ndarray, "at"], sites: Int[np.ndarray, "site"], length: int
-) -> Int[np.ndarray, "slot site"]:
-    """Return the symbol at each place that a law can look at. Past an edge there is only edge."""
-    at, is_consonant = np.arange(len(symbols)), classes.is_a["C"][symbols]
-    before = np.maximum.accumulate(np.where(is_consonant, 0, at))
-    after = np.minimum.accumulate(np.where(is_consonant, at[-1], at)[::-1])[::-1]
-    ends = sites + length
-    places = sites, sites - 1, sites - 2, before[sites - 1], ends, ends + 1, ends + 2, after[ends]
-    return symbols[np.array(places)]
+@inner
+def look_around(fit: Fit, word: Row, at: int, length: int, seen: Seen, site: int) -> None:
+    """Note what a law could see. It looks past a sound only if that is of the first site's kind."""
+    sets, end, own = fit.program.sets, at + length, seen[site]
+    own[TARGET], own[SECOND] = word[at] if length else NONE, word[at + 1] if length > 1 else NONE
+    own[LEFT], own[RIGHT] = word[at - 1], word[end]
+    for place, near, far in (
+        (LEFT_2, LEFT, at - 2),
+        (RIGHT_2, RIGHT, end + 1),
+        (RIGHT_3, RIGHT_2, end + 2),
+    ):
+        kind = VOWELS if seen[0, near] > 0 and sets[VOWELS, seen[0, near]] else CONSONANTS
+        own[place] = word[far] if own[near] > 0 and sets[kind, own[near]] else NONE
+    left, right = at - 1, end
+    while sets[CONSONANTS, word[left]]:
+        left -= 1
+    while sets[CONSONANTS, word[right]]:
+        right += 1
+    own[LEFT_FAR], own[RIGHT_FAR] = word[left], word[right]
+    # A syllable's end is seen as an edge.
+    own[OPEN] = 0 if sets[VOWELS, word[at]] and ends_a_syllable(fit.program, word, end) else NONE
 
 
-def best_items(
-    classes: Classes,
+@inner
+def choose(
+    fit: Fit,
+    choices: Choices,
+    slot: int,
     seen: Seen,
-    seed: int,
     gains: Float[np.ndarray, "site"],
-    widest: int,
-    length: int,
-) -> dict[int, str] | None:
-    """Return the item for each place that matters, or None if no law would pay.
-
-    The sites are those of the class `widest`, and the law must hold at the `seed`.
-    """
-    kinds = {slot: kind_of(classes.symbols[seen[slot, seed]]) for slot in (LEFT, RIGHT, RIGHT_2)}
-    found = _met_by_seed(classes, seen, seed, widest, length, kinds)
-    chosen = _chosen(found, gains, least=LAW + classes.costs[widest] / 2)
-    if chosen is None:
-        return None
-    items = {TARGET: "", TARGET if length else LEFT: classes.names[widest]}
-    items |= {int(found.slots[index]): found.items[index] for index in chosen if index}
-    for slot in BETWEEN.keys() & items.keys():
-        items = {other: kinds[other] for other in BETWEEN[slot]} | items
-    for slot in (TARGET, LEFT, RIGHT):
-        others = found.meets[[index for index in chosen if found.slots[index] != slot]].prod(0)
-        if items.get(slot):
-            items[slot] = _listed(classes, seen[slot], gains * others, items[slot]) or items[slot]
-    return items
-
-
-def _met_by_seed(
-    classes: Classes, seen: Seen, seed: int, widest: int, length: int, kinds: dict[int, str]
-) -> Conditions:
-    is_a = {name: members[seen] for name, members in classes.is_a.items()}
-    rows, costs, options = [np.ones((1, seen.shape[1]), bool)], [[0.0]], [(TARGET, "")]
-    is_past_consonant = {LEFT_FAR: kinds[LEFT] == "C", RIGHT_FAR: kinds[RIGHT] == "C"}
-    for slot in range(TARGET if length else LEFT, OPEN):
-        nearer = BETWEEN.get(slot, [])
-        if not all(kinds[other] for other in nearer) or not is_past_consonant.get(slot, True):
-            continue
-        own = np.flatnonzero(classes.members[:, seen[slot, seed]])
-        extra = REPEAT * (slot in is_past_consonant) + KIND * len(nearer)
-        if slot == TARGET:  # a narrower class takes the widest one's place
-            own = own[(classes.members[own] <= classes.members[widest]).all(1)]
-            extra = -classes.costs[widest]
-        holds = classes.members[own][:, seen[slot]]
-        for other in nearer:
-            holds &= is_a[kinds[other]][other]
-        rows.append(holds)
-        costs.append(classes.costs[own] + extra)
-        options += [(slot, classes.names[index]) for index in own]
-    is_open = is_a["V"][RIGHT] | is_a[EDGE][RIGHT] | (is_a["C"][RIGHT] & is_a["V"][RIGHT_2])
-    is_open |= is_a["[obstruent]"][RIGHT] & is_a["[liquid]"][RIGHT_2] & is_a["V"][RIGHT_3]
-    if length == 1 and is_a["V"][TARGET, seed] and is_open[seed]:
-        rows, costs = [*rows, is_open[None]], [*costs, [SYLLABLE]]
-        options.append((OPEN, SYLLABLE_END))
-    slots, items = zip(*options)
-    meets, cost = (np.concatenate(x).astype(np.float32) for x in (rows, costs))
-    return Conditions(np.array(slots), list(items), meets, cost)
+    sums: Float[np.ndarray, "place symbol+1"],
+    noted: Int[np.ndarray, "symbol"],
+) -> None:
+    """Change one place's class at a time, for as long as that gains. Harm counts less at first."""
+    items, sets, harm = choices.items[slot], fit.program.sets, np.random.random() ** 2
+    first, second = items[TARGET], items[SECOND]
+    for _ in range(ROUNDS):
+        _sum_by_symbol(fit, choices, slot, seen, gains, harm, sums)
+        most, best_place, best = 1e-3, NONE, NONE
+        for place in range(PLACES):
+            if seen[0, place] == NONE or clashes(items, place):
+                continue
+            total, count, extra = sums[place, NONE], 0, _price_of_looking(choices, items, place)
+            for symbol in range(sets.shape[1]):
+                if sums[place, symbol]:
+                    total, noted[count], count = total + sums[place, symbol], symbol, count + 1
+            now = total
+            if items[place] != NONE:
+                now = _worth(fit, choices, items[place], sums[place], noted[:count]) - extra
+            if place >= LEFT and total - now > most:
+                most, best_place, best = total - now, place, NONE
+            for row in choices.holders[seen[0, place]]:
+                if row == NONE:
+                    break
+                if place < LEFT and not choices.is_within[row, second if place else first]:
+                    continue
+                gain = _worth(fit, choices, row, sums[place], noted[:count]) - extra - now
+                if gain > most:
+                    most, best_place, best = gain, place, row
+        if best_place != NONE:
+            items[best_place] = best
+        elif harm == 1:
+            break
+        harm = min(1.0, harm + 0.3)
+    _sum_by_symbol(fit, choices, slot, seen, gains, 1.0, sums)
+    _try_a_list(fit, choices, slot, sums)
+    for place, near in ((LEFT_2, LEFT), (RIGHT_3, RIGHT_2), (RIGHT_2, RIGHT)):
+        if items[place] != NONE and items[near] == NONE:
+            items[near] = VOWELS if sets[VOWELS, seen[0, near]] else CONSONANTS
+    if items[TARGET] == items[LEFT] == items[LEFT_FAR] == NONE:  # an insertion needs a context
+        items[LEFT] = choices.holders[seen[0, LEFT], 0]
 
 
-def _chosen(found: Conditions, gains: Float[np.ndarray, "site"], least: float) -> list[int] | None:
-    """Find the best two conditions. Then, twice, keep two and find the best two to go with them."""
-    could_pay = np.flatnonzero(found.meets @ gains.clip(0) > found.costs + least)
-    if not len(could_pay) or could_pay[0]:
-        return None
-    slots, meets, costs = found.slots[could_pay], found.meets[could_pay], found.costs[could_pay]
-    clashes = CLASHES[slots][:, slots]
-    clashes[0] = clashes[:, 0] = False
-    pair_costs = np.where(clashes, np.inf, costs + costs[:, None])
-    chosen: list[int] = []
-    for _ in range(3):
-        chosen = chosen[1::2] if len(chosen) > 2 else chosen
-        sites = np.flatnonzero(gains * meets[chosen].prod(0))
-        met, barred = meets[:, sites], np.where(clashes[chosen].any(0), np.inf, 0)
-        scores = (met * gains[sites].astype(np.float32)) @ met.T - pair_costs
-        scores -= (barred + barred[:, None] + costs[chosen].sum()).astype(np.float32)
-        chosen += map(int, np.unravel_index(scores.argmax(), scores.shape))
-    return could_pay[chosen].tolist() if scores.max() >= LAW else None
+@inner
+def _sum_by_symbol(
+    fit: Fit,
+    choices: Choices,
+    slot: int,
+    seen: Seen,
+    gains: np.ndarray,
+    harm: float,
+    sums: np.ndarray,
+) -> None:
+    """Sum the gains by each place's symbol, over the sites that meet the other places' classes."""
+    items, sets = choices.items[slot], fit.program.sets
+    sums[:] = 0
+    for site in range(len(gains)):
+        misses, missed = 0, 0
+        for place in range(PLACES):
+            if items[place] != NONE and (
+                seen[site, place] == NONE or not sets[items[place], seen[site, place]]
+            ):
+                misses, missed = misses + 1, place
+        gain = gains[site] * (harm if gains[site] < 0 else 1)
+        if misses < 2:
+            for place in range(missed, missed + 1 if misses else PLACES):
+                sums[place, seen[site, place]] += gain
 
 
-def _listed(
-    classes: Classes, seen: Int[np.ndarray, "site"], gains: Float[np.ndarray, "site"], item: str
-) -> str:
-    """Return a list of sounds, if that does better than a class."""
-    names, plain = classes.plain
-    by_sound = np.bincount(plain[seen], gains, len(names))
-    listed = np.flatnonzero(by_sound > MEMBER)
-    own = classes.names.index(item) if item in classes.names else None
-    if own is None or len(listed) < 2:
-        return ""
-    before = gains[classes.members[own, seen]].sum() - classes.costs[own]
-    is_better = by_sound[listed].sum() - MEMBER * len(listed) > before
-    return f"{{{', '.join(names[listed])}}}" if is_better else ""
+@inlined
+def _worth(fit: Fit, choices: Choices, row: int, sums: np.ndarray, symbols: np.ndarray) -> float:
+    total = -choices.prices[row]
+    for symbol in symbols:
+        total += sums[symbol] * fit.program.sets[row, symbol]
+    return total
+
+
+@inner
+def _price_of_looking(choices: Choices, items: np.ndarray, place: int) -> float:
+    if place == OPEN:
+        return choices.charges[2] - choices.prices[AT_AN_EDGE]
+    if place in (LEFT_FAR, RIGHT_FAR):
+        return choices.charges[1]
+    price = 0.0
+    for near in range(RIGHT if place >= RIGHT else LEFT, place):
+        price += choices.prices[CONSONANTS] * (items[near] == NONE)
+    return price
+
+
+@inner
+def _try_a_list(fit: Fit, choices: Choices, slot: int, sums: np.ndarray) -> None:
+    """Put a list of sounds in the place of one class, if that does better."""
+    items, sets, member = choices.items[slot], fit.program.sets, choices.charges[3]
+    own, most, best = len(choices.odds) + slot, 0.0, NONE
+    for place in (TARGET, LEFT, RIGHT):
+        if items[place] != NONE:
+            gain = choices.prices[items[place]]
+            for symbol in range(sets.shape[1]):
+                gain -= sums[place, symbol] * sets[items[place], symbol]
+                if choices.plain[symbol] != symbol:
+                    sums[place, choices.plain[symbol]] += sums[place, symbol]
+                    sums[place, symbol] = 0
+            count = 0
+            for symbol in range(sets.shape[1]):
+                gain, count = (
+                    gain + max(0, sums[place, symbol] - member),
+                    count + (sums[place, symbol] > member),
+                )
+            if count > 1 and gain > most:
+                most, best = gain, place
+    if best != NONE:
+        items[best], choices.prices[own] = own, 0
+        for symbol in range(sets.shape[1]):
+            sets[own, symbol] = sums[best, choices.plain[symbol]] > member
+            choices.prices[own] += member * (sums[best, symbol] > member)

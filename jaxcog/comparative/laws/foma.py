@@ -103,9 +103,9 @@ class _Script:
             members = [[p for p in self.alphabet.fitting(s) if p != EDGE] for s in case.target]
             if len(found) + math.prod(map(len, members)) > MOST_RUNS:
                 raise JaxcogError(f"{law} changes too many runs of sounds to list them for foma.")
-            found = {run: self.alphabet.result(case, run) for run in product(*members)} | found
-        # The others are of sounds that only later laws make.
-        return {run: new for run, new in found.items() if self.symbols.keys() >= {*new}}
+            runs = list(product(*members))
+            found = dict(zip(runs, self.alphabet.results(case, runs))) | found
+        return found
 
 
 def _quoted(text: str) -> str:

@@ -10,13 +10,12 @@ from typing import NamedTuple
 from jaxcog.comparative.classes import EDGE
 from jaxcog.comparative.laws.cases import Case, Context, Rule, checked, expanded
 from jaxcog.comparative.laws.grammar import PLACE, Misread, as_choice, parse
-from jaxcog.comparative.laws.items import Choice, Item, Items, Sound, as_sound, fits, sounds_in
+from jaxcog.comparative.laws.items import Choice, Item, Items, Sound, sounds_in
 from jaxcog.comparative.laws.sounds import identity, split_stress, unstressed
 from jaxcog.data.phones import GAP
 from jaxcog.exceptions import JaxcogError
 
 LONGEST_LINE = 1000
-MOST_REPEATS = 4  # in a context: each more multiplies the time to match
 Texts = tuple[str, ...]
 
 
@@ -58,11 +57,6 @@ def item_of(text: str) -> Item:
     except ValueError:
         return Sound(*split_stress(text)[::-1])
     return item
-
-
-def matches(text: str, phone: str) -> bool:
-    """Tell whether the item of a law, which stands for one sound, stands for a phone."""
-    return bool(sound := as_sound(item_of(text))) and fits(sound, phone)
 
 
 def parse_laws(lines: Iterable[str], inventory: Collection[str], source: object) -> list[Law]:
@@ -137,8 +131,6 @@ def _contexts(part: tuple[list[Items], int] | None) -> tuple[Context, ...]:
     for left, right in cut:
         if Sound(EDGE) in (*left[1:], *right[:-1]):
             raise Misread("Nothing lies beyond the word's edge. Begin a comment with //.", column)
-        if str([*map(str, left + right)]).count("*") > MOST_REPEATS:
-            raise Misread(f"A context has at most {MOST_REPEATS} stars.", column)
     return tuple(cut)
 
 

@@ -9,6 +9,8 @@ class SoundLaw(NamedTuple):
 
     It `mends` the words that would end further from their reflexes without it, and `spoils` those
     that would end nearer. A few of each are given, as they are before and after it and in the end.
+    `recurs` is the share of the resampled word lists that gave a like law. `precedes` is the number
+    of the first later law that it must come before, if there is one.
     """
 
     number: int
@@ -17,6 +19,8 @@ class SoundLaw(NamedTuple):
     spoils: int
     examples: list[str]
     counterexamples: list[str]
+    recurs: float | None = None
+    precedes: int | None = None
 
 
 class Derivation(NamedTuple):
@@ -34,7 +38,8 @@ class Laws(list[SoundLaw]):
 
     `unexplained` has the words that do not come out right, and `derivations` those that were asked
     for. `right` counts the right words and all words, in each part of the data. `notes` says what
-    the laws rest on, where that is not the linguist's own work.
+    the laws rest on, where that is not the linguist's own work. `resamples` counts the resampled
+    word lists that were searched too.
     """
 
     def __init__(self, rows: Iterable[SoundLaw], source: str, target: str) -> None:
@@ -44,3 +49,4 @@ class Laws(list[SoundLaw]):
         self.derivations: list[Derivation] = []
         self.right: dict[str, tuple[int, int]] = {}
         self.notes: list[str] = []
+        self.resamples = 0

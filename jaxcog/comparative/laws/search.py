@@ -1,201 +1,174 @@
-"""Search for the list of laws that explains the reflexes most briefly.
+"""Search for the list of laws that explains the reflexes most briefly, by simulated annealing.
 
 A law may enter anywhere in the list, so it can feed or bleed the others. It stays only while it
 saves more than it costs to state. At first laws cost more, so that the widest ones come first.
 """
 
-import re
 from collections.abc import Sequence
-from functools import cache
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Int
+from joblib import cpu_count
 
-from jaxcog.comparative.classes import kind_of
-from jaxcog.comparative.laws.cascade import Alphabet
-from jaxcog.comparative.laws.fit import Fit, Reflexes
-from jaxcog.comparative.laws.generalise import Edit, generalised
+from jaxcog.comparative.laws import moves, prices, shapes
+from jaxcog.comparative.laws.cascade import Cascade
+from jaxcog.comparative.laws.fit import NONE, Fit, Scratch, change, gain_of
 from jaxcog.comparative.laws.notation import Law
-from jaxcog.comparative.laws.prices import Classes
-from jaxcog.comparative.laws.sounds import as_sounds, unstressed
+from jaxcog.comparative.laws.rewriting import Program
+from jaxcog.comparative.laws.sounds import as_sounds
+from jaxcog.comparative.laws.space import Space
 from jaxcog.data.corpus import Phones
-from jaxcog.data.phonology import manner
 
-MOST_LAWS = 200
-FEWEST_STEPS, MOST_STEPS, STEPS_A_NAT = 300, 36_000, 2.0  # The more has changed, the more steps.
-REVISING = 0.5  # the share of steps that take a law out, and try to put a better one in
-# What a law's cost is multiplied by, for so many words. It falls over a share of the steps.
-SIZES, FIRST_WEIGHTS, LAST_WEIGHTS, COOLING = (150, 800), (1.5, 7.0), (1.0, 0.55), 0.5
-NOISE = 1.5  # nats by which a revision may be worse, at first
-PATIENCE = 0.25  # The search ends after this share of its steps without a gain.
+MOST_LAWS, MOST_WORDS, MOST_SITES = 200, 4000, 2000
+BATCH = 32  # moves that are worked out side by side, so the laws do not depend on the cores
+FEWEST_STEPS, MOST_STEPS, STEPS_A_NAT = 2000, 120_000, 15.0  # The more has changed, the more steps.
+SHORT = 20_000  # steps of a search that is worth repeating
+STARTS, RESAMPLES = 4, 10  # of a short search, which starts again in case it got stuck
+COOLING = 0.9  # the share of the steps over which a law's weight falls
+THREADED = 300  # words, from which a batch outlasts the handing over
+Words = Int[np.ndarray, "word"]
 
 
-def find_laws(
-    pairs: Sequence[tuple[Phones, Phones]],
-    effort: float = 1,
-    most_steps: int = MOST_STEPS,
-    given: Sequence[Law] = (),
-) -> list[Law]:
-    """Return laws that turn the first word of each pair into the second.
+class Tuning(NamedTuple):
+    first_weight: float  # what a law's price is multiplied by
+    last_weight: float
+    noise: float  # nats by which a change may be worse, at first
+    extra: float  # nats for a phone too many. Where much has changed, later laws may need it.
+    wrong: float  # nats for any error in a word
+
+
+SIZES, TUNINGS = (250, 800), (Tuning(2.0, 1.3, 1.5, 1.5, 3.0), Tuning(5.0, 0.55, 5.0, 0.6, 2.0))
+
+
+class Search:
+    """`Search` finds laws that turn the first word of each pair into the second.
 
     The `given` ones are among them, unchanged and in their order.
     """
-    if all(as_sounds(old) == as_sounds(new) for old, new in pairs):
-        return list(given)
-    sources, targets = ([as_sounds(word) for word in side] for side in zip(*pairs))
-    phones = tuple({phone for word in (*sources, *targets) for phone in word})
-    fit = Fit.empty(Reflexes(Alphabet.for_laws(given, [phones]), targets), sources)
-    for place, law in enumerate(given):
-        fit = fit.with_law(law, place)
-    search = _Search(fit, phones, np.random.default_rng(0))
-    steps = round(effort * min(most_steps, FEWEST_STEPS + STEPS_A_NAT * search.fit.costs.sum()))
-    first, last = (np.interp(len(pairs), SIZES, own) for own in (FIRST_WEIGHTS, LAST_WEIGHTS))
-    least, last_gain = np.inf, 0
-    for step in range(steps):
-        left = max(0, 1 - step / (COOLING * steps))
-        search.weight = last * (first / last) ** left
-        if search.found and (search.rng.random() < REVISING or not search.fit.costs.any()):
-            search.revise(NOISE * max(0, 1 - 1.2 * step / steps))
-        else:
-            search.add()
-        if left or (cost := search.cost(search.fit)) < least:
-            least, last_gain = np.inf if left else cost, step
-        if step - last_gain > PATIENCE * steps:
-            break
-    return search.pruned()
 
+    def __init__(self, pairs: Sequence[tuple[Phones, Phones]], given: Sequence[Law] = ()) -> None:
+        pairs = pairs[:: 1 + max(0, len(pairs) - 1) // MOST_WORDS]
+        self._sides = [[as_sounds(pair[side]) for pair in pairs] for side in (0, 1)]
+        self._given, self._inventory = given, {*chain(*self._sides[0], *self._sides[1])}
+        self._all, self._steps = np.arange(len(pairs)), 0
+        if pairs:
+            self._space = Space(self._inventory, given, MOST_LAWS + BATCH)
+            self._tuning = Tuning(*(np.interp(len(pairs), SIZES, own) for own in zip(*TUNINGS)))
+            self._credit = prices.credits(self._space.alphabet.symbols, self._tuning.extra)
+            self._width = max(map(len, chain(*self._sides))) + 12
+            cost = self._start(self._all, self._space.fresh()[0]).costs.sum()
+            self._steps = min(MOST_STEPS, FEWEST_STEPS + int(STEPS_A_NAT * cost)) if cost else 0
 
-class _Search:
-    def __init__(self, fit: Fit, phones: Phones, rng: np.random.Generator) -> None:
-        self.fit, self.rng, self.weight, self.given = fit, rng, 1.0, set(fit.laws)
-        self.alphabet = fit.reflexes.alphabet
-        self.classes = Classes(self.alphabet)
-        self.cost_of = cache(lambda law: 0 if law in self.given else self.classes.cost(law))
-        self._rewriter = cache(lambda new: self.alphabet.rewriter(*Law((), new).cases(())))
-        self.sounds = sorted(set(unstressed(phones)))
+    def laws(self, effort: float = 1, most_steps: float = np.inf) -> list[Law]:
+        """Return the best list of some starts, or of as many as `most_steps` have room for."""
+        steps = round(min(effort * self._steps, most_steps))
+        if not steps:
+            return list(self._given)
+        starts = int(min(STARTS, most_steps / steps)) if self._steps <= SHORT else 1
+        return self._pruned(min(self._runs([self._all] * starts, steps), key=lambda r: r[0])[1])
 
-    @property
-    def found(self) -> list[int]:
-        """Return the places of the laws that may be changed."""
-        return [place for place, law in enumerate(self.fit.laws) if law not in self.given]
+    def resampled(self, effort: float = 1, count: int | None = None) -> list[list[Law]]:
+        """Return the laws of bootstrap samples of the words. A long search has none unasked."""
+        count = RESAMPLES * (effort * self._steps <= SHORT) if count is None else count
+        if not (count and self._steps):
+            return []
+        samples = np.random.default_rng(0).choice(self._all, (count, len(self._all)))
+        return [laws for _, laws in self._runs(list(samples), round(effort * self._steps))]
 
-    def cost(self, fit: Fit) -> float:
-        return float(fit.costs.sum()) + self.weight * sum(map(self.cost_of, fit.laws))
+    def _runs(self, samples: Sequence[Words], steps: int) -> list[tuple[float, list[Law]]]:
+        threads = min(BATCH, cpu_count() // len(samples)) if len(self._all) >= THREADED else 1
 
-    def add(self) -> None:
-        fit, count = self.fit, len(self.fit.laws)
-        if len(self.found) >= MOST_LAWS or not fit.costs.any():
-            return
-        place = count if self.rng.random() < 0.2 else int(self.rng.integers(count + 1))
-        edit = self._helpful_edit(fit, place, int(self.rng.choice(np.flatnonzero(fit.costs))))
-        law = edit and generalised(fit, self.classes, place, edit, self.weight, self.rng)
-        if law and self._worth(fit, law, place) > 0:
-            self.fit = fit.with_law(law, place)
+        def run(seed: int) -> tuple[float, list[Law]]:
+            return self._run(samples[seed], steps, seed, max(1, threads))
 
-    def revise(self, noise: float) -> None:
-        """Take a law out. Put it back, or elsewhere, or in another form, or leave it out."""
-        rng, old_place = self.rng, self.found[self.rng.integers(len(self.found))]
-        old, rest = self.fit.laws[old_place], self.fit.without(old_place)
-        kept = (rest.costs - self.fit.costs).sum() - self.weight * self.cost_of(old)
-        place = old_place if rng.random() < 0.4 else int(rng.integers(len(rest.laws) + 1))
-        tried = [old] * (place != old_place) + [self._widened(old)]
-        if len(helped := np.flatnonzero(rest.costs > self.fit.costs)):
-            edit = self._helpful_edit(rest, place, int(rng.choice(helped)), old.result)
-            law = edit and generalised(rest, self.classes, place, edit, self.weight, rng)
-            tried += [law] if law else []
-        worth, law = max(((self._worth(rest, law, place), law) for law in tried), default=(0, old))
-        if worth > 0 and worth >= kept - noise * rng.exponential():
-            self.fit = rest.with_law(law, place)
-        elif kept <= 0:
-            self.fit = rest
+        if len(samples) == 1:  # on the main thread, so that Ctrl-C ends it
+            return [run(0)]
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            return list(pool.map(run, range(len(samples))))
 
-    def pruned(self) -> list[Law]:
-        """Drop the laws that do not pay their cost, or that mend no more words than they spoil."""
-        count = None
-        while count != (count := len(self.fit.laws)):
-            for place in reversed(self.found):
-                rest = self.fit.without(place)
-                net = np.sign(rest.distances() - self.fit.distances()).sum()
-                if net <= 0 or self.cost(rest) <= self.cost(self.fit):
-                    self.fit = rest
-        return self.fit.laws
-
-    def _widened(self, law: Law) -> Law:
-        """Drop the outer end of a context, or put another class in the place of one item."""
-        part = ("target", "left", "right")[self.rng.integers(3)]
-        items = list(getattr(law, part))
-        if not items:
-            return law
-        if (
-            part != "target"
-            and self.rng.random() < 0.4
-            and (law.target or (law.left and law.right))
-        ):
-            items = items[1:] if part == "left" else items[:-1]
-            items = items[1:] if part == "left" and items[:1] == ["C*"] else items
-            items = items[:-1] if part == "right" and items[-1:] == ["C*"] else items
-        elif items[at := self.rng.integers(len(items))] in self.classes.names:
-            members = self.classes.members
-            own = members[self.classes.names.index(items[at])]
-            odds = ((members & own).sum(1) / (members | own).sum(1)) ** 3 * (
-                members[:, -1] <= own[-1]
-            )
-            items[at] = self.classes.names[self.rng.choice(len(odds), p=odds / odds.sum())]
-        return law._replace(**{part: tuple(items)})
-
-    def _worth(self, fit: Fit, law: Law, place: int) -> float:
-        if law in self.given:
-            return 0
-        return fit.gain_of(law, place) - self.weight * self.cost_of(law)
-
-    def _helpful_edit(
-        self, fit: Fit, place: int, word: int, liked: Phones | None = None
-    ) -> Edit | None:
-        """Draw an edit of one word that would bring it nearer its reflex, after the later laws."""
-        form, gold = fit.stages[place][word], self.alphabet.decode(fit.reflexes.words[word])
-        phones, rng = self.alphabet.decode(form), self.rng
-        if liked is not None and rng.random() < 0.7:
-            results = {liked}
-        else:
-            results = {
-                (),
-                *zip(gold),
-                *pairwise(gold),
-                *zip(rng.choice(self.sounds, 4).tolist()),
-            }
-        edits = [
-            Edit(word, start + 1, length, result)
-            for result in sorted(results)
-            for length in range(3)
-            for start in range(len(phones) + 1 - length)
-            if _is_natural(phones[start : start + length], result)
-        ]
-        variants = [self._edited(form, edit) for edit in edits]
-        gains = fit.gains(place, variants, np.full(len(edits), word))
-        odds = gains.clip(0) ** 2 * [1 if edit.length == 1 else 0.2 for edit in edits]
-        return edits[rng.choice(len(edits), p=odds / odds.sum())] if odds.any() else None
-
-    def _edited(self, form: str, edit: Edit) -> str:
-        new = self._rewriter(edit.result)(form[edit.start : edit.start + edit.length])
-        return form[: edit.start] + new + form[edit.start + edit.length :]
-
-
-@cache
-def _is_natural(old: Phones, new: Phones) -> bool:
-    """Allow a loss, one new sound, or a change that keeps to vowels or consonants, glides aside."""
-    if not old or not new:
-        return len(old) + len(new) == 1
-    if len(old) == len(new) == 1 and not kind_of(old[0]) and re.match(r"\\|[A-Z]", old[0]):
-        return True  # a sound of unknown quality, such as the *S of Proto-Austronesian
-    kinds = [
-        "".join("G" if manner(p) == "glide" else kind_of(p) for p in side) for side in (old, new)
-    ]
-    if len(old) == 2:
-        return (
-            len(new) == 1
-            and (kinds[1] in kinds[0] or "G" in kinds[0] + kinds[1])
-            and (kinds[1] == "V") >= (kinds[0][0] == "V" and kinds[1] != "G")
+    def _run(self, words: Words, steps: int, seed: int, threads: int) -> tuple[float, list[Law]]:
+        """Anneal on some of the words, and return the laws with their cost."""
+        program, choices = self._space.fresh()
+        spaces = [self._workspace(len(words)) for _ in range(threads)]
+        fit, scratch, rng = (
+            self._start(words, program),
+            spaces[0].scratch,
+            np.random.default_rng(seed),
         )
-    is_liquid = manner(old[0]) == "liquid"
-    allowed = {"V": ("V", "G", "GV", "VG", "VV"), "G": ("V", "G", "C"), "C": ("C", "G", "CG", "GC")}
-    return kinds[1] in allowed.get(kinds[0], ("",)) or (is_liquid and kinds[1] == "V")
+        first, last, loudest, _, _ = self._tuning
+        with ThreadPoolExecutor(threads) as pool:
+            for step in range(0, steps, BATCH):
+                weight = last * (first / last) ** max(0, 1 - step / (COOLING * steps))
+                noise = loudest * max(0.0, 1 - 1.1 * step / steps)
+                batch = moves.blank(rng.integers(2**31, size=BATCH), fit)
+                work = [
+                    (fit, choices, space, batch, n, threads, weight, noise)
+                    for n, space in enumerate(spaces)
+                ]
+                others = [pool.submit(moves.propose, *own) for own in work[1:]]
+                moves.propose(*work[0])
+                for other in others:
+                    other.result()
+                moves.take(fit, scratch, batch, weight, MOST_LAWS + len(self._given))
+        for place in reversed(range(fit.size[0])):
+            is_found = fit.order[place] < self._space.slots
+            if is_found and gain_of(fit, scratch, place, place + 1, NONE, last, 0.0) >= 0:
+                change(fit, scratch, place, place + 1, NONE)
+        slots = fit.order[: fit.size[0]]
+        laws = [self._space.law(program, choices, slot) for slot in slots]
+        return fit.costs.sum() + last * fit.prices[slots].sum(), laws
+
+    def _start(self, words: Words, program: Program) -> Fit:
+        """Return the fit of the given laws alone."""
+        alphabet, slots = self._space.alphabet, len(self._space.starts)
+        sources, targets = (
+            alphabet.encode([own[w] for w in words], self._width) for own in self._sides
+        )
+        bits = 1 << np.unique(alphabet.plain, return_inverse=True)[1] % 63
+        fit = Fit(
+            program=program,
+            starts=self._space.starts,
+            prices=np.zeros(slots),
+            order=np.arange(slots),
+            size=np.zeros(1, int),
+            stages=np.zeros((slots + 1, *sources.shape), np.int16),
+            bits=bits,
+            needs=np.full((slots, 3), -1),
+            has=np.zeros((slots + 1, len(words)), int),
+            windows=np.full((slots, len(bits)), 0b1111),
+            reflexes=alphabet.plain[targets],
+            credit=self._credit,
+            charges=np.array([sum(prices.LACKING), self._tuning.extra, self._tuning.wrong]),
+            costs=np.zeros(len(words)),
+        )
+        fit.stages[-1], fit.has[-1] = sources, np.bitwise_or.reduce(bits[sources], 1)
+        for place, slot in enumerate([*range(self._space.slots, slots), NONE]):
+            change(fit, self._workspace(0).scratch, NONE, place, slot)
+        return fit
+
+    def _workspace(self, words: int) -> moves.Workspace:
+        rows, symbols = np.zeros((3 + words, self._width), np.int16), len(self._credit)
+        return moves.Workspace(
+            scratch=Scratch(rows[0], rows[1], np.zeros(self._width, np.float32)),
+            word=rows[2],
+            forms=rows[3:],
+            costs=np.zeros(words),
+            seen=np.zeros((MOST_SITES, shapes.PLACES), np.int16),
+            gains=np.zeros(MOST_SITES),
+            sums=np.zeros((shapes.PLACES, symbols + 1)),
+            noted=np.zeros(symbols, int),
+        )
+
+    def _pruned(self, laws: list[Law]) -> list[Law]:
+        """Drop the laws that mend no more words than they spoil."""
+        sources, targets = self._sides
+        while True:
+            cascade = Cascade(laws, sources, self._inventory)
+            found = (place for place, law in enumerate(laws) if law not in self._given)
+            nets = {place: cascade.effects(place, targets)[1].sum() for place in found}
+            if min(nets.values(), default=1) > 0:
+                return laws
+            del laws[min(nets, key=nets.__getitem__)]

@@ -10,7 +10,6 @@ from jaxcog.comparative.alignment.sets import Alignments
 from jaxcog.comparative.laws.account import shared_morphemes
 from jaxcog.comparative.laws.cascade import derivations
 from jaxcog.comparative.laws.notation import Law
-from jaxcog.comparative.laws.search import find_laws
 from jaxcog.comparative.laws.sounds import as_sounds, unescaped, unstressed
 from jaxcog.data.corpus import Phones
 from jaxcog.data.predictions import Hypothesis
@@ -34,9 +33,12 @@ class LawSystem:
 
 def trained_laws(pairs: Sequence[tuple[Phones, Phones]], _dev: Sequence, effort: float) -> bytes:
     """Return a `LawSystem` as it is stored."""
+    from jaxcog.comparative.laws.search import Search
+
     words = [(("source", old), ("target", new)) for old, new in pairs]
+    search = Search(list(shared_morphemes(words, cache(lambda: Alignments(words)))))
     content = {
-        "laws": find_laws(list(shared_morphemes(words, cache(lambda: Alignments(words)))), effort),
+        "laws": search.laws(effort),
         "has_stress": any(unstressed(target) != target for _, target in pairs),
     }
     return gzip.compress(json.dumps(content, ensure_ascii=False).encode(), mtime=0)

@@ -101,7 +101,7 @@ def _witnesses(
     both = has.T @ has
     either = has.T @ is_there + is_there.T @ has - both
     both *= both >= np.maximum(AGREEMENT * either, FEWEST_SITES - 1)
-    # One daughter's two sounds may be variants, so a lone witness counts only where it has lost one.
+    # One daughter's two sounds may be variants, so a lone witness counts only if it has lost one.
     both[((both > 0).sum(1) < 2) & (second - 1 != NOTHING)] = 0
     witnesses = np.flatnonzero(both[((both / is_there.sum(0).clip(1)) @ weights).argmax()])
     return np.array([witnesses, second[witnesses] - 1])

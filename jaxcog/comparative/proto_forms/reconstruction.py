@@ -76,7 +76,7 @@ class Reconstruction:
         self._found = self._sounds_at(self._sites)
         # The known proto-forms join the daughters' columns, and move none.
         self._known = np.flatnonzero(list(map(len, known)))
-        with_known = [sets[index] for index in self._known]
+        with_known = [sets[index] for index in self._known.tolist()]
         rows = self._align(daughters[index].items() for index in self._known)
         align = Alignments((one.items() for one in with_known), rows)
         self._examples = align.cells(with_known, [*self.languages, ancestor], self.phones)
@@ -96,8 +96,9 @@ class Reconstruction:
         # A classifier learns from the known forms alone, and can add an ending that all have lost.
         share = CLASSIFIED * len(self._known) / (len(self._known) + HALF_TRUSTED)
         classified = predicted(self._examples, cells, own, self.phones)
+        nothing: Column = {(): 1.0}
         return [
-            [_mixed(*pair, share) for pair in zip([{(): 1.0}, *ours], theirs)]
+            [_mixed(*pair, share) for pair in zip([nothing, *ours], theirs)]
             for ours, theirs in zip(inferred, classified)
         ]
 

@@ -45,13 +45,13 @@ def reflex_columns(
 
 
 def predicted(examples: Cells, asked: Cells, own: int, phones: list[str]) -> list[list[Column]]:
-    """Return the chances of what the language `own` has before each asked set, and in its columns."""
+    """Return the chances of what language `own` has before each asked set, and in its columns."""
     shape = np.maximum(examples.shape[1:], asked.shape[1:])
     cells = np.vstack(
         [np.pad(c, [(0, 0), *((0, n) for n in shape - c.shape[1:])]) for c in (examples, asked)]
     )
     words, cells[..., own] = cells[: len(examples), :, own].copy(), 0
-    answers = _answers(words, cells[: len(examples)].any(2))
+    answers = _answers(words, cells[: len(examples)].max(2) > 0)
     counts = Counter(answers)
     usable = (a for a in counts if len(a) < 2 or (counts[a] > 1 and len(a) <= LONGEST))
     number = {answer: i for i, answer in enumerate(dict.fromkeys([(), *usable]))}

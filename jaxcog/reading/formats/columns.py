@@ -156,7 +156,7 @@ def wordlist_roles(
 
 
 def _is_to_be_completed(sheet: Sheet, index: int, role: str, config: Config) -> bool:
-    """Tell whether detection goes on from some ids: of its own kind, and proposed or not all given."""
+    """Tell whether detection goes on from ids: of its own kind, and proposed or not all given."""
     is_open = sheet.find(key(TWIN + sheet.header.cells[index])) is not None
     is_open |= not all(any(ids_in(cell)) for cell in sheet.column(index))
     return (
