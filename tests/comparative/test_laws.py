@@ -130,3 +130,34 @@ def test_the_search_goes_on_around_your_own_laws(cli, tmp_path):
     assert [law for law in listed if law in mine] == mine and len(listed) == 4
     assert jaxcog.laws(table, "Old", rules=listed).right == {"all": (len(old), len(old))}
     assert any(law.endswith("> i") for law in listed[: listed.index(mine[0])])
+
+
+def test_each_law_says_how_often_it_recurs_and_which_law_it_must_precede():
+    corpus = planted(0, 120)
+    rare = [
+        jaxcog.Form(name, tuple(word.replace("r", sound)), f"rare {word}", "", "train")
+        for word in ("rama", "liru")
+        for name, sound in (("Old", "r"), ("New", "z"))
+    ]
+    found = jaxcog.laws(
+        jaxcog.Corpus(corpus.languages, (*corpus.forms, *rare)), "Old", resamples=20
+    )
+    rows = {row.law: row for row in found}
+    chain = [rows[law] for law in ("ʔ > ∅", "k > ʔ", "t > k")]
+    assert [row.precedes for row in chain] == [chain[1].number, chain[2].number, None]
+    assert [row.recurs for row in chain] == [1, 1, 1] and found.resamples == 20
+    assert 0.2 < rows["r > z"].recurs < 0.95 and rows["r > z"].precedes is None
+    with pytest.raises(jaxcog.JaxcogError, match="resamples is for a search"):
+        jaxcog.laws(corpus, "Old", rules=["t > k"], resamples=5)
+
+
+def test_the_laws_do_not_depend_on_the_number_of_cores(monkeypatch):
+    from jaxcog.comparative.laws import search
+
+    forms = planted(2, search.THREADED).forms
+    pairs, found = [(old.phones, new.phones) for old, new in zip(forms[::2], forms[1::2])], []
+    monkeypatch.setattr(search, "SHORT", 0)
+    for cores in (1, 3):
+        monkeypatch.setattr(search, "cpu_count", lambda cores=cores: cores)
+        found.append(search.Search(pairs).laws(0.2))
+    assert found[0] == found[1] != []

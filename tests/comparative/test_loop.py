@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -81,7 +82,9 @@ def test_the_guide_goes_from_a_raw_list_to_laws_with_a_correction_at_each_step(
 
     step("laws")
     text = Path("laws.txt").read_text(encoding="utf-8")
-    assert "\nt > k" in text and "detected by jaxcog" in text and "`reconstruct` proposes" in text
+    assert (
+        "\nt > k" in text and "detected by jaxcog" in text and "proposed by `reconstruct`" in text
+    )
     assert "r a m a > r a m a, but l a m a" in text
     Path("laws.txt").write_text(text + "r > l\n", encoding="utf-8")
 
@@ -104,9 +107,11 @@ def test_detection_keeps_the_linguist_s_ids_and_places_new_words(tmp_path):
     before = rows(first)
     jaxcog.convert(saved(first, [*before, words[-1]]), second, cognates="detect")
     *after, new = rows(second)
-    assert [row["COGID"] for row in after] == [row["COGID"] for row in before]
     settled = {row["CONCEPT"] for row in after if not row["PROPOSED_COGID"]}
     assert settled == {"thing 2", "thing 4", "thing 89"}
+    moved = [old for old, row in zip(before, after) if old["COGID"] != row["COGID"]]
+    assert all(row["CONCEPT"] not in settled for row in moved)
+    assert all(float(row["DETECTION_CONFIDENCE"]) < 0.6 for row in moved)
     assert new["PROPOSED_COGID"] == new["COGID"] not in {"", "0", *(r["COGID"] for r in after)}
 
 
@@ -164,3 +169,20 @@ def test_known_proto_forms_stand_beside_the_proposed_rest(tmp_path):
     with pytest.warns(match="125 proposed forms"):
         assert len(jaxcog.convert(out, tmp_path / "table.tsv").words("Proto")) == 25
     assert len(jaxcog.read_corpus(tmp_path / "table.tsv").words("Proto")) == 25
+
+
+def test_one_daughter_s_merger_of_final_vowels_is_not_put_into_the_ancestor():
+    words = [word | {"COGID": word["ROOT"] + 1} for word in raw_list()]
+    finals = {row.prediction[-1] for row in jaxcog.reconstruct(words, "Proto")}
+    assert finals == set("aeiou")
+
+
+def test_a_contrast_that_two_of_nine_daughters_keep_gets_two_proto_sounds():
+    rng, table = np.random.default_rng(0), []
+    kept, merged = [{"r": ""}] * 2, [{"r": "l"}] * 4 + [{"l": "r"}] * 3
+    words = ["".join(rng.choice([*own]) for own in ["ptkmnllr", "aeiou"] * 3) for _ in range(120)]
+    for number, word in enumerate(words):
+        reflexes = (word.translate(str.maketrans(own)) for own in kept + merged)
+        table.append({"COGID": number, "Proto": "?"} | dict(zip("ABCDEFGHI", reflexes)))
+    found = [row.prediction.replace(" ", "") for row in jaxcog.reconstruct(table, "Proto")]
+    assert sum(map(str.__eq__, found, words)) > 110

@@ -26,6 +26,7 @@ from jaxcog.comparative.proto_forms.sites import MISSING, PLACES, Sites
 STEPS = 4  # With more, sounds that are rare come to stand for exceptions.
 CHANGE_RATE = 0.15
 PRIOR = 20.0  # the weight, in words, of what is expected of a daughter before any is counted
+ANYWHERE = 3.0  # and that of its changes in the whole word, for those in one of the PLACES
 PLAUSIBILITY = 0.3  # the power of a change's prior that its count is multiplied by
 INDEPENDENCE = 0.5  # Daughters share changes, so each counts for this much.
 CONSERVATIVE = 2.0  # A daughter's weight falls by this power of the nats that it has lost.
@@ -49,12 +50,12 @@ class Descent:
         expected = expected_changes(phones, self.shares, CHANGE_RATE)
         self.expected = with_glottal_loss(expected, phones)[:sounds]
         self._fit(sites)
-        self.weights = _lost_nats(self._counted(sites, self(sites))) ** -CONSERVATIVE
+        self.weights = _lost_nats(self._counted(sites, self(sites)).sum(0)) ** -CONSERVATIVE
         self.weights /= self.weights.mean()
         self._fit(sites)
 
     def __call__(self, sites: Sites) -> Found:
-        (_, sounds, phones), reflexes = self.changes.shape, sites.reflexes
+        (*_, sounds, phones), reflexes = self.changes.shape, sites.reflexes
         by_reflex = np.log(self.changes @ explanations(phones).T).mT * self.weights[:, None, None]
         logits = INDEPENDENCE * (self._one_hot(sites) @ by_reflex.reshape(-1, sounds))
         lacking = (reflexes == ABSENT) @ self.weights / ((reflexes != MISSING) @ self.weights)
@@ -67,27 +68,32 @@ class Descent:
 
     def _fit(self, sites: Sites) -> None:
         expected = self.expected
-        self.changes = np.tile(expected, (len(self.weights), 1, 1))
+        self.changes = np.tile(expected, (len(PLACES), len(self.weights), 1, 1))
         self.odds = np.tile([0.1, 0.1, *self.shares[FIRST_PHONE : len(expected)]], (len(PLACES), 1))
         for _ in range(STEPS):
             counted = self._counted(sites, found := self(sites))
-            changes = counted * expected**PLAUSIBILITY + PRIOR * expected
-            self.changes = regular(changes, counted, expected, weight=1000)
+            likely = counted * expected**PLAUSIBILITY
+            anywhere = regular(likely.sum(0) + PRIOR * expected, counted.sum(0), expected, 1000)
+            self.changes[:] = anywhere
+            # A sound may have other reflexes at a word's ends, but is lost as often anywhere.
+            kept = self.changes[..., FIRST_PHONE:, FIRST_PHONE:]
+            own = normalised(likely[..., FIRST_PHONE:, FIRST_PHONE:] + ANYWHERE * kept)
+            kept[:] = own * kept.sum(-1, keepdims=True)
             by_place = np.eye(len(PLACES))[sites.places].T @ found
             self.odds = normalised(by_place + 20 * normalised(by_place.sum(0) + 0.01))
 
     def _counted(self, sites: Sites, found: Found) -> Changes:
         """Count each daughter's changes. A gap is shared between its two explanations."""
-        languages, sounds, phones = self.changes.shape
-        seen = (self._one_hot(sites).T @ found).reshape(languages, phones, sounds)
+        places, languages, sounds, phones = self.changes.shape
+        seen = (self._one_hot(sites).T @ found).reshape(places, languages, phones, sounds)
         explained = explanations(phones)
         return self.changes * (seen.mT / (self.changes @ explained.T) @ explained)
 
     def _one_hot(self, sites: Sites) -> sparse.csr_array:
-        reflexes, phones = sites.reflexes, self.changes.shape[2]
+        reflexes, (places, count, _, phones) = sites.reflexes, self.changes.shape
         rows, languages = np.nonzero(reflexes != MISSING)
-        at = rows, languages * phones + reflexes[rows, languages]
-        shape = len(reflexes), reflexes.shape[1] * phones
+        at = rows, (sites.places[rows] * count + languages) * phones + reflexes[rows, languages]
+        shape = len(reflexes), places * count * phones
         return sparse.csr_array((np.ones(len(rows)), at), shape=shape)
 
 
