@@ -141,7 +141,7 @@ SPEED_SETTINGS = names_in(SpeedSettings)
 CODE = tuple(spec.name for spec in dataclasses.fields(Config) if spec.metadata["is_code"])
 # Runs are scored on the same words only if they agree in these.
 SAME_WORDS = (
-    *(name for name in names_in(ReadingSettings, SplitSettings) if name != "stress"),
+    *(n for n in names_in(ReadingSettings, SplitSettings) if n not in ("stress", "train_share")),
     "test_set",
     "images",
     "image_width",

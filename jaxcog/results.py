@@ -1,14 +1,16 @@
 """Declare what training gives: the rows of the result tables, and the fitted models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from jaxcog.data.corpus import Direction
 from jaxcog.data.extras import Extras
 from jaxcog.data.predictions import Predictor
 from jaxcog.data.splits import Split
+from jaxcog.exceptions import JaxcogError
 
 GOLD_DIVIDER = " / "  # never a phone
 
@@ -30,10 +32,19 @@ class Score(NamedTuple):
 
 
 class Evaluation(list[Score]):
-    """`Evaluation` has a run's scores. `copying` has those of giving each test word back."""
+    """`Evaluation` has a run's scores. `copying` has those of giving each test word back.
 
-    def __init__(self) -> None:
+    One that was saved can be given wherever a run's path is taken.
+    """
+
+    def __init__(self, directions: Sequence[Direction]) -> None:
         self.copying: list[Score] = []
+        self.directions, self.path = directions, ""
+
+    def __fspath__(self) -> str:
+        if not self.path:
+            raise JaxcogError("These scores have no folder. Give evaluate one, with out=.")
+        return self.path
 
 
 class Predicted(NamedTuple):

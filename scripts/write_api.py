@@ -7,7 +7,7 @@ from typing import Any
 
 import jaxcog
 import jaxcog.models
-from jaxcog.engine.decode.opened import Translator
+from jaxcog.engine.decode.module import Translator
 
 PATH = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
@@ -27,10 +27,10 @@ MEMBERS = {
     "Config": "option replace",
     "Corpus": "summary keep words inventory",
     "Run": "scores history predictions split corpus diverged stopped leaked copying predict "
-    "logprob encode attention embeddings module evaluate",
+    "logprob encode attention embeddings module save evaluate",
     "Comparison": "win_rates",
     "Point": "is_dropped is_like_best",
-    "Translator": "source_tokens target_tokens target_phones encode __call__",
+    "Translator": "source_tokens target_tokens target_phones encode __call__ train",
     "Model": "encode prepare init_state step attention sequence log_likelihood encode_block block "
     "side_loss",
     "Extra": "__call__ example",

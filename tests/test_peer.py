@@ -64,6 +64,7 @@ def test_peer_gives_the_same_loss_gradients_and_beams(input_feeding):
         np.int32([2]),
         batch["allowed"],
         batch["start"],
+        np.int32([[0, 1]]),
     )
     beams = jax.jit(
         lambda banks: search(network, jax.tree.map(lambda x: x[None], banks), query, 4)

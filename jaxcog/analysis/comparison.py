@@ -1,12 +1,15 @@
 """Find which system beats which, where, and whether that could be chance."""
 
 import itertools
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from jaxcog.analysis.rows import Comparison, Difference
 from jaxcog.exceptions import JaxcogError
 from jaxcog.jobs.ranking import label_of
-from jaxcog.metrics.significance import holm
+from jaxcog.metrics.significance import holm, p_over_seeds
 from jaxcog.predicting.paired import Paired, pair_runs
 from jaxcog.predicting.run import Run
 
@@ -38,11 +41,14 @@ def compare_paired(systems: list[str], paired: Paired, metric: str) -> Compariso
     differences = []
     for a, b in itertools.combinations(range(len(systems)), 2):
         gaps, p, halves = paired.test(a, b)
+        with_seeds = np.maximum(p, p_over_seeds(paired.by_seed[a] - paired.by_seed[b], paired.sets))
         p[:-1] = holm(p[:-1])
-        figures = zip(*(x.tolist() for x in (gaps, gaps - halves, gaps + halves, p)))
+        with_seeds[:-1] = holm(with_seeds[:-1])
+        known = [None if math.isnan(own) else own for own in with_seeds.tolist()]
+        figures = zip(*(x.tolist() for x in (gaps, gaps - halves, gaps + halves, p)), known)
         differences += [
             Difference(systems[a], systems[b], str(direction), *own)
             for direction, own in zip([*paired.directions, "mean"], figures)
         ]
-    scores = paired.scores[:, 0]
+    scores = paired.scores
     return Comparison(differences, metric, paired.seeds, systems, paired.directions, scores)

@@ -14,7 +14,9 @@ from jaxcog.metrics.summary import METRICS
 class Difference(NamedTuple):
     """`Difference` is `a` minus `b`.
 
-    A direction's p-value is corrected for all directions, by Holm's method.
+    `p` and the interval are about these trained models, on new words. `p_with_seeds` also counts
+    the luck of training, and needs two seeds. A direction's are corrected for all directions, by
+    Holm's method.
     """
 
     a: str
@@ -24,6 +26,7 @@ class Difference(NamedTuple):
     low: float
     high: float
     p: float
+    p_with_seeds: float | None
 
 
 class Comparison(list[Difference]):
@@ -62,7 +65,7 @@ class Comparison(list[Difference]):
     def between(self, a: str, b: str) -> list[Difference]:
         """Return `a` minus `b` in each direction, and last in the mean."""
         return [row for row in self if row[:2] == (a, b)] or [
-            Difference(a, b, row.direction, -row.difference, -row.high, -row.low, row.p)
+            Difference(a, b, row.direction, -row.difference, -row.high, -row.low, *row[-2:])
             for row in self
             if row[:2] == (b, a)
         ]

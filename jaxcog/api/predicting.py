@@ -9,7 +9,7 @@ from jaxcog.comparative.correspondences.rows import Reason
 from jaxcog.data.settings import READING
 from jaxcog.exceptions import JaxcogError
 from jaxcog.predicting.queries import QueryBuilder, Words, texts_of
-from jaxcog.predicting.run import Prediction, Run, predict_each
+from jaxcog.predicting.run import Prediction, Run, predict_each, search_or_sampling
 from jaxcog.reading.read import Data
 from jaxcog.results import Evaluation
 
@@ -49,6 +49,9 @@ def predict(
     target: str | None = None,
     *,
     n_best: int = 1,
+    sample: int | None = None,
+    temperature: float | None = None,
+    sample_seed: int | None = None,
     seed: int | None = None,
     fold: int | None = None,
     phonetize: bool = False,
@@ -66,8 +69,8 @@ def predict(
     [2, 0]
     """
     builder = QueryBuilder(opened(run, trust, **decoding), source, target, seed, fold, phonetize)
-    words = texts_of(words)
-    found = Predictions(predict_each(builder, words, n_best, extras))
+    words, way = texts_of(words), search_or_sampling(n_best, sample, temperature, sample_seed)
+    found = Predictions(predict_each(builder, words, way, extras))
     if explain:
         from jaxcog.comparative.correspondences.evidence import Evidence
         from jaxcog.comparative.correspondences.reasons import reason_for
@@ -86,9 +89,15 @@ def predict(
 
 
 def evaluate(
-    run: RunLike, data: Data = None, *, trust: bool = False, **settings: Any
+    run: RunLike,
+    data: Data = None,
+    *,
+    directions: str | Sequence[str] = (),
+    out: Place | None = None,
+    trust: bool = False,
+    **settings: Any,
 ) -> Evaluation:
-    """Decode and score a run's held-out words again, or the pairs in `data`.
+    """Open a run as `load` does, and score it as `Run.evaluate` does.
 
     `settings` are those of decoding, and those that say how to read the file.
 
@@ -97,4 +106,4 @@ def evaluate(
     True
     """
     reading = {name: settings.pop(name) for name in READING if name in settings}
-    return opened(run, trust, **settings).evaluate(data, **reading)
+    return opened(run, trust, **settings).evaluate(data, directions=directions, out=out, **reading)

@@ -41,7 +41,7 @@ def _of_replica(network: Network, replica: Replica, blocks: Block) -> float:
     allowed = np.array([replica.lexicon.allowed(name).sum() for name in corpus.languages])
     widths = np.broadcast_to(allowed[blocks.language][..., None], is_real.shape)[is_real]
     usual_width = round(np.average(widths, weights=targets))
-    plain = Network(network.architecture, network.config, usual_width)
+    plain = Network(network.architecture, network.config, usual_width, network.languages)
     costs = [_forward(plain, *lengths) for lengths in _LENGTHS.tolist()]
     factors = np.linalg.solve(_powers(*_LENGTHS.T), costs)
     return float(3 * 2 * _powers(sources, targets).sum(0) @ factors)

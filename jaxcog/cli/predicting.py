@@ -1,8 +1,11 @@
 """Run the commands that predict with a trained run, or score it again."""
 
 import sys
+from collections.abc import Iterable, Iterator
+from io import BufferedReader
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -11,13 +14,16 @@ from jaxcog.cli import options as o
 from jaxcog.cli.options import option, takes
 from jaxcog.data.phones import as_typed, clean
 from jaxcog.exceptions import JaxcogError
-from jaxcog.reading.formats.text import read_lines
+from jaxcog.reading.formats.text import arriving_lines, read_lines
 from jaxcog.reporting.sound_tables import reason_as_text
 from jaxcog.reporting.terminal import score_grid
 
 
 @takes(
     *("phonetize", "decoding", "trust"),
+    sample=option(int, "N", "Draw so many answers for each word, in place of the best."),
+    temperature=option(float, "T", "For --sample: under 1 is safer, and over 1 more varied."),
+    sample_seed=option(int, "N", "For --sample: which draws. Default: 0."),
     seed=option(int, "N", "Which seed's model. Default: the first."),
     fold=option(int, "N", "One fold's model, from 0. Default: all of them together."),
     images=option(Path, "FILE", "An .npy file with a row for each line."),
@@ -48,45 +54,59 @@ def predict(
     """Predict the cognates of some words.
 
     With --to and one prediction a word, each input line gives one line of phones. Otherwise the
-    lines hold input, target, rank, prediction and log-probability, between tabs.
+    lines hold input, target, rank, prediction and log-probability, between tabs. Lines on stdin are
+    answered as they arrive, unless you give --json, --images or --extra.
 
     With several languages, a word is its forms in each, between commas: 'n o tʃ e, n ɔ t t e'.
     A run of one direction needs no --from or --to. A lemma's tags follow it: 'cantar V;PST'.
     """
     if bool(words) == bool(file):
         raise JaxcogError("Give either words or --input FILE.")
-    words = words or read_lines(Path("/dev/stdin") if str(file) == "-" else Path(str(file)))
     images = [f"image={options.pop('images')}"] if "images" in options else []
     extras = o.assignments([*options.pop("extra", ()), *images], "--extra")
-    run = api.load(path, trust=options.pop("trust", False), **options.pop("decoding"))
-    found = api.predict(
-        run, words, source, target, n_best=n_best, extras=extras, explain=explain, **options
+    batches: Iterable[list[str]] = (
+        arriving_lines(cast(BufferedReader, sys.stdin.buffer))
+        if str(file) == "-"
+        else [words or read_lines(Path(str(file)))]
     )
+    run = api.load(path, trust=options.pop("trust", False), **options.pop("decoding"))
+    options |= {"n_best": n_best, "extras": extras, "explain": explain}
+    is_bare = bool(target or not source) and n_best == options.get("sample", 1) == 1
+    for batch in [list(chain(*batches))] if as_json or extras else batches:
+        found = api.predict(run, batch, source, target, **options)
+        if as_json:
+            o.print_json(list(_rows(found, has_lines=bool(file))))
+        else:
+            sys.stdout.writelines(_lines(found, batch, run.manifest["data"]["notation"], is_bare))
+            sys.stdout.flush()
+
+
+def _rows(found: api.Predictions, has_lines: bool) -> Iterator[dict[str, Any]]:
     reasons = iter(found.reasons)
-    if as_json:
-        rows = [
-            row._asdict()
-            | ({"line": line} if file else {})
-            | ({"reason": next(reasons).to_dict()} if explain else {})
-            for line, predictions in enumerate(found.by_word, 1)
-            for row in predictions
-        ]
-        o.print_json(rows)
-        return
-    notation = run.manifest["data"]["notation"]
+    for line, predictions in enumerate(found.by_word, 1):
+        for row in predictions:
+            reason = {"reason": next(reasons).to_dict()} if found.reasons else {}
+            yield row._asdict() | ({"line": line} if has_lines else {}) | reason
+
+
+def _lines(
+    found: api.Predictions, words: list[str], notation: dict[str, str], is_bare: bool
+) -> Iterator[str]:
+    reasons = iter(found.reasons)
     for word, predictions in zip(words, found.by_word):
-        lines = [
-            form if (target or not source) and n_best == 1
-            else f"{clean(word)}\t{row.target}\t{row.rank}\t{form}\t{row.logprob:.3f}"
-            for row in predictions
-            for form in [as_typed(row.prediction, notation[row.target])]
-        ]  # fmt: skip
-        if explain:
-            lines = [f"{line}\n{reason_as_text(next(reasons))}" for line in lines]
-        sys.stdout.write("\n".join(lines) + "\n")
+        for row in predictions:
+            form = as_typed(row.prediction, notation[row.target])
+            whole = f"{clean(word)}\t{row.target}\t{row.rank}\t{form}\t{row.logprob:.3f}"
+            yield f"{form if is_bare else whole}\n"
+            yield f"{reason_as_text(next(reasons))}\n" if found.reasons else ""
+        yield "" if predictions else "\n"
 
 
-@takes("sheet", "layout", "columns", "decoding", "trust")
+@takes(
+    *("sheet", "layout", "columns", "decoding", "trust"),
+    directions=option(str, "'es>it,...'", "Score these directions, trained or not."),
+    out=option(Path, "DIR", "Keep a copy of the run with these scores, for compare."),
+)
 def evaluate(
     path: o.RunPath,
     data: Annotated[

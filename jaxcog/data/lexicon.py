@@ -96,6 +96,9 @@ class Lexicon:
     def encode(self, language: str, phones: Phones) -> list[int]:
         return [*self.vocabularies[language].encode(phones), END]
 
+    def number(self, language: str) -> int:
+        return list(self.vocabularies).index(language)
+
     def start(self, language: str) -> int:
         """Return the decoder's first input. In a joint vocabulary it names the target language."""
         return self.vocabularies[language].ids.get(tag(language), START)

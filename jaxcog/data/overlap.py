@@ -1,6 +1,6 @@
 """Tell which pairs of words a model has trained on, so that none is called dev or test."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -8,11 +8,11 @@ from jaxtyping import Bool, Int
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.selection import scored_directions
-from jaxcog.data.splits import DEV, TEST, TRAIN, Split, Splitter
+from jaxcog.data.splits import DEV, TEST, TRAIN, UNUSED, Split, Splitter
 from jaxcog.data.word_pairs import WordPairs
 
 Parts = dict[Direction, Int[np.ndarray, "pair"]]
-NEW = TEST + 1  # in place of a part, for a pair that an earlier run did not have
+NEW = UNUSED + 1  # in place of a part, for a pair that an earlier run did not have
 
 
 def has_trained_on(
@@ -41,6 +41,24 @@ def leaked_pairs(split: Split, config: Config) -> tuple[int, int]:
 def without_leaks(split: Split, config: Config) -> Split:
     """Return a model's split with each held-out pair that it has trained on counted as train."""
     return _with_trained(split, has_trained_on(split, config, split.corpus))
+
+
+def for_new_directions(split: Split, config: Config, directions: Iterable[Direction]) -> Split:
+    """Return a model's split, in which directions that it did not train hold out only new words.
+
+    Under `sets` that is all of their held-out pairs. Under another split, the model may have
+    learnt an answer from a third language.
+    """
+    corpus, parts = split.corpus, dict(split.parts)
+    words = np.arange(len(corpus.forms)) if corpus.listed is None else corpus.word_numbers
+    trained = np.concatenate([split.pairs(own, "train") for own in _used(corpus, config)])
+    is_trained = has_trained_on(split, config, corpus)
+    for direction in set(directions) - set(scored_directions(corpus, config)):
+        sources, targets, _ = corpus.pairs(direction).T
+        is_seen = np.isin(words[targets], words[trained]) | is_trained[direction]
+        is_lost = np.isin(sources, sources[is_seen]) & (parts[direction] != TRAIN)
+        parts[direction] = np.where(is_lost, np.int8(UNUSED), parts[direction])
+    return Split(corpus, parts, split.inherited)
 
 
 def after_earlier_run(splitter: Splitter, split: Split, earlier: Split, config: Config) -> Split:
@@ -85,8 +103,12 @@ def _with_trained(split: Split, is_trained: Mapping[Direction, Bool[np.ndarray, 
 
 
 def _pairs_in(split: Split, config: Config, part: str) -> WordPairs:
-    """Return the pairs of a part in the directions that a model trains, its own words included."""
-    scored = scored_directions(split.corpus, config)
-    own_words = {Direction(language, language) for direction in scored for language in direction}
-    pairs = [split.pairs(direction, part) for direction in (*scored, *sorted(own_words))]
+    pairs = [split.pairs(direction, part) for direction in _used(split.corpus, config)]
     return WordPairs([form[:2] for form in split.corpus.forms], np.concatenate(pairs))
+
+
+def _used(corpus: Corpus, config: Config) -> list[Direction]:
+    """Return the directions that a model trains, its languages' own words included."""
+    scored = scored_directions(corpus, config)
+    own_words = {Direction(language, language) for direction in scored for language in direction}
+    return [*scored, *sorted(own_words)]

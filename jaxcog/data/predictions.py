@@ -27,6 +27,12 @@ class Hypothesis(NamedTuple):
     logprob: float
 
 
+class Sampling(NamedTuple):
+    draws: int  # for each word
+    temperature: float
+    seed: int
+
+
 Queries = Sequence[Sequence[Query]]  # for each model, which is one seed and fold
 Candidates = list[list[list[Hypothesis]]]  # for each model, and each of its queries
 

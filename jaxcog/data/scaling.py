@@ -33,7 +33,7 @@ def linked_sets(corpus: Corpus) -> int:
 
 def scaled(config: Config, corpus: Corpus) -> Config:
     """Return the config with values for this corpus, and nothing left to scale."""
-    sets = max(linked_sets(corpus), 1)
+    sets = max(round(config.train_share * linked_sets(corpus)), 1)
     if wrong := set(config.scaled) - set(SCALABLE):
         raise unknown("setting to scale", min(wrong), SCALABLE)
     return config.replace(**{n: _value(n, getattr(config, n), sets) for n in config.scaled})

@@ -93,7 +93,17 @@ class SplitSettings:
         "Cross-validate: a seed tests each word once, in so many folds. 0: a single split.",
         high=100,
     )
+    train_share: float = setting(
+        1.0,
+        "Train on this share of the training sets, for a learning curve. A smaller share's sets "
+        "are among a greater one's.",
+        low=0.001,
+        high=1,
+    )
     seeds: tuple[int, ...] = setting((0, 1, 2), "A count (3), a range (10-19) or a list (4,7).")
+    split_seed: int = setting(
+        -1, "Every seed takes this one's split, and differs in training alone. -1: its own.", low=-1
+    )
 
 
 # These say how one file is read, and so do not carry over to another.

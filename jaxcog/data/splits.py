@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,7 +16,8 @@ from jaxcog.data.corpus import PARTS, Corpus, Direction, Pair
 from jaxcog.data.word_pairs import NO_PAIRS, WordPairs
 from jaxcog.exceptions import JaxcogError
 
-TRAIN, DEV, TEST = range(3)
+TRAIN, DEV, TEST, UNUSED = range(4)
+PART_NAMES = (*PARTS, "unused")  # The last is neither trained on nor scored.
 
 
 def rng_for(*identity: object) -> np.random.Generator:
@@ -48,7 +50,7 @@ class Split:
         self.corpus, self.parts, self.inherited = corpus, parts, inherited
 
     def pairs(self, direction: Direction, part: str) -> Int[np.ndarray, "pair 2"]:
-        return self.corpus.pairs(direction)[self.parts[direction] == PARTS.index(part), :2]
+        return self.corpus.pairs(direction)[self.parts[direction] == PART_NAMES.index(part), :2]
 
     def inputs(self, direction: Direction, part: str) -> dict[int, list[int]]:
         """Return each source form once, with all its right answers."""
@@ -105,7 +107,7 @@ class Splitter:
         check_folds(corpus, config)
 
     def __call__(self, seed: int, fold: int = 0) -> Split:
-        corpus = self.corpus
+        corpus, seed = self.corpus, self._seed_of(seed)
         if self.config.folds and self.config.split != "mirrored":
             return Split(corpus, self._by_folds(seed, fold))
         if corpus.has_split:
@@ -118,6 +120,25 @@ class Splitter:
             return Split(corpus, {direction: parts[direction] for direction in corpus.directions})
         of_form = self._by_sets(seed, self.config.test_share)
         return Split(corpus, {d: of_form[corpus.pairs(d)[:, 0]] for d in corpus.directions})
+
+    def thinned(self, split: Split, seed: int) -> Split:
+        """Return a split that trains on `train_share` of its training sets."""
+        if self.config.train_share == 1:
+            return split
+        groups = {d: self.groups[self.corpus.pairs(d)[:, 0]] for d in split.parts}
+        trained = np.unique(self.groups[split.is_trained()])
+        luck = rng_for("share", self._seed_of(seed)).random(self.groups.max() + 1)
+        kept = trained[np.argsort(luck[trained])][
+            : math.ceil(self.config.train_share * len(trained))
+        ]
+        parts = {
+            d: np.where((part == TRAIN) & ~np.isin(groups[d], kept), np.int8(UNUSED), part)
+            for d, part in split.parts.items()
+        }
+        return Split(self.corpus, parts, split.inherited)
+
+    def _seed_of(self, seed: int) -> int:
+        return seed if self.config.split_seed < 0 else self.config.split_seed
 
     def _given(self, seed: int) -> dict[Direction, Int[np.ndarray, "pair"]]:
         """Return the data's own split. If that has no dev part, some training sets become one."""

@@ -17,7 +17,7 @@ from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.options import Options, with_traced
 from jaxcog.engine.setups import ROLES
 from jaxcog.exceptions import JaxcogError
-from jaxcog.models.base import Model, Source, extras_of, source_of
+from jaxcog.models.base import Model, Source, counts_languages, extras_of, source_of
 from jaxcog.models.scopes import name_layers
 
 Banks = dict[str, Float[AnyArray, "slot _parameter"]]
@@ -41,8 +41,14 @@ class Bound(NamedTuple):
         tokens: Int[AnyArray, "*row source"],
         tag: Int[AnyArray, "*#row"] | int,
         extras: Mapping[str, Array] | None = None,
+        languages: Any = (0, 0),
     ) -> Source:
-        return source_of(self._embed(self.source_embedding, tokens, tag), tokens, extras or {})
+        """`languages` has the numbers of the source's and the target's, for all rows or each."""
+        source = source_of(self._embed(self.source_embedding, tokens, tag), tokens, extras or {})
+        if self.config.joint:  # which encodes a word once, for all its targets
+            return source
+        own, target = (jnp.broadcast_to(number, tokens.shape[:-1]) for number in languages)
+        return source._replace(language=own, target_language=target)
 
     def logits(self, output: Float[Array, "*shape _"]) -> Float[Array, "*shape vocabulary"]:
         """Turn a model's output into logits.
@@ -94,8 +100,11 @@ class Network:
 
     graph: nnx.GraphDef
 
-    def __init__(self, architecture: type[Model], config: Config, vocabulary: int) -> None:
+    def __init__(
+        self, architecture: type[Model], config: Config, vocabulary: int, languages: int = 2
+    ) -> None:
         self.architecture, self.config, self.extras = architecture, config, extras_of(architecture)
+        self.languages = languages
         # Constant tables, random streams and traced options come from running `__init__` again.
         self._is_made_anew = self.names_layers = False
         self._outputs = config.embedding if config.tied else vocabulary
@@ -124,7 +133,8 @@ class Network:
 
     def create(self, key: Array) -> Model:
         noise = jax.random.fold_in(key, 2**31)
-        return self.architecture(self.config, self._outputs, nnx.Rngs(noise, params=key))
+        asked = {"languages": self.languages} if counts_languages(self.architecture) else {}
+        return self.architecture(self.config, self._outputs, nnx.Rngs(noise, params=key), **asked)
 
     def _inspect(self, seed: UInt32[Array, ""]) -> nnx.State:
         """Note how a new model is built, and return its parameters."""

@@ -43,64 +43,74 @@ def check(architecture: type[Model], config: Config) -> Iterator[str]:
     }
     yield "every parameter is under `encoder` or `decoder`"
 
-    def promise(text: str, holds: Callable[[], bool]) -> str:
+    def promise(text: str, fault_in: Callable[[], str]) -> str:
         try:
             # A card's default precision would show as a difference.
             with jax.default_matmul_precision("highest"):
-                if holds():
-                    return text
+                fault = fault_in()
         except Exception as error:  # the traceback points into the user's code
             error.add_note(f"While checking that {text}.")
             raise
-        raise JaxcogError(f"{architecture.__name__} breaks the rule that {text}.")
+        if fault:
+            raise JaxcogError(f"{architecture.__name__} breaks the rule that {text}: {fault}.")
+        return text
 
     encode, block, steps = (jax.jit(partial(f, network)) for f in (_encode, _block, _steps))
 
-    def agree(a: Float[Array, "*step vocabulary"], b: Float[Array, "*step vocabulary"]) -> bool:
-        return _close(a[..., ALLOWED[0]], b[..., ALLOWED[0]])  # no other logit is ever read
+    def in_logits(a: Float[Array, "*step vocabulary"], b: Float[Array, "*step vocabulary"]) -> str:
+        return _difference("logits", a[..., ALLOWED[0]], b[..., ALLOWED[0]])  # no other is read
 
-    def has_shapes() -> bool:
+    def in_shapes() -> str:
         shapes = jax.tree.map(lambda x: x.shape[1:], encode(parts))
-        hidden = (config.hidden,)
-        return (shapes.states, shapes.summary) == (shapes.is_phone + hidden, hidden)
+        states = _misshapen("memory.states", shapes.states, (*shapes.is_phone, config.hidden))
+        return states or _misshapen("memory.summary", shapes.summary, (config.hidden,))
 
-    yield promise("`encode` gives a state for each phone and a summary, `hidden` wide", has_shapes)
+    yield promise("`encode` gives a state for each phone and a summary, `hidden` wide", in_shapes)
+    without_decoder = parts | {"decoder": 0 * parts["decoder"]}
     yield promise(
         "`encode` uses none of the decoder's parameters",
-        lambda: _close(encode(parts), encode(parts | {"decoder": 0 * parts["decoder"]})),
+        lambda: _difference("memory", encode(parts), encode(without_decoder)),
     )
     yield promise(
         "`step` gives a logit for each token, and a state of the shape that it was given",
-        lambda: steps(parts, SOURCE).shape == (*PREVIOUS.shape, VOCABULARY),
+        lambda: _misshapen("logits", steps(parts, SOURCE).shape[2:], (VOCABULARY,)),
     )
+    longer = np.pad(SOURCE, ((0, 0), (0, 3)))
     yield promise(
         "padding after a word changes nothing",
-        lambda: agree(steps(parts, SOURCE)[:2], steps(parts, np.pad(SOURCE, ((0, 0), (0, 3))))[:2]),
+        lambda: in_logits(steps(parts, SOURCE)[:2], steps(parts, longer)[:2]),
     )
     yield promise(
         "training gives the logits that `step` does, and so sees no later phone",
-        lambda: agree(block(parts, Dropout())[IS_REAL], steps(parts, SOURCE)[IS_REAL]),
+        lambda: in_logits(block(parts, Dropout())[IS_REAL], steps(parts, SOURCE)[IS_REAL]),
     )
 
-    def adds_up() -> bool:
+    def in_the_sum() -> str:
         logprobs = log_probabilities(steps(parts, SOURCE), jnp.asarray(ALLOWED)[:, None])
         right = np.take_along_axis(np.asarray(logprobs), TARGET[..., None], -1)[..., 0]
         own = jax.jit(partial(_likelihoods, network))(parts, Dropout())
-        return _close(own[:2], right.sum(1, where=IS_REAL)[:2])
+        return _difference("log_likelihood", own[:2], right.sum(1, where=IS_REAL)[:2])
 
     if has_likelihood(architecture):
-        yield promise("`log_likelihood` is the sum of the log-probabilities of the steps", adds_up)
+        yield promise(
+            "`log_likelihood` is the sum of the log-probabilities of the steps", in_the_sum
+        )
 
-    def has_gradients() -> bool:
+    def in_gradients() -> str:
         noise = Dropout(jnp.uint32(1), jnp.float32(0.1))
         found = jax.jit(jax.grad(lambda moved: _trained(network, moved, noise)))(parts)
-        # A model need not read what it has written, as CTC does not.
-        is_used = (np.any(x) for role, x in found.items() if role != "target_embedding")
-        return all(np.isfinite(x).all() for x in found.values()) and all(is_used)
+        for role, named in network.named(jax.device_get(found)).items():
+            for name, x in named.items():
+                if count := np.sum(~np.isfinite(x)):
+                    return f"`{role}.{name}` has {count} of {x.size} that are not finite"
+            # A model need not read what it has written, as CTC does not.
+            if role != "target_embedding" and not any(map(np.any, named.values())):
+                return f"those of `{role}` are all 0"
+        return ""
 
     yield promise(
         "encoder, decoder and embeddings get gradients, finite also with an empty row",
-        has_gradients,
+        in_gradients,
     )
 
 
@@ -165,9 +175,18 @@ def _side_loss(network: Network, parts: Parts) -> PyTree:
     return Pure(bound.model).side_loss(source, _encode(network, parts))
 
 
-def _close(a: PyTree, b: PyTree) -> bool:
-    close = partial(np.allclose, rtol=2e-3, atol=2e-3, equal_nan=True)  # the last rule finds NaN
-    return jax.tree.all(jax.tree.map(close, a, b))
+def _difference(name: str, ours: PyTree, theirs: PyTree) -> str:
+    """Name the first array that differs, and say by how much. The last rule finds NaN."""
+    for (path, a), b in zip(jax.tree.leaves_with_path(ours), jax.tree.leaves(theirs)):
+        if not (is_close := np.isclose(a, b, rtol=2e-3, atol=2e-3, equal_nan=True)).all():
+            most = np.abs(np.float32(a) - np.float32(b))[~is_close].max()
+            where = f"in {np.sum(~is_close)} of {is_close.size} places"
+            return f"`{name}{jax.tree_util.keystr(path)}` is off by up to {most:.3g}, {where}"
+    return ""
+
+
+def _misshapen(name: str, shape: tuple[int, ...], wanted: tuple[int, ...]) -> str:
+    return f"`{name}` has the shape {shape}, and not {wanted}" * (shape != wanted)
 
 
 def _for_examples(architecture: type[Model], config: Config) -> Config:

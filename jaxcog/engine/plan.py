@@ -26,8 +26,8 @@ from jaxcog.engine.train.optimiser import Optimiser
 from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.trainer import Outcome, Trainer
 from jaxcog.engine.train.transfer import Origin, Transfer
-from jaxcog.exceptions import JaxcogError
-from jaxcog.models.base import Model, sees_tokens
+from jaxcog.exceptions import JaxcogError, some
+from jaxcog.models.base import Model, counts_languages, sees_tokens
 from jaxcog.models.registry import architecture
 from jaxcog.results import Epoch, Fitted
 
@@ -65,7 +65,14 @@ class Plan:
             task.check(model, config)
         if config.tied and sees_tokens(model):
             raise JaxcogError(f"{model.__name__} scores the tokens itself. Set tied=false.")
-        self.network = Network(model, config, self.size)
+        if counts_languages(model) and config.joint:
+            raise JaxcogError("A joint model is not told its languages. Set joint=false.")
+        if counts_languages(model) and origin and origin.corpus.languages != corpus.languages:
+            raise JaxcogError(
+                f"{model.__name__} has weights for each language, so init needs those of "
+                f"{config.init}, in their order: {some(origin.corpus.languages, 20)}."
+            )
+        self.network = Network(model, config, self.size, len(corpus.languages))
         if config.joint and self.network.extras:
             raise JaxcogError("A joint model reads no extra inputs. Set joint=false.")
         self.extras = Extras(self.network.extras, corpus, config)

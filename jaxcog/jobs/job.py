@@ -54,10 +54,10 @@ class Job:
     def split(self, seed: int, fold: int) -> Split:
         """Return a seed's split. It holds out no pair that the `init` run has trained on."""
         split = self._splitter(seed, fold)
-        if not self.init_run:
-            return split
-        earlier = self.init_run.split_of(*self.init_run.start_for(seed, fold), with_lineage=True)
-        return after_earlier_run(self._splitter, split, earlier, self.init_run.config)
+        if run := self.init_run:
+            earlier = run.split_of(*run.start_for(seed, fold), with_lineage=True)
+            split = after_earlier_run(self._splitter, split, earlier, run.config)
+        return self._splitter.thinned(split, seed)
 
     def run(self) -> Run:
         """Open the job's finished run."""
@@ -72,6 +72,11 @@ class Job:
             return
         if not self.folder.exists():
             raise JaxcogError(f"{path} exists and is not a run. Choose another folder.")
+        if origin := self.folder.manifest().get("saved_from"):
+            raise JaxcogError(
+                f"{path} was saved from {origin}, so no job can go on with it. To train its "
+                f"weights further, give --init {path} and another --out."
+            )
         if not resume:
             raise JaxcogError(
                 f"{path} already holds a run. Add --resume to go on with it, or choose another "

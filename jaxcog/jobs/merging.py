@@ -52,6 +52,8 @@ def _merge_runs(paths: Sequence[Path], out: Path) -> None:
     first, *others = runs = [Run(path) for path in paths]
     for run in runs:
         run.require_finished()
+        if origin := run.manifest.get("saved_from"):
+            raise JaxcogError(f"{run.path} was saved from {origin}. Merge runs before that.")
     for run in others:
         ignored = "seeds", *SPEED_SETTINGS, *(["split"] if run.corpus.has_split else [])
         if changes := differences(first.config, run.config, ignored):

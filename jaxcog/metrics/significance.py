@@ -19,8 +19,8 @@ def resampled_scores(
     seeds: Int[np.ndarray, "word"],
     directions: Int[np.ndarray, "word"],
     metric: Callable[[np.ndarray], np.ndarray],
-) -> Float[np.ndarray, "system 1+resample direction"]:
-    """Return each direction's mean score over seeds: as observed, and then under each resample.
+) -> Float[np.ndarray, "system 1+resample seed direction"]:
+    """Return the scores as observed, and then under each resample. One that a seed lacks is NaN.
 
     A resample weighs whole cognate sets, alike in every seed, direction and system. The weights
     are the Bayesian bootstrap's, which never leave a small test set empty.
@@ -28,19 +28,20 @@ def resampled_scores(
     weights = rng_for("bootstrap").exponential(size=(sets.max() + 1, 1 + RESAMPLES))
     weights[:, 0] = 1
     systems, _, size = statistics.shape
-    scores = np.zeros((systems, 1 + RESAMPLES, directions.max() + 1))
+    shape = systems, 1 + RESAMPLES, seeds.max() + 1, directions.max() + 1
+    scores = np.full(shape, np.nan)
     for direction in range(scores.shape[-1]):
         (words,) = np.nonzero(directions == direction)
-        own_seeds = np.unique(seeds[words], return_inverse=True)[1]
+        tested, own_seeds = np.unique(seeds[words], return_inverse=True)
         rows = own_seeds[None, :, None] * systems * size + np.arange(systems * size).reshape(
             systems, 1, size
         )
         columns = np.broadcast_to(sets[words][None, :, None], rows.shape)
-        shape = (own_seeds.max() + 1) * systems * size, len(weights)
+        table = len(tested) * systems * size, len(weights)
         places = rows.ravel(), columns.ravel()
-        by_set = sparse.csr_array((statistics[:, words].ravel(), places), shape)
+        by_set = sparse.csr_array((statistics[:, words].ravel(), places), table)
         sums = (by_set @ weights).reshape(-1, systems, size, 1 + RESAMPLES)
-        scores[..., direction] = metric(sums.swapaxes(-1, -2)).mean(0)
+        scores[..., tested, direction] = np.moveaxis(metric(sums.swapaxes(-1, -2)), 0, -1)
     return scores
 
 
@@ -51,6 +52,28 @@ def half_interval(
     freedom = np.maximum(sets - 1, 1)
     error = differences[1:].std(0) * np.sqrt((sets + 1) / freedom)  # these weights shrink it
     return special.stdtrit(freedom, 0.975) * error
+
+
+def p_over_seeds(
+    gaps: Float[np.ndarray, "1+resample seed direction"], sets: Int[np.ndarray, "direction+1"]
+) -> Float[np.ndarray, "direction+1"]:
+    """Test each direction's lead, and their mean, as if both words and seeds were drawn anew.
+
+    Seeds differ partly through their words, which the bootstrap counts already. The rest of their
+    variance is added to it, and Satterthwaite's rule gives the degrees of freedom for Student's t.
+    """
+    has_score, means = ~np.isnan(gaps[0]), np.nanmean(gaps, 1)
+    seeds = np.append(has_score.sum(0), has_score.any(1).sum())
+    apart = np.nan_to_num(gaps - means[:, None])
+    apart = np.dstack([apart, apart.sum(2) / has_score.sum(1).clip(1)])
+    means, pairs = np.column_stack([means, means.mean(1)]), (seeds * (seeds - 1)).clip(1)
+    of_words, of_seeds = means[1:].var(0), (apart[0] ** 2).sum(0) / pairs
+    counted_twice = apart[1:].var(0).sum(0) / pairs
+    variance = of_words + np.maximum(of_seeds - counted_twice, 0) + 1e-18
+    spread = of_words**2 / (sets - 1).clip(1) + of_seeds**2 / (seeds - 1).clip(1)
+    freedom = np.minimum(variance**2 / (spread + 1e-36), sets).clip(1)
+    p = 2 * special.stdtr(freedom, -np.abs(means[0]) / np.sqrt(variance))
+    return np.where(seeds > 1, p, np.nan)
 
 
 def leads_by_set(

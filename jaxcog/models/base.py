@@ -24,6 +24,9 @@ class Source(NamedTuple):
     tokens: Int[Array, "source"]
     image: Float[Array, "region feature"] | None = None
     extras: Mapping[str, Array] | None = None  # for a model that has `extras`
+    # Places in the run's `corpus.languages`. A joint model has neither.
+    language: Int[Array, ""] | None = None
+    target_language: Int[Array, ""] | None = None
 
 
 def source_of(embedded: Array, tokens: Any, extras: Mapping[str, Array]) -> Source:
@@ -104,6 +107,7 @@ class Model(nnx.Module):
     needs_image: ClassVar[Literal["never", "in training", "always"]] = "never"
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
+        """Add an argument `languages` to get their number."""
         raise NotImplementedError
 
     def encode(self, source: Source, dropout: Dropout) -> Memory:
@@ -206,6 +210,10 @@ class Model(nnx.Module):
 
 def has_likelihood(model: type[Model]) -> bool:
     return model.log_likelihood is not Model.log_likelihood
+
+
+def counts_languages(model: type[Model]) -> bool:
+    return "languages" in inspect.signature(model.__init__).parameters
 
 
 def sees_tokens(model: type[Model]) -> bool:

@@ -19,18 +19,22 @@ from jaxcog.predicting.run import Run
 class Paired(NamedTuple):
     """This holds each system's scores: first as observed, and then under each resample."""
 
-    scores: Float[np.ndarray, "system 1+resample direction"]
+    by_seed: Float[np.ndarray, "system 1+resample seed direction"]
     sets: Int[np.ndarray, "direction+1"]  # how many are tested in each direction, and in all
     seeds: list[int]
     directions: list[Direction]
     leads: Callable[[int, int], Float[np.ndarray, "direction set"]]  # of one system over another
+
+    @property
+    def scores(self) -> Float[np.ndarray, "system direction"]:
+        return np.nanmean(self.by_seed[:, 0], 1)
 
     def test(self, a: int, b: int) -> tuple[Float[np.ndarray, "direction+1"], ...]:
         """Return one system's lead over another, its p-value, and half its 95% interval.
 
         Each has a figure for each direction, and a last one for their mean.
         """
-        gaps = self.scores[a] - self.scores[b]
+        gaps = np.nanmean(self.by_seed[a] - self.by_seed[b], 1)
         gaps = np.column_stack([gaps, gaps.mean(-1)])
         leads, half = self.leads(a, b), half_interval(gaps, self.sets)
         p = np.array([permutation_p(own) for own in (*leads, leads.sum(0))])

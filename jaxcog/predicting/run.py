@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from jaxtyping import Float
 
 from jaxcog.data.corpus import PARTS, Direction
 from jaxcog.data.overlap import leaked_pairs
+from jaxcog.data.predictions import Sampling
 from jaxcog.data.settings import READING
 from jaxcog.exceptions import JaxcogError, some, unknown
 from jaxcog.metrics.summary import METRICS, mean_score
@@ -23,7 +25,8 @@ from jaxcog.reading.read import Data
 from jaxcog.results import Evaluation, Score
 
 if TYPE_CHECKING:
-    from jaxcog.engine.decode.opened import Opened, Translator
+    from jaxcog.engine.decode.module import Translator
+    from jaxcog.engine.decode.opened import Opened
     from jaxcog.engine.decode.predictor import NeuralPredictor
 
 
@@ -103,6 +106,10 @@ class Run(LoadedRun):
     def cautions(self) -> list[str]:
         """Return what must be said beside the run's scores, such as that test pairs leaked."""
         said = self.divergences() + [DETECTED] * self.config.detects
+        if self.manifest.get("is_edited"):
+            said.append(
+                "Its weights were edited, and jaxcog cannot tell what words they have seen."
+            )
         if ended := [f"seed {seed} after epoch {epoch}" for seed, epoch in self.stopped.items()]:
             said.append(f"A callback stopped training early: {some(ended)}.")
         try:
@@ -126,6 +133,9 @@ class Run(LoadedRun):
         target: str | None = None,
         *,
         n_best: int = 1,
+        sample: int | None = None,
+        temperature: float | None = None,
+        sample_seed: int | None = None,
         seed: int | None = None,
         fold: int | None = None,
         phonetize: bool = False,
@@ -139,12 +149,16 @@ class Run(LoadedRun):
         A blank word, or one that is too long, has no prediction. `images=FILE` is short for
         `extras={"image": FILE}`.
 
+        `sample` draws so many answers from the network in place of its best ones, with its
+        logits divided by the `temperature`. `rank` then numbers them.
+
         >>> [row.rank for row in run.predict("n o tʃ e", source="es", target="it", n_best=3)]
         [1, 2, 3]
         """
         extras = {"image": images, **(extras or {})} if images else extras
         builder = QueryBuilder(self, source, target, seed, fold, phonetize)
-        return [row for rows in predict_each(builder, words, n_best, extras) for row in rows]
+        way = search_or_sampling(n_best, sample, temperature, sample_seed)
+        return [row for rows in predict_each(builder, words, way, extras) for row in rows]
 
     def logprob(
         self,
@@ -267,21 +281,53 @@ class Run(LoadedRun):
         (50, 100)
         """
         opened = _opened(QueryBuilder(self, source, target, seed, fold), member, "module")
-        return opened.module(self.manifest["data"]["notation"])
+        seed = self.config.seeds[0] if seed is None else seed
+        return opened.module(self.manifest["data"]["notation"], (seed, fold, member))
 
-    def evaluate(self, data: Data = None, **reading: Any) -> Evaluation:
+    def save(self, out: str | os.PathLike, *modules: "Translator") -> "Run":
+        """Write a new run with the weights of some `modules` from `module`, and score it.
+
+        It has those modules' seeds alone. Whatever they do not hold stays as it is here.
+
+        >>> module = run.module("es", "it")
+        >>> module.target_embedding[...] *= 0
+        >>> run.save("blind", module).config.seeds
+        (0,)
+        """
+        from jaxcog.predicting.saving import save
+
+        save(self, Path(out), self.directions, modules)
+        return Run(out, architecture=self.config.architecture if self.may_run_code else None)
+
+    def evaluate(
+        self,
+        data: Data = None,
+        *,
+        directions: str | Sequence[str] = (),
+        out: str | os.PathLike | None = None,
+        **reading: Any,
+    ) -> Evaluation:
         """Decode and score the run's own held-out words again, or the pairs in `data`.
 
-        `reading` takes the settings that say how to read that file, such as `sheet="Test"`.
+        Args:
+            directions: Such as "es>it". One that was never trained is scored on new words alone.
+            out: A folder for a copy of the run with these scores, which `compare` takes.
+            reading: The settings that say how to read `data`, such as `sheet="Test"`.
 
         >>> run.evaluate({"es": ["l u n o", "m a n u"], "it": ["l u n o", "m a n u"]})[0].n
         2
         """
         if wrong := reading.keys() - set(READING):
             raise unknown("reading setting", min(wrong), READING)
-        from jaxcog.predicting.evaluation import evaluate
+        from jaxcog.predicting.evaluation import directions_of, evaluate
+        from jaxcog.predicting.saving import save
 
-        return evaluate(self, data, reading)
+        asked = directions_of(self, directions)
+        if out is None:
+            return evaluate(self, data, reading, asked)
+        if data is not None:
+            raise JaxcogError("--out keeps the scores of a run's own words. Leave out DATA.")
+        return save(self, Path(out), asked)
 
     def _partner(self, language: str, end: int, given: str | None) -> str:
         """Return the other end of a direction. It may be left out where any would do."""
@@ -299,15 +345,35 @@ class Run(LoadedRun):
         return others[0]
 
 
+def search_or_sampling(
+    n_best: int, sample: int | None, temperature: float | None, seed: int | None
+) -> int | Sampling:
+    """Check the arguments of `predict` that say how many answers to give, and of which kind."""
+    for name, count in (("n_best", n_best), ("sample", 1 if sample is None else sample)):
+        if not 1 <= count <= 1000:
+            raise JaxcogError(f"{name} must be from 1 to 1000, not {count}.")
+    if sample is None:
+        if temperature is not None or seed is not None:
+            raise JaxcogError("A temperature and a sample seed are for sampling. Add --sample N.")
+        return int(n_best)
+    if n_best > 1:
+        raise JaxcogError("Ask for the n best or for samples, and not for both.")
+    if temperature is not None and not 0.01 <= temperature <= 100:
+        raise JaxcogError(f"temperature must be from 0.01 to 100, not {temperature}.")
+    return Sampling(int(sample), float(temperature or 1), int(seed or 0))
+
+
 def predict_each(
-    builder: QueryBuilder, words: Words, n_best: int, extras: Mapping[str, Any] | None
+    builder: QueryBuilder, words: Words, way: int | Sampling, extras: Mapping[str, Any] | None
 ) -> list[list[Prediction]]:
-    """Return what `Run.predict` does, as a list for each word."""
-    if not 1 <= n_best <= 1000:
-        raise JaxcogError(f"n_best must be from 1 to 1000, not {n_best}.")
+    """Return what `Run.predict` does, as a list for each word: so many of the best, or samples."""
     texts, source = texts_of(words), ",".join(builder.sources)
     queries = builder.queries(texts, extras)
-    answers = builder.system.predict([[q for of_word in queries for q in of_word]], int(n_best))[0]
+    asked = [[query for of_word in queries for query in of_word]]
+    if isinstance(way, Sampling):
+        (answers,) = _neural(builder, "Sampling").sample(asked, way)
+    else:
+        (answers,) = builder.system.predict(asked, way)
     if not all(answers):
         raise JaxcogError(
             f"This seed of {builder.run.path} has diverged, and finds no word possible. Choose "

@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 
 from jaxcog.data.corpus import Corpus, Direction, Phones
-from jaxcog.data.predictions import Candidates, Predictor, Queries, Query, mixed
+from jaxcog.data.predictions import (
+    Candidates,
+    Hypothesis,
+    Predictor,
+    Queries,
+    Query,
+    Sampling,
+    mixed,
+)
+from jaxcog.data.splits import rng_for
 
 
 class Together:
@@ -35,6 +44,19 @@ class Together:
             [mixed((one, -math.log(len(lists))) for one in lists)[:width] for lists in of_seed]
             for of_seed in self._by_query(queries, asked, found)
         ]
+
+    def sample(self, queries: Queries, sampling: Sampling) -> Candidates:
+        """Each sample comes from a fold at random, and has that fold's log-probability."""
+        asked = self._by_fold(queries)
+        given = [list(of_fold.values()) for of_fold in asked]
+        found = self.folds.sample(given, sampling)  # type: ignore[attr-defined]
+
+        def chosen(query: Query, lists: list[list[Hypothesis]]) -> list[Hypothesis]:
+            rng = rng_for("fold", sampling.seed, query.target, *query.cognates.items())
+            return [draws[rng.integers(len(draws))] for draws in zip(*filter(None, lists))]
+
+        by_query = self._by_query(queries, asked, found)
+        return [list(map(chosen, *of_seed)) for of_seed in zip(queries, by_query)]
 
     def logprobs(
         self, pairs: Sequence[Sequence[tuple[Query, Phones]]], **options: float

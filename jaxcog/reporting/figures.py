@@ -4,7 +4,7 @@ import base64
 import io
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
+from itertools import cycle, product
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from matplotlib.ticker import LogLocator
 from jaxcog.analysis.attention import Picture
 from jaxcog.data.corpus import Direction
 from jaxcog.jobs.ranking import Point
-from jaxcog.metrics.summary import METRICS
+from jaxcog.metrics.summary import METRICS, seed_means
 from jaxcog.predicting.run import Run
 from jaxcog.reporting.labels import place_labels
 
@@ -178,6 +178,31 @@ def sweep_settings(points: Sequence[Point], name: str) -> Plot:
         *axes[0].get_legend_handles_labels(), loc="outside upper left", ncols=2, frameon=False
     )
     caption = f"Dev {label} against each setting. A bar is that point's interval in the table."
+    return Plot(name, caption, figure)
+
+
+def learning_curve(points: Sequence[Point], name: str) -> Plot:
+    """Plot the test score against `train_share`, with a line for each choice of the rest."""
+    figure, (axis,) = _panels(1, 1, 5.5, 3.6)
+    metric, curves = points[0].metric, defaultdict[str, dict[float, list[float]]](dict)
+    for point in (point for point in points if not point.is_dropped):
+        others = " ".join(f"{k}={v}" for k, v in point.settings.items() if k != "train_share")
+        if scores := list(seed_means(Run(point).scores, "test", metric).values()):
+            curves[others][point.settings["train_share"]] = scores
+    for (label, curve), colour in zip(curves.items(), cycle(COLOURS)):
+        shares = sorted(curve)
+        axis.plot(shares, [np.mean(curve[s]) for s in shares], "o-", color=colour, label=label)
+        low, high = ([end(curve[share]) for share in shares] for end in (min, max))
+        axis.fill_between(shares, low, high, color=colour, alpha=0.15, lw=0)
+    ticks = sorted({point.settings["train_share"] for point in points})
+    axis.set(xscale="log", xlabel="share of the training sets", ylabel=METRICS[metric].label)
+    axis.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axis.xaxis.set_minor_formatter("")
+    if len(curves) > 1:
+        axis.legend(frameon=False)
+    caption = (
+        "The learning curve, on the same test words. A band runs from the worst seed to the best."
+    )
     return Plot(name, caption, figure)
 
 

@@ -100,6 +100,8 @@ def _sweeps(systems: Systems) -> list[Section]:
         caption = f"The points of {path.name}, by their mean score on dev words."
         items.append(Table(f"sweep-{number}", caption, ranking.table(points, path)))
         items.append(figures.sweep_settings(points, f"sweep-{number}"))
+        if "train_share" in points[0].settings:
+            items.append(figures.learning_curve(points, f"learning-curve-{number}"))
     notes = [*map(ranking.verdict, systems.sweeps.values()), ranking.LEGEND, *systems.notes]
     return [Section("Sweep", notes, items)] if items else []
 

@@ -146,14 +146,20 @@ def significance(found: Comparison) -> Table:
     clear = Counter(
         (d.a, d.b, sign * d.difference > 0) for d in found if d.direction != "mean" and d.p <= LEVEL
     )
-    rows = [["a", "b", "a − b", "95% interval", "p", "a clearly ahead", "b clearly ahead"]] + [
-        [d.a, d.b, *_difference(d), str(clear[d.a, d.b, True]), str(clear[d.a, d.b, False])]
+    header = ["a", "b", "a − b", "95% interval", "p", "p with seeds"]
+    rows = [[*header, "a clearly ahead", "b clearly ahead"]] + [
+        [
+            *(d.a, d.b, *_difference(d)),
+            "" if d.p_with_seeds is None else p_value(d.p_with_seeds),
+            *(str(clear[d.a, d.b, is_ahead]) for is_ahead in (True, False)),
+        ]
         for d in found
         if d.direction == "mean"
     ]
     caption = (
-        f"Mean differences in {METRICS[found.metric].label}, tested over cognate sets. The "
-        f"last two columns count directions with p ≤ {LEVEL} after Holm's correction."
+        f"Mean differences in {METRICS[found.metric].label}, tested over cognate sets, and then "
+        "over both sets and seeds. "
+        f"The last two columns count directions with p ≤ {LEVEL} after Holm's correction."
     )
     return Table("significance", caption, rows)
 

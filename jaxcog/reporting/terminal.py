@@ -9,12 +9,12 @@ from typing import Literal
 from rich.cells import cell_len
 
 from jaxcog.data.corpus import Direction
-from jaxcog.data.selection import scored_directions, usual_metric
+from jaxcog.data.selection import usual_metric
 from jaxcog.exceptions import some
 from jaxcog.metrics.summary import FEW_WORDS, METRICS, mean_and_sd, mean_score
 from jaxcog.predicting.run import Run
 from jaxcog.reporting.tables import Table
-from jaxcog.results import LayerTime, Score
+from jaxcog.results import Evaluation, LayerTime, Score
 
 WIDEST = 12  # targets side by side
 
@@ -44,7 +44,7 @@ def score_grid(
 ) -> str:
     """Return the test scores by source and target. Below are any cautions, and the means."""
     given = [Direction(row.source, row.target) for row in scores] if is_other_data else []
-    directions = given or scored_directions(run.corpus, run.config)
+    directions = given or (scores.directions if isinstance(scores, Evaluation) else run.directions)
     cautions = run.divergences() if is_other_data else run.cautions()
     cells = defaultdict(list)
     for row in scores:

@@ -27,7 +27,8 @@ SETTINGS_ADDED_LATER = {
     "heads": 2,
     "masking": 0.5,
     "sources": "one",
-    **dict.fromkeys(("budget", "effort"), 1.0),
+    **dict.fromkeys(("budget", "effort", "train_share"), 1.0),
+    "split_seed": -1,
     "direction_blocks": 1,
 }
 REMOVED = ("kernels", "schedule_version")  # a setting, and what format 2 recorded of a run

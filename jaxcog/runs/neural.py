@@ -23,7 +23,8 @@ _DESCRIBED = "vocabulary_size", "vocabularies", "inventories", "slots", "directi
 def load_neural(config: Config, folders: Sequence[Path]) -> NeuralPredictor:
     stored = [read_model(config, folder) for folder in folders]
     model = architecture(config.architecture, folders[0] / "architecture.py")
-    network, models = Network(model, config, stored[0].lexicon.size), []
+    lexicon, models = stored[0].lexicon, []
+    network = Network(model, config, lexicon.size, len(lexicon.vocabularies))
     for folder, (arrays, *described) in zip(folders, stored):
         found = {name: array.shape[2:] for name, array in arrays.items()}
         if config.architecture not in ARCHITECTURES and found != network.stored_shapes:

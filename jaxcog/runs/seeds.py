@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import PARTS
 from jaxcog.data.overlap import trained_pairs
-from jaxcog.data.splits import Split
+from jaxcog.data.splits import PART_NAMES, Split
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.hardware.platform import device, is_deterministic, matmul_precision
 from jaxcog.files import atomic_write, write_text
@@ -37,12 +36,6 @@ def store_seed(
             _store_fold(fold_in(folder, config.folds, fold), fitted, index, config)
         history = [row for index in folds for row in fitted.histories[index]]
         write_table(folder / "history.tsv", type(history[0]) if history else Epoch, history)
-        write_table(folder / "scores.tsv", Score, scores)
-        if config.folds:
-            rows = ((*row, fold) for fold, of_fold in enumerate(predictions) for row in of_fold)
-            write_table(folder / "predictions.tsv", with_columns(Predicted, "fold"), rows)
-        else:
-            write_table(folder / "predictions.tsv", Predicted, predictions[0])
         record = {
             "timing": timing | {"examples": sum(fitted.examples[index] for index in folds)},
             "diverged": list(dict.fromkeys(name for i in folds for name in fitted.diverged[i])),
@@ -52,12 +45,38 @@ def store_seed(
             "deterministic": is_deterministic(config),
             "matmul_precision": matmul_precision(config),
             "versions": _versions(config),
-            "table_lines": {
-                table.relative_to(folder).as_posix(): table.read_bytes().count(b"\n")
-                for table in folder.rglob("*.tsv")
-            },
         }
-        write_json(folder / "seed.json", record)
+        store_results(folder, record, scores, predictions)
+
+
+def store_results(
+    seed: Path,
+    record: dict[str, Any],
+    scores: Sequence[Score],
+    predictions: Sequence[Iterable[tuple]],
+) -> None:
+    """Write a seed's scores, each fold's predictions, and last its record."""
+    write_table(seed / "scores.tsv", Score, scores)
+    if record["folds"]:
+        rows = ((*row, fold) for fold, of_fold in enumerate(predictions) for row in of_fold)
+        write_table(seed / "predictions.tsv", with_columns(Predicted, "fold"), rows)
+    else:
+        write_table(seed / "predictions.tsv", Predicted, predictions[0])
+    lines = {
+        table.relative_to(seed).as_posix(): table.read_bytes().count(b"\n")
+        for table in seed.rglob("*.tsv")
+    }
+    write_json(seed / "seed.json", record | {"table_lines": lines})
+
+
+def store_split(fold: Path, split: Split) -> None:
+    held_out = (
+        (part, *direction, *pair)
+        for part in PART_NAMES[1:]
+        for direction in split.parts
+        for pair in split.pairs(direction, part).tolist()
+    )
+    write_table(fold / "split.tsv", HeldOut, held_out)
 
 
 def _store_fold(folder: Path, fitted: Fitted, index: int, config: Config) -> None:
@@ -66,14 +85,7 @@ def _store_fold(folder: Path, fitted: Fitted, index: int, config: Config) -> Non
         save_neural(fitted.predictor, index, folder)
     else:
         save_phrase_based(fitted.predictor, index, folder)
-    split = fitted.splits[index]
-    held_out = (
-        (part, *direction, *pair)
-        for part in PARTS[1:]
-        for direction in split.parts
-        for pair in split.pairs(direction, part).tolist()
-    )
-    write_table(folder / "split.tsv", HeldOut, held_out)
+    store_split(folder, split := fitted.splits[index])
     if config.init:
         own = trained_pairs(Split(split.corpus, split.parts), config)
         write_text(folder / "inherited.json", split.inherited.without(own).to_json())

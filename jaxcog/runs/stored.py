@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from jaxcog.config import DECODING, Config, differences
-from jaxcog.data.corpus import PARTS, Corpus
+from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.overlap import trained_pairs
 from jaxcog.data.predictions import Predictor
 from jaxcog.data.selection import scored_directions, trained_corpus
-from jaxcog.data.splits import Split
+from jaxcog.data.splits import PART_NAMES, Split
 from jaxcog.data.word_pairs import NO_PAIRS, WordPairs
 from jaxcog.engine.setups import routes_for
 from jaxcog.exceptions import JaxcogError, some, unknown, warn
@@ -117,7 +117,7 @@ class StoredRun:
                     parts = split.parts[direction]
                     rows += [
                         SplitPair(
-                            seed, fold, *direction, PARTS[p], forms[s].set, words[s], words[t]
+                            seed, fold, *direction, PART_NAMES[p], forms[s].set, words[s], words[t]
                         )
                         for (s, t, _), p in zip(self.corpus.pairs(direction).tolist(), parts)
                     ]
@@ -127,6 +127,12 @@ class StoredRun:
     def corpus(self) -> Corpus:
         """Return the corpus that was trained on, which lacks the ancestor."""
         return trained_corpus(self.folder.corpus(), self.config)
+
+    @cached_property
+    def directions(self) -> list[Direction]:
+        """Return the directions that the run is scored in."""
+        saved = [Direction(*direction) for direction in self.manifest.get("scored", ())]
+        return saved or scored_directions(self.corpus, self.config)
 
     @property
     def may_run_code(self) -> bool:
@@ -162,7 +168,7 @@ class StoredRun:
             parts = {d: np.min([own.parts[d] for own in splits], 0) for d in self.corpus.directions}
             return Split(self.corpus, parts, reduce(or_, (own.inherited for own in splits)))
         rows = read_table(self.fold_folder(seed, fold) / "split.tsv", HeldOut)
-        held_out = {(row.source_form, row.target_form): PARTS.index(row.split) for row in rows}
+        held_out = {(row.source_form, row.target_form): PART_NAMES.index(row.split) for row in rows}
         parts = {
             direction: np.array(
                 [held_out.get((s, t), 0) for s, t, _ in self.corpus.pairs(direction).tolist()],

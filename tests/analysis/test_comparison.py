@@ -113,3 +113,24 @@ def test_equal_systems_differ_at_most_one_time_in_twenty(words, metric):
     ]
     # The simulation has an error of its own.
     assert stats.binomtest(sum(np.less_equal(p, 0.05)), trials, 0.05, "greater").pvalue > 0.001
+
+
+@pytest.mark.parametrize("words_of", [lambda seed: range(200), lambda seed: range(seed, 900, 4)])
+def test_the_luck_of_training_is_counted_where_there_are_several_seeds(words_of):
+    rng = np.random.default_rng(0)
+    keys = [(word, seed, Direction("a", "b")) for seed in range(4) for word in words_of(seed)]
+    words, seeds = np.array([key[:2] for key in keys]).T
+
+    def rejections(edge, luck_of_seeds, trials):
+        found = []
+        for _ in range(trials):
+            skill = rng.normal(0, luck_of_seeds, (2, 4))[:, seeds] + [[edge], [0]]
+            is_right = skill + rng.normal(size=(2, 900))[:, words] > rng.normal(size=skill.shape)
+            statistics = np.stack([100.0 * is_right, np.ones(is_right.shape)], -1)
+            paired = pair_statistics(keys, statistics, "accuracy")
+            found.append(compare_paired(["a", "b"], paired, "accuracy")[-1][-2:])
+        return (np.array(found) <= 0.05).mean(0)
+
+    by_words, by_both = rejections(0, 0.4, 200)
+    assert by_words > 0.25 and by_both < 0.085
+    assert rejections(0.8, 0.1, 20)[1] > 0.9

@@ -114,7 +114,7 @@ def test_search_scores_equal_teacher_forcing_averaged_over_decoders(members, cog
     }
     slots = np.int32([[0, 0, 1, 1], [1, 1, 1, 1]])[:cognates]
     source = np.int32([[[4, 5, 3, 0], [5, 3, 0, 0]], [[5, 5, 4, 3], [0, 0, 0, 0]]])[:cognates]
-    block = QueryBlock(slots, source, np.full(cognates, START), ALLOWED, START)
+    block = QueryBlock(slots, source, np.full(cognates, START), ALLOWED, START, slots[:, :2])
     beams = jax.jit(lambda banks: search(network, banks, block, 3))(banks)
     best = np.int32([np.pad(w := [*listed(beams, i)[0][1], END], (0, 20 - len(w))) for i in (0, 1)])
     forced = jax.jit(lambda *own: force(network, *own))(banks, block._replace(target=best))

@@ -68,11 +68,11 @@ class DividesByZero(Example):
 @pytest.mark.parametrize(
     ("model", "rule"),
     [
-        (ReadsPadding, "padding"),
+        (ReadsPadding, r"padding .* `logits` is off by up to \d"),
         (LooksAhead, "no later phone"),
         (KnowsTheEnd, "no later phone"),
-        (BorrowsFromDecoder, "decoder's parameters"),
-        (DividesByZero, "finite"),
+        (BorrowsFromDecoder, r"decoder's parameters: `memory.summary` is off by up to 0\.\d+, in"),
+        (DividesByZero, r"`\S+` has \d+ of \d+ that are not finite"),
     ],
 )
 def test_check_names_the_rule_that_a_model_breaks(model, rule):

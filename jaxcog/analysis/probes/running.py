@@ -30,11 +30,15 @@ def run_probe(name: str, runs: Sequence[Run], **options: Any) -> Probed:
         raise unknown("probe", name, PROBES)
     if name != "protoform" and len(runs) > 1:
         raise JaxcogError(f"The {name} probe takes one run.")
+    from jaxcog.models.base import counts_languages
+
     for run in runs:
         run.require_finished()
         if run.corpus.is_sentences:
             raise JaxcogError(f"The probes are about phones, and {run.path} translates sentences.")
         if name != "correspondences" and not run.config.is_neural:
             raise JaxcogError(f"The {name} probe needs an encoder, and {run.path} has none.")
-        refuse_extras(run.system(run.config.seeds).predictor.extras, "a probe")
+        refuse_extras((predictor := run.system(run.config.seeds).predictor).extras, "a probe")
+        if name != "correspondences" and counts_languages(predictor.network.architecture):  # type: ignore[attr-defined]
+            raise JaxcogError(f"The {name} probe cannot tell a model its languages.")
     return importlib.import_module(f"{__package__}.{name}").probe(*runs, **options)

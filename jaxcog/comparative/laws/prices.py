@@ -73,7 +73,7 @@ def credits(symbols: Sequence[str], extra: float) -> Float[np.ndarray, "form ref
     levels = (np.array(list(map(level, plain))) for level in (str, _sound_class, kind_of))
     weights = LACKING[0] + extra, *LACKING[1:]
     shared = [weight * (own[:, None] == own) for weight, own in zip(weights, levels)]
-    return np.sum(shared, 0, np.float32)
+    return np.array(shared, np.float32).sum(0)
 
 
 def kind_number(symbol: str) -> int:

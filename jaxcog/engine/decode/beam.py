@@ -1,11 +1,11 @@
-"""Run a beam search of fixed shape, over any step function."""
+"""Run a beam search of fixed shape, or draw samples, over any step function."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PyTree
+from jaxtyping import Array, Bool, Float, Int, PyTree, UInt32
 
 from jaxcog.data.vocabulary import END, PAD
 from jaxcog.engine.arrays import AnyArray
@@ -27,6 +27,9 @@ class Rules(NamedTuple):
     length: int  # the greatest limit
     # Hypotheses compete by their log-probability over their length to this power.
     length_penalty: float = 0
+    # With a seed for each word, each hypothesis is a sample of its own, and none competes.
+    noise: UInt32[AnyArray, "word"] | None = None
+    temperature: float = 1
 
 
 class Beams(NamedTuple):
@@ -45,15 +48,19 @@ class _Search(NamedTuple):
 
 def beam_search(step: StepFunction, state: PyTree, rules: Rules) -> Beams:
     """Decode words, each from its row of `state`."""
-    shape = len(rules.limit), rules.width
+    shape, starts = (len(rules.limit), rules.width), 1 if rules.noise is None else rules.width
 
     def advance(search: _Search) -> _Search:
         position, beams, last, state = search
         state, logits = step(state, last)
         before = _stretched(beams, position, rules.length_penalty)
-        logprob, parent, last = _best(before, _next(logits, last == END, position, rules))
+        logprobs, tokens = _next(logits, last == END, position, rules), beams.tokens
+        if rules.noise is None:
+            logprob, parent, last = _best(before, logprobs)
+            tokens, state = _of_parents((tokens, state), parent)
+        else:
+            logprob, last = _drawn(before, logprobs, position, rules)
         last = jnp.where(logprob > IMPOSSIBLE, last, END)
-        tokens, state = _of_parents((beams.tokens, state), parent)
         is_now = (jnp.arange(rules.length) == position)[None, None] & (last != END)[..., None]
         tokens = jnp.where(is_now, last[..., None], tokens)
         logprob = _stretched(Beams(tokens, logprob), position, -rules.length_penalty)
@@ -63,7 +70,7 @@ def beam_search(step: StepFunction, state: PyTree, rules: Rules) -> Beams:
         jnp.int32(0),
         Beams(
             jnp.full((*shape, rules.length), PAD, jnp.int32),
-            jnp.full(shape, IMPOSSIBLE, jnp.float32).at[:, 0].set(0),
+            jnp.full(shape, IMPOSSIBLE, jnp.float32).at[:, :starts].set(0),
         ),
         jnp.broadcast_to(jnp.where(rules.limit[:, None] == 0, END, rules.start), shape),
         jax.tree.map(lambda x: jnp.repeat(x[:, None], rules.width, 1), state),
@@ -103,6 +110,23 @@ def _best(
     logprob, choice = jax.lax.top_k(scores.reshape(words, -1), width)
     parent, place = jnp.divmod(choice, tokens.shape[1])
     return logprob, parent, jnp.take_along_axis(tokens, place, 1, mode="promise_in_bounds")
+
+
+def _drawn(
+    before: Float[Array, "word beam"],
+    logprobs: Float[Array, "word beam vocabulary"],
+    position: Int[Array, ""],
+    rules: Rules,
+) -> tuple[Float[Array, "word beam"], Int[Array, "word beam"]]:
+    """Return each sample's log-probability at a temperature of 1, and its next token."""
+
+    def draw(seed: UInt32[Array, ""], logits: Float[Array, "beam vocabulary"]) -> Array:
+        return jax.random.categorical(jax.random.fold_in(jax.random.key(seed), position), logits)
+
+    tempered = jnp.where(logprobs > IMPOSSIBLE / 2, logprobs / rules.temperature, -jnp.inf)
+    tokens = jax.vmap(draw)(jnp.asarray(rules.noise), tempered)
+    logprob = before + jnp.take_along_axis(logprobs, tokens[..., None], -1)[..., 0]
+    return jnp.where(logprob > IMPOSSIBLE / 2, logprob, IMPOSSIBLE), tokens
 
 
 def _stretched(beams: Beams, position: Int[Array, ""], power: float) -> Float[Array, "word beam"]:

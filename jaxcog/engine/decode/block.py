@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Bool, Int, Shaped
+from jaxtyping import Bool, Int, Shaped, UInt32
 
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.arrays import AnyArray
@@ -22,8 +22,10 @@ class QueryBlock(NamedTuple):
     tags: Int[AnyArray, "cognate"]
     allowed: Bool[AnyArray, "vocabulary"]
     start: Int[AnyArray, ""]
+    languages: Int[AnyArray, "cognate 2"]  # the numbers of its own, and of the target
     target: Int[AnyArray, "word source"] | None = None  # to score, and not to search for
     extras: dict[str, Shaped[AnyArray, "word ..."]] | None = None
+    noise: UInt32[AnyArray, "word"] | None = None  # to sample, and not to search
 
 
 def encode(
@@ -31,10 +33,11 @@ def encode(
     source: Int[AnyArray, "cognate word source"],
     tags: Int[AnyArray, "cognate"],
     extras: dict[str, Shaped[AnyArray, "word ..."]] | None,
+    languages: Int[AnyArray, "2"],
 ) -> Memory:
     """Return each word's memory, joined over its cognates."""
     cognates, words, length = source.shape
-    read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), extras)
+    read = bound.source(source.reshape(-1, length), jnp.repeat(tags, words), extras, languages)
     memory = Pure(bound.model).encode_block(read, Dropout())
     if cognates == 1:
         return memory

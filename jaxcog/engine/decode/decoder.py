@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -30,6 +31,11 @@ MOST_WORKERS = 8  # for a seed: more would only wait for Python to spell their w
 FORCED = 0  # in place of a beam's width: the answers are given
 
 
+class Way(NamedTuple):
+    width: int  # of the beam, or the number of samples, or FORCED
+    temperature: float = 1
+
+
 class Decoder:
     """`weights` holds, for each seed, banks with a leading axis of members."""
 
@@ -48,19 +54,23 @@ class Decoder:
         self.weights = self.placement.put(
             [seed for seed in itertools.zip_longest(weights, options) for _ in range(self.workers)]
         )
-        self._programs: dict[int, Program] = {}
+        self._programs: dict[Way, Program] = {}
         self._most_blocks = self._last_blocks = BLOCKS_IN_A_CALL  # fewer, once memory has run short
 
     def __call__(
-        self, queries: Sequence[Sequence[Encoded]], beam: int
+        self, queries: Sequence[Sequence[Encoded]], width: int, temperature: float = 1
     ) -> list[list[list[Hypothesis]]]:
-        """Return the beam's hypotheses, best first, for each seed and each of its queries."""
+        """Return the beam's hypotheses, best first, for each seed and each of its queries.
+
+        A query with noise gets samples instead, in the order in which they were drawn.
+        """
 
         def read(seed: int, item: Packed, beams: Beams) -> list[list[Hypothesis]]:
             target = queries[seed][item.queries[0]].target
-            return self._words(self.lexicons[seed].vocabularies[target], beams)
+            vocabulary = self.lexicons[seed].vocabularies[target]
+            return self._words(vocabulary, beams, is_ranked=item.block.noise is None)
 
-        return self._run(queries, beam, read)
+        return self._run(queries, Way(width, temperature), read)
 
     def logprobs(self, queries: Sequence[Sequence[Encoded]], least: float) -> list[list[float]]:
         """Return the log-probability of each query's given answer, at `least` so much a token."""
@@ -68,9 +78,9 @@ class Decoder:
         def read(_seed: int, _item: Packed, found: Float[np.ndarray, "word time"]) -> list[float]:
             return np.where(found > IMPOSSIBLE / 2, found, -np.inf).clip(least).sum(-1).tolist()
 
-        return self._run(queries, FORCED, read)
+        return self._run(queries, Way(FORCED), read)
 
-    def _run(self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable) -> list[list]:
+    def _run(self, queries: Sequence[Sequence[Encoded]], way: Way, read: Callable) -> list[list]:
         """Decode the queries in blocks.
 
         Where memory runs short, begin again with fewer blocks in a call.
@@ -78,23 +88,23 @@ class Decoder:
         while True:
             try:
                 with memory.exhaustion():
-                    return self._run_once(queries, beam, read)
+                    return self._run_once(queries, way, read)
             except memory.OutOfDeviceMemory as error:
                 if self._last_blocks == 1 or not error.is_on_every_host:
                     raise
                 self._most_blocks = max(1, int(self._last_blocks * error.share))
 
     def _run_once(
-        self, queries: Sequence[Sequence[Encoded]], beam: int, read: Callable
+        self, queries: Sequence[Sequence[Encoded]], way: Way, read: Callable
     ) -> list[list]:
-        rows = max(1, HYPOTHESES_IN_A_BLOCK // (beam or 2))
+        rows = max(1, HYPOTHESES_IN_A_BLOCK // (way.width or 2))
         packed = [
             pack(seed_queries, lexicon, rows, is_joint=self.config.joint)
             for seed_queries, lexicon in zip(queries, self.lexicons)
         ]
         results: list[list] = [[None] * len(seed_queries) for seed_queries in queries]
         # One call ahead, so that the device searches while the host spells.
-        calls = itertools.chain(self._calls(packed, beam), [None])
+        calls = itertools.chain(self._calls(packed, way), [None])
         for (size, items, found), _ in itertools.pairwise(calls):  # type: ignore[misc]
             self._last_blocks = size  # a call's failure may show only now
             arrays, structure = jax.tree.flatten(self.placement.get(found))
@@ -107,7 +117,7 @@ class Decoder:
         return results
 
     def _calls(
-        self, packed: Sequence[dict[tuple[int, int], list[Packed]]], beam: int
+        self, packed: Sequence[dict[tuple[int, int], list[Packed]]], way: Way
     ) -> Iterator[tuple[int, list[list[Packed]], Beams]]:
         for shape in sorted(set().union(*packed)):
             shares = [
@@ -129,14 +139,15 @@ class Decoder:
                     stack_blocks([[item.block for item in share] for share in items], size)
                 )
                 count = np.int32(min(size, most - first))
-                yield size, items, self._program(beam)(count, self.weights, blocks)
+                yield size, items, self._program(way)(count, self.weights, blocks)
 
-    def _program(self, beam: int) -> Program:
+    def _program(self, way: Way) -> Program:
         def one(seed: tuple[Banks, Options | None], block: QueryBlock) -> Beams | Array:
             members, network = seed[0], self.network.with_options(seed[1])
-            if beam == FORCED:
+            if way.width == FORCED:
                 return force(network, members, block)
-            return search(network, members, block, beam, self.config.length_penalty)
+            penalty = self.config.length_penalty
+            return search(network, members, block, way.width, penalty, way.temperature)
 
         def decode(count: Int[Array, ""], *stacked: PyTree) -> Beams:
             def replica(seed: PyTree, blocks: QueryBlock) -> Beams:
@@ -144,11 +155,13 @@ class Decoder:
 
             return self.placement.over(replica, *stacked)
 
-        if beam not in self._programs:
-            self._programs[beam] = Program(self.placement, decode)
-        return self._programs[beam]
+        if way not in self._programs:
+            self._programs[way] = Program(self.placement, decode)
+        return self._programs[way]
 
-    def _words(self, vocabulary: Vocabulary, beams: Beams) -> list[list[Hypothesis]]:
+    def _words(
+        self, vocabulary: Vocabulary, beams: Beams, is_ranked: bool
+    ) -> list[list[Hypothesis]]:
         """Turn beams of tokens into hypotheses of phones.
 
         There are many hypotheses, so no line of Python runs for each.
@@ -156,7 +169,7 @@ class Decoder:
         is_phone, is_possible = beams.tokens != PAD, beams.logprob > IMPOSSIBLE / 2
         lengths = is_phone.sum(-1)
         ranks = -beams.logprob / (lengths + 1.0) ** self.config.length_penalty
-        order = np.argsort(np.where(is_possible, ranks, np.inf), kind="stable")
+        order = np.argsort(np.where(is_possible, ranks * is_ranked, np.inf), kind="stable")
         places = order + order.shape[1] * np.arange(len(order))[:, None]
         places = places[is_possible.ravel()[places]]
         ends = lengths.cumsum()[places]

@@ -8,7 +8,8 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.lexicon import Lexicon
-from jaxcog.data.predictions import Candidates, Hypothesis, Queries, Query
+from jaxcog.data.predictions import Candidates, Hypothesis, Queries, Query, Sampling
+from jaxcog.data.splits import rng_for
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.decoder import Decoder
 from jaxcog.engine.decode.queries import Encoded
@@ -55,6 +56,16 @@ class NeuralPredictor:
         if self.config.pieces:  # two rows of pieces may spell one sentence
             found = [[_distinct(hypotheses) for hypotheses in lists] for lists in found]
         return found
+
+    def sample(self, queries: Queries, sampling: Sampling) -> Candidates:
+        """Draw answers. A word's noise comes from itself, whatever other words are asked."""
+
+        def noisy(index: int, query: Query) -> Encoded:
+            rng = rng_for("sample", sampling.seed, index, query.target, *query.cognates.items())
+            return self.encode(self.models[index], query)._replace(noise=int(rng.integers(2**32)))
+
+        encoded = [[noisy(index, query) for query in own] for index, own in enumerate(queries)]
+        return self.decoder(encoded, sampling.draws, sampling.temperature)
 
     def logprobs(
         self, asked: Sequence[Sequence[tuple[Query, Phones]]], least: float = UNSEEN

@@ -25,6 +25,7 @@ class Encoded(NamedTuple):
     cognates: dict[tuple[str, tuple[int, ...]], list[int]]
     answer: list[int] | None = None  # given, where it is to be scored
     extras: WordExtras = NO_EXTRAS
+    noise: int | None = None  # given, where answers are to be sampled
 
     @property
     def length(self) -> int:
@@ -64,21 +65,24 @@ def pack(
     for group, members in groups.items():
         (target, _, length), keys = group, keys_of[group]
         count = max(map(len, keys_of.values())) if is_mixed else len(keys)
-        count += -count % 4 if count > 1 else 0  # fewer shapes to compile
+        count += -count % 4 if count > (1 if is_joint else 4) else 0  # fewer shapes to compile
         slots = keys + keys[:1] * (count - len(keys))
         for first in range(0, len(members), rows):
             in_block = members[first : first + rows]
             words = [[queries[i].cognates.get(key, ()) for i in in_block] for key in keys]
             words += [[]] * (len(slots) - len(keys))
             answers = [queries[i].answer or () for i in in_block]
+            noise = [queries[i].noise for i in in_block]
             block = QueryBlock(
                 np.array([key[1] for key in slots], np.int32),
                 np.stack([padded(cognates, rows, length) for cognates in words]),
                 np.array([lexicon.start(key[0]) for key in slots], np.int32),
                 lexicon.allowed(target),
                 np.int32(lexicon.start(target)),
+                np.array([[*map(lexicon.number, (key[0], target))] for key in slots], np.int32),
                 padded(answers, rows, length) if any(answers) else None,
                 stack_extras([queries[index].extras for index in in_block], rows),
+                None if None in noise else np.resize(np.array(noise, np.uint32), rows),
             )
             packed[len(slots), length].append(Packed(block, in_block))
     return dict(packed)

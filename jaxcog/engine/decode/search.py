@@ -1,6 +1,8 @@
 """Decode a block of words, through the decoder step that training uses."""
 
 from functools import partial
+from itertools import starmap
+from operator import itemgetter
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +13,12 @@ from jaxcog.engine.arrays import AnyArray
 from jaxcog.engine.bank import Banks, Named, Network, select, shifted
 from jaxcog.engine.decode.beam import Beams, Rules, StepFunction, beam_search
 from jaxcog.engine.decode.block import QueryBlock, encode
+from jaxcog.engine.hardware.platform import is_looped
 from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.layers.softmax import log_probabilities
 from jaxcog.models.pure import Context, Pure
+
+LARGE, MOST_IN_TURN = 200_000, 8  # parameters of a decoder; such decoders
 
 
 def longest_prediction(source_length: Int[AnyArray, "*word"]) -> Int[AnyArray, "*word"]:
@@ -21,13 +26,23 @@ def longest_prediction(source_length: Int[AnyArray, "*word"]) -> Int[AnyArray, "
 
 
 def search(
-    network: Network, members: Banks, block: QueryBlock, width: int, length_penalty: float = 0
+    network: Network,
+    members: Banks,
+    block: QueryBlock,
+    width: int,
+    length_penalty: float = 0,
+    temperature: float = 1,
 ) -> Beams:
-    """Decode with banks that have a leading axis of ensemble members."""
+    """Decode with banks that have a leading axis of ensemble members.
+
+    A block with noise gets `width` samples for each word.
+    """
     lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
     length = longest_prediction(length)
     limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
     rules = Rules(block.start, block.allowed, limit, width, length, length_penalty)
+    if block.noise is not None:
+        rules = rules._replace(length_penalty=0, noise=block.noise, temperature=temperature)
     return beam_search(*ensemble_step(network, members, block, length + 1), rules)
 
 
@@ -57,19 +72,17 @@ def ensemble_step(
     Each member has a decoder for each cognate, and a joint model's member one for all cognates.
     Their logits are averaged.
     """
-    slots, source, tags = block.slots, block.source[:, None], block.tags[:, None]
+    slots, read = block.slots, (block.source[:, None], block.tags[:, None], block.languages)
     if network.config.joint:
-        slots, source, tags = slots[:1], block.source[None], block.tags[None]
+        slots, read = slots[:1], (block.source[None], block.tags[None], block.languages[:1])
     parts = jax.vmap(lambda banks: jax.vmap(partial(select, banks))(slots))(members)
     decoders = network.named(jax.tree.map(lambda x: x.reshape(-1, x.shape[-1]), parts))
-    source, tags = (jnp.concatenate([x] * len(members["decoder"])) for x in (source, tags))
-    has_source = (source != PAD).any((1, 3))
+    inputs = [jnp.concatenate([x] * len(members["decoder"])) for x in read]
+    has_source = (inputs[0] != PAD).any((1, 3))
 
-    def begin(
-        named: dict[str, Named], source: Int[Array, "cognate word source"], tags: Array
-    ) -> PyTree:
+    def begin(named: dict[str, Named], source: Array, tags: Array, languages: Array) -> PyTree:
         bound = network.bind_named(named)
-        model, memory = Pure(bound.model), encode(bound, source, tags, block.extras)
+        model, memory = Pure(bound.model), encode(bound, source, tags, block.extras, languages)
         return jax.vmap(lambda one: (model.prepare(one), model.init_state(one, steps)))(memory)
 
     def step_one(
@@ -82,16 +95,27 @@ def ensemble_step(
         state, output = step(state, bound.previous(last, block.start), memory, Dropout(), context)
         return state, bound.logits(output)
 
-    if len(source) == 1:  # an axis of one decoder would keep a CPU's loops from vectorising
-        decoder = jax.tree.map(lambda x: x[0], decoders)
-        memory, state = begin(decoder, source[0], tags[0])
-        return partial(step_one, decoder, memory), state
-    memory, state = jax.vmap(begin, out_axes=(0, 1))(decoders, source, tags)
-
-    def step_all(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:
-        state, logits = jax.vmap(step_one, (0, 0, 2, None), (2, 0))(decoders, memory, state, last)
-        # The mean of logits is that of log-probabilities, but for a constant that cancels.
+    def mean(logits: Float[Array, "decoder word beam vocabulary"]) -> Array:
+        """The mean of logits is that of log-probabilities, but for a constant that cancels."""
         summed = jnp.where(has_source[..., None, None], logits, 0).sum(0)
-        return state, summed / jnp.maximum(has_source.sum(0, dtype=logits.dtype), 1)[:, None, None]
+        return summed / jnp.maximum(has_source.sum(0, dtype=logits.dtype), 1)[:, None, None]
 
-    return step_all, state
+    # An axis of decoders slows a CPU's loops, and each one taken in turn is compiled again.
+    is_large = network.sizes["decoder"] >= LARGE and is_looped(network.config.batching)
+    if len(has_source) == 1 or (is_large and len(has_source) <= MOST_IN_TURN):
+        each = [jax.tree.map(itemgetter(i), (decoders, *inputs)) for i in range(len(has_source))]
+        memories, states = zip(*starmap(begin, each))
+
+        def step_in_turn(states: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:
+            given = zip(each, memories, states)
+            states, logits = zip(*(step_one(own[0], read, now, last) for own, read, now in given))
+            return states, mean(jnp.stack(logits)) if logits[1:] else logits[0]
+
+        return step_in_turn, states
+    memory, state = jax.vmap(begin, out_axes=(0, 1))(decoders, *inputs)
+
+    def step_at_once(state: PyTree, last: Int[Array, "word beam"]) -> tuple[PyTree, Array]:
+        state, logits = jax.vmap(step_one, (0, 0, 2, None), (2, 0))(decoders, memory, state, last)
+        return state, mean(logits)
+
+    return step_at_once, state

@@ -58,12 +58,14 @@ class TokenisedCorpus(NamedTuple):
     offsets: Int[AnyArray, "form+1"]
     allowed: Bool[AnyArray, "language vocabulary"]
     start: Int[AnyArray, "language"]
+    language: Int[AnyArray, "form"]
 
     @classmethod
     def of(cls, corpus: Corpus, lexicon: Lexicon) -> "TokenisedCorpus":
         allowed = np.stack([lexicon.allowed(language) for language in corpus.languages])
         start = np.array([lexicon.start(language) for language in corpus.languages], np.int32)
-        return cls(*lexicon.tokens(corpus), allowed, start)
+        language = np.array([lexicon.number(form.language) for form in corpus.forms], np.int32)
+        return cls(*lexicon.tokens(corpus), allowed, start, language)
 
     def words(self, forms: Int[Array, "*row"], length: int) -> Int[Array, "*row length"]:
         first, end = self.offsets[forms], jnp.where(forms == NO_FORM, 0, self.offsets[forms + 1])

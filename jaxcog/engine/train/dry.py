@@ -35,6 +35,7 @@ def dry_cost(network: Network, extras: Extras, options: Options | None = None) -
         np.array([0, 2], np.int32),
         np.ones((1, size), bool),
         np.array([START], np.int32),
+        rows[:1],
     )
     block = Block(zero, zero, zero, zero, rows, rows, np.uint32(0), np.float32(0))
     if network.config.joint:

@@ -23,7 +23,9 @@ def first_weights(network: Network, wiring: Wiring, replicas: Sequence[Replica])
     size, networks = replicas[0].lexicon.size, {network.config.options: network}
     for config in (replica.config for replica in replicas):
         if config.options not in networks:
-            networks[config.options] = Network(network.architecture, config, size)
+            networks[config.options] = Network(
+                network.architecture, config, size, network.languages
+            )
     return [
         initial_weights(networks[r.config.options], wiring, r.config, r.lexicon, r.identity)
         for r in replicas

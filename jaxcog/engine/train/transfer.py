@@ -40,7 +40,9 @@ class Transfer:
         self.origin, self.network, self.wiring = origin, network, wiring
         stored = origin.model(origin.config.seeds[0], 0)
         before, wider = (
-            Network(network.architecture, network.config, stored.lexicon.size + more)
+            Network(
+                network.architecture, network.config, stored.lexicon.size + more, network.languages
+            )
             for more in (0, 1)
         )
         shapes = before.stored_shapes

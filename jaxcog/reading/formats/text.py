@@ -3,7 +3,8 @@
 import gzip
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from io import BufferedReader
 from pathlib import Path
 
 from jaxcog.data import limits
@@ -23,18 +24,23 @@ def read_text(path: Path) -> str:
     """Return the file's text. A stray carriage return among newlines stays, and ends no line."""
     if isinstance(path, InMemory):
         return "".join("\t".join(row).rstrip("\r\n").replace("\n", " ") + "\n" for row in path.rows)
-    advice = "Save it as UTF-8: in Excel choose 'CSV UTF-8', or save it as .xlsx."
     try:
         check_size(path, path.stat().st_size)
-        opener = gzip.open if path.suffix == ".gz" else open
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            text = file.read(limits.FILE_BYTES + 2**20)
-        check_size(path, len(text))
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise JaxcogError(f"{path}, line {line}: this file is not UTF-8. {advice}") from None
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            content = file.read(limits.FILE_BYTES + 2**20)
     except (OSError, EOFError, zlib.error) as error:
         raise JaxcogError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
+    return _text_of(content, path)
+
+
+def _text_of(content: bytes, path: Path, first_line: int = 1) -> str:
+    advice = "Save it as UTF-8: in Excel choose 'CSV UTF-8', or save it as .xlsx."
+    check_size(path, len(content))
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + first_line
+        raise JaxcogError(f"{path}, line {line}: this file is not UTF-8. {advice}") from None
     if "\0" in text:
         raise JaxcogError(f"{path}: this file is not UTF-8 text. {advice}")
     return re.sub("\r{1,2}\n", "\n", text) if "\n" in text else text.replace("\r", "\n")
@@ -43,6 +49,16 @@ def read_text(path: Path) -> str:
 def read_lines(path: Path) -> list[str]:
     text = read_text(path)
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def arriving_lines(stream: BufferedReader) -> Iterator[list[str]]:
+    """Yield all the lines that a pipe has so far, again and again, or a file's in large batches."""
+    line = 1
+    while content := stream.read1(2**20):
+        content += b"" if content.endswith(b"\n") else stream.readline(limits.FILE_BYTES)
+        lines = _text_of(content, Path("stdin"), line).removesuffix("\n").split("\n")
+        line += len(lines)
+        yield lines
 
 
 def read_aligned(paths: Sequence[Path]) -> list[tuple[str, ...]]:
