@@ -4,8 +4,9 @@
     python -m benchmarks.emoji FOLDER [--only osu,memad] [--epochs 15]
 
 Skin tones, genders and colours are masked in the English names (after Caglayan et al. 2019), so
-that only the picture tells them. The variants of one emoji are on one side of the split. Each system
-translates the test names with their own pictures, and with shuffled ones. What is in FOLDER is reused.
+that only the picture tells them. The variants of one emoji are on one side of the split. Each
+system translates the test names with their own pictures, and with shuffled ones. What is in FOLDER
+is reused.
 
 The pictures are Noto Emoji's (SIL Open Font License), and the names CLDR's (Unicode License).
 """

@@ -1,7 +1,7 @@
 """Rank the attested forms by how likely each is to be a mistake.
 
 A slip is one change away from a form that is far likelier and more regular. The weights of the
-signs were fitted to typos that `benchmarks/typos.py` planted in Polynesian and Japonic lists.
+signs were fitted to typos that `benchmarks/typos.py` planted in eight families.
 """
 
 import math
@@ -63,7 +63,7 @@ def doubts(system: System, evidence: Evidence, folds: Folds) -> list[Doubt]:
     words = {index: [forms[index].phones, *corrections[index]] for index in gaps}
     logprobs = models.logprobs(words) if models else {}
     found = [
-        _doubt(forms[i], gap, corrections[i], logprobs.get(i, {}), beams.get(i, []))
+        _doubt(forms[i], gap, corrections[i], logprobs.get(i, {}), beams.get(i, []), regularity)
         for i, gap in gaps.items()
         if corrections[i]
     ]
@@ -76,19 +76,22 @@ def _doubt(
     corrections: dict[Phones, Gain],
     logprobs: dict[Phones, float],
     beam: list[Hypothesis],
+    regularity: Regularity,
 ) -> Doubt:
     """Sum the odds of each slip, and of a loan. With no model, regularity decides."""
     word, cognates = form.phones, list(map(sounds_of, gap.phones.values()))
     logprobs = logprobs or {word: 0.0} | {other: sum(gain) for other, gain in corrections.items()}
+    shapes = regularity.shapes(form.language, word)
 
     def odds(other: Phones, gain: Gain) -> float:
+        by_sounds, by_kinds = shapes(other)
         return (
-            0.7 * _damped(sum(gain))
+            1.35 * _damped(gain.correspondences + by_sounds + by_kinds)
             + 0.5 * _damped(gain.correspondences)
-            + 0.95 * _damped(logprobs[other] - logprobs[word])
-            + 0.22 * min(max(logprobs[other], -6), 0)
-            - 0.8 * min(OSA.normalized_distance(sounds_of(other), cognate) for cognate in cognates)
-            - 2.0 * _is_slight(word, other)
+            + 0.65 * _damped(by_kinds)
+            + 0.45 * _damped(logprobs[other] - logprobs[word])
+            - min(OSA.normalized_distance(sounds_of(other), cognate) for cognate in cognates)
+            - _is_slight(word, other)
         )
 
     faults = [odds(*correction) for correction in corrections.items()]
@@ -96,7 +99,7 @@ def _doubt(
         if OSA.normalized_distance(best, word) >= UNRELATED:
             faults.append(1.5 * _damped(logprob - logprobs[word]) + logprob)
     surprise = np.logaddexp.reduce(faults)
-    surprise += 0.5 * math.log(len(cognates)) - 0.5 * (sounds_of(word) in cognates)
+    surprise += 0.8 * math.log(len(cognates)) - 2.1 * (sounds_of(word) in cognates)
     known = {k: v for k, v in (dict(beam) | logprobs).items() if sounds_of(k) != sounds_of(word)}
     expected = max(known, key=lambda near: known[near] - NATS_AN_EDIT * OSA.distance(near, word))
     return Doubt(form, gap.cognates, float(surprise), expected)

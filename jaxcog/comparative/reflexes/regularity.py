@@ -10,6 +10,7 @@ from typing import NamedTuple
 from jaxcog.comparative.alignment.sets import Column, pair_columns, shared_columns
 from jaxcog.comparative.classes import EDGE, kind_of
 from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.reflexes.phonotactics import Phonotactics
 from jaxcog.data.corpus import Phones
 from jaxcog.data.phones import BOUNDARIES, GAP, sounds_of
 
@@ -29,7 +30,7 @@ class Regularity:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self._columns = cache(self._count_columns)
-        self._bigrams = cache(self._count_bigrams)
+        self._runs = cache(self._count_runs)
         self._of_new_words = cache(self._logprob)
 
     def corrections(
@@ -41,7 +42,7 @@ class Regularity:
         how usual its neighbours are in the language. The word's own counts are left out.
         """
         sounds, witnesses = sounds_of(word), self.evidence.witnesses(cognates, language)
-        phones = list(self._bigrams(language)[1])
+        bigrams = self._runs(language, 2)
         # Even places are between the sounds, and odd ones are the sounds.
         seen: list[list[tuple[str, str]]] = [[] for _ in range(2 * len(sounds) + 1)]
         logprob: dict[str, Callable[[Column], float]] = {}
@@ -58,13 +59,11 @@ class Regularity:
             logprobs = [logprob[source]((theirs, phone)) for source, theirs in seen[place]]
             return sum(logprobs) / max(len(logprobs), 1) ** (1 - INDEPENDENCE)
 
-        usual_of = self._usual(language, sounds)
-        usual = usual_of(sounds)
         now = [follows(p, sounds[p // 2] if p % 2 else GAP) for p in range(len(seen))]
         changes: dict[Phones, float] = {}
         for place in range(len(seen)):
             start, end = place // 2, (place + 1) // 2
-            for phone in (*phones, GAP):
+            for phone in (*bigrams.symbols, GAP):
                 corrected = (*sounds[:start], *([] if phone == GAP else [phone]), *sounds[end:])
                 if phone != EDGE and corrected != sounds and corrected:
                     changes[corrected] = max(
@@ -88,15 +87,22 @@ class Regularity:
             for form, rows in zip(forms, aligned)
         ]
         changes |= {form: own - explained[0] for form, own in zip(forms[1:], explained[1:])}
-        # A shorter word is likelier for its length alone, which is no sign of a mistake.
-        per_phone, corrections = usual / (len(sounds) + 1), {}
+        usual, corrections = bigrams.gains(sounds), {}
         for corrected, gain in changes.items():
             whole = corrected if word == sounds else _with_boundaries(corrected, word)
             # To drop a morpheme corrects no slip.
             if word == sounds or _morphemes(whole) == _morphemes(word):
-                shorter = per_phone * min(0, len(corrected) - len(sounds))
-                corrections[whole] = Gain(gain, usual_of(corrected) - usual - shorter)
+                corrections[whole] = Gain(gain, usual(corrected))
         return corrections
+
+    def shapes(self, language: str, word: Phones) -> Callable[[Phones], tuple[float, float]]:
+        """Return how much more usual another word is: by its sounds, and by its run of C and V.
+
+        These look further than `corrections` does, which tries too many words for that.
+        """
+        models = self._runs(language, 3), self._runs(language, 4, kind_of)
+        sounds, kinds = (model.gains(sounds_of(word)) for model in models)
+        return lambda other: (sounds(sounds_of(other)), kinds(sounds_of(other)))
 
     def _logprob(
         self, source: str, language: str, own: Sequence[Column] = ()
@@ -121,19 +127,6 @@ class Regularity:
 
         return logprob
 
-    def _usual(self, language: str, own: Phones) -> Callable[[Phones], float]:
-        """Return a word's log-probability by its language's pairs of phones, without `own`'s."""
-        pairs, phones = self._bigrams(language)
-        total, own_pairs = phones.total(), Counter(_bigrams_in(own))
-
-        @cache
-        def logprob(first: str, second: str) -> float:
-            prior = max(phones[second] - 1, 0.1) / total
-            count = max(pairs[first, second] - own_pairs[first, second], 0)
-            return math.log((count + 4 * SMOOTHING * prior) / (phones[first] + 4 * SMOOTHING))
-
-        return lambda sounds: sum(map(logprob, (EDGE, *sounds), (*sounds, EDGE)))
-
     def _count_columns(self, source: str, language: str) -> tuple[Counter, Counter, Counter]:
         aligned = self.evidence.between(source, language).columns
         columns = Counter(column for one in aligned for column in _with_empty_places(one))
@@ -143,10 +136,9 @@ class Regularity:
                 sides[side][phone] += count
         return columns, sides[0], sides[1]
 
-    def _count_bigrams(self, language: str) -> tuple[Counter, Counter]:
+    def _count_runs(self, language: str, order: int, kinds: Callable = str) -> Phonotactics:
         words = dict.fromkeys(map(sounds_of, self.evidence.corpus.words(language)))
-        pairs = Counter(pair for word in words for pair in _bigrams_in(word))
-        return pairs, Counter(phone for word in words for phone in (*word, EDGE))
+        return Phonotactics(words, order, kinds)
 
 
 def _with_boundaries(corrected: Phones, word: Phones) -> Phones:
@@ -161,10 +153,6 @@ def _with_boundaries(corrected: Phones, word: Phones) -> Phones:
 
 def _morphemes(word: Phones) -> int:
     return sum(not is_boundary for is_boundary, _ in groupby(word, BOUNDARIES.__contains__))
-
-
-def _bigrams_in(sounds: Phones) -> list[tuple[str, str]]:
-    return list(zip((EDGE, *sounds), (*sounds, EDGE)))
 
 
 def _with_empty_places(columns: list[tuple[str, str]]) -> list[tuple[str, str]]:
