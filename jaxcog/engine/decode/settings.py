@@ -39,7 +39,8 @@ class DecodingSettings:
     )
     rerank_margin: float = setting(
         0.0,
-        "Rerank only the candidates within so many nats of the best, times the greatest weight. "
-        "0, or a length penalty: all of them.",
+        "Save time by not reranking hopeless candidates: those whose log-probability is further "
+        "behind the best than this times the greatest reranker's weight. At 0, or with a "
+        "length_penalty, all are reranked.",
     )
     consensus: bool = setting(False, "Rerank by expected edit distance to the other candidates.")
