@@ -1,7 +1,7 @@
 """Whether the image systems read real pictures: emoji, with their names in English and German.
 
     apt install fonts-noto-color-emoji unicode-cldr-core && pip install '.[images,sentences]'
-    python -m benchmarks.emoji FOLDER [--only osu,memad] [--epochs 15]
+    python -m benchmarks.emoji FOLDER [--only osu,memad] [--epochs 25]
 
 Skin tones, genders and colours are masked in the English names (after Caglayan et al. 2019), so
 that only the picture tells them. The variants of one emoji are on one side of the split. Each
@@ -34,7 +34,10 @@ TONES = r"(medium-light|medium-dark|light|medium|dark)(?= skin)"
 PEOPLE = r"woman|women|man|men|person|people|boy|girl"
 COLOURS = r"red|orange|yellow|green|blue|purple|brown|black|white"
 MASKED = re.compile(rf"\b({TONES}|{PEOPLE}|{COLOURS})\b")
-GERMAN_TONE = re.compile(r"(\w+) hautfarbe")
+IN_GERMAN = {
+    "skin tone": re.compile(r"(\w+) hautfarbe"),
+    "gender": re.compile(r"\b(frau|mann|person)\b"),
+}
 # Each system's preset, and the features that it reads.
 SYSTEMS = {
     "text": "",
@@ -109,24 +112,29 @@ def build(folder: Path, kinds: set[str]) -> list[Emoji]:
     return [*parts["test"].values()]
 
 
-def scored(answers: list[str], test: list[Emoji]) -> str:
-    """Give chrF, and the share of right skin tones with an interval from resampled families."""
+def share_right(masked: re.Pattern, answers: list[str], test: list[Emoji]) -> str:
+    """Score the names that have one such word. The interval is from resampled families."""
     families: dict[str, list[bool]] = {}
     for answer, emoji in zip(answers, test, strict=True):
-        if len(tones := GERMAN_TONE.findall(emoji.de)) == 1:
-            families.setdefault(emoji.family, []).append(GERMAN_TONE.findall(answer)[:1] == tones)
+        if len(words := masked.findall(emoji.de)) == 1:
+            families.setdefault(emoji.family, []).append(masked.findall(answer)[:1] == words)
     sums = np.array([(sum(own), len(own)) for own in families.values()])
     samples = sums[np.random.default_rng(0).integers(len(sums), size=(1000, len(sums)))].sum(1)
     low, high = np.quantile(100 * samples[:, 0] / samples[:, 1], [0.025, 0.975])
+    return f"{100 * np.divide(*sums.sum(0)):.0f}% [{low:.0f}, {high:.0f}]"
+
+
+def scored(answers: list[str], test: list[Emoji]) -> str:
     chrf = sacrebleu.corpus_chrf(answers, [[emoji.de for emoji in test]]).score
-    return f"chrF {chrf:.1f}, tones {100 * np.divide(*sums.sum(0)):.0f}% [{low:.0f}, {high:.0f}]"
+    shares = (f"{kind} {share_right(own, answers, test)}" for kind, own in IN_GERMAN.items())
+    return ", ".join([f"chrF {chrf:.1f}", *shares])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default=",".join(SYSTEMS))
-    parser.add_argument("--epochs", type=int, default=15)
+    parser.add_argument("--epochs", type=int, default=25)
     asked = parser.parse_args()
     warnings.simplefilter("ignore", jaxcog.JaxcogWarning)
     folder, systems = asked.folder, {name: SYSTEMS[name] for name in asked.only.split(",")}
@@ -136,7 +144,8 @@ if __name__ == "__main__":
     for name, kind in systems.items():
         # The presets are for ten times the sentences, and three times their length.
         settings = {"pieces": 1000, "epochs": asked.epochs, "block_size": 16, "buckets": 2}
-        settings |= {"average": 0.99} | ({"images": folder / kind} if kind else {})
+        settings |= {"learning_rate": 0.002, "average": 0.99}
+        settings |= {"images": folder / kind} if kind else {}
         out = folder / "runs" / name
         run = jaxcog.train(folder, config=f"wmt18-{name}", out=out, resume=True, **settings)
         given: dict[str, dict] = {"no picture": {}}

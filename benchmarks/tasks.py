@@ -31,7 +31,12 @@ if __name__ == "__main__":
     asked, scores = parser.parse_args(), []
     settings = dict(change.split("=") for change in asked.set)
     if asked.folds:
-        settings |= {"config": "task", "folds": asked.folds, "dev_share": 0}
+        settings |= {
+            "config": "task",
+            "folds": asked.folds,
+            "dev_share": 0,
+            "directions": "source>target",
+        }
     for file in asked.files:
         with tempfile.TemporaryDirectory() as folder:
             start, data = time.perf_counter(), without_test_words(file) if asked.folds else file

@@ -73,6 +73,11 @@ class SentenceSettings:
     image_width: int = setting(
         0, "Features of an image. It is taken from the files.", only=WITH_IMAGES
     )
+    image_norm: float = setting(
+        10.0,
+        "The length to which an image's features are scaled. 0: the root of their number.",
+        only=WITH_IMAGES,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

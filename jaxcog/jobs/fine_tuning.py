@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 INHERITED = (
     *names_in(ModelSettings, *ARCHITECTURE_SETTINGS),
-    *("setup", "tied", "joint", "members", "pieces"),
+    *("setup", "tied", "joint", "members", "pieces", "image_norm"),
 )
 
 

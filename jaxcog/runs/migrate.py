@@ -22,7 +22,7 @@ SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("folds", "pieces", "image_width"), 0),
     **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
     **dict.fromkeys(("tied", "joint", "consensus", "deterministic", "stress"), False),
-    **dict.fromkeys(("rerank_margin", "smt_share"), 0.0),
+    **dict.fromkeys(("rerank_margin", "smt_share", "image_norm"), 0.0),
     "spelling": "clusters",
     "heads": 2,
     "masking": 0.5,

@@ -20,7 +20,7 @@ from jaxcog.models.layers.linear import Linear
 from jaxcog.models.lstm import LSTM
 from jaxcog.models.recurrent import Encoder
 from jaxcog.sentences.combining.senses import PLAIN, Senses
-from jaxcog.sentences.models.multimodal import pooled
+from jaxcog.sentences.models.multimodal import Seeing, pooled
 
 MOST_WORDS = 2000  # besides the ambiguous ones; the rest are one word
 
@@ -32,7 +32,7 @@ class Tagger(Model):
         self.encoder = Encoder(config, LSTM, rngs)
         self.decoder = nnx.Dict(output=Linear(config.hidden, vocabulary, rngs))
         if config.images:
-            self.decoder.image = Linear(config.image_width, config.hidden, rngs)
+            self.decoder.image = Seeing(config, config.hidden, rngs)
 
     def encode(self, source: Source, dropout: Dropout) -> Memory:
         return self.encoder(source, dropout)._replace(whole=source.image)

@@ -1,5 +1,7 @@
 """The WMT18 systems each change a text model to bring an image in (Barrault et al. 2018)."""
 
+import math
+
 import jax
 import jax.numpy as jnp
 from flax import nnx
@@ -17,9 +19,23 @@ from jaxcog.sentences.models.conditional import Conditional, Prepared, State
 
 
 def pooled(image: Float[Array, "*row region feature"] | None) -> Float[Array, "*row feature"]:
-    """Return the mean of the regions, L2-normalised and scaled so that a feature is about 1."""
     assert image is not None
-    return norm(image.mean(-2))
+    return image.mean(-2)
+
+
+class Seeing(Linear):
+    """A linear layer on image features, which it first scales to a length of `image_norm`.
+
+    A network's features are many, and mostly alike from one picture to the next. If each were about
+    1, Adam's first steps would add up over them, and saturate any tanh that follows.
+    """
+
+    def __init__(self, config: Config, outputs: int, rngs: nnx.Rngs) -> None:
+        super().__init__(config.image_width, outputs, rngs)
+        self.scale = config.image_norm / math.sqrt(config.image_width) or 1.0
+
+    def __call__(self, x: Float[Array, "*region feature"]) -> Float[Array, "*region outputs"]:
+        return super().__call__(self.scale * norm(x))
 
 
 def gated_tanh(x: Float[Array, "2*width"]) -> Float[Array, "width"]:
@@ -34,7 +50,7 @@ class ImageInitialised(Conditional):
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         super().__init__(config, vocabulary, rngs)
-        self.decoder.start = Linear(config.image_width, config.hidden, rngs)
+        self.decoder.start = Seeing(config, config.hidden, rngs)
 
     def init_state(self, memory: Memory, length: int) -> State:
         summary = memory.summary + self.decoder.start(pooled(memory.whole))
@@ -49,14 +65,14 @@ class FilteredAttention(Conditional):
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         super().__init__(config, vocabulary, rngs)
         hidden = config.hidden
-        self.decoder.regions = Linear(config.image_width, hidden, rngs)
+        self.decoder.regions = Seeing(config, hidden, rngs)
         self.decoder.filter = Attention("bahdanau", hidden, hidden, rngs)
         self.decoder.look = Attention("bahdanau", hidden, hidden, rngs)
         self.decoder.fuse = Linear(2 * hidden, hidden, rngs)
 
     def prepare(self, memory: Memory) -> Prepared:
         decoder = self.decoder
-        regions = decoder.regions(norm(memory.whole))
+        regions = decoder.regions(memory.whole)
         _, kept = decoder.filter(memory.summary, decoder.filter.keys(regions), regions)
         regions *= len(regions) * kept[:, None]
         return super().prepare(memory)._replace(image=(regions, decoder.look.keys(regions)))
@@ -75,7 +91,7 @@ class DeepGRU(Conditional):
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         super().__init__(config, vocabulary, rngs)
         embedding, hidden = config.embedding, config.hidden
-        self.decoder.image = Linear(config.image_width, 2 * hidden, rngs)
+        self.decoder.image = Seeing(config, 2 * hidden, rngs)
         self.decoder.third = GRU(hidden, hidden, rngs)
         self.decoder.combine = Linear(2 * hidden + embedding, 2 * embedding, rngs)
         self.decoder.seen = Linear(hidden, 2 * embedding, rngs)
@@ -101,7 +117,7 @@ class ImageToken(Transformer):
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         super().__init__(config, vocabulary, rngs)
-        self.encoder.image = Linear(config.image_width, config.hidden, rngs)
+        self.encoder.image = Seeing(config, config.hidden, rngs)
 
     def encode(self, source: Source, dropout: Dropout) -> Memory:
         token = dropout(self.encoder.image(pooled(source.image)), 1)
@@ -126,7 +142,7 @@ class Imagination(Transformer):
         )
 
     def side_loss(self, source: Source, memory: Memory) -> Float[Array, "row"]:
-        images, is_row = pooled(source.image), source.is_phone[:, 0]
+        images, is_row = norm(pooled(source.image)), source.is_phone[:, 0]
         cosines = norm(self.encoder.imagine(memory.summary)) @ images.T / images.shape[1]
         is_rival = is_row[None] & ~jnp.eye(len(is_row), dtype=bool)
         misses = jax.nn.relu(self.MARGIN + cosines - jnp.diag(cosines)[:, None])
