@@ -67,6 +67,9 @@ class Config(
         """Return the folds' numbers. A run without cross-validation has one."""
         return range(self.folds or 1)
 
+    def is_backward(self, member: int) -> bool:
+        return self.both_ways and member % 2 == 1
+
     @property
     def replicas_per_seed(self) -> int:
         return self.members * len(self.each_fold)

@@ -1,5 +1,6 @@
 """Fit one seed's vocabularies, and turn the corpus into arrays of tokens."""
 
+import copy
 from collections.abc import Mapping
 from functools import cache
 from itertools import chain
@@ -39,6 +40,8 @@ def vocabulary_size(
 
 
 class Lexicon:
+    is_backward = False
+
     def __init__(
         self,
         vocabularies: Mapping[str, Vocabulary],
@@ -93,8 +96,19 @@ class Lexicon:
         }
         return cls(learnt, inventories, size)
 
+    def facing(self, is_backward: bool) -> "Lexicon":
+        """Return the lexicon of a model that reads and writes forward, or from right to left."""
+        if is_backward == self.is_backward:
+            return self
+        turned = copy.copy(self)
+        turned.is_backward = is_backward
+        return turned
+
     def encode(self, language: str, phones: Phones) -> list[int]:
-        return [*self.vocabularies[language].encode(phones), END]
+        return [
+            *self.vocabularies[language].encode(phones[::-1] if self.is_backward else phones),
+            END,
+        ]
 
     def number(self, language: str) -> int:
         return list(self.vocabularies).index(language)

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import NO_EXTRAS, Extra, WordExtras
+from jaxcog.data.splits import rng_for
 
 
 class Query(NamedTuple):
@@ -52,6 +53,12 @@ class Predictor(Protocol):
     def search(self, queries: Queries, width: int) -> Candidates:
         """Return the distinct hypotheses that a beam finds, best first, before any reranking."""
         ...
+
+
+def drawn_from(lists: Sequence[list[Hypothesis]], *identity: object) -> list[Hypothesis]:
+    """Take each sample from one of several models' lists, at random."""
+    rng = rng_for(*identity)
+    return [draws[rng.integers(len(draws))] for draws in zip(*filter(None, lists))]
 
 
 def mixed(lists: Iterable[tuple[Sequence[Hypothesis], float]]) -> list[Hypothesis]:

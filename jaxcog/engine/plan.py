@@ -87,8 +87,9 @@ class Plan:
     def replicas(self, config: Config, seed: int) -> list[Replica]:
         """Return the folds and members of a seed, under one sweep point's config."""
         return [
-            Replica(config, seed, member, *self._words(seed, fold), fold=fold)
+            Replica(config, seed, member, split, lexicon.facing(config.is_backward(member)), fold)
             for fold in config.each_fold
+            for split, lexicon in [self._words(seed, fold)]
             for member in range(config.members)
         ]
 

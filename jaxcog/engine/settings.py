@@ -37,3 +37,9 @@ class BankSettings:
     init: str = setting("", "A trained run to start from. Empty: new weights.")
     joint: bool = setting(False, "Attend to all of a word's cognates at once. Needs shared_all.")
     members: int = setting(1, "Ensemble size: models per seed, decoded together.", low=1, high=100)
+    both_ways: bool = setting(
+        False,
+        "Every second member reads and writes words from right to left. The two halves of the "
+        "ensemble err in other places, and their candidates are pooled.",
+        only=Condition("with several members", lambda config: config.members > 1),
+    )

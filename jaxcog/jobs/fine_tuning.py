@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 INHERITED = (
     *names_in(ModelSettings, *ARCHITECTURE_SETTINGS),
-    *("setup", "tied", "joint", "members", "pieces", "image_norm"),
+    *("setup", "tied", "joint", "members", "both_ways", "pieces", "image_norm"),
 )
 
 

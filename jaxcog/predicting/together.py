@@ -16,9 +16,9 @@ from jaxcog.data.predictions import (
     Queries,
     Query,
     Sampling,
+    drawn_from,
     mixed,
 )
-from jaxcog.data.splits import rng_for
 
 
 class Together:
@@ -52,8 +52,7 @@ class Together:
         found = self.folds.sample(given, sampling)  # type: ignore[attr-defined]
 
         def chosen(query: Query, lists: list[list[Hypothesis]]) -> list[Hypothesis]:
-            rng = rng_for("fold", sampling.seed, query.target, *query.cognates.items())
-            return [draws[rng.integers(len(draws))] for draws in zip(*filter(None, lists))]
+            return drawn_from(lists, "fold", sampling.seed, query.target, *query.cognates.items())
 
         by_query = self._by_query(queries, asked, found)
         return [list(map(chosen, *of_seed)) for of_seed in zip(queries, by_query)]

@@ -22,6 +22,7 @@ SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("folds", "pieces", "image_width"), 0),
     **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
     **dict.fromkeys(("tied", "joint", "consensus", "deterministic", "stress"), False),
+    "both_ways": False,
     **dict.fromkeys(("rerank_margin", "smt_share", "image_norm"), 0.0),
     "spelling": "clusters",
     "heads": 2,

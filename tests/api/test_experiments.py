@@ -237,3 +237,33 @@ def test_the_notebook_runs(tmp_path, monkeypatch):
             exec("".join(cell["source"]), names)
     assert names["curve"].is_monotonic_increasing
     assert score(names["tuned"]) < 1.2 * score(names["run"])
+
+
+def test_half_an_ensemble_writes_backward_and_both_halves_answer(table, tmp_path):
+    settings = SMALL | {"seeds": 1, "members": 2, "both_ways": True}
+    run = jaxcog.train(table, out=tmp_path, progress=False, **settings)
+    forward, backward = (run.module("L0", "L1", member=member) for member in (0, 1))
+    rows = [r for r in run.predictions if (r.source, r.target, r.rank) == ("L0", "L1", 1)]
+    sources, golds = ([getattr(row, name) for row in rows] for name in ("input", "gold"))
+    assert np.array_equal(
+        forward.source_tokens(sources[0])[:-1][::-1], backward.source_tokens(sources[0])[:-1]
+    )
+
+    def chances(module, words):
+        tokens = module.target_tokens(words)
+        steps = jnp.take_along_axis(
+            module(module.source_tokens(sources), tokens), tokens[..., None], -1
+        )
+        return np.exp(steps[..., 0].sum(1, where=tokens != 0))
+
+    halves = [chances(module, golds) for module in (forward, backward)]
+    assert min(map(np.median, halves)) > 1e-3
+    found = np.exp(run.logprob(sources, golds, "L0", "L1"))
+    np.testing.assert_allclose(found, np.mean(halves, 0), rtol=1e-2, atol=1e-6)
+    # A half adds its share only for the words in its own beam.
+    best = [row.prediction for row in rows]
+    whole = np.mean([chances(module, best) for module in (forward, backward)], 0)
+    shares = np.exp([row.logprob for row in rows]) / whole
+    assert shares.min() > 0.4 and np.median(shares) > 0.99 and shares.max() < 1.01
+    drawn = Counter(row.prediction for row in run.predict(sources[0], "L0", "L1", sample=1000))
+    assert stats.binomtest(drawn[best[0]], 1000, whole[0]).pvalue > 0.001

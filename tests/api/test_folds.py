@@ -97,6 +97,8 @@ def test_a_run_with_folds_is_scored_on_all_words_resumes_and_is_compared(table, 
     assert score.bleu == pytest.approx(bleu.score, abs=1e-3)
     assert [s.bleu for s in run.evaluate()] == pytest.approx([s.bleu for s in run.scores], abs=1e-3)
     last = best[-1]
+    drawn = run.predict(last.input, "L0", "L1", sample=30, temperature=0.01)
+    assert len(drawn) == 30 and len({round(row.logprob, 3) for row in drawn}) == 2  # one a fold
     assert run.predict(last.input, "L0", "L1", fold=1)[0].logprob == pytest.approx(
         last.logprob, abs=1e-3
     )

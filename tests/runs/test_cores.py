@@ -35,7 +35,7 @@ jax.numpy.ones(1)  # JAX has started, with one device
 run = jaxcog.train(sys.argv[1], out=sys.argv[2], progress=False, **{settings})
 assert jax.numpy.ones(1).dtype == "float64" and run.predict("a", "L0", "L1")
 assert jax.config.jax_compilation_cache_dir is None
-placement = run.system((0,)).predictor.decoder.placement
+placement = run.system((0,)).predictor.decoders[0].placement
 print(placement.devices)
 """
 

@@ -67,8 +67,11 @@ class Decoder:
 
         def read(seed: int, item: Packed, beams: Beams) -> list[list[Hypothesis]]:
             target = queries[seed][item.queries[0]].target
-            vocabulary = self.lexicons[seed].vocabularies[target]
-            return self._words(vocabulary, beams, is_ranked=item.block.noise is None)
+            lexicon = self.lexicons[seed]
+            found = self._words(lexicon.vocabularies[target], beams, item.block.noise is None)
+            if lexicon.is_backward:
+                return [[Hypothesis(word[::-1], logprob) for word, logprob in own] for own in found]
+            return found
 
         return self._run(queries, Way(width, temperature), read)
 

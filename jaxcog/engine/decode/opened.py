@@ -32,7 +32,8 @@ class Opened:
         if member not in range(predictor.config.members):
             raise unknown("member", member, range(predictor.config.members))
         self.predictor, self.direction, self.network = predictor, direction, predictor.network
-        self.lexicon, self.slots = predictor.models[0].lexicon, predictor.slots(*direction)
+        self.lexicon = predictor.models[0].lexicon.facing(predictor.config.is_backward(member))
+        self.slots = predictor.slots(*direction)
         banks = {bank: members[member] for bank, members in predictor.models[0].weights.items()}
         self.parts = select(banks, np.array(self.slots))
         self.tags = np.array([self.lexicon.start(language) for language in direction], np.int32)
@@ -70,9 +71,11 @@ class Opened:
         self, function: Callable, pairs: Sequence[tuple[Query, Phones]]
     ) -> list[tuple[PyTree, tuple[int, int]]]:
         """Return a function's result for each pair, with the counts of its two words' tokens."""
-        model, found = self.predictor.models[0], []
+        found = []
         for first in range(0, len(pairs), ROWS):
-            encoded = [self.predictor.encode(model, *pair) for pair in pairs[first : first + ROWS]]
+            encoded = [
+                self.predictor.encode(self.lexicon, *pair) for pair in pairs[first : first + ROWS]
+            ]
             sources = [next(iter(word.cognates.values())) for word in encoded]
             targets = [word.answer or [PAD] for word in encoded]
             length = power_of_two(max(word.length for word in encoded), 16)

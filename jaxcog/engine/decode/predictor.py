@@ -1,14 +1,25 @@
 """A predictor turns queries into hypotheses with some seeds' trained banks."""
 
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.lexicon import Lexicon
-from jaxcog.data.predictions import Candidates, Hypothesis, Queries, Query, Sampling
+from jaxcog.data.predictions import (
+    Candidates,
+    Hypothesis,
+    Queries,
+    Query,
+    Sampling,
+    drawn_from,
+    mixed,
+)
 from jaxcog.data.splits import rng_for
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.decoder import Decoder
@@ -48,43 +59,47 @@ class NeuralPredictor:
         return set(self.models[0].lexicon.vocabularies[language].pieces)
 
     def search(self, queries: Queries, width: int) -> Candidates:
-        encoded = [
-            [self.encode(model, query) for query in seed_queries]
-            for model, seed_queries in zip(self.models, queries)
-        ]
-        found = self.decoder(encoded, width)
+        halves = [half(self._encoded(half, queries), width) for half in self.decoders]
         if self.config.pieces:  # two rows of pieces may spell one sentence
-            found = [[_distinct(hypotheses) for hypotheses in lists] for lists in found]
-        return found
+            halves = [[list(map(_distinct, lists)) for lists in found] for found in halves]
+        return _joined(halves, lambda *lists: mixed((own, -math.log(2)) for own in lists)[:width])
 
     def sample(self, queries: Queries, sampling: Sampling) -> Candidates:
         """Draw answers. A word's noise comes from itself, whatever other words are asked."""
 
-        def noisy(index: int, query: Query) -> Encoded:
-            rng = rng_for("sample", sampling.seed, index, query.target, *query.cognates.items())
-            return self.encode(self.models[index], query)._replace(noise=int(rng.integers(2**32)))
+        def noisy(model: int, word: Encoded) -> Encoded:
+            rng = rng_for("sample", sampling.seed, model, word.target, *word.cognates.items())
+            return word._replace(noise=int(rng.integers(2**32)))
 
-        encoded = [[noisy(index, query) for query in own] for index, own in enumerate(queries)]
-        return self.decoder(encoded, sampling.draws, sampling.temperature)
+        def drawn(half: Decoder) -> Candidates:
+            words = [
+                [noisy(i, w) for w in own] for i, own in enumerate(self._encoded(half, queries))
+            ]
+            return half(words, sampling.draws, sampling.temperature)
+
+        def either(*lists: list[Hypothesis]) -> list[Hypothesis]:
+            return drawn_from(lists, "half", sampling.seed)
+
+        return _joined(list(map(drawn, self.decoders)), either)
 
     def logprobs(
         self, asked: Sequence[Sequence[tuple[Query, Phones]]], least: float = UNSEEN
     ) -> list[list[float]]:
         """Return how likely each seed finds each given answer. A phone gets at `least` so much."""
-        return self.decoder.logprobs(
-            [
-                [self.encode(model, *item) for item in pairs]
-                for model, pairs in zip(self.models, asked)
-            ],
-            least,
-        )
 
-    def encode(self, model: SeedModel, query: Query, answer: Phones = ()) -> Encoded:
+        def given(half: Decoder) -> list[list[Encoded]]:
+            by_model = zip(half.lexicons, asked)
+            return [[self.encode(lexicon, *pair) for pair in own] for lexicon, own in by_model]
+
+        halves = [half.logprobs(given(half), least) for half in self.decoders]
+        return _joined(halves, lambda *both: float(np.logaddexp(*both)) - math.log(2))
+
+    def encode(self, lexicon: Lexicon, query: Query, answer: Phones = ()) -> Encoded:
         cognates = {
-            (language, self.slots(language, query.target)): model.lexicon.encode(language, phones)
+            (language, self.slots(language, query.target)): lexicon.encode(language, phones)
             for language, phones in query.cognates.items()
         }
-        given = model.lexicon.encode(query.target, answer) if answer else None
+        given = lexicon.encode(query.target, answer) if answer else None
         if not self.extras:
             return Encoded(query.target, cognates, given)
         for name, kind in self.extras.items():
@@ -95,10 +110,29 @@ class NeuralPredictor:
         names = slot_names(self.config.setup, Direction(source, target))
         return tuple(self.models[0].slots[bank][name] for bank, name in zip(ROLES.values(), names))
 
+    def _encoded(self, half: Decoder, queries: Queries) -> list[list[Encoded]]:
+        return [
+            [self.encode(lexicon, q) for q in own] for lexicon, own in zip(half.lexicons, queries)
+        ]
+
     @cached_property
-    def decoder(self) -> Decoder:
-        weights, _, lexicons, _ = zip(*self.models)
-        return Decoder(self.config, self.network, weights, lexicons, self._options)
+    def decoders(self) -> list[Decoder]:
+        """Return the forward members' decoder, and any backward ones': they can share no beam."""
+        ways = np.array(list(map(self.config.is_backward, range(self.config.members))))
+
+        def half(is_backward: bool) -> Decoder:
+            weights = [
+                {b: x[ways == is_backward] for b, x in m.weights.items()} for m in self.models
+            ]
+            lexicons = [model.lexicon.facing(is_backward) for model in self.models]
+            return Decoder(self.config, self.network, weights, lexicons, self._options)
+
+        return list(map(half, np.unique(ways).tolist()))
+
+
+def _joined(halves: Sequence[list[list]], join: Callable) -> list[list]:
+    """Join two halves' answers to each model's queries. Those of one stay as they are."""
+    return [list(map(join, *of_model)) for of_model in zip(*halves)] if halves[1:] else halves[0]
 
 
 def _distinct(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
