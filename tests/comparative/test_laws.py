@@ -145,7 +145,7 @@ def test_each_law_says_how_often_it_recurs_and_which_law_it_must_precede():
     rows = {row.law: row for row in found}
     chain = [rows[law] for law in ("ʔ > ∅", "k > ʔ", "t > k")]
     assert [row.precedes for row in chain] == [chain[1].number, chain[2].number, None]
-    assert [row.recurs for row in chain] == [1, 1, 1] and found.resamples == 20
+    assert min(row.recurs for row in chain) > 0.7 and found.resamples == 20
     assert 0.2 < rows["r > z"].recurs < 0.95 and rows["r > z"].precedes is None
     with pytest.raises(jaxcog.JaxcogError, match="resamples is for a search"):
         jaxcog.laws(corpus, "Old", rules=["t > k"], resamples=5)

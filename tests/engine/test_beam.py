@@ -146,3 +146,17 @@ def test_search_scores_equal_teacher_forcing_averaged_over_decoders(members, cog
             assert combined[range(len(tokens) + 1), [*tokens, END]].sum() == pytest.approx(
                 logprob, abs=1e-4
             )
+
+
+def test_decoders_in_turn_agree_with_decoders_at_once(monkeypatch):
+    network = Network(RecurrentModel, Config(embedding=3, hidden=5), vocabulary=6)
+    rng = np.random.default_rng(0)
+    banks = {bank: np.float32(rng.normal(size=(2, 2, n))) for bank, n in network.sizes.items()}
+    slots = np.int32([[0, 0, 1, 1], [1, 1, 1, 1]])
+    source = np.int32([[[4, 5, 3, 0], [5, 3, 0, 0]], [[5, 5, 4, 3], [0, 0, 0, 0]]])
+    block, found = QueryBlock(slots, source, np.full(2, START), ALLOWED, START, slots[:, :2]), []
+    for large in (0, 10**9):
+        monkeypatch.setattr("jaxcog.engine.decode.search.LARGE", large)
+        found.append(jax.jit(lambda own: search(network, own, block, 3))(banks))
+    np.testing.assert_array_equal(found[0].tokens, found[1].tokens)
+    np.testing.assert_allclose(found[0].logprob, found[1].logprob, atol=1e-4)
