@@ -70,3 +70,11 @@ def test_a_set_s_card_and_the_counts_show_the_same_columns(shared):
         shown = " ".join(map(str, pair_columns(card[pair[0]], card[pair[1]])))
         checked += " ".join(map(str, columns)) in shown
     assert checked == len(found.pairs) > 50
+
+
+def test_an_irregular_first_or_last_consonant_is_a_change_and_not_two_gaps():
+    stems = [a + b + c for a in "aiu" for b in "pln" for c in "aiuo"]
+    regular = [[("A", tuple(f"t{stem}t")), ("B", tuple(f"k{stem}k"))] for stem in stems]
+    odd = [[("A", tuple("tepet")), ("B", tuple(word))] for word in ("mepek", "kepem")]
+    for rows in Alignments([*regular, *odd])(odd):
+        assert [row for _, row in rows] == list(rows.values())

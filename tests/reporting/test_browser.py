@@ -128,7 +128,7 @@ def test_a_language_s_field_list_is_printed_alone_with_room_for_answers(linguist
 def test_a_doubt_leads_to_its_set(linguist, opened):
     page = opened(linguist)
     before = searched(page, "east", "sets")
-    page.click("#doubts a >> nth=0")
+    page.click("#doubts a >> text=1at")
     assert [row[0] for row in listed(page, "sets")] == ["night 1at"]
     page.go_back()
     expect(page.locator("#search")).to_have_value("east")

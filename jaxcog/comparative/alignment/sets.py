@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from jaxtyping import Int
 
+from jaxcog.comparative.classes import kind_of
 from jaxcog.data.corpus import AlignedSet, Phones, Word
 from jaxcog.data.phones import BOUNDARIES, GAP
 from jaxcog.data.sound_classes import likeness
@@ -98,7 +99,7 @@ class Alignments:
                 )
                 pairs = np.column_stack([first, first + step + 1])
                 aligner.learn(pairs, partners_in(words, pairs, columns), np.ones(len(pairs)))
-        found, by_word = [], iter(columns.tolist())
+        found, by_word, fixed = [], iter(columns.tolist()), iter(is_fixed.tolist())
         for one, own in zip(sets, ordered):
             places_of = {word: next(by_word)[: len(word[1])] for word in own}
             width = 1 + max((places[-1] for places in places_of.values() if places), default=-1)
@@ -106,8 +107,25 @@ class Alignments:
             for word, row in rows.items():
                 for place, phone in zip(places_of[word], word[1]):
                     row[place] = phone
+            _join_outer_columns(list(rows.values()), [rows[word] for word in own if next(fixed)])
             found.append({word: tuple(row) for word, row in rows.items()})
         return found
+
+
+def _join_outer_columns(rows: list[list[str]], fixed: list[list[str]]) -> None:
+    """Make a change of a loss beside an insertion of the same kind, at either end of a set.
+
+    Gaps are cheap there, for affixes' sake, and two would beat an irregular reflex.
+    """
+    for outer, inner in ((0, 1), (-1, -2)):
+        if not rows or len(rows[0]) < 2 or any(GAP not in (r[outer], r[inner]) for r in rows):
+            continue
+        phones = {row[place] for row in rows for place in (outer, inner)} - {GAP}
+        is_meant = all(any(row[place] != GAP for row in fixed) for place in (outer, inner))
+        if len(set(map(kind_of, phones))) == 1 and phones.isdisjoint(BOUNDARIES) and not is_meant:
+            for row in rows:
+                row[inner] = row[outer] if row[inner] == GAP else row[inner]
+                del row[outer]
 
 
 def without_boundaries(rows: Iterable[Sequence[str]]) -> list[list[str]]:
