@@ -57,16 +57,18 @@ def laws(
     if resamples is not None and not (is_searched and resamples in range(MOST_RESAMPLES + 1)):
         raise JaxcogError(f"resamples is for a search, and is from 0 to {MOST_RESAMPLES:,}.")
     if out:
-        own = [Path(rules)] if isinstance(rules, Place) else []
-        check_law_file(Path(out), force, [*files_of(data), *own])
+        read = [Path(rules)] if isinstance(rules, Place) else []
+        check_law_file(Path(out), force, [*files_of(data), *read])
     history = History(read_data(data, config), config, source, target)
     account = history.account(history.only_target())
-    given = [] if rules is None else history.read(rules, account)
+    given = own = [] if rules is None else history.read(rules, account)
     words, resampled = [derive] if isinstance(derive, str) else derive, []
     if is_searched:
         search = account.search(given)
         given, resampled = search.laws(config.effort), search.resampled(config.effort, resamples)
     found = history.explain(account, given, words, resampled)
+    # The user's own laws are in every resample.
+    found[:] = [row._replace(recurs=None) if law in own else row for row, law in zip(found, given)]
     if out and is_wordlist(Path(out)):
         history.write(Path(out), account, given)
     elif out:

@@ -64,8 +64,9 @@ def predict(
         raise JaxcogError("Give either words or --input FILE.")
     images = [f"image={options.pop('images')}"] if "images" in options else []
     extras = o.assignments([*options.pop("extra", ()), *images], "--extra")
+    # An empty first batch checks the options and loads the model, before any line arrives.
     batches: Iterable[list[str]] = (
-        arriving_lines(cast(BufferedReader, sys.stdin.buffer))
+        chain([[]], arriving_lines(cast(BufferedReader, sys.stdin.buffer)))
         if str(file) == "-"
         else [words or read_lines(Path(str(file)))]
     )

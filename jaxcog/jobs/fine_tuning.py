@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 INHERITED = (
     *names_in(ModelSettings, *ARCHITECTURE_SETTINGS),
-    *("setup", "tied", "joint", "members", "both_ways", "pieces", "image_norm"),
+    *("setup", "tied", "joint", "members", "pieces", "image_norm"),
 )
 
 
@@ -38,6 +38,14 @@ def asked_config(preset: Preset, settings: Settings) -> Config:
         if name not in settings
         and (getattr(config, name) == getattr(Config, name) or name in config.scaled)
     }
+    if "both_ways" not in settings:  # not even a preset can turn trained weights around
+        inherited["both_ways"] = run.config.both_ways
+    has_one_split = len(run.config.seeds) == 1 or run.config.split_seed >= 0
+    if config.split_seed >= 0 and not has_one_split:
+        raise JaxcogError(
+            f"The seeds of {run.path} have trained on different words, so those that start from "
+            "them cannot share a split. Leave out split_seed, or give it to that run too."
+        )
     if "architecture" in inherited and not run.may_run_code:
         raise JaxcogError(
             f"{run.path} names code that is not jaxcog's. To let it run, name it again: "

@@ -66,7 +66,7 @@ def _merge_runs(paths: Sequence[Path], out: Path) -> None:
             raise JaxcogError(f"{run.path} was trained with other code of yours than the rest.")
     owners = {seed: run for run in reversed(runs) for seed in run.config.seeds}
     folder, config = RunFolder(out), first.config.replace(seeds=list(owners))
-    folder.start(config, first.folder.corpus(), first.manifest["data"]["name"])
+    folder.start(config, first.folder.corpus(), first.manifest["data"]["name"], **first.edits)
     store_code(out, code)
     for seed, run in owners.items():
         check_seed(run.folder.seed(seed))

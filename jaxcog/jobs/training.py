@@ -84,7 +84,8 @@ def _writing(jobs: Sequence[Job], root: Path) -> Iterator[None]:
             for job, folder, code in runs if is_first_host() else ():
                 locks.enter_context(locked(folder.path))
                 job.check_folder()  # again, now that no other job can get in between
-                folder.start(job.config, job.reading.corpus, job.reading.name)
+                notes = job.init_run.edits if job.init_run else {}
+                folder.start(job.config, job.reading.corpus, job.reading.name, **notes)
                 store_code(folder.path, code)
             if is_first_host():
                 seeds = (JobSeed(job, seed) for job in jobs for seed in job.config.seeds)

@@ -56,6 +56,7 @@ def evaluate(
     `keep` gets each seed's results, fold by fold.
     """
     config, corpus, given = run.config, run.corpus, {}
+    own = scored_directions(corpus, config)
     if data is not None:
         corpus, left_out = _read_like(run, data, reading), []
         for seed in config.seeds:
@@ -72,7 +73,8 @@ def evaluate(
         seeds, folds = config.seeds[first : first + SEEDS_AT_ONCE], []
         for fold in [None] if given else config.each_fold:
             words = [
-                given.get(s) or held_out_words(split_for(run, s, fold, directions), directions)
+                given.get(s)
+                or held_out_words(split_for(run, s, fold, directions), directions, others=own)
                 for s in seeds
             ]
             system = run.system(seeds, fold)
@@ -83,7 +85,7 @@ def evaluate(
             results = pooled(of_seed)
             scores += results.scores(config.setup)
             scores.copying += copying(results.seed, [results.held_out])
-    new = set(directions) - set(scored_directions(run.corpus, config))
+    new = set(directions) - set(own)
     if not given and (empty := new - {row[2:4] for row in scores if row.split == "test"}):
         raise JaxcogError(
             f"{some(sorted(empty))} has no test word that {run.path} has not seen in another "

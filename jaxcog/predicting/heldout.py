@@ -25,10 +25,14 @@ HeldOutWords = dict[tuple[Direction, str], list[Item]]
 
 
 def held_out_words(
-    split: Split, directions: Sequence[Direction], parts: Sequence[str] = ("dev", "test")
+    split: Split,
+    directions: Sequence[Direction],
+    parts: Sequence[str] = ("dev", "test"),
+    others: Sequence[Direction] = (),
 ) -> HeldOutWords:
-    forms = split.corpus.forms
-    cognates = {part: split.cognates(directions, part) for part in parts}
+    """Return the words of some directions. Their cognates also come from some `others`."""
+    forms, every = split.corpus.forms, dict.fromkeys([*others, *directions])
+    cognates = {part: split.cognates(every, part) for part in parts}
     words = {
         part: {
             target: {n: forms[i].phones for n, i in sources.items()}

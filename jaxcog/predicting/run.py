@@ -105,11 +105,7 @@ class Run(LoadedRun):
 
     def cautions(self) -> list[str]:
         """Return what must be said beside the run's scores, such as that test pairs leaked."""
-        said = self.divergences() + [DETECTED] * self.config.detects
-        if self.manifest.get("is_edited"):
-            said.append(
-                "Its weights were edited, and jaxcog cannot tell what words they have seen."
-            )
+        said = self.of_weights() + [DETECTED] * self.config.detects
         if ended := [f"seed {seed} after epoch {epoch}" for seed, epoch in self.stopped.items()]:
             said.append(f"A callback stopped training early: {some(ended)}.")
         try:
@@ -174,7 +170,7 @@ class Run(LoadedRun):
     ) -> list[float]:
         """Return the natural log of each output's probability, given its input.
 
-        This is the beam's figure, with all of an ensemble's members, before any reranking. One
+        This is the beam's figure before any reranking, or more with folds or `both_ways`. One
         input or output goes with each of the others. An output with a phone that its language
         never had gets -inf, and a pair with a blank word NaN.
 

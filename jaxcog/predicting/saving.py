@@ -14,7 +14,7 @@ from jaxcog.predicting.heldout import Results, pooled
 from jaxcog.predicting.loaded import LoadedRun
 from jaxcog.results import Evaluation
 from jaxcog.runs.code import store_code, stored_code
-from jaxcog.runs.folder import RunFolder, is_empty, read_record, write_json
+from jaxcog.runs.folder import RunFolder, is_empty, read_record
 from jaxcog.runs.seeds import finish_run, store_results, store_split
 
 if TYPE_CHECKING:
@@ -59,13 +59,13 @@ def _copy(
     directions: Sequence[Direction],
     is_edited: bool,
 ) -> LoadedRun:
-    folder.start(run.config.replace(seeds=seeds), run.folder.corpus(), run.manifest["data"]["name"])
+    notes = {"saved_from": str(run.path), "scored": directions}
+    edits = {"is_edited": True} if is_edited else run.edits
+    config, name = run.config.replace(seeds=seeds), run.manifest["data"]["name"]
+    folder.start(config, run.folder.corpus(), name, **notes, **edits)
     store_code(folder.path, {n: path.read_bytes() for n, path in stored_code(run.path).items()})
     for seed in seeds:
         shutil.copytree(run.folder.seed(seed), folder.seed(seed))
-    is_edited = is_edited or run.manifest.get("is_edited", False)
-    origin = {"saved_from": str(run.path), "scored": directions, "is_edited": is_edited}
-    write_json(folder.path / "run.json", folder.manifest() | origin)
     return LoadedRun(
         folder.path, architecture=run.config.architecture if run.may_run_code else None
     )

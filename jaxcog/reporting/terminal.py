@@ -45,7 +45,7 @@ def score_grid(
     """Return the test scores by source and target. Below are any cautions, and the means."""
     given = [Direction(row.source, row.target) for row in scores] if is_other_data else []
     directions = given or (scores.directions if isinstance(scores, Evaluation) else run.directions)
-    cautions = run.divergences() if is_other_data else run.cautions()
+    cautions = run.of_weights() if is_other_data else run.cautions()
     cells = defaultdict(list)
     for row in scores:
         if row.split == "test":

@@ -151,15 +151,15 @@ class RunFolder:
             return bool(self.corpus())
         return False
 
-    def start(self, config: Config, corpus: Corpus, name: str) -> None:
-        """Create the run, or note that it has more seeds to train."""
+    def start(self, config: Config, corpus: Corpus, name: str, **notes: Any) -> None:
+        """Create the run, or note that it has more seeds to train. `notes` go into `run.json`."""
         data = {
             "name": name,
             "fingerprint": corpus.fingerprint,
             "languages": corpus.languages,
             "notation": corpus.notation,
         }
-        new = {"format_version": migrate.FORMAT, "data": data}
+        new = {"format_version": migrate.FORMAT, "data": data} | notes
         before = self.manifest() if self.exists() else new
         write_json(self.path / "run.json", before | {"config": config.to_dict(), "finished": False})
         if not self.has_corpus():

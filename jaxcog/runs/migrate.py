@@ -50,6 +50,8 @@ def manifest(stored: dict[str, Any], run: Path) -> dict[str, Any]:
     config = SETTINGS_ADDED_LATER | settings(stored["config"])
     if config["ancestor"] not in stored["data"]["languages"]:  # format 1 named `la` for any data
         config["ancestor"] = ""
+    if not config["images"]:  # so that it is like a new run with the same settings
+        config["image_norm"] = stored["config"].get("image_norm", 10.0)
     is_for_filling = config["sources"] == "all" and not config["test_share"]
     if stored["format_version"] < 3 and is_for_filling:  # `fill` took 6 for a margin of 0
         config["rerank_margin"] = config["rerank_margin"] or 6.0

@@ -70,6 +70,16 @@ class StoredRun:
         """Return the seeds that a callback ended early, each with its last epoch."""
         return {int(seed): epoch for seed, epoch in self.manifest.get("stopped", {}).items()}
 
+    @property
+    def edits(self) -> dict[str, bool]:
+        """Return the note that a run hands on if its weights, or its origin's, were edited."""
+        return {"is_edited": True} if self.manifest.get("is_edited") else {}
+
+    def of_weights(self) -> list[str]:
+        """Return the cautions that hold for any words that the run is scored on."""
+        edited = "Its weights were edited, and jaxcog cannot tell what words they have seen."
+        return self.divergences() + [edited] * len(self.edits)
+
     def divergences(self) -> list[str]:
         return [
             f"Seed {seed} diverged ({some(models, 3)}). It is scored at its best earlier epoch, or "
@@ -113,7 +123,7 @@ class StoredRun:
         for seed in self.config.seeds:
             for fold in self.config.each_fold:
                 split = self.split_of(seed, fold)
-                for direction in filter(used.__contains__, split.parts):
+                for direction in filter({*used, *self.directions}.__contains__, split.parts):
                     parts = split.parts[direction]
                     rows += [
                         SplitPair(

@@ -81,6 +81,11 @@ def test_a_direction_that_was_never_trained_is_scored_and_compared(bridged, run,
     assert "no job can go on" in cli("train", "--out", saved.path, "--resume", "--seeds", 3)[2]
 
 
+def test_one_direction_scores_alone_as_it_does_among_the_others(run):
+    alone, every = (jaxcog.evaluate(run, sources="all", directions=d) for d in ("L0>L1", ()))
+    assert alone == [row for row in every if (row.source, row.target) == ("L0", "L1")]
+
+
 def test_an_answer_learnt_from_a_third_language_is_not_zero_shot(table):
 
     corpus, new = jaxcog.read_corpus(table), Direction("L0", "L2")
@@ -139,7 +144,7 @@ def test_the_film_example_trains_and_predicts_with_no_extra_file(table, tmp_path
     assert cli("predict", tmp_path, "--trust", *ends, row.input)[1] == row.prediction + "\n"
 
 
-def test_a_module_trains_in_batches_and_becomes_a_run_again(run, tmp_path, cli):
+def test_a_module_trains_in_batches_and_becomes_a_run_again(table, run, tmp_path, cli):
     pairs = [
         r for r in run.split if (r.seed, r.source, r.target, r.split) == (0, "L0", "L1", "train")
     ]
@@ -176,6 +181,10 @@ def test_a_module_trains_in_batches_and_becomes_a_run_again(run, tmp_path, cli):
     }
     assert gaps["L0>L1"] < -20 and gaps["L2>L0"] == 0
     assert "weights were edited" in cli("compare", saved.path, run.path)[1]
+    later = jaxcog.train(table, out=tmp_path / "later", init=saved, **SMALL | {"epochs": 1})
+    assert "weights were edited" in later.cautions()[0]
+    with pytest.raises(JaxcogError, match="cannot share a split"):
+        jaxcog.train(table, out=tmp_path / "no", init=run, split_seed=0, **SMALL)
     other = run.module("L0", "L2")
     other.source_embedding[...] += 1
     with pytest.raises(JaxcogError, match="share their source_embedding"):
@@ -241,7 +250,11 @@ def test_the_notebook_runs(tmp_path, monkeypatch):
 
 def test_half_an_ensemble_writes_backward_and_both_halves_answer(table, tmp_path):
     settings = SMALL | {"seeds": 1, "members": 2, "both_ways": True}
-    run = jaxcog.train(table, out=tmp_path, progress=False, **settings)
+    run = jaxcog.train(table, out=tmp_path / "a", progress=False, **settings)
+    still = settings | {"both_ways": False, "epochs": 1, "learning_rate": 0}
+    onward = jaxcog.train(table, out=tmp_path / "b", init=run, progress=False, **still)
+    tables = (own.embeddings("L0", member=n)["a"] for own, n in ((run, 0), (onward, 1)))
+    assert np.array_equal(*tables)
     forward, backward = (run.module("L0", "L1", member=member) for member in (0, 1))
     rows = [r for r in run.predictions if (r.source, r.target, r.rank) == ("L0", "L1", 1)]
     sources, golds = ([getattr(row, name) for row in rows] for name in ("input", "gold"))

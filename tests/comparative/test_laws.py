@@ -128,6 +128,7 @@ def test_the_search_goes_on_around_your_own_laws(cli, tmp_path):
     _, out, _ = cli("laws", table, "--from", "Old", "--rules", rules, "--onward", "--json")
     listed = [row["law"] for row in json.loads(out)]
     assert [law for law in listed if law in mine] == mine and len(listed) == 4
+    assert all((row["recurs"] is None) == (row["law"] in mine) for row in json.loads(out))
     assert jaxcog.laws(table, "Old", rules=listed).right == {"all": (len(old), len(old))}
     assert any(law.endswith("> i") for law in listed[: listed.index(mine[0])])
 
@@ -136,7 +137,7 @@ def test_each_law_says_how_often_it_recurs_and_which_law_it_must_precede():
     corpus = planted(0, 120)
     rare = [
         jaxcog.Form(name, tuple(word.replace("r", sound)), f"rare {word}", "", "train")
-        for word in ("rama", "liru")
+        for word in ("rama", "liru", "more", "runi")
         for name, sound in (("Old", "r"), ("New", "z"))
     ]
     found = jaxcog.laws(

@@ -130,7 +130,7 @@ def test_wordlist_gets_missing_concepts_and_its_loan_is_doubted(joint, cli, tmp_
     forms["3", "L2"] = forms["3", "L2"]._replace(phones=forms["4", "L2"].phones)
     path, out, doubtful = (tmp_path / name for name in ("list.tsv", "out.tsv", "doubtful.tsv"))
     words = corpus(forms.values())
-    wordlist.write(words, path, bare_records(words))
+    wordlist.write(words, path, bare_records(words.forms))
     assert cli("fill", path, "--run", joint.path, "--out", out, "--doubtful", doubtful)[0] == 0
     (row,) = rows(out)
     assert (row["gloss"], row["variety"], row["prediction"]) == ("thing 1", "L2", WORDS["1", "L2"])

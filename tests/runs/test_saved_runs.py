@@ -72,3 +72,7 @@ def test_a_run_that_fill_kept_reranks_as_it_did(version, margin):
     stored["config"] |= {"sources": "all", "test_share": 0.0, "rerank_margin": 0.0}
     found = manifest(stored | {"format_version": version}, SAVED)
     assert found["config"]["rerank_margin"] == margin
+
+
+def test_a_setting_for_images_that_came_later_leaves_a_run_without_any_as_a_new_one():
+    assert jaxcog.load(SAVED / "format-1" / "m-nmt").config.image_norm == jaxcog.Config().image_norm

@@ -62,7 +62,12 @@ class NeuralPredictor:
         halves = [half(self._encoded(half, queries), width) for half in self.decoders]
         if self.config.pieces:  # two rows of pieces may spell one sentence
             halves = [[list(map(_distinct, lists)) for lists in found] for found in halves]
-        return _joined(halves, lambda *lists: mixed((own, -math.log(2)) for own in lists)[:width])
+
+        def pooled(*lists: list[Hypothesis]) -> list[Hypothesis]:
+            found, power = mixed((own, -math.log(2)) for own in lists), self.config.length_penalty
+            return sorted(found, key=lambda h: -h.logprob / (len(h.phones) + 1) ** power)[:width]
+
+        return _joined(halves, pooled)
 
     def sample(self, queries: Queries, sampling: Sampling) -> Candidates:
         """Draw answers. A word's noise comes from itself, whatever other words are asked."""
@@ -78,7 +83,7 @@ class NeuralPredictor:
             return half(words, sampling.draws, sampling.temperature)
 
         def either(*lists: list[Hypothesis]) -> list[Hypothesis]:
-            return drawn_from(lists, "half", sampling.seed)
+            return drawn_from(lists, "half", sampling.seed, *(word for word, _ in lists[0]))
 
         return _joined(list(map(drawn, self.decoders)), either)
 

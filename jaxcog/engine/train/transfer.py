@@ -38,7 +38,8 @@ class Origin(NamedTuple):
 class Transfer:
     def __init__(self, origin: Origin, network: Network, wiring: Wiring) -> None:
         self.origin, self.network, self.wiring = origin, network, wiring
-        stored = origin.model(origin.config.seeds[0], 0)
+        stored, config = origin.model(origin.config.seeds[0], 0), network.config
+        self._members = [self._like(config, member) for member in range(config.members)]
         before, wider = (
             Network(
                 network.architecture, network.config, stored.lexicon.size + more, network.languages
@@ -66,6 +67,13 @@ class Transfer:
                 sizes = np.array(before.shapes[bank][name], int)[growth > 0]
                 if (sizes != stored.lexicon.size).any():
                     raise JaxcogError(f"init cannot tell which parts of {name} are which phone's.")
+
+    def _like(self, config: Config, member: int) -> int:
+        """Return the stored member that one starts from: the next that works in its direction."""
+        old, way = self.origin.config, config.is_backward(member)
+        if not (alike := [one for one in range(old.members) if old.is_backward(one) == way]):
+            raise JaxcogError(f"No member of {config.init} works backward. Leave out both_ways.")
+        return alike[member // (1 + config.both_ways) % len(alike)]
 
     def weights(self, replica: Replica) -> Banks:
         stored = self.origin.model(replica.seed, replica.fold)
@@ -102,8 +110,7 @@ class Transfer:
     ) -> Float[np.ndarray, "parameter"]:
         named = {}
         for name, growth in self.growth[bank].items():
-            members = stored.arrays[f"{bank}-{name}"]
-            named[name] = members[member % len(members), index]
+            named[name] = stored.arrays[f"{bank}-{name}"][self._members[member], index]
             for axis in np.flatnonzero(growth):
                 named[name] = named[name].take(tokens, axis)
         return self.network.flatten(bank, named)
