@@ -25,7 +25,7 @@ class Score(NamedTuple):
     split: str
     n: int
     bleu: float
-    bleu_nbest: float
+    swapped_bleu_nbest: float
     accuracy: float
     accuracy_nbest: float
     edit_distance: float

@@ -18,7 +18,7 @@ COMPARISONS = 2**22  # of phones, in one batch
 class Scores(NamedTuple):
     n: int
     bleu: float
-    bleu_nbest: float
+    swapped_bleu_nbest: float
     accuracy: float
     accuracy_nbest: float
     edit_distance: float

@@ -32,6 +32,7 @@ SETTINGS_ADDED_LATER = {
     "split_seed": -1,
     "direction_blocks": 1,
 }
+RENAMED_COLUMNS = {"bleu_nbest": "swapped_bleu_nbest"}
 REMOVED = ("kernels", "schedule_version")  # a setting, and what format 2 recorded of a run
 
 
@@ -56,6 +57,11 @@ def manifest(stored: dict[str, Any], run: Path) -> dict[str, Any]:
     if stored["format_version"] < 3 and is_for_filling:  # `fill` took 6 for a margin of 0
         config["rerank_margin"] = config["rerank_margin"] or 6.0
     return settings(stored) | {"format_version": FORMAT, "config": config}
+
+
+def columns(header: str) -> list[str]:
+    """Return the names in a result table's first line."""
+    return [RENAMED_COLUMNS.get(name, name) for name in header.rstrip("\r\n").split("\t")]
 
 
 def seed_record(stored: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from jaxcog.files import atomic_write
 from jaxcog.results import Epoch, Predicted, Score, with_columns
+from jaxcog.runs import migrate
 from jaxcog.runs.folder import reading
 
 Record = TypeVar("Record", bound=tuple)
@@ -43,7 +44,7 @@ def read_table(path: Path, kind: type[Record], containing: str = "") -> Iterator
     A term of the loss that a table lacks is NaN.
     """
     with reading(path), path.open(encoding="utf-8", newline="\n") as file:
-        header = file.readline().rstrip("\r\n").split("\t")
+        header = migrate.columns(file.readline())
         lacking = [name for name in kind.__annotations__ if name.endswith("_loss")]
         header += lacking
         columns = [(header.index(name), of) for name, of in kind.__annotations__.items()]
@@ -59,7 +60,7 @@ def check_table(path: Path, kind: Any, lines: int = 0) -> None:
     """Raise `Damaged` if a table lacks a column, a part of a line, or some of its `lines`."""
     with reading(path):
         text = path.read_text(encoding="utf-8")
-        header = text.partition("\n")[0].split("\t")
+        header = migrate.columns(text.partition("\n")[0])
         if not set(kind._fields) <= set(header):
             raise ValueError("its header is not jaxcog's")
         if not text.endswith("\n") or text.count("\t") != text.count("\n") * (len(header) - 1):
@@ -77,7 +78,7 @@ def widest(kind: Any, paths: Iterable[Path]) -> Any:
 
 def _header(path: Path) -> tuple[str, ...]:
     with reading(path), path.open(encoding="utf-8") as file:
-        return tuple(file.readline().rstrip("\n").split("\t"))
+        return tuple(migrate.columns(file.readline()))
 
 
 def join_tables(path: Path, kind: Any, parts: Sequence[Path]) -> None:
@@ -85,5 +86,6 @@ def join_tables(path: Path, kind: Any, parts: Sequence[Path]) -> None:
         kind = widest(kind, parts)
         return write_table(path, kind, (row for part in parts for row in read_table(part, kind)))
     with atomic_write(path) as partial, partial.open("wb") as joined:
-        for index, part in enumerate(parts):
-            joined.write(part.read_bytes().partition(b"\n")[2] if index else part.read_bytes())
+        joined.write("\t".join(_header(parts[0])).encode() + b"\n")
+        for part in parts:
+            joined.write(part.read_bytes().partition(b"\n")[2])

@@ -64,6 +64,6 @@ def test_columns_on_a_worked_example():
     (found,) = score(n_best, golds, [2])
     assert (found.n, found.accuracy, found.accuracy_nbest, found.edit_distance) == (2, 50, 100, 0.5)
     assert found.bleu == pytest.approx(sacrebleu([n[0] for n in n_best], golds).score, abs=1e-3)
-    assert found.bleu_nbest == pytest.approx(
+    assert found.swapped_bleu_nbest == pytest.approx(
         sacrebleu([g[0] for g in golds], n_best).score, abs=1e-3
     )

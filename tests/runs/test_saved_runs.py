@@ -61,6 +61,12 @@ def test_every_setting_is_in_the_oldest_run_or_has_the_value_of_that_day(monkeyp
     assert (jaxcog.Config().smt_weight, jaxcog.load(path).config.smt_weight) == (0.7, 0)
 
 
+def test_a_renamed_score_keeps_its_stored_values():
+    path = SAVED / "format-1" / "smt"
+    stored = [float(row["bleu_nbest"]) for row in rows(path / "scores.tsv")]
+    assert [score.swapped_bleu_nbest for score in jaxcog.load(path).scores] == stored
+
+
 def test_a_config_that_names_kernels_opens(tmp_path):
     (tmp_path / "old.toml").write_text('kernels = "reference"\nhidden = 7')
     assert load_config(tmp_path / "old.toml").hidden == 7
