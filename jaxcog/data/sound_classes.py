@@ -5,9 +5,11 @@ import importlib.util
 import io
 import logging
 import sys
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,15 +38,28 @@ def _import_lingpy() -> Any:
 
 
 @cache
-def _sca() -> tuple:
-    with lingpy() as library:
-        return library.sequence.sound_classes.token2class, library.rc("sca")
+def _sca() -> tuple[dict[str, str], dict[tuple[str, str], float]]:
+    """Read the classes and their scores from LingPy's files: to import it takes over a second."""
+    spec: Any = importlib.util.find_spec("lingpy")
+    classes, scores = (
+        Path(spec.origin).with_name("data").joinpath("models/sca", name).read_text("utf-8")
+        for name in ("converter", "matrix")
+    )
+    members = (line.split(" : ") for line in unicodedata.normalize("NFC", classes).splitlines())
+    rows = [line.split("\t") for line in scores.splitlines()]
+    return (
+        {phone: name for name, phones in members for phone in phones.strip().split(", ")},
+        {(row[0], other[0]): float(x) for row in rows for other, x in zip(rows, row[1:])},
+    )
 
 
 @cache
 def sound_class(phone: str) -> str:
-    token2class, model = _sca()
-    return token2class(canonical(phone), model)
+    """Return the class of a phone, or of its first letter. An unknown one has 0."""
+    phone, classes = canonical(phone), _sca()[0]
+    is_marked = phone and unicodedata.category(phone[0]) not in ("Ll", "Lu", "Lo")  # as ˈa or ⁿd is
+    tried = phone, phone[:1], *((phone[1:], phone[1:2]) if is_marked else ())
+    return next((classes[own] for own in tried if own in classes), "0")
 
 
 def likeness(a: str, b: str) -> float:
@@ -61,4 +76,4 @@ def likenesses(phones: Sequence[str]) -> Float[np.ndarray, "phone phone"]:
 @cache
 def _class_score(a: str, b: str) -> float:
     """Return SCA's score of two sound classes, brought from its -10 to 10."""
-    return -0.5 if "0" in (a, b) else max(_sca()[1].scorer[a, b] / 5 - 0.3, -4.0)
+    return -0.5 if "0" in (a, b) else max(_sca()[1][a, b] / 5 - 0.3, -4.0)

@@ -1,13 +1,21 @@
+import itertools
 import json
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import hypergeom
 
 import jaxcog
 from benchmarks.sound_laws import judge, planted
+from jaxcog.comparative.correspondences.contexts import surprise
 from jaxcog.comparative.correspondences.evidence import Evidence
+from jaxcog.comparative.correspondences.patterns import clustered
 from jaxcog.comparative.correspondences.reasons import reason_for
 from jaxcog.comparative.reflexes.regularity import Regularity
-from jaxcog.data.phones import GAP
+from jaxcog.data.phones import GAP, canonical
+from jaxcog.data.sound_classes import likeness, lingpy, sound_class
 
 STEMS = [a + b for a in ("pa", "mu", "lo", "se", "ni") for b in ("ma", "lu", "no", "pe")]
 
@@ -176,3 +184,40 @@ def test_the_table_of_etymologies_marks_irregular_reflexes(tmp_path):
     assert r"{}\textit{*tipama} & ‘w0’ & \textit{t͡ʃipama} & \textit{tipama} \\" in lines
     odd = [row.form for row in rules.etymologies if not row.reflexes["B"][0][1]]
     assert odd == ["tisasa"] and len(rules.etymologies) == 141
+
+
+@given(st.data())
+def test_fisher_s_test_is_scipy_s(data):
+    total = data.draw(st.integers(1, 3000))
+    drawn, wanted = (data.draw(st.integers(1, total)) for _ in "ab")
+    hits = data.draw(st.integers(max(1, drawn + wanted - total), min(drawn, wanted)))
+    expected = -hypergeom.logsf(hits - 1, total, wanted, drawn)
+    assert surprise(hits, drawn, wanted, total) == pytest.approx(expected, abs=1e-6)
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 4)] * 4), min_size=1, max_size=30, unique=True))
+def test_a_pattern_has_just_the_sounds_of_its_columns(columns):
+    patterns, labels = clustered(np.array(columns), [1] * len(columns))
+    for label, pattern in enumerate(patterns.tolist()):
+        own = [column for column, its in zip(columns, labels) if its == label]
+        assert [{*sounds} - {0} for sounds in zip(*own)] == [{sound} - {0} for sound in pattern]
+
+
+def test_columns_that_lack_a_language_join_the_pattern_that_they_fit():
+    patterns, labels = clustered(np.array([[2, 3, 0], [2, 3, 4], [0, 3, 5], [2, 0, 4]]), [1] * 4)
+    assert [patterns[label].tolist() for label in labels] == [[2, 3, 4]] * 2 + [
+        [0, 3, 5],
+        [2, 3, 4],
+    ]
+
+
+def test_sound_classes_and_their_scores_are_lingpy_s():
+    corpus = jaxcog.read_corpus()
+    phones = {phone for name in corpus.languages for phone in corpus.inventory(name)}
+    phones = sorted(phones | {"ˈa", "ⁿd", "ʰt", "t͡sʰ", "⁵⁵", "+", "ǃ", "☃"})
+    with lingpy() as library:
+        model, of = library.rc("sca"), library.sequence.sound_classes.token2class
+        classes = [of(canonical(phone), model) for phone in phones]
+    assert list(map(sound_class, phones)) == classes
+    for (a, x), (b, y) in itertools.combinations(zip(phones, classes), 2):
+        assert "0" in (x, y) or likeness(a, b) == max(model.scorer[x, y] / 5 - 0.3, -4)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
-from scipy.special import xlogy
-from scipy.stats import hypergeom
+from scipy.special import betaln, xlogy
 
 from jaxcog.comparative.classes import EDGE, NaturalClass, kind_of, natural_classes
 
@@ -97,7 +96,7 @@ class Candidates:
         if scores[i, j] < margin:
             return None
         # Fisher's exact test, since a likelihood ratio flatters small counts.
-        if -hypergeom.logsf(hits[i, j] - 1, total, wanted, sizes[i, j]) < self.costs[i, j] + margin:
+        if surprise(hits[i, j], sizes[i, j], wanted, total) < self.costs[i, j] + margin:
             return None
         is_inside = self.left[:, i] * self.right[:, j] > 0
         context = self._as_usually_stated(Context(self.lefts[i], self.rights[j]), is_inside)
@@ -124,6 +123,21 @@ def _sides(
         sides += [Side(wanted, bool(depth)) for wanted in natural_classes(phones, is_before)]
     holds = np.array([[side.holds(pair) for side in sides] for pair in number], np.float32)
     return sides, holds[rows]
+
+
+def surprise(hits: float, drawn: float, wanted: float, total: float) -> float:
+    """Return the nats against so many hits or more among some sites drawn at random.
+
+    SciPy's `hypergeom` gives the same, but takes longer to import than the contexts to find.
+    """
+
+    def ways(n: float, k: np.ndarray | float) -> np.ndarray:
+        return -np.log1p(n) - betaln(n - k + 1, k + 1)
+
+    more = np.arange(hits, min(drawn, wanted) + 1)
+    return ways(total, drawn) - np.logaddexp.reduce(
+        ways(wanted, more) + ways(total - wanted, drawn - more)
+    )
 
 
 def _fit(hits: Float[np.ndarray, "..."], sites: Float[np.ndarray, "..."]) -> np.ndarray:

@@ -1,51 +1,66 @@
-"""LingRex clusters the columns of the aligned sets into patterns over all languages (List 2019)."""
+"""Cluster the columns of the aligned sets into patterns over all languages, as in List 2019."""
 
-from jaxcog.comparative.classes import kind_of
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Int
+
+from jaxcog.comparative.alignment.sets import without_boundaries
 from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.comparative.correspondences.rows import Pattern
-from jaxcog.data.corpus import Form
+from jaxcog.data.corpus import Phones
 from jaxcog.data.phones import GAP, sounds_of
-from jaxcog.data.sound_classes import lingpy
 
-MOST_FORMS = 3000  # of the fullest sets, since clustering takes quadratic time
 FEWEST_SITES = 3
+MISSING, NO_SOUND = 0, 1  # a language has no word in the set, or has a gap in the column
 
 
 def find_patterns(evidence: Evidence) -> list[Pattern]:
     """Return the patterns that recur, the most frequent first."""
-    corpus, sets = evidence.corpus, dict[str, dict[str, Form]]()
+    corpus, sets = evidence.corpus, dict[str, dict[str, Phones]]()
     for form in corpus.forms:
         if sounds_of(form.phones):
-            sets.setdefault(form.set, {}).setdefault(form.language, form)
-    names = sorted((name for name in sets if len(sets[name]) > 1), key=lambda n: -len(sets[n]))
-    # LingRex gives some signs a meaning of their own, so it gets only numbers.
-    phones = sorted({phone for form in corpus.forms for phone in form.phones})
-    code = {phone: f"p{index}" for index, phone in enumerate(phones)} | {GAP: "-"}
-    rows = [["doculect", "concept", "cogid", "tokens", "alignment", "structure"]]
-    for number, name in enumerate(names, 1):
-        if len(rows) > MOST_FORMS:
-            break
-        forms = list(sets[name].values())
-        for form, row in zip(forms, evidence.aligned_set(forms)):
-            own, language = sounds_of(form.phones), f"l{corpus.languages.index(form.language)}"
-            words = [code[p] for p in own], [code[p] for p in row], [kind_of(p) or "T" for p in own]
-            rows.append([language, f"c{number}", number, *words])  # type: ignore[list-item]
-    if not names:
+            sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
+    sets = {name: one for name, one in sets.items() if len(one) > 1}
+    phones = ["", GAP, *sorted({phone for form in corpus.forms for phone in form.phones} - {GAP})]
+    number, sites = {phone: i for i, phone in enumerate(phones)}, defaultdict(list)
+    for (name, one), rows in zip(sets.items(), evidence.align(s.items() for s in sets.values())):
+        for column in zip(*without_boundaries(rows[word] for word in one.items())):
+            sounds = dict(zip(one, column))
+            sites[tuple(number[sounds.get(n, "")] for n in corpus.languages)].append(name)
+    if not sites:
         return []
-    with lingpy():
-        from lingrex.copar import CoPaR
-
-        found = CoPaR(dict(enumerate(rows)), ref="cogid", minrefs=2, transcription="concept")
-        found.get_sites()
-        found.cluster_sites()
-    phone_of = {value: phone for phone, value in code.items()}
-    patterns = []
-    for (_, sounds), sites in found.clusters.items():
-        by_number = sorted(
-            (int(language[1:]), sound) for language, sound in zip(found.cols, sounds)
-        )
-        own_sounds = {corpus.languages[i]: phone_of[s] for i, s in by_number if s in phone_of}
-        own_sets = list(dict.fromkeys(names[number - 1] for number, _ in sites))
-        support = {n: sum(n in sets[name] for name in own_sets) for n in own_sounds}
-        patterns.append(Pattern(own_sounds, len(sites), own_sets, support))
+    names = list(sites.values())
+    found, labels = clustered(np.array(list(sites)), list(map(len, names)))
+    members, patterns = defaultdict[int, list[str]](list), []
+    for label, own in zip(labels, names):
+        members[label] += own
+    for label, own in members.items():
+        sounds = {n: phones[p] for n, p in zip(corpus.languages, found[label]) if p != MISSING}
+        own_sets = list(dict.fromkeys(own))
+        support = {n: sum(n in sets[name] for name in own_sets) for n in sounds}
+        patterns.append(Pattern(sounds, len(own), own_sets, support))
     return sorted((p for p in patterns if p.times >= FEWEST_SITES), key=lambda p: -p.times)
+
+
+def clustered(
+    columns: Int[np.ndarray, "column language"], counts: Sequence[int]
+) -> tuple[Int[np.ndarray, "pattern language"], list[int]]:
+    """Return the patterns, and each column's. The fullest and commonest columns go first.
+
+    A column joins the largest pattern that it shares a sound with and contradicts nowhere.
+    """
+    patterns, sizes = np.zeros_like(columns.T), np.zeros(len(columns), int)
+    labels, used = [0] * len(columns), 0
+    is_known = columns != MISSING
+    for index in np.argsort(-is_known.sum(1) * np.sqrt(counts), kind="stable").tolist():
+        (own,) = np.nonzero(is_known[index])
+        sounds, theirs = columns[index, own, None], patterns[own, :used]
+        is_same = theirs == sounds
+        fits = (is_same | (theirs == MISSING)).all(0) & (is_same & (sounds != NO_SOUND)).any(0)
+        labels[index] = label = int((fits * sizes[:used]).argmax()) if fits.any() else used
+        patterns[own, label] = sounds[:, 0]
+        sizes[label] += counts[index]
+        used = max(used, label + 1)
+    return patterns.T[:used], labels

@@ -30,7 +30,7 @@ EVIDENCE = "These are the data's evidence for a prediction, and not the network'
 
 
 class Pattern(NamedTuple):
-    """`Pattern` is a row of sounds that go together in all the languages, as LingRex finds it."""
+    """`Pattern` is a row of sounds that go together in all the languages."""
 
     sounds: dict[str, str]  # by language; one that attests none is left out
     times: int
