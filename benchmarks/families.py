@@ -1,13 +1,14 @@
 """What jaxcog does with no option, with a row for each family.
 
-    python -m benchmarks.families train|fill|reconstruct FOLDER [--only NAME,NAME] [--seed 0]
+    python -m benchmarks.families train|fill|doubts|reconstruct FOLDER [--only NAME,NAME] [--seed 0]
 
 FOLDER has `families/*.tsv`, and may have the other data sets that are named below.
 
 train: the edit distance of `jaxcog train DATA` on a fifth of the sets, over that of the better of
     SMT and copying, in up to 60 directions.
 fill: in the ten best attested varieties, some words are hidden and typos are planted. It gives the
-    share of right forms, also by colour, and of typos among the top twentieth of the doubts.
+    share of right forms, also by colour.
+doubts: the share of those typos that are among the top twentieth of the doubts.
 reconstruct: the edit distance with 0 and 20 proto-forms known, over that of copying the daughter
     that turns out nearest. With --daughters, it is the distance with half known, from so many.
 """
@@ -106,26 +107,32 @@ def train(corpus: Corpus, seed: int) -> dict[str, float]:
     }
 
 
-def fill(corpus: Corpus, seed: int, said: list[tuple[float, bool]]) -> dict[str, float]:
+def spoilt(corpus: Corpus, seed: int) -> tuple[Sets, set, Corpus, set]:
+    """Return the true sets, the hidden cells, the other forms with typos, and the typos' cells."""
     languages = sorted(corpus.languages, key=lambda n: -len(corpus.sets[n]))[:VARIETIES]
     sets = {name: one for name, one in sets_of(corpus.keep(languages)).items() if len(one) > 1}
     cells = [(name, n) for name, one in sets.items() for n in one]
     order = np.random.default_rng(seed).permutation(len(cells))
     hidden = {cells[index] for index in order[: round(HIDDEN_SHARE * len(cells))]}
     forms = (jaxcog.Form(n, sets[name][n], name) for name, n in cells if (name, n) not in hidden)
-    shown, typos = with_typos(Corpus(tuple(languages), tuple(forms)), seed)
-    table = as_table({name: {} for name in sets} | sets_of(shown), languages, hidden)
-    filled = jaxcog.fill(table, doubtful=True, progress=False)
+    return sets, hidden, *with_typos(Corpus(tuple(languages), tuple(forms)), seed)
+
+
+def doubts(corpus: Corpus, seed: int) -> dict[str, float]:
+    _, _, shown, typos = spoilt(corpus, seed)
+    found = jaxcog.fill(as_table(sets_of(shown), [*shown.languages], set()), doubtful=True).doubts
+    top = {(doubt.set, doubt.variety) for doubt in found[: len(found) // 20]}
+    return {"typos": len(top & typos) / len(typos)}
+
+
+def fill(corpus: Corpus, seed: int, said: list[tuple[float, bool]]) -> dict[str, float]:
+    sets, hidden, shown, _ = spoilt(corpus, seed)
+    table = as_table({name: {} for name in sets} | sets_of(shown), [*shown.languages], hidden)
+    filled = jaxcog.fill(table, progress=False)
     found = [(r.confidence, r.prediction == " ".join(sets[r.set][r.variety])) for r in filled]
     said += found
-    top = {(doubt.set, doubt.variety) for doubt in filled.doubts[: len(filled.doubts) // 20]}
     claimed, right = np.mean(found, 0)
-    return {
-        "words": len(found),
-        "claimed": claimed,
-        "right": right,
-        "typos": len(top & typos) / len(typos),
-    }
+    return {"words": len(found), "claimed": claimed, "right": right}
 
 
 def reconstruct(corpus: Corpus, ancestor: str, seed: int, widths: list[int]) -> dict[str, float]:
@@ -186,7 +193,7 @@ def corpora(folder: Path, task: str, only: list[str]) -> Iterator[tuple[str, Cor
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__.replace("%", "%%"))
-    parser.add_argument("task", choices=("train", "fill", "reconstruct"))
+    parser.add_argument("task", choices=("train", "fill", "doubts", "reconstruct"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default="")
     parser.add_argument("--seed", type=int, default=0)
@@ -196,12 +203,10 @@ if __name__ == "__main__":
     for name, corpus in corpora(asked.folder, asked.task, asked.only.split(",")):
         if asked.task == "reconstruct":
             rows.append(reconstruct(corpus, ANCESTORS[name], asked.seed, asked.daughters))
+        elif asked.task == "fill":
+            rows.append(fill(corpus, asked.seed, said))
         else:
-            rows.append(
-                train(corpus, asked.seed)
-                if asked.task == "train"
-                else fill(corpus, asked.seed, said)
-            )
+            rows.append((train if asked.task == "train" else doubts)(corpus, asked.seed))
         print(f"{name:22}", *(f"{key} {value:.3f} " for key, value in rows[-1].items()), flush=True)
     means = (
         "{} {:.3f} [{:.3f}, {:.3f}] ".format(k, *interval([r[k] for r in rows])) for k in rows[0]

@@ -129,7 +129,9 @@ def fill(
         from jaxcog.reporting.linguist import LinguistPage
 
         linguist_page = LinguistPage(filling, Path(page), source, force)
-    system = filling.system_of(trained) if trained else filling.learn(train, train_sheet, keep)
+    system = filling.system_of(trained) if trained else None
+    if not system and (filling.gaps or train is not None or keep):  # the doubts need no model
+        system = filling.learn(train, train_sheet, keep)
     filling.predict(system, n_best)
     if page:
         linguist_page.write()

@@ -5,24 +5,27 @@ signs were fitted to typos that `benchmarks/typos.py` planted in eight families.
 """
 
 import math
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
+from jaxcog.comparative.alignment.sets import Cognates
 from jaxcog.comparative.correspondences.evidence import Evidence
-from jaxcog.comparative.reflexes.regularity import Gain, Regularity
+from jaxcog.comparative.reflexes import lattice
+from jaxcog.comparative.reflexes.classifier import reflex_columns
+from jaxcog.comparative.reflexes.regularity import Correction, Regularity
 from jaxcog.data.corpus import Form, Phones
 from jaxcog.data.phones import GAP, sounds_of
 from jaxcog.data.phonology import is_close
-from jaxcog.data.predictions import Hypothesis
-from jaxcog.filling.folds import Folds, fold_models
-from jaxcog.filling.gaps import Gap, cognates_in
-from jaxcog.predicting.system import System
+from jaxcog.data.predictions import Query
 
 NATS_AN_EDIT = 2.0  # the expected form is a likely one that is near the attested one
 UNRELATED = 0.75  # a form that differs from the expected one in this share may be another word
-CORRECTIONS = 4  # so many of the most regular changes are scored, beside those in the beam
+CORRECTIONS = 6  # so many of the most regular changes are scored
+FOLDS = 4
 
 
 class Doubt(NamedTuple):
@@ -43,66 +46,73 @@ class Doubt(NamedTuple):
         return ", ".join(f"{' '.join(a) or GAP} for {' '.join(b) or GAP}" for a, b in changes)
 
 
-def doubts(system: System, evidence: Evidence, folds: Folds) -> list[Doubt]:
-    """Return the forms of `evidence` that have cognates, the most doubtful first."""
-    corpus, regularity, forms = evidence.corpus, Regularity(evidence), evidence.corpus.forms
-    sets = {name: cognates_in(corpus, name) for name in {form.set for form in forms}}
-    gaps = {
-        index: Gap(form.set, form.gloss, form.language, others)
-        for index, form in enumerate(forms)
-        if (others := {n: word for n, word in sets[form.set].items() if n != form.language})
-        and sounds_of(form.phones)
-    }
-    models = fold_models(system, corpus, gaps, folds) if gaps else None
-    beams, corrections = models.beams() if models else {}, {}
-    for index, gap in gaps.items():
-        every = regularity.corrections(gap.phones, gap.language, forms[index].phones)
-        tried = sorted(every, key=lambda word: -sum(every[word]))[:CORRECTIONS]
-        tried += [word for word, _ in beams.get(index, ()) if word in every]
-        corrections[index] = {word: every[word] for word in tried}
-    words = {index: [forms[index].phones, *corrections[index]] for index in gaps}
-    logprobs = models.logprobs(words) if models else {}
-    found = [
-        _doubt(forms[i], gap, corrections[i], logprobs.get(i, {}), beams.get(i, []), regularity)
-        for i, gap in gaps.items()
-        if corrections[i]
-    ]
-    return sorted(found, key=lambda doubt: -doubt.surprise)
+def doubts(evidence: Evidence, known: Sequence[Cognates] = ()) -> list[Doubt]:
+    """Return the forms of `evidence` that have cognates, the most doubtful first.
+
+    The classifier that judges a set learns from the other folds, and from those `known` sets of
+    other data that have none of its fold's words.
+    """
+    corpus, regularity, sets = evidence.corpus, Regularity(evidence), dict[str, dict]()
+    for form in corpus.forms:
+        sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
+    sets = {name: one for name, one in sets.items() if len(one) > 1}
+    fold_of, found = {name: number % FOLDS for number, name in enumerate(sets)}, {}
+    for fold in range(FOLDS):
+        forms = [f for f in corpus.forms if fold_of.get(f.set) == fold and sounds_of(f.phones)]
+        queries = [
+            Query({n: word for n, word in sets[f.set].items() if n != f.language}, f.language)
+            for f in forms
+        ]
+        words = {form[:2] for form in forms}
+        learnt = [one for name, one in sets.items() if fold_of[name] != fold]
+        learnt += [one for one in known if words.isdisjoint(one.items())]
+        columns = reflex_columns(learnt, queries, corpus.aligned) if forms else []
+        found |= dict(zip(forms, map(partial(_doubt, regularity), forms, queries, columns)))
+    return sorted(filter(None, map(found.get, corpus.forms)), key=lambda doubt: -doubt.surprise)
 
 
 def _doubt(
-    form: Form,
-    gap: Gap,
-    corrections: dict[Phones, Gain],
-    logprobs: dict[Phones, float],
-    beam: list[Hypothesis],
-    regularity: Regularity,
-) -> Doubt:
-    """Sum the odds of each slip, and of a loan. With no model, regularity decides."""
-    word, cognates = form.phones, list(map(sounds_of, gap.phones.values()))
-    logprobs = logprobs or {word: 0.0} | {other: sum(gain) for other, gain in corrections.items()}
-    shapes = regularity.shapes(form.language, word)
+    regularity: Regularity, form: Form, query: Query, columns: list[lattice.Column]
+) -> Doubt | None:
+    """Sum the odds of each slip, and of a loan. With no classifier, regularity decides."""
+    word, sounds = form.phones, sounds_of(form.phones)
+    corrections = regularity.corrections(query.cognates, form.language, word, CORRECTIONS)
+    if not corrections:
+        return None
+    cognates, shapes = [*map(sounds_of, query.cognates.values())], regularity.shapes(*form[:2])
+    best = tuple(phone for column in columns for phone in max(column, key=column.__getitem__))
+    if columns:
+        words = word, best, *(one.word for one in corrections)
+        logprobs = {other: lattice.logprob(columns, other) for other in words}
+    else:
+        logprobs = {word: 0.0} | {one.word: one.gain for one in corrections}
 
-    def odds(other: Phones, gain: Gain) -> float:
-        by_sounds, by_kinds = shapes(other)
+    def odds(correction: Correction) -> float:
+        other, regular = correction.word, correction.correspondences
+        (by_sounds, by_kinds), changed = shapes(other), sum(a != b for a, b in zip(word, other))
         return (
-            1.35 * _damped(gain.correspondences + by_sounds + by_kinds)
-            + 0.5 * _damped(gain.correspondences)
-            + 0.65 * _damped(by_kinds)
+            1.15 * _damped(regular + by_sounds + by_kinds)
+            + 0.35 * _damped(regular)
+            + 0.7 * _damped(by_kinds)
             + 0.45 * _damped(logprobs[other] - logprobs[word])
-            - min(OSA.normalized_distance(sounds_of(other), cognate) for cognate in cognates)
-            - _is_slight(word, other)
+            + 0.35 * _damped(min(logprobs[other], 0))
+            - 0.5 * min(OSA.normalized_distance(sounds_of(other), own) for own in cognates)
+            - 1.3 * _is_slight(word, other)
+            + 0.95 * (len(word) == len(other) and changed == 2)  # a swap
+            - 3 * correction.undoes_a_shared_loss
         )
 
-    faults = [odds(*correction) for correction in corrections.items()]
-    for best, logprob in beam[:1]:
-        if OSA.normalized_distance(best, word) >= UNRELATED:
-            faults.append(1.5 * _damped(logprob - logprobs[word]) + logprob)
-    surprise = np.logaddexp.reduce(faults)
-    surprise += 0.8 * math.log(len(cognates)) - 2.1 * (sounds_of(word) in cognates)
-    known = {k: v for k, v in (dict(beam) | logprobs).items() if sounds_of(k) != sounds_of(word)}
-    expected = max(known, key=lambda near: known[near] - NATS_AN_EDIT * OSA.distance(near, word))
-    return Doubt(form, gap.cognates, float(surprise), expected)
+    faults = list(map(odds, corrections))
+    if best and OSA.normalized_distance(best, word) >= UNRELATED:
+        faults.append(1.5 * _damped(logprobs[best] - logprobs[word]) + logprobs[best])
+    surprise = np.logaddexp.reduce(faults) - 0.3 * math.log(len(sounds))
+    surprise += 0.8 * math.log(len(cognates)) - 2.15 * (sounds in cognates)
+    others = (other for other in logprobs if sounds_of(other) not in (sounds, ()))
+    expected = max(
+        others, key=lambda near: logprobs[near] - NATS_AN_EDIT * OSA.distance(near, word)
+    )
+    spelt = {language: " ".join(phones) for language, phones in query.cognates.items()}
+    return Doubt(form, spelt, float(surprise), expected)
 
 
 def _is_slight(word: Phones, other: Phones) -> bool:

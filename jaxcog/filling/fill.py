@@ -17,16 +17,16 @@ from jaxcog.comparative.correspondences.reasons import reason_for
 from jaxcog.config import Config, Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.extras import refuse_extras
-from jaxcog.data.names import folded, one_of
+from jaxcog.data.names import folded, one_of, spelt_as_in
 from jaxcog.data.predictions import Query
 from jaxcog.data.splits import Split
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.filling import ancestor, sheets, sigtyp
 from jaxcog.filling.calibrating import FEWEST_SETS, calibration_of
 from jaxcog.filling.doubts import doubts
-from jaxcog.filling.folds import Folds
+from jaxcog.filling.folds import folds_like
 from jaxcog.filling.gaps import Gap, asked_concepts, missing_concepts, missing_in, read_table
-from jaxcog.filling.guesses import Candidate, guesses
+from jaxcog.filling.guesses import Candidate, guesses, training_sets
 from jaxcog.filling.outputs import Outputs
 from jaxcog.filling.queries import queries_for
 from jaxcog.filling.retention import retention
@@ -69,7 +69,7 @@ class Filling:
         self.settings = settings
         self.only = only
         self.has_doubts = bool(doubtful)
-        self.progress, self.folds = progress, Folds(progress)
+        self.progress = progress
         self._held_out: Callable[[], System | None] | None = None  # gives models to calibrate by
         self._run: Path | None = None
         self.config = config = load_config(preset, **settings)
@@ -133,7 +133,7 @@ class Filling:
         systems = training.train([job], progress=self.progress)
         split = job.split(job.config.seeds[0], 0)
         learnt = split.training_corpus() if job.corpus.has_split else job.corpus
-        self._held_out = partial(self.folds.like, job.config, learnt)
+        self._held_out = partial(folds_like, job.config, learnt, self.only, self.progress)
         return self.system_of(job.run()) if keep else systems[0]
 
     def system_of(self, run: Run) -> System:
@@ -151,17 +151,19 @@ class Filling:
         refuse_extras(system.predictor.extras, "fill")
         return replace(system, split_of=lambda _: split)
 
-    def predict(self, system: System, n_best: int) -> None:
+    def predict(self, system: System | None, n_best: int) -> None:
         """Fill the gaps, rank the doubts if they are asked for, and write the files."""
-        system = replace(system, config=system.config.replace(sources="all"))
-        if self.gaps:
-            self._fill(system, n_best)
+        if system and self.gaps:
+            self._fill(replace(system, config=system.config.replace(sources="all")), n_best)
         is_detected = not self.table and self.reading.is_detected
         self.outputs.write_predictions(self.filled, self.answered, is_detected)
         if self.outputs.wordlist:
             self.outputs.write_proto_forms(self.outputs.wordlist, self.filled, self.reading)
         if self.has_doubts:
-            found = doubts(system, self.evidence, self.folds)
+            other = None if self.has_learnt_itself else system
+            known = training_sets(other.split_of(0)) if other else []
+            spelt = cache(partial(spelt_as_in, self.reading.corpus.languages))
+            found = doubts(self.evidence, [{spelt(n): one[n] for n in one} for one in known])
             self.filled.doubts = list(sheets.doubtful_forms(found, self.reading.records))
             self.outputs.write_doubts(self.filled, self.reading)
 

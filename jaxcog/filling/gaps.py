@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Corpus, Phones
+from jaxcog.data.corpus import Corpus
 from jaxcog.data.names import folded, key, spelt_as_in
 from jaxcog.data.phones import clean, segmented_votes
 from jaxcog.exceptions import JaxcogError, some, warn
@@ -27,11 +27,6 @@ class Gap(NamedTuple):
     language: str
     cognates: dict[str, str]  # as the file writes them
     cell: tuple[int, int] = (0, 0)  # a table's row and column
-
-    @property
-    def phones(self) -> dict[str, Phones]:
-        """These are the cognates of a gap that was made from a corpus."""
-        return {language: tuple(text.split()) for language, text in self.cognates.items()}
 
 
 class Table(NamedTuple):

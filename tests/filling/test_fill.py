@@ -186,26 +186,30 @@ def test_few_dev_words_are_made_up_for_by_folds_and_a_kept_run_remembers(tmp_pat
         assert all(np.isnan(row.confidence) for row in jaxcog.fill(table, run=tmp_path / "run"))
 
 
-@pytest.mark.slow
-def test_no_form_is_judged_by_a_model_that_trained_on_its_set(joint, monkeypatch):
-    seen = []
-
-    def keeping(function):
-        return lambda *given, **named: seen.append(function(*given, **named)) or seen[-1]
-
-    monkeypatch.setattr(doubts, "fold_models", keeping(doubts.fold_models))
+@pytest.mark.parametrize("has_run", [False, True])
+def test_no_form_is_judged_by_a_classifier_that_learnt_its_set(joint, monkeypatch, has_run):
+    seen, classify = [], doubts.reflex_columns
+    monkeypatch.setattr(doubts, "reflex_columns", lambda *a: seen.append(a) or classify(*a))
     forms = list(joint.corpus.forms)
     at = next(i for i, form in enumerate(forms) if (form.language, form.set) == ("L2", "7"))
     right = forms[at].phones
     forms[at] = forms[at]._replace(phones=(right[1], right[0], *right[2:]))
-    found = jaxcog.fill(corpus(forms), run=joint, doubtful=True, progress=False).doubts
+    found = jaxcog.fill(corpus(forms), run=joint if has_run else None, doubtful=True).doubts
     assert (found[0].set, found[0].variety, found[0].expected) == ("7", "L2", " ".join(right))
     assert all(row.expected != row.form for row in found)
-    ((system, queries),) = seen
-    assert len(queries) == 4 and sorted(i for own in queries for i in own) == [*range(len(forms))]
-    for split, judged in zip(map(system.split_of, range(4)), queries):
-        trained = {form.set for form, is_in in zip(forms, split.is_trained()) if is_in}
-        assert trained.isdisjoint(forms[index].set for index in judged)
+    assert sum(len(queries) for _, queries, _ in seen) == len(forms)
+    others = {form.language: form.phones for form in forms if form.set == "7" and form != forms[at]}
+    (learnt,) = (own for own, queries, _ in seen if any(q.cognates == others for q in queries))
+    assert learnt and not any(others.items() <= one.items() for one in learnt)
+
+
+def test_a_loss_that_other_words_share_is_less_doubtful_than_one_that_none_does():
+    stems = [a + b + c for a in "aiu" for b in "mnpt" for c in "aeo"]
+    table = [dict.fromkeys("ABCD", first + stem) for first in "lk" for stem in stems]
+    for row in (0, 13, len(stems) + 1):
+        table[row]["A"] = table[row]["A"][1:]
+    first, second, *_ = jaxcog.fill(table, doubtful=True).doubts
+    assert first.expected == "k a m e" and first.surprise > second.surprise + 2
 
 
 def test_no_gap_is_filled_from_a_loan_or_from_a_word_of_another_set(tmp_path):

@@ -204,9 +204,7 @@ def test_a_doubt_names_its_cell_its_odd_phone_and_the_expected_form(smt, table, 
     (path := tmp_path / "typo.tsv").write_text(
         "".join("\t" + "\t".join(row) + "\n" for row in lines)
     )
-    with pytest.MonkeyPatch.context() as patch:  # the correspondences alone find this one
-        patch.setattr("jaxcog.filling.doubts.fold_models", lambda *_: None)
-        jaxcog.fill(path, run=smt, doubtful=tmp_path / "doubts.tsv")
+    jaxcog.fill(path, run=smt, doubtful=tmp_path / "doubts.tsv")
     found = rows(tmp_path / "doubts.tsv")[0]
     assert [found[key] for key in ("set", "variety", "cell", "expected", "odd_phone")] == [
         *(lines[line][0], "L1", f"{'ABCDEFG'[column + 1]}{line + 1}", right, f"ʘ for {first}")

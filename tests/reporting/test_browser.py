@@ -30,11 +30,7 @@ def linguist(tmp_path_factory):
     rows[1] |= {"Gloss": "night", "East": "mapalu"}
     rows[-1] |= {"Gloss": "four", "East": "faːli", HOSTILE: "?"}
     path = tmp_path_factory.mktemp("linguist") / "page.html"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("jaxcog.filling.doubts.fold_models", lambda *_: None)
-        jaxcog.fill(
-            rows, page=path, config="default", setup="smt", columns="No.=id", progress=False
-        )
+    jaxcog.fill(rows, page=path, config="default", setup="smt", columns="No.=id", progress=False)
     return path
 
 

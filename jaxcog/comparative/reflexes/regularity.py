@@ -1,11 +1,15 @@
 """Score how irregular each sound of an attested word is, by counts from the other words."""
 
+import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
 
 from jaxcog.comparative.alignment.sets import Column, pair_columns, shared_columns
 from jaxcog.comparative.classes import EDGE, kind_of
@@ -19,61 +23,67 @@ SMOOTHING = 2.0  # the weight, in words, of what is expected before any is count
 INDEPENDENCE = 0.5
 
 
-class Gain(NamedTuple):
-    """`Gain` is how much more regular one change would make a word, in nats."""
+class Correction(NamedTuple):
+    """`Correction` is a word after one change, with how much more regular that is, in nats."""
 
+    word: Phones
     correspondences: float
-    phonotactics: float
+    gain: float  # with that in its runs of sounds
+    undoes_a_shared_loss: bool = False  # another word has lost the same cognates' same sounds
 
 
 class Regularity:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
-        self._columns = cache(self._count_columns)
-        self._runs = cache(self._count_runs)
-        self._of_new_words = cache(self._logprob)
+        self._columns, self._runs = cache(self._count_columns), cache(self._count_runs)
+        self._of_new_words, self._losses = cache(self._logprob), cache(self._find_losses)
+        self._for_each_phone = cache(self._with_each_phone)
 
     def corrections(
-        self, cognates: Mapping[str, Phones], language: str, word: Phones
-    ) -> dict[Phones, Gain]:
-        """Try each phone in place of each other, none, one more, and two swapped.
+        self, cognates: Mapping[str, Phones], language: str, word: Phones, count: int
+    ) -> list[Correction]:
+        """Return the best of: a phone in place of another, none, one more, and two swapped.
 
         A change is judged by how well the cognates' phones then follow from the word's, and by
         how usual its neighbours are in the language. The word's own counts are left out.
         """
         sounds, witnesses = sounds_of(word), self.evidence.witnesses(cognates, language)
         bigrams = self._runs(language, 2)
+        phones = bigrams.symbols  # the word's edge stands for no phone
         # Even places are between the sounds, and odd ones are the sounds.
-        seen: list[list[tuple[str, str]]] = [[] for _ in range(2 * len(sounds) + 1)]
-        logprob: dict[str, Callable[[Column], float]] = {}
+        own = [phone for sound in sounds for phone in (GAP, sound)] + [GAP]
+        theirs_of, counts = {}, np.zeros((len(own), 1))
+        follows, logprob = np.zeros((len(own), len(phones))), {}
+        at = {GAP if phone == EDGE else phone: place for place, phone in enumerate(phones)}
         for source, other in witnesses.items():
             rows = self.evidence.align.pair((source, other), (language, word))
             shared, columns = shared_columns(*rows), pair_columns(*rows)
-            logprob[source] = self._logprob(source, language, _with_empty_places(shared))
-            for place, column in enumerate(_with_empty_places(columns)):
-                # A morpheme that only one of the two has says nothing of its sounds.
-                if shared == columns or GAP not in column:
-                    seen[place].append((source, column[0]))
+            counted, placed = _with_empty_places(shared), _with_empty_places(columns)
+            logprob[source] = self._logprob(source, language, counted)
+            theirs_of[source] = [phone for phone, _ in placed]
+            ours = {phone for _, phone in counted} & at.keys()
+            for theirs, places in _places(placed, is_whole=shared == columns).items():
+                row = self._for_each_phone(source, language, theirs).copy()
+                row[[at[p] for p in ours]] = [logprob[source]((theirs, p)) for p in ours]
+                for place in places:
+                    counts[place] += 1
+                    follows[place] += row - logprob[source]((theirs, own[place]))
+        follows /= counts.clip(1) ** (1 - INDEPENDENCE)
+        gains, usual = follows + bigrams.gains_of_changes(sounds), bigrams.gains(sounds)
 
-        def follows(place: int, phone: str) -> float:
-            logprobs = [logprob[source]((theirs, phone)) for source, theirs in seen[place]]
-            return sum(logprobs) / max(len(logprobs), 1) ** (1 - INDEPENDENCE)
-
-        now = [follows(p, sounds[p // 2] if p % 2 else GAP) for p in range(len(seen))]
-        changes: dict[Phones, float] = {}
-        for place in range(len(seen)):
-            start, end = place // 2, (place + 1) // 2
-            for phone in (*bigrams.symbols, GAP):
-                corrected = (*sounds[:start], *([] if phone == GAP else [phone]), *sounds[end:])
-                if phone != EDGE and corrected != sounds and corrected:
-                    changes[corrected] = max(
-                        changes.get(corrected, -math.inf), follows(place, phone) - now[place]
-                    )
+        def changes() -> Iterator[Correction]:
+            for flat in np.argsort(-gains, None, kind="stable").tolist():
+                place, new = divmod(flat, len(phones))
+                put = () if phones[new] == EDGE else (phones[new],)
+                changed = *sounds[: place // 2], *put, *sounds[(place + 1) // 2 :]
+                there = {source: row[place] for source, row in theirs_of.items()}
+                is_shared = not place % 2 and self._is_shared_loss(language, word, there)
+                yield Correction(changed, follows[place, new], gains[place, new], is_shared)
 
         # A swap changes the alignment, so that is made again.
         swaps = (
-            (*sounds[:at], second, first, *sounds[at + 2 :])
-            for at, (first, second) in enumerate(pairwise(sounds))
+            (*sounds[:first], b, a, *sounds[first + 2 :])
+            for first, (a, b) in enumerate(pairwise(sounds))
         )
         forms = list(dict.fromkeys([sounds, *swaps]))
         aligned = self.evidence.align([*witnesses.items(), (language, form)] for form in forms)
@@ -86,14 +96,50 @@ class Regularity:
             / max(len(witnesses), 1) ** (1 - INDEPENDENCE)
             for form, rows in zip(forms, aligned)
         ]
-        changes |= {form: own - explained[0] for form, own in zip(forms[1:], explained[1:])}
-        usual, corrections = bigrams.gains(sounds), {}
-        for corrected, gain in changes.items():
-            whole = corrected if word == sounds else _with_boundaries(corrected, word)
+        regular = zip(forms[1:], np.subtract(explained[1:], explained[0]))
+        swapped = [Correction(form, gain, gain + usual(form)) for form, gain in regular]
+        swapped.sort(key=lambda one: -one.gain)
+        found: dict[Phones, Correction] = {}
+        for one in heapq.merge(changes(), swapped, key=lambda one: -one.gain):
+            whole = one.word if word == sounds else _with_boundaries(one.word, word)
             # To drop a morpheme corrects no slip.
-            if word == sounds or _morphemes(whole) == _morphemes(word):
-                corrections[whole] = Gain(gain, usual(corrected))
-        return corrections
+            if one.word != sounds and _morphemes(whole) == _morphemes(word):
+                found.setdefault(whole, one._replace(word=whole))
+            if len(found) == count:
+                break
+        return list(found.values())
+
+    def _is_shared_loss(self, language: str, word: Phones, theirs: dict[str, str]) -> bool:
+        """Tell whether another word lacks what the same cognates have, two of them or the one."""
+        if set(theirs.values()) <= {GAP}:
+            return False
+        others = (one for column in theirs.items() for one in self._losses(language)[column])
+        return any(
+            len(both := theirs.keys() & sounds.keys()) >= min(2, len(theirs))
+            and all(theirs[name] == sounds[name] for name in both)
+            for other, sounds in others
+            if other != word
+        )
+
+    def _find_losses(self, language: str) -> dict[Column, list[tuple[Phones, dict[str, str]]]]:
+        """List the words that lack each language's phone, with all their cognates' sounds there."""
+        evidence, sites, found = self.evidence, defaultdict[tuple, dict](dict), defaultdict(list)
+        for source in (n for n in evidence.corpus.languages if evidence.shared(n, language)):
+            for other, form in evidence.between(source, language).pairs:
+                columns = pair_columns(*evidence.align.pair(other[:2], form[:2]))
+                for place, (theirs, _) in enumerate(_with_empty_places(columns)[::2]):
+                    sites[form.phones, place][source] = theirs
+        for (word, _), sounds in sites.items():
+            for column in sounds.items():
+                found[column] += [(word, sounds)] * (column[1] != GAP)
+        return found
+
+    def _with_each_phone(
+        self, source: str, language: str, theirs: str
+    ) -> Float[np.ndarray, "phone"]:
+        """Return how likely a cognate's phone is beside each of the language's own, or none."""
+        logprob, phones = self._of_new_words(source, language), self._runs(language, 2).symbols
+        return np.array([logprob((theirs, GAP if ours == EDGE else ours)) for ours in phones])
 
     def shapes(self, language: str, word: Phones) -> Callable[[Phones], tuple[float, float]]:
         """Return how much more usual another word is: by its sounds, and by its run of C and V.
@@ -139,6 +185,17 @@ class Regularity:
     def _count_runs(self, language: str, order: int, kinds: Callable = str) -> Phonotactics:
         words = dict.fromkeys(map(sounds_of, self.evidence.corpus.words(language)))
         return Phonotactics(words, order, kinds)
+
+
+def _places(columns: Sequence[Column], is_whole: bool) -> dict[str, list[int]]:
+    """Return where a cognate has each phone.
+
+    Unless it `is_whole`, its gaps say nothing: they may be a morpheme that only one word has.
+    """
+    found = defaultdict(list)
+    for place, column in enumerate(columns):
+        found[column[0]] += [place] * (is_whole or GAP not in column)
+    return found
 
 
 def _with_boundaries(corrected: Phones, word: Phones) -> Phones:
