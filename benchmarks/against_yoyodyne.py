@@ -1,15 +1,14 @@
 """How long jaxcog takes to reach the best dev accuracy of Yoyodyne (Wiemerslage et al. 2024).
 
     python3 -m venv yoyodyne && yoyodyne/bin/pip install yoyodyne==0.5.27
-    python benchmarks/against_yoyodyne.py yoyodyne/bin/yoyodyne TRAIN... [--models hard,soft]
+    python -m benchmarks.speed DATA yoyodyne --yoyodyne yoyodyne/bin/yoyodyne [--only rum,pointer]
 
-Each TRAIN is a SIGMORPHON training file, with its dev file beside it. Yoyodyne trains the models of
-its example configs with its example trainer, and its most accurate one counts. jaxcog trains one
+Each of SIGMORPHON's training files has its dev file beside it. Yoyodyne trains the models of its
+example configs with its example trainer, and its most accurate one counts. jaxcog trains one
 seed at each of some sizes, until it is as accurate. Both are timed as whole commands. jaxcog has a
 warm compilation cache, and the time from a cold one is shown too.
 """
 
-import argparse
 import csv
 import json
 import os
@@ -104,18 +103,24 @@ def ours(size: str, train: Path) -> tuple[float, float]:
     return right, warm
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("program", type=Path)
-    parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--models", default=",".join(MODELS))
-    asked = parser.parse_args()
-    for file in map(Path.absolute, asked.files):
-        program, names = asked.program.absolute(), asked.models.split(",")
-        found = [peer(program, name, file) for name in names]
-        best, theirs = max(found, key=lambda result: (result[0], -result[1]))
-        results = (ours(size, file) for size in SIZES)
-        own = next((seconds for right, seconds in results if right >= best), None)
-        print(
-            f"{file.name}: {best}% is", f"reached in {own / theirs:.2f}" if own else "not reached"
-        )
+def measure(_scratch: Path, program: Path, folder: Path, only: list[str]) -> dict[str, tuple]:
+    """Return for each file the peer's best accuracy, its seconds, and ours if we reach that."""
+    found, models = {}, [name for name in MODELS if name in only] or MODELS
+    for file in sorted(folder.absolute().glob("*train*")):
+        if any(part in file.name for part in {*only} - {*models} or [""]):
+            tried = [peer(program.absolute(), name, file) for name in models]
+            best, theirs = max(tried, key=lambda result: (result[0], -result[1]))
+            results = (ours(size, file) for size in SIZES)
+            found[file.name] = (
+                best,
+                theirs,
+                next((s for right, s in results if right >= best), None),
+            )
+    return found
+
+
+def table(found: dict[str, tuple]) -> str:
+    return "\n".join(
+        f"{name}: {best}% is " + (f"reached in {own / theirs:.2f}" if own else "not reached")
+        for name, (best, theirs, own) in found.items()
+    )

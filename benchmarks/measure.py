@@ -24,11 +24,13 @@ def timed(work: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
+def mebibytes(maxrss: int) -> float:
+    return maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def peak_memory() -> float:
     """This process's, in MiB."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    return mebibytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 def apart(function: str, cache: Path, /, **arguments: Any) -> Any:
@@ -36,6 +38,7 @@ def apart(function: str, cache: Path, /, **arguments: Any) -> Any:
     print(f"{function} {arguments}", file=sys.stderr)
     caches = {
         "JAX_COMPILATION_CACHE_DIR": str(cache / "jax"),
+        "NUMBA_CACHE_DIR": str(cache / "numba"),
         "TORCHINDUCTOR_CACHE_DIR": str(cache / "torch"),
     }
     command = [

@@ -1,19 +1,12 @@
-"""Run `jaxcog bench` on the models that ship, and print the table of docs/performance.md.
-
-    python benchmarks/models.py [--sentences MULTI30K] [--only NAME,NAME]
+"""Run `jaxcog bench` on the models that ship.
 
 Word models get romance9. Sentence models get the start of Multi30K, with random image features.
 """
 
-import argparse
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.measure import ROOT, apart
 
@@ -51,24 +44,18 @@ def row(data: str | None, settings: dict[str, Any]) -> str:
     return " | ".join(f"{float(f'{x:.3g}'):,.0f}" for x in (*figures, speed.peak_memory_mb))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sentences", type=Path, default=ROOT.parent / "shared/data/multi30k")
-    parser.add_argument("--only", default="", help="parts of the rows' names, between commas")
-    asked = parser.parse_args()
-    multi30k = asked.sentences
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        models = {model: (None, settings) for model, settings in WORDS.items()}
-        if multi30k.is_dir():
-            write_sentences(multi30k, scratch / "text")
-            for preset in map("wmt18-{}".format, SENTENCES):
-                models[f"`{preset}`"] = scratch / "text", {"config": preset, "seconds": 3}
-        for model, (data, settings) in models.items():
-            if any(part in model for part in asked.only.split(",")):
-                found = apart("models.row", scratch, data=data, settings=settings)
-                print(f"| {model} | {found} |", flush=True)
+def measure(scratch: Path, multi30k: Path, only: list[str]) -> dict[str, str]:
+    """`only` has parts of the wanted rows' names."""
+    models = {model: (None, settings) for model, settings in WORDS.items()}
+    write_sentences(multi30k, scratch / "text")
+    for preset in map("wmt18-{}".format, SENTENCES):
+        models[f"`{preset}`"] = scratch / "text", {"config": preset, "seconds": 3}
+    return {
+        model: apart("models.row", scratch, data=data, settings=settings)
+        for model, (data, settings) in models.items()
+        if any(part in model for part in only or [""])
+    }
 
 
-if __name__ == "__main__":
-    main()
+def table(rows: dict[str, str]) -> str:
+    return "\n".join(f"| {model} | {figures} |" for model, figures in rows.items())

@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("torch", reason="the `bench` extra is not installed")
 
 import jaxcog
-from benchmarks import decoding, workload
+from benchmarks import against_ctranslate2, workload
 from benchmarks.family import family
 from benchmarks.peer import on_device
 from benchmarks.peer_model import Multilingual
@@ -79,7 +79,7 @@ def test_ctranslate2_finds_the_same_words_with_our_weights(table, tmp_path):
     pytest.importorskip("ctranslate2", reason="the `bench` extra is not installed")
     settings = SMALL | {"architecture": "transformer", "seeds": 1, "tied": True, "beam": 3}
     jaxcog.train(table, out=tmp_path / "run", progress=False, **settings)
-    ours = decoding.ours(tmp_path / "run", 100, tmp_path)["best"]
-    theirs = decoding.peer(str(tmp_path), "oneDNN", [[1, 16]])["best"]
+    ours = against_ctranslate2.ours(tmp_path / "run", 100, tmp_path)["best"]
+    theirs = against_ctranslate2.peer(str(tmp_path), "oneDNN", [[1, 16]])["best"]
     assert len(set(map(tuple, ours))) > 50
     assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= 95

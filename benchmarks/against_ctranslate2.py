@@ -1,28 +1,22 @@
 """Beam search with a Transformer run, against CTranslate2 in float32 on the same weights.
 
-    python benchmarks/decoding.py RUN
-
-It needs the `bench` extra. Both sides decode the source words of the run's largest direction, with
-the run's beam and n-best. jaxcog is timed from phones to phones, and the peer from token to token,
-with the best of its batch sizes, thread layouts and matrix libraries. Rounds are interleaved.
+Both sides decode the source words of romance9's largest direction, with the run's beam and n-best.
+jaxcog is timed from phones to phones, and the peer from token to token, with the best of its batch
+sizes, thread layouts and matrix libraries. Rounds are interleaved.
 """
 
-import argparse
 import itertools
 import json
 import os
-import sys
-import tempfile
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 from benchmarks.measure import apart, cores, timed
 
+WORDS = 2000
 LIBRARIES = {
     "oneDNN": {"CT2_USE_MKL": "0"},
     "MKL": {"CT2_USE_MKL": "1", "CT2_USE_EXPERIMENTAL_PACKED_GEMM": "1"},
@@ -143,36 +137,27 @@ def peer(folder: str, library: str, layouts: list[list[int]]) -> dict[str, Any]:
     return max(results, key=lambda result: result["per_s"]) | {"library": library}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path)
-    parser.add_argument("--words", type=int, default=2000, help="Most words or sentences.")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder, rounds = Path(name), []
-        given = {"run": arguments.run.resolve(), "words": arguments.words, "folder": folder}
-        libraries, layouts = (
-            list(LIBRARIES),
-            list(itertools.product({1, cores()}, (8, 16, 32, 128))),
-        )
-        for _ in range(arguments.rounds):
-            own = apart("decoding.ours", folder, **given)
-            tried = [
-                apart("decoding.peer", folder, folder=folder, library=library, layouts=layouts)
-                for library in libraries
-            ]
-            theirs = max(tried, key=lambda result: result["per_s"])
-            libraries, layouts = [theirs["library"]], [theirs["layout"]]
-            rounds.append((own["per_s"], theirs["per_s"], own["per_s"] / theirs["per_s"]))
-    print(
-        "jaxcog {:,.0f}/s, CTranslate2 {:,.0f}/s, ratio {:.2f}".format(*map(median, zip(*rounds)))
-    )
-    print(f"The peer's best: {libraries[0]}, with workers and batch size {layouts[0]}")
-    print(
-        f"The same first answer: {fmean(a == b for a, b in zip(own['best'], theirs['best'])):.1%}"
-    )
+def measure(scratch: Path, rounds: int) -> dict[str, Any]:
+    run, rates = scratch / "run", []
+    apart("ours.job", scratch, out=run, settings={"architecture": "transformer", "seeds": 1})
+    libraries, layouts = list(LIBRARIES), list(itertools.product({1, cores()}, (8, 16, 32, 128)))
+    for _ in range(rounds):
+        own = apart("against_ctranslate2.ours", scratch, run=run, words=WORDS, folder=scratch)
+        tried = [
+            apart("against_ctranslate2.peer", scratch, folder=scratch, library=n, layouts=layouts)
+            for n in libraries
+        ]
+        theirs = max(tried, key=lambda result: result["per_s"])
+        libraries, layouts = [theirs["library"]], [theirs["layout"]]
+        rates.append((own["per_s"], theirs["per_s"]))
+    return dict(zip(("jaxcog", "ctranslate2"), map(median, zip(*rates)))) | {
+        "variant": f"{libraries[0]}, with workers and batch size {layouts[0]}",
+        "agreement": fmean(a == b for a, b in zip(own["best"], theirs["best"])),
+    }
 
 
-if __name__ == "__main__":
-    main()
+def table(results: dict[str, Any]) -> str:
+    return (
+        "Words/s: jaxcog {jaxcog:,.0f}, CTranslate2 {ctranslate2:,.0f} ({variant}). "
+        "The same first answer: {agreement:.1%}."
+    ).format(**results)
