@@ -90,6 +90,7 @@ def _write_sentences(multi30k: Path, folder: Path, times: int) -> None:
         lines = text.splitlines()[:count]
         path = folder / f"captions/train.lc.norm.tok.{language}"
         path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        shutil.copy(path, path.with_name(f"val.{language}"))
     shutil.copy(path, folder / "reference.de")
     every = list(chain.from_iterable(map(str.split, lines)))
     for name in "abc":
@@ -98,5 +99,6 @@ def _write_sentences(multi30k: Path, folder: Path, times: int) -> None:
             for line in map(str.split, lines)
         )
         (folder / f"{name}.de").write_text("\n".join(map(" ".join, spoilt)) + "\n", "utf-8")
-    np.save(folder / "captions/images/train.npy", rng.random((count, FEATURES), np.float32))
+    for part in ("train", "val"):
+        np.save(folder / f"captions/images/{part}.npy", rng.random((count, FEATURES), np.float32))
     np.save(folder / "asked.npy", rng.random((IMAGES, FEATURES), np.float32))

@@ -70,7 +70,12 @@ def predict(
     """
     builder = QueryBuilder(opened(run, trust, **decoding), source, target, seed, fold, phonetize)
     words, way = texts_of(words), search_or_sampling(n_best, sample, temperature, sample_seed)
-    found = Predictions(predict_each(builder, words, way, extras))
+    if explain and isinstance(way, int):  # one search gives the answers and their rivals
+        beams = predict_each(builder, words, max(way, builder.run.config.beam), extras)
+        found = Predictions([[row for row in beam if row.rank <= way] for beam in beams])
+    else:
+        found = Predictions(predict_each(builder, words, way, extras))
+        beams = predict_each(builder, words, builder.run.config.beam, extras) if explain else []
     if explain:
         from jaxcog.comparative.correspondences.evidence import Evidence
         from jaxcog.comparative.correspondences.reasons import reason_for
@@ -78,7 +83,6 @@ def predict(
         if builder.run.corpus.is_sentences:
             raise JaxcogError("Reasons are about phones, and this run translates sentences.")
         evidence = Evidence(builder.run.corpus)
-        beams = predict_each(builder, words, builder.run.config.beam, extras)
         for cognates, rows, beam in zip(builder.cognates(words), found.by_word, beams):
             for row in rows:
                 rivals = (rival for rival in beam if rival.target == row.target)

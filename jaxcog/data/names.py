@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from jaxcog.exceptions import unknown
 
@@ -12,6 +13,7 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().strip().rstrip(".")
 
 
+@lru_cache(2**12)
 def key(name: str) -> str:
     """Return a column's name without case or punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())

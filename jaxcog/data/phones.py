@@ -54,6 +54,7 @@ def sounds_of(word: Phones) -> Phones:
     return tuple(phone for phone in word if phone not in BOUNDARIES)
 
 
+@lru_cache(2**16)
 def letters(token: str) -> int:
     """Return the base letters in a token: neither diacritics, nor modifiers, nor tones."""
     return sum(

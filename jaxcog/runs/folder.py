@@ -14,8 +14,6 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-import filelock
-
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.exceptions import JaxcogError
@@ -109,6 +107,8 @@ def locked(path: Path) -> Iterator[None]:
     The system frees the lock when its process ends, however that happens.
     """
     path.mkdir(parents=True, exist_ok=True)
+    import filelock  # slow to import, and only a job that writes needs it
+
     lock = filelock.FileLock(path / LOCK, timeout=0)
     try:
         lock.acquire()

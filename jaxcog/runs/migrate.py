@@ -19,7 +19,7 @@ SETTINGS_ADDED_LATER = {
     **dict.fromkeys(("sheet", "init", "loss", "optimiser", "test_set", "images"), ""),
     **dict.fromkeys(("layout", "ids", "slices", "first_slice", "question_mark"), "auto"),
     **dict.fromkeys(("columns", "scaled", "frozen", "options"), ()),
-    **dict.fromkeys(("folds", "pieces", "image_width"), 0),
+    **dict.fromkeys(("folds", "pieces", "image_width", "group_size"), 0),
     **dict.fromkeys(("reverse", "smt_weight", "scheduled_sampling", "self_critical"), 0.0),
     **dict.fromkeys(("tied", "joint", "consensus", "deterministic", "stress"), False),
     "both_ways": False,

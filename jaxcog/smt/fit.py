@@ -79,7 +79,7 @@ def _fit(
     examples = sum(len(pairs) for pairs, _ in data.values())
     largest_first = sorted(data, key=lambda direction: -len(data[direction][0]))
     calls = [data[direction] for direction in largest_first]
-    trained = in_parallel(train, calls, examples, "processes")  # tuning is Python
+    trained = in_parallel(train, calls, examples)
     systems = dict(zip(largest_first, trained))
     seen: dict[str, set[str]] = {language: set() for language in corpus.languages}
     for direction, (pairs, _) in data.items():

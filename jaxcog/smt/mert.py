@@ -1,10 +1,12 @@
 """Minimum error rate training (Och 2003) finds the weights that maximise dev BLEU."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
+from jaxcog.compiled import compiled
 from jaxcog.metrics.bleu import ORDER, STATISTICS, bleu
 from jaxcog.metrics.scores import word_statistics
 from jaxcog.smt.decoder import Candidate
@@ -13,8 +15,14 @@ ROUNDS, PASSES = 4, 2
 N_BEST = 20
 # Of one line search: n-best lists say little about weights far from those that made them.
 REACH = 0.5
-# One dev word's candidates: their features, and their BLEU statistics.
-Pool = tuple[Float[np.ndarray, "candidate feature"], Float[np.ndarray, "candidate statistics"]]
+
+
+class Pool(NamedTuple):
+    """`Pool` has the candidates of one dev word after another."""
+
+    features: Float[np.ndarray, "candidate feature"]
+    counts: Int[np.ndarray, "candidate statistics"]  # of BLEU
+    ends: Int[np.ndarray, "word"]
 
 
 def smooth_bleu(sums: Float[np.ndarray, "*corpus statistics"]) -> Float[np.ndarray, "*corpus"]:
@@ -22,41 +30,52 @@ def smooth_bleu(sums: Float[np.ndarray, "*corpus statistics"]) -> Float[np.ndarr
     return bleu(sums + (np.arange(STATISTICS) < 2 * ORDER))
 
 
-def envelope(heights: Sequence[float], slopes: Sequence[float]) -> list[tuple[float, int]]:
-    """Return which line is highest from where on, from left to right."""
-    hull: list[tuple[float, int]] = []
-    for line in sorted(range(len(slopes)), key=lambda k: (slopes[k], heights[k])):
-        start = -np.inf
-        while hull:
-            since, other = hull[-1]
-            if slopes[line] > slopes[other]:
-                start = (heights[other] - heights[line]) / (slopes[line] - slopes[other])
-                if start > since:
-                    break
-            hull.pop()
-            start = -np.inf
-        hull.append((start, line))
-    return hull
+@compiled
+def envelopes(
+    heights: Float[np.ndarray, "line"],
+    slopes: Float[np.ndarray, "line"],
+    ends: Int[np.ndarray, "_"],
+) -> tuple[Float[np.ndarray, "line"], Int[np.ndarray, "line"]]:
+    """Return from where on each line is the highest of its word's, and which was before it.
+
+    A word's first line starts at -inf after line -1, and one that is never highest starts at NaN.
+    """
+    starts, before, first = np.full(len(heights), np.nan), np.full(len(heights), -1), 0
+    for end in ends:
+        top = first
+        for line in range(first, end):  # far to the left, the least slope is the highest
+            if (slopes[line], -heights[line]) < (slopes[top], -heights[top]):
+                top = line
+        starts[top] = -np.inf
+        while True:
+            chosen, at = top, np.inf
+            for line in range(first, end):
+                if slopes[line] > slopes[top]:
+                    meets = (heights[top] - heights[line]) / (slopes[line] - slopes[top])
+                    if (meets, -slopes[line]) < (at, -slopes[chosen]):
+                        chosen, at = line, meets
+            if chosen == top:
+                break
+            starts[chosen], before[chosen], top = max(at, starts[top]), top, chosen
+        first = end
+    return starts, before
 
 
 def line_search(
-    pools: Sequence[Pool], weights: Float[np.ndarray, "feature"], axis: int
+    pool: Pool, weights: Float[np.ndarray, "feature"], axis: int
 ) -> tuple[float, float]:
     """Return the best step along one feature, and the BLEU there.
 
     It is exact: BLEU is a step function.
     """
-    places: list[float] = []
-    changes = []
-    for features, counts in pools:
-        starts, lines = zip(*envelope((features @ weights).tolist(), features[:, axis].tolist()))
-        places += starts
-        changes.append(np.diff(counts[list(lines)], axis=0, prepend=0))
-    order = np.argsort(places, kind="stable")
-    edges = np.append(np.array(places)[order], np.inf).clip(-REACH, REACH)
+    starts, before = envelopes(pool.features @ weights, pool.features[:, axis].copy(), pool.ends)
+    (lines,) = np.nonzero(~np.isnan(starts))
+    changes = pool.counts[lines] - pool.counts[before[lines]] * (before[lines, None] >= 0)
+    order = np.argsort(starts[lines], kind="stable")
+    edges = np.append(starts[lines][order], np.inf).clip(-REACH, REACH)
     is_open = np.diff(edges) > 1e-6
     low, high = edges[:-1][is_open], edges[1:][is_open]
-    bleus = smooth_bleu(np.concatenate(changes)[order].cumsum(0)[is_open])
+    bleus = smooth_bleu(changes[order].cumsum(0)[is_open])
     steps = np.where((low < 0) & (high > 0), 0, (low + high) / 2)
     best = np.argmax(bleus - 1e-6 * np.abs(steps))
     return float(steps[best]), float(bleus[best])
@@ -81,13 +100,15 @@ def tune(
         counts = word_statistics([key[0] for _, key in new], [golds[i] for i, _ in new])
         for (word, key), row in zip(new, counts.tolist()):
             seen[word][key] = row
-        tops = [pool[keys[0]] for pool, keys in zip(seen, lists)]
+        tops = [own[keys[0]] for own, keys in zip(seen, lists)]
         tried.append((float(smooth_bleu(np.sum(tops, 0))), -round, weights.tolist()))
-        pools = [
-            (np.array([key[1:] for key in pool]), np.array(list(pool.values()))) for pool in seen
-        ]
+        pool = Pool(
+            np.array([key[1:] for own in seen for key in own], float),
+            np.array([row for own in seen for row in own.values()]),
+            np.cumsum(list(map(len, seen))),
+        )
         for axis in list(range(len(weights))) * PASSES if round < ROUNDS else ():
-            weights[axis] += line_search(pools, weights, axis)[0]
+            weights[axis] += line_search(pool, weights, axis)[0]
         if weights.tolist() == tried[-1][2]:
             break
     return max(tried)[2]

@@ -5,18 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
-import joblib
-
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
 from jaxcog.data.predictions import Candidates, Hypothesis, Queries, mixed
 
 
-def in_parallel(function: Callable, calls: Sequence[tuple], words: int, kind: str) -> list:
+def in_parallel(function: Callable, calls: Sequence[tuple], words: int) -> list:
     """Call a function on all cores, unless starting them would take longer than the words do."""
-    fewest = {"threads": 100, "processes": 1000}[kind]
-    run = joblib.Parallel(n_jobs=-1 if words > fewest else 1, prefer=kind)
+    import joblib
+
+    run = joblib.Parallel(n_jobs=-1 if words > 100 else 1, prefer="threads")
     return run(joblib.delayed(function)(*arguments) for arguments in calls)
 
 
@@ -61,7 +60,7 @@ class PhrasePredictor:
             for (seed, d), inputs in asked.items()
         ]
         answers: list[list[list]] = [[[] for _ in of_seed] for of_seed in queries]
-        lists = in_parallel(_predict, calls, sum(map(len, queries)), "threads")
+        lists = in_parallel(_predict, calls, sum(map(len, queries)))
         for ((seed, _), words), found in zip(asked.items(), lists):
             for (index, _), hypotheses in zip(words, found):
                 answers[seed][index].append(hypotheses)

@@ -165,7 +165,10 @@ def test_line_search_equals_a_fine_grid(seed):
             )
         )
 
-    step, bleu = mert.line_search(pools, weights, 1)
+    joined = map(np.concatenate, zip(*pools))
+    step, bleu = mert.line_search(
+        mert.Pool(*joined, np.cumsum([len(x) for x, _ in pools])), weights, 1
+    )
     assert bleu == pytest.approx(bleu_at(step))
     assert bleu >= max(map(bleu_at, np.linspace(-0.499, 0.499, 101))) - 1e-5
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 from scipy.special import betaln, xlogy
 
 from jaxcog.comparative.classes import EDGE, NaturalClass, kind_of, natural_classes
@@ -65,14 +65,16 @@ class Candidates:
         self, before: Sequence[Neighbours], after: Sequence[Neighbours], phone: str
     ) -> None:
         is_vowel = kind_of(phone) == "V"
-        self.lefts, self.left = _sides(before, True, is_vowel)
-        self.rights, self.right = _sides(after, False, is_vowel)
+        self.lefts, self._left, self._before = _sides(before, True, is_vowel)
+        self.rights, self._right, self._after = _sides(after, False, is_vowel)
         left, right = ([side.cost for side in sides] for sides in (self.lefts, self.rights))
         self.costs = np.add.outer(left, right)
         self._is_consonant = kind_of(phone) == "C"
 
     def counts(self, is_counted: Bool[np.ndarray, "site"]) -> Float[np.ndarray, "left right"]:
-        return (self.left[is_counted].T @ self.right[is_counted]).astype(float)
+        table = np.zeros((len(self._left), len(self._right)), np.float32)
+        np.add.at(table, (self._before[is_counted], self._after[is_counted]), 1)
+        return (self._left.T @ table @ self._right).astype(float)
 
     def best(
         self,
@@ -98,23 +100,23 @@ class Candidates:
         # Fisher's exact test, since a likelihood ratio flatters small counts.
         if surprise(hits[i, j], sizes[i, j], wanted, total) < self.costs[i, j] + margin:
             return None
-        is_inside = self.left[:, i] * self.right[:, j] > 0
+        is_inside = self._left[self._before, i] * self._right[self._after, j] > 0
         context = self._as_usually_stated(Context(self.lefts[i], self.rights[j]), is_inside)
         return Found(float(scores[i, j]), context, is_inside)
 
     def _as_usually_stated(self, context: Context, is_inside: Bool[np.ndarray, "site"]) -> Context:
         """Say `V _ V` for `V _` where a vowel always follows, as where all syllables are open."""
         if self._is_consonant and str(context) == "V _":
-            for side, holds in zip(self.rights, self.right.T):
-                if side.names == ["V"] and holds[is_inside].all():
+            for side, holds in zip(self.rights, self._right.T):
+                if side.names == ["V"] and holds[self._after[is_inside]].all():
                     return context._replace(right=side)
         return context
 
 
 def _sides(
     neighbours: Sequence[Neighbours], is_before: bool, may_cross: bool
-) -> tuple[list[Side], Float[np.ndarray, "site side"]]:
-    """Return the conditions on one side, and which sites meet each."""
+) -> tuple[list[Side], Float[np.ndarray, "neighbours side"], Int[np.ndarray, "site"]]:
+    """Return the conditions on one side, which neighbours meet each, and each site's neighbours."""
     number: dict[Neighbours, int] = {}
     rows = [number.setdefault((n[0], n[1] if may_cross else EDGE), len(number)) for n in neighbours]
     sides = [Side()]
@@ -122,7 +124,7 @@ def _sides(
         phones = {pair[depth] for pair in number} - {EDGE}
         sides += [Side(wanted, bool(depth)) for wanted in natural_classes(phones, is_before)]
     holds = np.array([[side.holds(pair) for side in sides] for pair in number], np.float32)
-    return sides, holds[rows]
+    return sides, holds, np.array(rows)
 
 
 def surprise(hits: float, drawn: float, wanted: float, total: float) -> float:

@@ -1,6 +1,7 @@
 """Compile a function of one device's replicas to run on every device."""
 
 import contextlib
+import gc
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,9 @@ from jaxcog.engine.hardware.platform import compiler_options
 from jaxcog.models.layers.recurrence import at_once
 
 # All the time that this process has spent on tracing and compiling programs.
-COMPILING = SimpleNamespace(seconds=0.0)
+COMPILING = SimpleNamespace(seconds=0.0, loaded=0)
+# A loaded program takes up to 1,500 of the 65,530 memory maps that Linux allows a process.
+LOADS_BETWEEN_COLLECTIONS = 8
 
 
 class Program:
@@ -53,7 +56,11 @@ class Program:
         shapes = tuple(x.shape for x in jax.tree.leaves((shared, sharded)))
         if shapes not in self._compiled:
             start = time.perf_counter()
+            if COMPILING.loaded >= LOADS_BETWEEN_COLLECTIONS:
+                COMPILING.loaded = 0
+                gc.collect()  # which a job does rarely, and which alone unloads earlier programs
             self._compiled[shapes] = self._compile(shared, *sharded)
+            COMPILING.loaded += len(self._compiled[shapes])
             memory.trim_heap()
             COMPILING.seconds += time.perf_counter() - start
         return self._compiled[shapes]

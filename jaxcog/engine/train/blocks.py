@@ -10,7 +10,7 @@ from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.lexicon import Lexicon
 from jaxcog.data.vocabulary import PAD
-from jaxcog.engine.arrays import AnyArray
+from jaxcog.engine.arrays import AnyArray, power_of_two
 from jaxcog.engine.options import Options
 from jaxcog.engine.train.settings import HYPERPARAMETERS
 
@@ -66,6 +66,15 @@ class TokenisedCorpus(NamedTuple):
         start = np.array([lexicon.start(language) for language in corpus.languages], np.int32)
         language = np.array([lexicon.number(form.language) for form in corpus.forms], np.int32)
         return cls(*lexicon.tokens(corpus), allowed, start, language)
+
+    def padded(self) -> "TokenisedCorpus":
+        """Round the sizes up, so that a list with a few words more needs no other program."""
+
+        def pad(x: Shaped[AnyArray, "item"]) -> Shaped[np.ndarray, "more"]:
+            return np.pad(x, (0, power_of_two(len(x), 2**12) - len(x)), "edge")
+
+        names = "tokens", "offsets", "language"
+        return self._replace(**{name: pad(getattr(self, name)) for name in names})
 
     def words(self, forms: Int[Array, "*row"], length: int) -> Int[Array, "*row length"]:
         first, end = self.offsets[forms], jnp.where(forms == NO_FORM, 0, self.offsets[forms + 1])

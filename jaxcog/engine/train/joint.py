@@ -34,7 +34,8 @@ class JointSchedule(Schedule):
         self.base = np.int64(len(lengths) + 1)
         self.known = np.unique(pairs[:, 0] * self.base + pairs[:, 1])
         self.sets, self.longest = corpus.set_numbers, longest_in_set(corpus, lengths)
-        self.group_size = group_size(self.sets, replica.config.block_size)
+        config = replica.config
+        self.group_size = group_size(self.sets, config.block_size, config.group_size)
         self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
         # In G2P and inflection the source is only read. Learning to copy it would be wasted work.
         targets = {route.direction.target for route in wiring.routes if route.is_scored}
@@ -94,9 +95,11 @@ class JointSchedule(Schedule):
         return super().empty(shape)._replace(language=language, reads=reads)
 
 
-def group_size(sets: Int[np.ndarray, "form"], block_size: int) -> int:
+def group_size(sets: Int[np.ndarray, "form"], block_size: int, most: int = 0) -> int:
     """Return how many neighbouring rows of a block can read each other. It divides the block."""
-    wanted = np.quantile(np.bincount(sets)[sets], IN_WHOLE_SETS).clip(max=block_size)
+    wanted = np.quantile(np.bincount(sets)[sets], IN_WHOLE_SETS).clip(
+        max=min(most or block_size, block_size)
+    )
     return next(n for n in range(1, block_size + 1) if n >= wanted and block_size % n == 0)
 
 
@@ -107,10 +110,13 @@ def packing_order(sizes: list[int], group_size: int) -> list[int]:
 
     def misfit(index: int) -> tuple[bool, bool, int]:
         left = group_size - used - sizes[index]
-        return left < 0, left == 1, abs(left)  # a lone row has no cognate to read
+        # A row that is left alone, at a group's end or at the next one's start, has none to read.
+        is_lone = left % group_size == 1 or (left < 0 and -left % group_size == 1)
+        return is_lone, left < 0 and sizes[index] <= group_size, left % group_size
 
     while waiting:
-        is_plain = used == 0 or used + sizes[waiting[0]] == group_size
+        first = sizes[waiting[0]]
+        is_plain = (used == 0 and first <= group_size) or used + first == group_size
         order.append(chosen := waiting[0] if is_plain else min(waiting, key=misfit))
         used = (used + sizes[chosen]) % group_size
         waiting.remove(chosen)

@@ -21,6 +21,7 @@ from jaxcog.engine.train.replica import Replica
 # One more padded length is worth compiling if it saves this many padded tokens.
 BUCKET_PRICE = 20_000
 LOOPED_BUCKET_PRICE = 200_000  # in turn, a recurrent layer skips most padding as it is
+JOINT_BUCKET_PRICE = 25_000  # its attention skips none, and it mostly trains as an ensemble
 FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
 # The blocks of an update are short, middling or long. With more classes a model learns less well.
 LENGTH_CLASSES = 3
@@ -46,7 +47,8 @@ def shape_of(
     lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
     counts = padded_rows(corpus, wiring, config, lengths)
     epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
-    price = LOOPED_BUCKET_PRICE if is_looped else BUCKET_PRICE
+    in_turn = JOINT_BUCKET_PRICE if config.joint else LOOPED_BUCKET_PRICE
+    price = in_turn if is_looped else BUCKET_PRICE
     most = config.buckets if is_looped else min(config.buckets, LENGTH_CLASSES)
     return Shape(width, lanes, choose_buckets(counts * epochs, most, price))
 

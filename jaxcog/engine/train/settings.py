@@ -91,6 +91,12 @@ class TrainingSettings:
     masking: float = setting(
         0.5, "Share of cognates hidden from a joint model.", high=1, only=JOINT
     )
+    group_size: int = setting(
+        0,
+        "How many words of a cognate set a joint model trains on together. Fewer are faster, and "
+        "enough to predict from one cognate. 0: the whole set.",
+        only=JOINT,
+    )
     weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.", only=BY_ADAMW)
     label_smoothing: float = setting(0.05, "The label smoothing rate.", high=0.95)
     scheduled_sampling: float = setting(

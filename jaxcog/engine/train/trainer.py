@@ -87,7 +87,8 @@ class Trainer:
         self._count_steps()
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
         work = tokens * per_token
-        self.chunk = int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))
+        most = power_of_two(max(self.steps), 8)
+        self.chunk = min(most, power_of_two(int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))))
         if platform() != "cpu":
             work *= placement.padded // placement.devices
             steps = MULTIPLY_ADDS_IN_A_CHUNK * ACCELERATOR_FACTOR // work
@@ -103,7 +104,7 @@ class Trainer:
         self._select = Selection(config, network, wiring, placement, metric)
         self.program = Program(placement, self.train_chunk, donate=True)
         self._judge = Program(placement, self.judge, donate=True)
-        self._data = placement.put(data)
+        self._data = placement.put([own.padded() for own in data])
         configs = [replica.config for replica in replicas]
         self._hyperparameters = placement.put(
             list(map(Hyperparameters.of, configs, varied_options(configs)))

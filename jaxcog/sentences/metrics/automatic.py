@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import joblib
 import numpy as np
 from jaxtyping import Float
 from sacrebleu.metrics import BLEU, CHRF, TER
@@ -17,6 +18,7 @@ from jaxcog.sentences.metrics import meteor
 
 Counts = Float[np.ndarray, "sentence count"]
 TRIALS = 2000
+PART = 1000  # lines for one process. Two parts take less time than to start any.
 
 
 class Metric(NamedTuple):
@@ -38,10 +40,20 @@ def from_sacrebleu(name: str, *references: Sequence[str]) -> Metric:
     """Return one of sacreBLEU's metrics, on the tokens as they are."""
     bleu = partial(BLEU, tokenize="none", force=True)
     kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": TER}
-    scorer = kinds[name](references=references)
+    scorer = kinds[name]()
+
+    def counts(lines: Sequence[str]) -> Counts:
+        parts = [
+            slice(first, first + LINES_IN_A_PART) for first in range(0, len(lines), LINES_IN_A_PART)
+        ]
+        count = joblib.delayed(scorer._extract_corpus_statistics)
+        run = joblib.Parallel(-1 if len(parts) > 2 else 1)
+        found = run(count(lines[part], [own[part] for own in references]) for part in parts)
+        return np.concatenate(found, dtype=float)
+
     return Metric(
         name,
-        lambda lines: np.array(scorer._extract_corpus_statistics(lines, None), float),
+        counts,
         lambda sums: scorer._compute_score_from_stats(sums.tolist()).score,
         -1 if name == "ter" else 1,
     )
