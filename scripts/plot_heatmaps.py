@@ -1,4 +1,4 @@
-"""The README's picture, from the folder that `jaxcog reproduce` wrote: plot_heatmaps.py STUDY."""
+"""Draw docs/heatmaps.png from the folder that `jaxcog reproduce` wrote: plot_heatmaps.py STUDY."""
 
 import sys
 from pathlib import Path

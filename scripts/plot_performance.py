@@ -1,4 +1,4 @@
-"""Draw docs/performance.png: python scripts/plot_performance.py SPEED.json SCALING.json"""
+"""Draw docs/performance.png from the JSON of benchmarks/speed.py: plot_performance.py FILE"""
 
 import json
 import sys
@@ -7,46 +7,41 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 BLUE, ORANGE = "#0072B2", "#E69F00"
-BARS = {
-    "train_examples_per_s": "training",
-    "input_feeding_examples_per_s": "input feeding",
-    "81_blocks_examples_per_s": "81 blocks",
-    "beam_words_per_s": "beam 10",
+COMMANDS = {
+    "detect": "cognate detection (LingPy)",
+    "patterns": "correspondence patterns (LingRex)",
+    "alignments": "alignment (LingPy)",
+    "score": "BLEU, TER and chrF (sacreBLEU)",
+    "rules": "applying sound laws (foma)",
 }
 
-if __name__ == "__main__":
-    speed, scaling = (json.loads(Path(name).read_text()) for name in sys.argv[1:])
-    figure = Figure(figsize=(10, 6), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=(1, 1.6))
-    bars = top.subplots()
-    for shift, side, name, colour in (
-        (-0.2, "jaxcog", "jaxcog", BLUE),
-        (0.2, "pytorch", "PyTorch", ORANGE),
-    ):
-        drawn = bars.bar(
-            [i + shift for i in range(len(BARS))],
-            [speed[key][side] for key in BARS],
-            0.4,
-            color=colour,
-            label=name,
-        )
-        bars.bar_label(drawn, fmt="{:,.0f}")
-    bars.set(
-        xticks=range(len(BARS)), xticklabels=BARS.values(), ylabel="words/s", title=speed["machine"]
-    )
-    bars.margins(y=0.15)
-    bars.legend()
-    rows = {
-        "examples_per_s": "examples/s",
-        "compile_s": "compile, s",
-        "peak_memory_mb": "memory, MiB",
+
+def ratios(found: dict) -> dict[str, float]:
+    """Return our speed over each peer's. Commands are timed whole, on their larger inputs."""
+    torch, commands = found["pytorch"], found["commands"]
+    rates = {
+        "training (PyTorch)": torch["train_examples_per_s"].values(),
+        "beam search (PyTorch)": torch["beam_words_per_s"].values(),
+        "Transformer beam search (CTranslate2)": map(
+            found["ctranslate2"].get, ("jaxcog", "ctranslate2")
+        ),
     }
-    for axes, (key, label) in zip(bottom.subplots(3, 4, sharey="row", sharex="col"), rows.items()):
-        for axis, (name, curve) in zip(axes, scaling["curves"].items()):
-            axis.plot(
-                list(map(int, curve)), [point[key] for point in curve.values()], "o-", color=BLUE
-            )
-            axis.set(xlabel=name, ylabel=label, xticks=list(map(int, curve)))
-            axis.label_outer()
-        axes[0].set_ylim(0, axes[0].get_ylim()[1] * 1.1)
-    figure.savefig(Path(__file__).parents[1] / "docs" / "performance.png", dpi=90)
+    for key, label in COMMANDS.items():
+        rates[label] = (1 / commands[key][f"{side} large"][0] for side in ("ours", "peer"))
+    return {label: ours / theirs for label, (ours, theirs) in rates.items()}
+
+
+if __name__ == "__main__":
+    found = json.loads(Path(sys.argv[1]).read_text())
+    labels, values = zip(*sorted(ratios(found).items(), key=lambda item: item[1]))
+    figure = Figure(figsize=(8, 3), layout="constrained")
+    axes = figure.subplots()
+    colours = [BLUE if value > 1 else ORANGE for value in values]
+    bars = axes.barh(labels, [value - 1 for value in values], left=1, color=colours)
+    axes.bar_label(bars, [f"{value:.2g}×" for value in values], padding=3)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set(xscale="log", xlim=(min(values) / 2.5, max(values) * 2))
+    axes.set_xlabel(f"jaxcog's speed over the peer's, on {found['machine']}")
+    axes.xaxis.set_major_formatter("{x:g}×")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(Path(__file__).parents[1] / "docs" / "performance.png", dpi=100)

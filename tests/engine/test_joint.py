@@ -1,3 +1,5 @@
+from collections import Counter
+
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -46,6 +48,25 @@ def test_an_epoch_has_each_form_once_and_reads_only_training_pairs(kind):
 @pytest.mark.parametrize(("most", "block_size", "size"), [(3, 32, 4), (7, 32, 8), (40, 16, 16)])
 def test_a_group_is_the_smallest_divisor_of_the_block_that_holds_the_sets(most, block_size, size):
     assert group_size(np.arange(50).repeat(most), block_size) == size
+
+
+def test_in_small_groups_a_word_reads_every_cognate_in_some_epoch_and_is_seldom_alone():
+    corpus = family(8, 40)
+    config = Config(setup="shared_all", joint=True, group_size=4, ancestor="")
+    split = Splitter(corpus, config)(0)
+    wiring = Wiring(routes_for(config.setup, scored_directions(corpus, config)))
+    shape = shape_of(corpus, wiring, config, corpus.lengths, True)
+    schedule = JointSchedule(Replica(config, 0, 0, split, None), wiring, shape, corpus.lengths)
+    read = Counter(
+        (blocks.source[step, block, row - row % 4 + column], blocks.target[step, block, row])
+        for epoch in range(60)
+        for blocks in [schedule.epoch(epoch, schedule.steps(0))]
+        for step, block, row, column in np.argwhere(blocks.reads)
+    )
+    between = (direction for direction in corpus.directions if not direction.is_diagonal)
+    trained = {(*pair,) for direction in between for pair in split.pairs(direction, "train")}
+    assert {(source, target) for source, target in read if source != target} == trained
+    assert sum(read[form, form] for form in range(len(corpus.forms))) < 0.05 * read.total()
 
 
 @pytest.mark.parametrize("seed", range(5))

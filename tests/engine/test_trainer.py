@@ -1,3 +1,6 @@
+import contextlib
+import gc
+import weakref
 from functools import cache
 
 import jax
@@ -8,7 +11,8 @@ from benchmarks.family import family
 from jaxcog import Config
 from jaxcog.data.selection import trained_corpus
 from jaxcog.engine.bank import select
-from jaxcog.engine.hardware.program import COMPILING
+from jaxcog.engine.hardware.devices import Placement
+from jaxcog.engine.hardware.program import COMPILING, LOADS_BETWEEN_COLLECTIONS, Program
 from jaxcog.engine.plan import Plan
 from jaxcog.engine.train import exposure
 from jaxcog.engine.train.blocks import Hyperparameters, TokenisedCorpus
@@ -170,3 +174,26 @@ def test_cognate_model_learns_from_the_rewards_of_its_own_samples(monkeypatch):
     monkeypatch.setattr(exposure, "reward", lambda *a, **k: -reward(*a, **k))
     (wrong,) = trained.__wrapped__(config)[1]
     assert right.history.dev_edit_distance[-1] < 0.85 * wrong.history.dev_edit_distance[-1]
+
+
+def test_a_list_with_a_few_words_more_has_the_same_shapes():
+    def shapes(sets):
+        config = Config(seeds=1, hidden=8, embedding=4, select="last", ancestor="")
+        plan = Plan(family(2, sets), config)
+        trainer = Trainer(plan.network, plan.wiring, plan.replicas(config, 0))
+        return trainer.shape, trainer.chunk, jax.tree.map(np.shape, trainer._data)
+
+    assert shapes(100) == shapes(107)
+
+
+def test_earlier_programs_are_unloaded_while_garbage_is_not_collected():
+    placement = Placement(1, Config())
+    with contextlib.ExitStack() as undo:
+        undo.callback(gc.enable)
+        gc.disable()
+        first = Program(placement, lambda _, x: x + 1)
+        first.itself, gone = first, weakref.ref(first)
+        del first
+        for size in range(1, 2 + LOADS_BETWEEN_COLLECTIONS):
+            Program(placement, lambda _, x: x + 1)((), placement.put([np.zeros(size, np.float32)]))
+        assert gone() is None
