@@ -56,7 +56,8 @@ def doubts(evidence: Evidence, known: Sequence[Cognates] = ()) -> list[Doubt]:
     for form in corpus.forms:
         sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
     sets = {name: one for name, one in sets.items() if len(one) > 1}
-    fold_of, found = {name: number % FOLDS for number, name in enumerate(sets)}, {}
+    fold_of = {name: number % FOLDS for number, name in enumerate(sets)}
+    found: dict[Form, Doubt | None] = {}
     for fold in range(FOLDS):
         forms = [f for f in corpus.forms if fold_of.get(f.set) == fold and sounds_of(f.phones)]
         queries = [
@@ -64,7 +65,7 @@ def doubts(evidence: Evidence, known: Sequence[Cognates] = ()) -> list[Doubt]:
             for f in forms
         ]
         words = {form[:2] for form in forms}
-        learnt = [one for name, one in sets.items() if fold_of[name] != fold]
+        learnt: list[Cognates] = [one for name, one in sets.items() if fold_of[name] != fold]
         learnt += [one for one in known if words.isdisjoint(one.items())]
         columns = reflex_columns(learnt, queries, corpus.aligned) if forms else []
         found |= dict(zip(forms, map(partial(_doubt, regularity), forms, queries, columns)))

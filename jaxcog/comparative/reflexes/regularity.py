@@ -123,7 +123,8 @@ class Regularity:
 
     def _find_losses(self, language: str) -> dict[Column, list[tuple[Phones, dict[str, str]]]]:
         """List the words that lack each language's phone, with all their cognates' sounds there."""
-        evidence, sites, found = self.evidence, defaultdict[tuple, dict](dict), defaultdict(list)
+        evidence, sites = self.evidence, defaultdict[tuple[Phones, int], dict[str, str]](dict)
+        found: dict[Column, list] = defaultdict(list)
         for source in (n for n in evidence.corpus.languages if evidence.shared(n, language)):
             for other, form in evidence.between(source, language).pairs:
                 columns = pair_columns(*evidence.align.pair(other[:2], form[:2]))
@@ -192,7 +193,7 @@ def _places(columns: Sequence[Column], is_whole: bool) -> dict[str, list[int]]:
 
     Unless it `is_whole`, its gaps say nothing: they may be a morpheme that only one word has.
     """
-    found = defaultdict(list)
+    found: dict[str, list[int]] = defaultdict(list)
     for place, column in enumerate(columns):
         found[column[0]] += [place] * (is_whole or GAP not in column)
     return found
