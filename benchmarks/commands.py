@@ -56,7 +56,7 @@ ROWS = [
         ("LingRex", f"{PEER} patterns polynesian.wordlist.tsv OUT")),
     Row("detect", "data convert arawakan.wordlist.tsv OUT.wordlist.tsv --cognates detect",
         ("LingPy", f"{PEER} detect arawakan.wordlist.tsv OUT")),
-    Row("laws", "laws polynesian.tsv --from Tongan --to Hawaiian"),
+    Row("laws", "laws polynesian.tsv --from Tongan --to Samoan"),
     Row("rules", "laws polynesian.tsv --from PPn --to Hawaiian --rules laws.txt",
         ("foma", f'sh -c "{FOMA}"')),
     Row("inspect", "data inspect romance.tsv"),

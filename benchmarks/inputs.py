@@ -15,6 +15,7 @@ from jaxcog.data.corpus import Corpus, Form, Phones
 from jaxcog.data.phones import is_vowel
 
 HIDDEN = 20  # one cell in so many is a ?
+LAWS = "{ʔ, h} > ∅", "{f, s} > h", "k > ʔ", "r > l", "t > k", "ŋ > n"  # to Hawaiian
 IMAGES, FEATURES = 300, 2048
 
 
@@ -72,9 +73,8 @@ def write_inputs(data: Path, folder: Path, times: int) -> None:
     words(data / "polynesian/sets.tsv", "polynesian.wordlist.tsv")
     with_gaps(table, folder / "gaps.tsv")
     with_gaps(table, folder / "proto.tsv", "PPn")
-    laws = jaxcog.laws(data / "polynesian/sets.tsv", "PPn", "Hawaiian", resamples=0)
     for name in ("laws.txt", "laws.foma"):
-        jaxcog.laws(table, "PPn", "Hawaiian", rules=[row.law for row in laws], out=folder / name)
+        jaxcog.laws(table, "PPn", "Hawaiian", rules=LAWS, out=folder / name)
     spanish = jaxcog.read_corpus(folder / "three.tsv").words("es")[: 1000 * times]
     for name, own in (("words", spanish), ("etyma", jaxcog.read_corpus(table).words("PPn"))):
         (folder / f"{name}.txt").write_text("\n".join(map(" ".join, own)) + "\n", "utf-8")

@@ -4,6 +4,7 @@ python -m benchmarks.rivals detect|align|patterns WORDLIST OUT
 """
 
 import sys
+from pathlib import Path
 
 import lingpy
 
@@ -34,8 +35,8 @@ def patterns(wordlist: str, out: str) -> None:
     found = CoPaR(words, ref="cogid", structure="structure", minrefs=2)
     found.get_sites()
     found.cluster_sites()
-    found.sites_to_pattern()
-    found.write_patterns(out)
+    lines = (f"{sounds}\t{len(sites)}\n" for (_, sounds), sites in found.clusters.items())
+    Path(out).write_text("".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -12,15 +12,20 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.types import unliteral
 
 
 def compiled(function: Callable, **options: Any) -> Any:
     """Compile at the first call, keep the result on disk, and let other threads run beside it."""
     function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
     try:
-        return numba.njit(function, nogil=True, cache=True, **options)
+        found = numba.njit(function, nogil=True, cache=True, **options)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return numba.njit(function, nogil=True, **options)
+        found = numba.njit(function, nogil=True, **options)
+    # Numba would compile it again for each constant that a caller passes, or starts a counter at.
+    typed = found.get_call_template
+    found.get_call_template = lambda given, named: typed(tuple(map(unliteral, given)), named)
+    return found
 
 
 def inner(function: Callable, **options: bool) -> Any:

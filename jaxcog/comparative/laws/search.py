@@ -27,6 +27,7 @@ BATCH = 32  # moves that are worked out side by side, so the laws do not depend 
 FEWEST_STEPS, MOST_STEPS, STEPS_A_NAT = 2000, 120_000, 15.0  # The more has changed, the more steps.
 SHORT = 20_000  # steps of a search that is worth repeating
 STARTS, RESAMPLES = 4, 10  # of a short search, which starts again in case it got stuck
+RESAMPLED_STEPS = 1 / 3  # of a search's: enough to find its firm laws again
 COOLING = 0.9  # the share of the steps over which a law's weight falls
 THREADED = 300  # words, from which a batch outlasts the handing over
 Words = Int[np.ndarray, "word"]
@@ -76,7 +77,8 @@ class Search:
         if not (count and self._steps):
             return []
         samples = np.random.default_rng(0).choice(self._all, (count, len(self._all)))
-        return [laws for _, laws in self._runs(list(samples), round(effort * self._steps))]
+        steps = round(effort * max(FEWEST_STEPS, RESAMPLED_STEPS * self._steps))
+        return [laws for _, laws in self._runs(list(samples), steps)]
 
     def _runs(self, samples: Sequence[Words], steps: int) -> list[tuple[float, list[Law]]]:
         threads = min(BATCH, cpu_count() // len(samples)) if len(self._all) >= THREADED else 1
