@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import math
 import os
 import re
 import shlex
@@ -93,7 +94,8 @@ def cost_of(command: Sequence[str], folder: Path, cache: Path, path: str = str(R
         seconds, process.returncode = time.perf_counter() - start, status
         if status:
             said.seek(0)
-            sys.exit(f"{shlex.join(command)} failed:\n{said.read().decode()[-2000:]}")
+            print(f"{shlex.join(command)} failed:\n{said.read().decode()[-2000:]}", file=sys.stderr)
+            return Cost(math.nan, math.nan, math.nan)
     return Cost(seconds, (used.ru_utime + used.ru_stime) / seconds, mebibytes(used.ru_maxrss))
 
 
@@ -148,8 +150,9 @@ class Timer:
         for side in self.programs:
             own = caches / side / row.key
             shutil.rmtree(own, ignore_errors=True)
+            own.mkdir(parents=True)
             if row.after:
-                shutil.copytree(caches / side / row.after, own)
+                shutil.copytree(caches / side / row.after, own, dirs_exist_ok=True)
             yield f"{side} cold", self.once(row, "small", side, row.key)
         for side in (*self.programs, *peers):
             yield f"{side} warm", self.once(row, "small", side, row.key)

@@ -19,7 +19,7 @@ def compiled(function: Callable, **options: Any) -> Any:
     """Compile at the first call, keep the result on disk, and let other threads run beside it."""
     function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
     try:
-        found = numba.njit(function, nogil=True, cache=True, **options)
+        found: Any = numba.njit(function, nogil=True, cache=True, **options)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
         found = numba.njit(function, nogil=True, **options)
     # Numba would compile it again for each constant that a caller passes, or starts a counter at.

@@ -17,10 +17,12 @@ from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.comparative.reflexes import lattice
 from jaxcog.comparative.reflexes.classifier import reflex_columns
 from jaxcog.comparative.reflexes.regularity import Correction, Regularity
+from jaxcog.config import Config
 from jaxcog.data.corpus import Form, Phones
 from jaxcog.data.phones import GAP, sounds_of
 from jaxcog.data.phonology import is_close
 from jaxcog.data.predictions import Query
+from jaxcog.data.splits import Splitter
 
 NATS_AN_EDIT = 2.0  # the expected form is a likely one that is near the attested one
 UNRELATED = 0.75  # a form that differs from the expected one in this share may be another word
@@ -56,7 +58,8 @@ def doubts(evidence: Evidence, known: Sequence[Cognates] = ()) -> list[Doubt]:
     for form in corpus.forms:
         sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
     sets = {name: one for name, one in sets.items() if len(one) > 1}
-    fold_of = {name: number % FOLDS for number, name in enumerate(sets)}
+    groups = Splitter(corpus, Config()).groups.tolist()  # sets that share words share a fold
+    fold_of = {f.set: group % FOLDS for f, group in zip(corpus.forms, groups) if f.set in sets}
     found: dict[Form, Doubt | None] = {}
     for fold in range(FOLDS):
         forms = [f for f in corpus.forms if fold_of.get(f.set) == fold and sounds_of(f.phones)]

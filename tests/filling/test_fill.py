@@ -1,14 +1,16 @@
 """One small joint ensemble serves every test here."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import jaxcog
 from benchmarks.family import CONSONANTS, VOWELS, family, write_family
-from jaxcog.data.corpus import Corpus
-from jaxcog.filling import doubts
+from jaxcog.config import load_config
+from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.filling import doubts, folds
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesses import Candidate
 from jaxcog.filling.sheets import candidates, filled_form
@@ -201,6 +203,20 @@ def test_no_form_is_judged_by_a_classifier_that_learnt_its_set(joint, monkeypatc
     others = {form.language: form.phones for form in forms if form.set == "7" and form != forms[at]}
     (learnt,) = (own for own, queries, _ in seen if any(q.cognates == others for q in queries))
     assert learnt and not any(others.items() <= one.items() for one in learnt)
+    for learnt, queries, _ in seen:  # nor a copy of it under another concept
+        several = (query.cognates.items() for query in queries if len(query.cognates) > 1)
+        assert not any(words <= one.items() for words in several for one in learnt)
+
+
+@pytest.mark.parametrize(("directions", "count"), [((), 0), (("L0>L1",), 0), (("L0>L2",), 4)])
+def test_only_as_many_folds_train_as_hold_out_enough_sets(monkeypatch, directions, count):
+    whole = family(3, 400)
+    forms = tuple(form for form in whole.forms if form.language != "L2" or int(form.set) <= 40)
+    monkeypatch.setattr(folds, "train", lambda jobs, **_: jobs)
+    config = load_config("fill", directions=directions)
+    job = folds.folds_like(config, replace(whole, forms=forms), None, False)
+    assert job.config.folds == count
+    assert len(job.split(0, 0).pairs(Direction("L0", "L1"), "test")) == pytest.approx(100, abs=5)
 
 
 def test_a_loss_that_other_words_share_is_less_doubtful_than_one_that_none_does():

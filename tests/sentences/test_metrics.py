@@ -4,10 +4,12 @@ import os
 
 import numpy as np
 import pytest
+import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import jaxcog
 from jaxcog.reading.formats.text import read_lines
 from jaxcog.sentences.metrics import automatic, meteor
 from jaxcog.sentences.moses import preprocess
@@ -125,3 +127,11 @@ def test_preprocessing_follows_moses():
     raw = {"en": 'A man\'s dog, "Rex", runs.', "fr": "L'homme mange."}
     assert preprocess([raw["en"]], "en") == ["a man &apos;s dog , &quot; rex , &quot; runs ."]
     assert preprocess([raw["fr"]], "fr") == ["l&apos; homme mange ."]
+
+
+def test_a_long_file_that_is_counted_in_parts_has_sacrebleu_s_score(monkeypatch):
+    monkeypatch.setattr("jaxcog.sentences.metrics.automatic.PART", 4)
+    golds = [f"a man {n} walks {n % 3} dogs" for n in range(14)]
+    lines = [f"a man {n % 5} walks the {n % 3} dogs" for n in range(14)]
+    (row,) = jaxcog.score(lines, reference=golds, metrics="chrf")
+    assert row["chrf"] == pytest.approx(sacrebleu.corpus_chrf(lines, [golds]).score)

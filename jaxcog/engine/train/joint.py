@@ -97,7 +97,8 @@ class JointSchedule(Schedule):
 
 def group_size(sets: Int[np.ndarray, "form"], block_size: int, most: int = 0) -> int:
     """Return how many neighbouring rows of a block can read each other. It divides the block."""
-    wanted = min(np.quantile(np.bincount(sets)[sets], IN_WHOLE_SETS), most or np.inf, block_size)
+    wanted = min(np.quantile(np.bincount(sets)[sets], IN_WHOLE_SETS), most or np.inf)
+    wanted = min(max(wanted, 2 * bool(most)), block_size)  # a row alone could only copy itself
     return next(n for n in range(1, block_size + 1) if n >= wanted and block_size % n == 0)
 
 

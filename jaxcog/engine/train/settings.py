@@ -93,8 +93,9 @@ class TrainingSettings:
     )
     group_size: int = setting(
         0,
-        "How many words of a cognate set a joint model trains on together. Fewer are faster, and "
-        "enough to predict from one cognate. 0: the whole set.",
+        "How many words of a cognate set a joint model trains on together, rounded up to 2 or a "
+        "greater divisor of block_size. Few are faster, and enough to predict from one cognate. "
+        "0: the whole set.",
         only=JOINT,
     )
     weight_decay: float = setting(0.1, "Decoupled weight decay, as in AdamW.", only=BY_ADAMW)

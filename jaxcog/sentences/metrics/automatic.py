@@ -43,9 +43,7 @@ def from_sacrebleu(name: str, *references: Sequence[str]) -> Metric:
     scorer = kinds[name]()
 
     def counts(lines: Sequence[str]) -> Counts:
-        parts = [
-            slice(first, first + LINES_IN_A_PART) for first in range(0, len(lines), LINES_IN_A_PART)
-        ]
+        parts = [slice(first, first + PART) for first in range(0, len(lines), PART)]
         count = joblib.delayed(scorer._extract_corpus_statistics)
         run = joblib.Parallel(-1 if len(parts) > 2 else 1)
         found = run(count(lines[part], [own[part] for own in references]) for part in parts)
