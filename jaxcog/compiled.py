@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.types import unliteral
+from numba.core.types import unliteral
 
 
 def compiled(function: Callable, **options: Any) -> Any:
