@@ -35,16 +35,17 @@ class Row(NamedTuple):
 
     @property
     def needs(self) -> list[str]:
-        return [*re.findall(r"{([\w-]+)}", self.command), *filter(None, [self.after])]
+        return re.findall(r"{([\w-]+)}", self.command)
 
 
 ROWS = [
+    Row("default", "train --out OUT", is_scaled=False),
     Row("train", "train romance.tsv --setup m-nmt+m --out OUT"),
     Row("list", "train arawakan.wordlist.tsv --out OUT"),
     Row("another-list", "train hmong.wordlist.tsv --out OUT", is_scaled=False, after="list"),
     Row("smt", "train three.tsv --setup smt --out OUT"),
     Row("sweep", f"sweep three.tsv --vary dropout=0.1,0.2 {QUICK} --out OUT"),
-    Row("word", "predict {train} 'n o tʃ e' --from es --to it", is_scaled=False),
+    Row("word", "predict {default} 'n o tʃ e' --from es --to it", is_scaled=False),
     Row("words", "predict {train} --input words.txt --from es --to it"),
     Row("explain", "predict {train} 'n o tʃ e' --from es --to it --explain"),
     Row("evaluate", "evaluate {train}"),
@@ -64,9 +65,9 @@ ROWS = [
     Row("convert", "data convert romance.tsv OUT.xlsx"),
     Row("extend", "data extend {train} OUT --from es --to it"),
     Row("merge", "merge {smt} --out OUT"),
-    Row("compare", "compare {sweep}/dropout=0.1 {sweep}/dropout=0.2"),
+    Row("compare", "compare {sweep}/points/1 {sweep}/points/2"),
     Row("errors", "errors {train}"),
-    Row("probe", "probe phonotactics {sweep}/dropout=0.1"),
+    Row("probe", "probe phonotactics {sweep}/points/1"),
     Row("report", "report {train} --out OUT.html"),
     Row("reproduce", "reproduce three.tsv --seeds 1 --epochs 1 --out OUT", is_scaled=False),
     Row("check", "check gru", is_scaled=False),
@@ -148,23 +149,20 @@ class Timer:
         """Yield each side's costs in turn, so that the machine's load bears on them alike."""
         caches, peers = self.scratch / "caches", ["peer"] * bool(row.peer[0])
         for side in self.programs:
-            own = caches / side / row.key
-            shutil.rmtree(own, ignore_errors=True)
-            own.mkdir(parents=True)
-            if row.after:
-                shutil.copytree(caches / side / row.after, own, dirs_exist_ok=True)
-            yield f"{side} cold", self.once(row, "small", side, row.key)
+            shutil.rmtree(caches / side / (row.after or row.key), ignore_errors=True)
+            for earlier in (one for one in ROWS if one.key == row.after):
+                self.once(earlier, "small", side, row.after)
+            yield f"{side} cold", self.once(row, "small", side, row.after or row.key)
         for side in (*self.programs, *peers):
-            yield f"{side} warm", self.once(row, "small", side, row.key)
+            yield f"{side} warm", self.once(row, "small", side, row.after or row.key)
+        if (loops := caches / "ours" / row.key / "numba").exists():
+            for name in ("large", "python"):
+                shutil.copytree(loops, caches / "ours" / name / "numba", dirs_exist_ok=True)
         for side in ("ours", *peers) if is_large and row.is_scaled else ():
-            shutil.copytree(caches / "ours" / row.key, caches / "ours/large", dirs_exist_ok=True)
             yield f"{side} large", self.once(row, "large", side, "large")
 
     def row(self, row: Row, is_large: bool) -> dict[str, Any]:
         rounds = [dict(self.figures(row, is_large)) for _ in range(self.rounds)]
-        shutil.copytree(
-            *(self.scratch / "caches/ours" / n for n in (row.key, "all")), dirs_exist_ok=True
-        )
         return {name: Cost(*map(median, zip(*(own[name] for own in rounds)))) for name in rounds[0]}
 
 
@@ -182,7 +180,7 @@ def measure(
     for row in (row for row in ROWS if row.key in keys):
         found[row.key] = timer.row(row, is_large)
         print(line(row, found[row.key]), file=sys.stderr, flush=True)
-    cache = scratch / "caches/ours/all"
+    cache = scratch / "caches/ours/python"
     called = apart("commands.in_process", cache, folder=scratch / "small", keys=list(found))
     return {key: costs | {"function": called[key]} for key, costs in found.items()}
 
@@ -210,7 +208,7 @@ def line(row: Row, costs: dict[str, Any]) -> str:
         return f"{costs[name][1]:.1f} | {costs[name][2]:,.0f}" if name in costs else " | "
 
     costs = costs | ({"function": [costs["function"]]} if "function" in costs else {})
-    command = re.sub(r" --out OUT\S*", "", row.command)
+    command = re.sub(r" --out OUT\S*", "", row.command).replace("OUT-", "")
     peer = f"{row.peer[0]} {seconds('peer warm')}, {seconds('peer large')}".strip(" ,")
     cells = [
         f"`{command}`",

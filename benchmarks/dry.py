@@ -41,7 +41,7 @@ def dry_run(
     mesh = Mesh(np.array([[*devices, *jax.devices()][:1]]), ("replica", "worker"))
     programs: dict[Any, Traced] = {}
 
-    def call(program: Program, *arguments: Any) -> Any:
+    def call(program: Program, *arguments: Any, **_: Any) -> Any:
         key = program, *(np.shape(x) for x in jax.tree.leaves(arguments))
         if key not in programs:
             start, traced = time.process_time(), program.traced(mesh, *arguments)

@@ -219,10 +219,10 @@ def test_nothing_compiles_while_training_s_clock_is_stopped_and_steps_run(
     """Steps run on while the host compiles, and compiling is taken off the time of training."""
     events, compiled, run = [], Program.compiled, Trainer.run
 
-    def noting(program, *arguments):
+    def noting(program, *arguments, **named):
         if not program._compiled and program.function.__name__ != "decode":
             events.append("compile")
-        return compiled(program, *arguments)
+        return compiled(program, *arguments, **named)
 
     monkeypatch.setattr(Program, "compiled", noting)
     monkeypatch.setattr(Trainer, "run", lambda *given: (run(*given), events.append("steps"))[0])

@@ -142,7 +142,8 @@ class Decoder:
                     stack_blocks([[item.block for item in share] for share in items], size)
                 )
                 count = np.int32(min(size, most - first))
-                yield size, items, self._program(way)(count, self.weights, blocks)
+                busy = 1 + max(replica for replica, own in enumerate(items) if own)
+                yield size, items, self._program(way)(count, self.weights, blocks, replicas=busy)
 
     def _program(self, way: Way) -> Program:
         def one(seed: tuple[Banks, Options | None], block: QueryBlock) -> Beams | Array:

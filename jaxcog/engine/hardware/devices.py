@@ -77,6 +77,10 @@ class Placement:
         rows, self.workers = np.concatenate(grids).shape
         self.padded, self.devices = -(-count // rows) * rows, rows * self.workers
 
+    def meshes_of(self, replicas: int | None) -> list[Mesh]:
+        """Return the meshes that hold the first so many replicas, or all."""
+        return self.meshes[: -(-(replicas or self.padded) * len(self.meshes) // self.padded)]
+
     def put(self, replicas: Sequence[PyTree]) -> PyTree:
         """Stack one pytree for each replica, and shard it."""
         return self.put_stacked(jax.tree.map(lambda *leaves: np.stack(leaves), *replicas))

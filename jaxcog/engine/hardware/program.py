@@ -39,28 +39,34 @@ class Program:
         self._traced_once = jax.jit(function, inline=True)
         self._compiled: dict[Any, dict[Mesh, Compiled]] = {}
 
-    def __call__(self, shared: PyTree, *sharded: PyTree) -> PyTree:
+    def __call__(self, shared: PyTree, *sharded: PyTree, replicas: int | None = None) -> PyTree:
+        """Run on every mesh, or on those of the first `replicas`. The rest's results are copies."""
+        meshes = self.placement.meshes_of(replicas)
         with jax.enable_x64(False):
-            programs = self.compiled(shared, *sharded)
-            return Spread.join([
+            programs = self.compiled(shared, *sharded, replicas=replicas)
+            found = [
                 programs[mesh](put_on(mesh, shared, P()), *Spread.part(sharded, index))
-                for index, mesh in enumerate(self.placement.meshes)
-            ])  # fmt: skip
+                for index, mesh in enumerate(meshes)
+            ]
+        return Spread.join(found + found[:1] * (len(self.placement.meshes) - len(meshes)))
 
-    def compiled(self, shared: PyTree, *sharded: PyTree) -> dict[Mesh, Compiled]:
+    def compiled(
+        self, shared: PyTree, *sharded: PyTree, replicas: int | None = None
+    ) -> dict[Mesh, Compiled]:
         """Compile for the arguments' shapes, once, and return the program of each mesh.
 
         Raise `OutOfDeviceMemory` if it will not fit.
         """
         sharded = Spread.part(sharded, 0)
         shapes = tuple(x.shape for x in jax.tree.leaves((shared, sharded)))
-        if shapes not in self._compiled:
+        meshes, loaded = self.placement.meshes_of(replicas), self._compiled.get(shapes, {})
+        if any(mesh not in loaded for mesh in meshes):
             start = time.perf_counter()
             if COMPILING.loaded >= LOADS_BETWEEN_COLLECTIONS:
                 COMPILING.loaded = 0
                 gc.collect()  # which a job does rarely, and which alone unloads earlier programs
-            self._compiled[shapes] = self._compile(shared, *sharded)
-            COMPILING.loaded += len(self._compiled[shapes])
+            self._compiled[shapes] = loaded | self._compile(meshes, loaded, shared, *sharded)
+            COMPILING.loaded += len(self._compiled[shapes]) - len(loaded)
             memory.trim_heap()
             COMPILING.seconds += time.perf_counter() - start
         return self._compiled[shapes]
@@ -69,14 +75,17 @@ class Program:
         """Return XLA's optimised code, for the shapes that were compiled last."""
         return [*self._compiled.values()][-1][self.placement.meshes[0]].as_text() or ""
 
-    def _compile(self, shared: PyTree, *sharded: PyTree) -> dict[Mesh, Compiled]:
-        config, (first, *others) = self.placement.config, dict.fromkeys(self.placement.meshes)
+    def _compile(
+        self, meshes: list[Mesh], loaded: dict[Mesh, Compiled], shared: PyTree, *sharded: PyTree
+    ) -> dict[Mesh, Compiled]:
+        config, first = self.placement.config, meshes[0]
+        others = [mesh for mesh in dict.fromkeys(meshes) if mesh != first and mesh not in loaded]
         options = compiler_options(config, self.placement.devices)
 
         def compile_for(mesh: Mesh) -> Compiled:
             return self.traced(mesh, shared, *sharded).lower().compile(options)
 
-        compiled = compile_for(first)
+        compiled = loaded.get(first) or compile_for(first)
         memory.trim_heap()
         if not config.replicas_at_once:
             memory.require_room(compiled)
