@@ -27,7 +27,7 @@ def ratios(found: dict) -> dict[str, float]:
         ),
     }
     for key, label in COMMANDS.items():
-        rates[label] = (1 / commands[key][f"{side} large"][0] for side in ("ours", "peer"))
+        rates[label] = [1 / commands[key][f"{side} large"][0] for side in ("ours", "peer")]
     return {label: ours / theirs for label, (ours, theirs) in rates.items()}
 
 
