@@ -87,8 +87,8 @@ class Trainer:
         self._count_steps()
         tokens = shape.lanes * shape.width * config.block_size * np.mean(lengths[0])
         work = tokens * per_token
-        most = power_of_two(max(self.steps), 8)
-        self.chunk = min(most, power_of_two(int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256))))
+        # It does not depend on the count of steps, so that `fill`'s folds share its program.
+        self.chunk = power_of_two(int(np.clip(MULTIPLY_ADDS_IN_A_CHUNK // work, 8, 256)))
         if platform() != "cpu":
             work *= placement.padded // placement.devices
             steps = MULTIPLY_ADDS_IN_A_CHUNK * ACCELERATOR_FACTOR // work
