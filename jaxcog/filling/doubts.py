@@ -103,7 +103,7 @@ def _doubt(
             - 0.5 * min(OSA.normalized_distance(sounds_of(other), own) for own in cognates)
             - 1.3 * _is_slight(word, other)
             + 0.95 * (len(word) == len(other) and changed == 2)  # a swap
-            - 3 * correction.undoes_a_shared_loss
+            - 3 * correction.undoes_a_shared_loss  # not fitted: it costs almost no planted typo
         )
 
     faults = list(map(odds, corrections))
