@@ -13,7 +13,6 @@ from jaxcog.comparative.correspondences.contexts import surprise
 from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.comparative.correspondences.patterns import clustered
 from jaxcog.comparative.correspondences.reasons import reason_for
-from jaxcog.comparative.reflexes.phonotactics import Phonotactics
 from jaxcog.comparative.reflexes.regularity import Regularity
 from jaxcog.data.phones import GAP, canonical
 from jaxcog.data.sound_classes import likeness, lingpy, sound_class
@@ -140,14 +139,6 @@ def test_a_slip_is_irregular_and_is_mended(typo):
     word = tuple("tapalu")
     (sound,) = regularity.corrections(dict.fromkeys(cognates, word), "B", word, 1)
     assert odd.word == tuple("tapama") and odd.gain > 0 > sound.gain
-
-
-def test_the_table_of_changes_has_each_changed_word_s_own_gain():
-    model, word = Phonotactics(map(tuple, [*STEMS, "tupi"]), 2), tuple("tupi")
-    for (place, new), gain in np.ndenumerate(model.gains_of_changes(word)):
-        put = model.symbols[new].strip("#")
-        changed = *word[: place // 2], *put, *word[(place + 1) // 2 :]
-        assert gain == pytest.approx(model.gains(word)(changed))
 
 
 def test_textbook_changes_from_latin_come_out_of_the_bundled_data():

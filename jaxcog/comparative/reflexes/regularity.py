@@ -69,16 +69,21 @@ class Regularity:
                     counts[place] += 1
                     follows[place] += row - logprob[source]((theirs, own[place]))
         follows /= counts.clip(1) ** (1 - INDEPENDENCE)
-        gains, usual = follows + bigrams.gains_of_changes(sounds), bigrams.gains(sounds)
+        usual, puts = bigrams.gains(sounds), [() if p == EDGE else (p,) for p in phones]
+        changed = [
+            [(*sounds[: place // 2], *put, *sounds[(place + 1) // 2 :]) for put in puts]
+            for place in range(len(own))
+        ]
+        gains = follows + [list(map(usual, row)) for row in changed]
 
         def changes() -> Iterator[Correction]:
             for flat in np.argsort(-gains, None, kind="stable").tolist():
                 place, new = divmod(flat, len(phones))
-                put = () if phones[new] == EDGE else (phones[new],)
-                changed = *sounds[: place // 2], *put, *sounds[(place + 1) // 2 :]
                 there = {source: row[place] for source, row in theirs_of.items()}
                 is_shared = not place % 2 and self._is_shared_loss(language, word, there)
-                yield Correction(changed, follows[place, new], gains[place, new], is_shared)
+                yield Correction(
+                    changed[place][new], follows[place, new], gains[place, new], is_shared
+                )
 
         # A swap changes the alignment, so that is made again.
         swaps = (
