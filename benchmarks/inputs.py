@@ -2,7 +2,6 @@
 
 import shutil
 import warnings
-from collections import defaultdict
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 
 import jaxcog
 from benchmarks.family import write_family
+from jaxcog.comparative.alignment.sets import cognates_by_set
 from jaxcog.data.corpus import Corpus, Form, Phones
 from jaxcog.data.phones import is_vowel
 
@@ -21,9 +21,7 @@ IMAGES, FEATURES = 300, 2048
 
 def enlarged(corpus: Corpus, times: int) -> Corpus:
     """Add new sets with the old correspondences: one set's first syllables, and another's rest."""
-    rng, sets = np.random.default_rng(0), defaultdict[str, dict[str, Phones]](dict)
-    for form in corpus.forms:
-        sets[form.set].setdefault(form.language, form.phones)
+    rng, sets = np.random.default_rng(0), cognates_by_set(corpus.forms)
     having = {
         languages: [one for one in sets.values() if languages <= one.keys()]
         for languages in set(map(frozenset, sets.values()))

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from jaxcog.comparative.alignment.sets import cognates_by_set
 from jaxcog.comparative.proto_forms.reconstruction import Reconstruction
 from jaxcog.config import Config, names_in
-from jaxcog.data.corpus import Corpus, Direction, Phones
+from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.extras import Extra
 from jaxcog.data.names import key, spelt_as_in
 from jaxcog.data.predictions import Candidates, Queries
@@ -100,10 +101,8 @@ def comparative_systems(
 
     `others` has the words that it will be asked about.
     """
-    ancestor, sets = spelt_as_in(corpus.languages, ancestor), dict[str, dict[str, Phones]]()
-    for form in corpus.forms:
-        if form.part in ("", "train"):
-            sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
+    ancestor = spelt_as_in(corpus.languages, ancestor)
+    sets = cognates_by_set(form for form in corpus.forms if form.part in ("", "train"))
     sets = {name: one for name, one in sets.items() if one.keys() - {ancestor}}
     if not sets:
         raise JaxcogError(f"The data has no daughter of {ancestor} to reconstruct from.")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
-from jaxcog.comparative.alignment.sets import Cognates
+from jaxcog.comparative.alignment.sets import Cognates, cognates_by_set
 from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.comparative.reflexes import lattice
 from jaxcog.comparative.reflexes.classifier import reflex_columns
@@ -54,10 +54,8 @@ def doubts(evidence: Evidence, known: Sequence[Cognates] = ()) -> list[Doubt]:
     The classifier that judges a set learns from the other folds, and from those `known` sets of
     other data that have none of its fold's words.
     """
-    corpus, regularity, sets = evidence.corpus, Regularity(evidence), dict[str, dict]()
-    for form in corpus.forms:
-        sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
-    sets = {name: one for name, one in sets.items() if len(one) > 1}
+    corpus, regularity = evidence.corpus, Regularity(evidence)
+    sets = {name: one for name, one in cognates_by_set(corpus.forms).items() if len(one) > 1}
     groups = Splitter(corpus, Config()).groups.tolist()  # sets that share words share a fold
     fold_of = {f.set: group % FOLDS for f, group in zip(corpus.forms, groups) if f.set in sets}
     found: dict[Form, Doubt | None] = {}

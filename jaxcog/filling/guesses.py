@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
-from jaxcog.comparative.alignment.sets import Cognates
+from jaxcog.comparative.alignment.sets import Cognates, cognates_by_set
 from jaxcog.comparative.proto_forms.reconstruction import Reconstruction
 from jaxcog.comparative.reflexes import lattice
 from jaxcog.comparative.reflexes.classifier import reflex_columns
-from jaxcog.data.corpus import Phones
 from jaxcog.data.names import spelt_as_in
 from jaxcog.data.predictions import Candidates, Queries, Query
 from jaxcog.data.splits import Split
@@ -56,11 +54,9 @@ def scorers_of(system: System, ancestor: str | None) -> list[tuple[float, Scorer
 
 def training_sets(split: Split) -> list[Cognates]:
     """Return the trained words of each set that has no dev pair, with each language's first."""
-    forms, sets = split.corpus.forms, dict[str, dict[str, Phones]]()
+    forms = split.corpus.forms
     held_out = {forms[i].set for d in split.parts for i in split.pairs(d, "dev")[:, 0].tolist()}
-    for index in np.flatnonzero(split.is_trained()).tolist():
-        if (form := forms[index]).set not in held_out:
-            sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
+    sets = cognates_by_set(f for f in compress(forms, split.is_trained()) if f.set not in held_out)
     return [one for one in sets.values() if len(one) > 1]
 
 

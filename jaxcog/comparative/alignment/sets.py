@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Int
 
 from jaxcog.comparative.classes import kind_of
-from jaxcog.data.corpus import AlignedSet, Phones, Word
+from jaxcog.data.corpus import AlignedSet, Form, Phones, Word
 from jaxcog.data.phones import BOUNDARIES, GAP
 from jaxcog.data.sound_classes import likeness
 
@@ -19,6 +19,14 @@ Column = tuple[str, str]  # a source phone and a target phone, of which one may 
 ROUNDS = 3
 AT_AN_EDGE = 0.3
 NEIGHBOURS = 25  # The scores are learnt from each word and so many of its cognates.
+
+
+def cognates_by_set(forms: Iterable[Form]) -> dict[str, dict[str, Phones]]:
+    """Return each set's words by language. Of a language's several, the first counts."""
+    sets: dict[str, dict[str, Phones]] = {}
+    for form in forms:
+        sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
+    return sets
 
 
 class Alignments:

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Int
 
-from jaxcog.comparative.alignment.sets import without_boundaries
+from jaxcog.comparative.alignment.sets import cognates_by_set, without_boundaries
 from jaxcog.comparative.correspondences.evidence import Evidence
 from jaxcog.comparative.correspondences.rows import Pattern
-from jaxcog.data.corpus import Phones
 from jaxcog.data.phones import GAP, sounds_of
 
 FEWEST_SITES = 3
@@ -18,10 +17,8 @@ MISSING, NO_SOUND = 0, 1  # a language has no word in the set, or has a gap in t
 
 def find_patterns(evidence: Evidence) -> list[Pattern]:
     """Return the patterns that recur, the most frequent first."""
-    corpus, sets = evidence.corpus, dict[str, dict[str, Phones]]()
-    for form in corpus.forms:
-        if sounds_of(form.phones):
-            sets.setdefault(form.set, {}).setdefault(form.language, form.phones)
+    corpus = evidence.corpus
+    sets = cognates_by_set(form for form in corpus.forms if sounds_of(form.phones))
     sets = {name: one for name, one in sets.items() if len(one) > 1}
     phones = ["", GAP, *sorted({phone for form in corpus.forms for phone in form.phones} - {GAP})]
     number, sites = {phone: i for i, phone in enumerate(phones)}, defaultdict(list)
