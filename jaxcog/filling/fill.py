@@ -132,8 +132,10 @@ class Filling:
             refuse_extras(extras_of(architecture(job.config.architecture)), "fill")
         systems = training.train([job], progress=self.progress)
         split = job.split(job.config.seeds[0], 0)
-        learnt = split.training_corpus() if job.corpus.has_split else job.corpus
-        self._held_out = partial(folds_like, job.config, learnt, self.only, self.progress)
+        config, learnt = job.config, job.corpus
+        if learnt.has_split:  # its training pairs are thinned already
+            config, learnt = config.replace(train_share=1), split.training_corpus()
+        self._held_out = partial(folds_like, config, learnt, self.only, self.progress)
         return self.system_of(job.run()) if keep else systems[0]
 
     def system_of(self, run: Run) -> System:

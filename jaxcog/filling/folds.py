@@ -54,7 +54,6 @@ def folds_like(config: Config, corpus: Corpus, only: str | None, progress: bool)
     config = config.replace(
         **{"split": "sets", "seeds": config.seeds[:1], "languages": (), "members": 1},
         folds=count if count > 1 else 0,
-        train_share=1 if corpus.listed else config.train_share,  # which those pairs already are
         budget=BUDGET * config.budget,
         dev_share=0 if config.select == "last" else config.dev_share,
     )
