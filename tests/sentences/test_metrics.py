@@ -12,6 +12,7 @@ from scipy import stats
 import jaxcog
 from jaxcog.reading.formats.text import read_lines
 from jaxcog.sentences.metrics import automatic, meteor
+from jaxcog.sentences.metrics.ter import QuickTER
 from jaxcog.sentences.moses import preprocess
 from tests.support import rows
 
@@ -135,3 +136,21 @@ def test_a_long_file_that_is_counted_in_parts_has_sacrebleu_s_score(monkeypatch)
     lines = [f"a man {n % 5} walks the {n % 3} dogs" for n in range(14)]
     (row,) = jaxcog.score(lines, reference=golds, metrics="chrf")
     assert row["chrf"] == pytest.approx(sacrebleu.corpus_chrf(lines, [golds]).score)
+
+
+@pytest.mark.parametrize(("length", "kinds"), [(0, 2), (6, 3), (15, 10), (45, 8), (75, 500)])
+def test_ter_is_sacrebleu_s_for_any_shifts_and_lengths(length, kinds):
+    rng = np.random.default_rng(length)
+
+    def spoilt(words):
+        parts = np.split(words, np.sort(rng.integers(len(words) + 1, size=3)))
+        moved = np.concatenate([parts[i] for i in rng.permutation(4)[: rng.integers(2, 5)]])
+        moved = np.where(rng.random(len(moved)) < 0.15, rng.integers(kinds), moved)
+        return " ".join(map(str, [*moved, *rng.integers(kinds, size=rng.integers(3))]))
+
+    for _ in range(4 if length > 40 else 60):
+        words = rng.integers(kinds, size=length)
+        line, golds = spoilt(words), [" ".join(map(str, words)), spoilt(words)]
+        for some in (golds[:1], golds):
+            ours, theirs = (k().sentence_score(line, some) for k in (QuickTER, sacrebleu.TER))
+            assert (ours.num_edits, ours.ref_length) == (theirs.num_edits, theirs.ref_length)

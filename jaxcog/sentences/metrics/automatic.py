@@ -9,13 +9,15 @@ from typing import NamedTuple
 import joblib
 import numpy as np
 from jaxtyping import Float
-from sacrebleu.metrics import BLEU, CHRF, TER
+from sacrebleu.metrics import BLEU, CHRF
 
 from jaxcog.data.splits import rng_for
 from jaxcog.exceptions import JaxcogError
 from jaxcog.reading.formats.text import read_lines
 from jaxcog.sentences.metrics import meteor
+from jaxcog.sentences.metrics.ter import QuickTER
 
+Outputs = Sequence[Sequence[str]]  # each system's lines
 Counts = Float[np.ndarray, "sentence count"]
 TRIALS = 2000
 PART = 1000  # lines for one process. Two parts take less time than to start any.
@@ -23,7 +25,7 @@ PART = 1000  # lines for one process. Two parts take less time than to start any
 
 class Metric(NamedTuple):
     name: str
-    counts: Callable[[Sequence[str]], Counts]
+    counts: Callable[[Outputs], list[Counts]]
     score: Callable[[Float[np.ndarray, "count"]], float]
     sign: int = 1  # -1 where less is better
 
@@ -39,15 +41,17 @@ class Metric(NamedTuple):
 def from_sacrebleu(name: str, *references: Sequence[str]) -> Metric:
     """Return one of sacreBLEU's metrics, on the tokens as they are."""
     bleu = partial(BLEU, tokenize="none", force=True)
-    kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": TER}
+    kinds: dict[str, Callable] = {"bleu": bleu, "chrf": CHRF, "ter": QuickTER}
     scorer = kinds[name]()
 
-    def counts(lines: Sequence[str]) -> Counts:
-        parts = [slice(first, first + PART) for first in range(0, len(lines), PART)]
-        count = joblib.delayed(scorer._extract_corpus_statistics)
-        run = joblib.Parallel(-1 if len(parts) > 2 else 1)
-        found = run(count(lines[part], [own[part] for own in references]) for part in parts)
-        return np.concatenate(found, dtype=float)
+    def counts(outputs: Outputs) -> list[Counts]:
+        parts = [slice(first, first + PART) for first in range(0, len(references[0]), PART)]
+        count = joblib.delayed(partial(_counts, kinds[name]))
+        found = joblib.Parallel(-1 if len(parts) > 2 else 1)(
+            count([own[part] for own in outputs], [own[part] for own in references])
+            for part in parts
+        )
+        return [np.concatenate(of_output, dtype=float) for of_output in zip(*found)]
 
     return Metric(
         name,
@@ -57,11 +61,16 @@ def from_sacrebleu(name: str, *references: Sequence[str]) -> Metric:
     )
 
 
+def _counts(kind: Callable, outputs: Outputs, references: Outputs) -> list[list]:
+    scorer = kind(references=references)  # which takes their n-grams once, for all the outputs
+    return [scorer._extract_corpus_statistics(lines, None) for lines in outputs]
+
+
 def meteor_exact_stem(references: Sequence[str], language: str) -> Metric:
     count = partial(meteor.statistics, language=language, common=meteor.function_words(references))
     return Metric(
         "meteor_exact_stem",
-        lambda lines: np.array(list(map(count, lines, references))),
+        lambda outputs: [np.array(list(map(count, lines, references))) for lines in outputs],
         lambda sums: float(meteor.score(sums, language)),
     )
 
@@ -86,4 +95,8 @@ def lexical_accuracy(path: Path, sentences: int) -> Metric:
             counts[index] += not translations.isdisjoint(lines[index].split()), 1
         return counts
 
-    return Metric("lta", count, lambda sums: float(100 * sums[0] / sums[1]))
+    return Metric(
+        "lta",
+        lambda outputs: list(map(count, outputs)),
+        lambda sums: float(100 * sums[0] / sums[1]),
+    )

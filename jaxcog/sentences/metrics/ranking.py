@@ -41,7 +41,7 @@ class Scorer:
         rows: list[dict[str, Any]] = [{"file": str(path)} for path in paths]
         for name in names:
             metric = self._metric(name)
-            counts = {path: metric.counts(lines) for path, lines in outputs.items()}
+            counts = dict(zip(outputs, metric.counts(list(outputs.values()))))
             values = [metric.score(counts[path].sum(0)) for path in paths]
             best = paths[max(range(len(paths)), key=lambda i: metric.sign * values[i])]
             for row, path, value in zip(rows, paths, values):
