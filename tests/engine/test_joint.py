@@ -1,20 +1,29 @@
+import itertools
 from collections import Counter
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
+import jaxcog
 from benchmarks.family import family
 from jaxcog import Config
 from jaxcog.data.corpus import Direction
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.splits import Splitter
+from jaxcog.engine.bank import select
+from jaxcog.engine.plan import Plan
 from jaxcog.engine.setups import Wiring, routes_for
 from jaxcog.engine.train.batch import masked
-from jaxcog.engine.train.blocks import NO_FORM
+from jaxcog.engine.train.blocks import NO_FORM, Block, Hyperparameters, TokenisedCorpus
+from jaxcog.engine.train.initial import first_weights
 from jaxcog.engine.train.joint import JointSchedule, group_size, packing_order
+from jaxcog.engine.train.loss import objective
 from jaxcog.engine.train.replica import Replica
 from jaxcog.engine.train.schedule import shape_of
+from jaxcog.engine.train.trainer import Trainer
+from jaxcog.jobs.choice import chosen_job
 from jaxcog.models import Dropout
 
 
@@ -86,3 +95,36 @@ def test_masking_hides_its_share_and_never_the_last_cognate(share):
     kept = np.asarray(masked(reads, share, Dropout(jnp.uint32(3), 0.0)))
     assert kept.any(1).all() and not (kept & ~reads).any()
     assert kept.sum() / reads.sum() == pytest.approx(1 - share, abs=0.04)
+
+
+@pytest.mark.parametrize("sampling", ["temperature", "round_robin"])
+def test_an_epoch_of_a_task_has_each_training_pair_once_and_no_other_row(tmp_path, sampling):
+    words = ["".join(letters) for letters in itertools.product("ptk", "aiu", "mns", "eo")]
+    (tmp_path / "g2p.tsv").write_text("".join(f"{w}\t{' '.join(w[:3])} ə\n" for w in words))
+    for data in (tmp_path / "g2p.tsv", jaxcog.read_corpus(tmp_path / "g2p.tsv")):
+        job = chosen_job(data, None, {"sampling": sampling, "members": 2})
+        plan = Plan(job.corpus, job.config)
+        replica = plan.replicas(job.config, 0)[0]
+        blocks = Trainer(plan.network, plan.wiring, [replica]).blocks(0)
+        rows = np.stack([blocks.source, blocks.target], -1)[blocks.source != NO_FORM]
+        pairs = replica.split.pairs(Direction("source", "target"), "train")
+        assert sorted(rows.tolist()) == sorted(pairs.tolist())
+
+
+def test_a_joint_model_s_loss_on_pairs_is_that_on_sets_of_two():
+    corpus, config = family(2, 8), Config(setup="shared_all", joint=True, ancestor="", dropout=0)
+    plan = Plan(corpus, config)
+    replica, zero = plan.replicas(config, 0)[0], np.int32(0)
+    weights = first_weights(plan.network, plan.wiring, [replica])[0]
+    bound = plan.network.bind(select(weights, np.zeros(4, int)))
+    data = jax.tree.map(jnp.asarray, TokenisedCorpus.of(corpus, replica.lexicon))
+    pairs = replica.split.pairs(Direction(*corpus.languages[:2]), "train")[:4]
+    plain = Block(zero, zero, zero, np.int32(1), *pairs.T, np.uint32(0), np.float32(0))
+    sets = plain._replace(
+        language=np.tile([0, 1], 4),
+        source=pairs.ravel(),
+        target=np.where([False, True], pairs, NO_FORM).ravel(),
+        reads=np.tile(~np.eye(2, dtype=bool), (4, 1)),
+    )
+    loss = jax.jit(lambda block: objective(bound, data, Hyperparameters.of(config), block, 14).loss)
+    assert float(loss(plain)) == pytest.approx(float(loss(sets)), rel=1e-5) and loss(plain) < 200

@@ -42,7 +42,8 @@ class Batch:
         self.model = Pure(bound.model)
         self.target, self.tag = data.words(block.target, length), data.start[block.language]
         words, languages = data.words(block.source, length), data.language[block.source]
-        self.source = bound.source(words, self.tag, block.extras, (languages, block.language))
+        tags = data.start[languages]
+        self.source = bound.source(words, tags, block.extras, (languages, block.language))
         self.allowed = data.allowed[block.language]  # for the block, or for each row
         self.allowed_by_row = jnp.broadcast_to(
             self.allowed, (len(self.target), data.allowed.shape[1])

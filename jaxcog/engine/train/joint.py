@@ -9,7 +9,6 @@ from itertools import islice
 import numpy as np
 from jaxtyping import Bool, Int
 
-from jaxcog.data.selection import is_task
 from jaxcog.data.splits import rng_for
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import NO_FORM, Block
@@ -37,9 +36,6 @@ class JointSchedule(Schedule):
         config = replica.config
         self.group_size = group_size(self.sets, config.block_size, config.group_size)
         self.language_of = np.array([corpus.languages.index(f.language) for f in corpus.forms])
-        # In G2P and inflection the source is only read. Learning to copy it would be wasted work.
-        targets = {route.direction.target for route in wiring.routes if route.is_scored}
-        self.is_written = np.array([n in targets or not is_task(corpus) for n in corpus.languages])
         super().__init__(replica, wiring, shape, lengths)
 
     def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "1"]:
@@ -60,17 +56,16 @@ class JointSchedule(Schedule):
         rows.ravel()[: len(forms)] = forms[np.argsort(turns[sets], kind="stable")]
         longest = np.where(rows == NO_FORM, 0, self.lengths[rows]).max(1)
         update, column = self.group(longest, self.shape.width, epoch, rng)
-        written = np.where(self.is_written[self.language_of[rows]], rows, NO_FORM)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,
             slots=self.slots[0],
             language=self.language_of[rows],
             source=rows,
-            target=written,
+            target=rows,
             noise=rng.integers(2**32, size=count),
             progress=self.progress(model, epoch, update),
-            weight=self.weights(written, update),
+            weight=self.weights(rows, update),
             reads=self._reads(rows.reshape(-1, self.group_size)).reshape(*rows.shape, -1),
         )
         return blocks, update, column
@@ -93,6 +88,15 @@ class JointSchedule(Schedule):
         rows = *shape, self.config.block_size
         language, reads = np.zeros(rows, np.int32), np.zeros((*rows, self.group_size), bool)
         return super().empty(shape)._replace(language=language, reads=reads)
+
+
+class TaskSchedule(Schedule):
+    """In G2P and inflection a word has one source, so a joint model's row is a plain pair too."""
+
+    def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
+        """Give each scored direction one pass. Learning to copy would be wasted work."""
+        rows = np.array([len(self.pairs[i]) * self.wiring.routes[i].is_scored for i in routes])
+        return -(-rows // self.config.block_size)
 
 
 def group_size(sets: Int[np.ndarray, "form"], block_size: int, most: int = 0) -> int:
