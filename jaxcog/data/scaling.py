@@ -1,7 +1,7 @@
 """A preset's `scaled` settings follow the size of the data.
 
 More cognate sets need less dropout and decay, and repay a wider model and more updates. The powers
-come from the dev words of lists with 100 to 4,000 sets.
+come from the dev words of lists with 60 to 4,000 sets.
 """
 
 from collections import Counter
@@ -15,10 +15,13 @@ USUAL_SETS = 400  # a preset's own values are for so many
 POWERS = {
     "dropout": (-0.6, 0.2, 1.15),
     "updates": (0.8, 0.8, 8.0),
+    "learning_rate": (-0.6, 1.0, 2.0),
     "hidden": (0.25, 1.0, 1.5),
     "weight_decay": (-1.0, 0.1, 1.0),
     "smt_share": (-0.5, 0.3, 1.15),
 }
+# In small groups a short list is soon learnt. To read whole sets takes long, however few they are.
+UPDATES_IN_GROUPS = (1.1, 0.3, 1.0)
 MANY_SETS = 2000  # From here on, ensembles gain little, and `consensus` only loses right words.
 STEPS = {"updates": 10, "hidden": 16}  # 16 floats fill a CPU's vectors
 SCALABLE = (*POWERS, "consensus")
@@ -36,14 +39,18 @@ def scaled(config: Config, corpus: Corpus) -> Config:
     sets = max(round(config.train_share * linked_sets(corpus)), 1)
     if wrong := set(config.scaled) - set(SCALABLE):
         raise unknown("setting to scale", min(wrong), SCALABLE)
-    return config.replace(**{n: _value(n, getattr(config, n), sets) for n in config.scaled})
+    return config.replace(**{name: _value(name, config, sets) for name in config.scaled})
 
 
-def _value(name: str, usual: float, sets: int) -> float:
+def _value(name: str, config: Config, sets: int) -> float:
+    usual = getattr(config, name)
     if name == "consensus":
         return usual and sets < MANY_SETS
-    power, least, most = POWERS[name]
+    if name == "learning_rate" and config.init:  # larger steps would undo what that run has learnt
+        return usual
+    is_short = name == "updates" and config.group_size and sets < USUAL_SETS and not config.init
+    power, least, most = UPDATES_IN_GROUPS if is_short else POWERS[name]
     value = usual * min(max((sets / USUAL_SETS) ** power, least), most)
     if step := STEPS.get(name):
         return usual + step * int((value - usual) / step)
-    return round(min(value, 0.9), 3)
+    return float(f"{value:.3g}") if name == "learning_rate" else round(min(value, 0.9), 3)

@@ -35,8 +35,8 @@ class TrainingSettings:
     )
     scaled: tuple[str, ...] = setting(
         (),
-        "Which of dropout, weight_decay, updates, hidden, smt_share and consensus follow the "
-        "data's size. One that you set stays as you set it.",
+        "Which of dropout, weight_decay, updates, learning_rate, hidden, smt_share and consensus "
+        "follow the data's size. One that you set stays as you set it.",
     )
     budget: float = setting(
         1.0, "Share of those epochs to train for, as in a sweep's trials.", high=1
