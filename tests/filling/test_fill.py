@@ -11,6 +11,7 @@ from benchmarks.family import CONSONANTS, VOWELS, family, write_family
 from jaxcog.config import load_config
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.filling import doubts, folds
+from jaxcog.filling.fill import Filling
 from jaxcog.filling.gaps import Gap, missing_concepts, missing_in, read_table
 from jaxcog.filling.guesses import Candidate
 from jaxcog.filling.sheets import candidates, filled_form
@@ -243,3 +244,23 @@ def test_no_gap_is_filled_from_a_loan_or_from_a_word_of_another_set(tmp_path):
     reading = read_data(path, jaxcog.Config())
     assert [gap.gloss for gap in missing_concepts(reading, path)] == ["eye", "ear"]
     assert [gap.gloss for gap in missing_in(reading, "B")] == ["eye"]
+
+
+@pytest.mark.parametrize("has_split", [False, True])
+def test_the_confidence_s_folds_train_on_as_few_pairs_as_the_model(monkeypatch, has_split):
+    corpus, sizes = family(2, 400), []
+    if has_split:
+        parts = (f._replace(part="train" if int(f.set) % 10 else "dev") for f in corpus.forms)
+        corpus = replace(corpus, forms=tuple(parts))
+
+    def train(jobs, **_):
+        sizes.append(len(jobs[0].split(0, 0).pairs(Direction("L0", "L1"), "train")))
+        return [None]
+
+    monkeypatch.setattr("jaxcog.jobs.training.train", train)
+    monkeypatch.setattr(folds, "train", train)
+    monkeypatch.setattr(Filling, "predict", lambda filling, *_: filling._held_out())
+    jaxcog.fill([{"L0": "a p a", "L1": "?"}], train=corpus, train_share=0.5)
+    assert sizes[0] == pytest.approx(190, abs=15) and sizes[1] == pytest.approx(
+        0.75 * sizes[0], abs=12
+    )
