@@ -2,7 +2,9 @@
 
 import contextlib
 import gc
+import hashlib
 import time
+import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pickle import PicklingError
@@ -13,7 +15,7 @@ import jax
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jax.stages import Compiled
+from jax.stages import Compiled, Lowered
 from jaxtyping import PyTree
 
 from jaxcog.engine.hardware import memory
@@ -28,6 +30,14 @@ COMPILING = SimpleNamespace(seconds=0.0, loaded=0)
 LOADS_BETWEEN_COLLECTIONS = 8
 
 
+class _ByMesh(dict[Mesh, Compiled]):
+    """One program's copies. A plain dict could not be held weakly."""
+
+
+# Loading takes seconds, so a later cohort, or `fill`'s folds, use what is still loaded.
+_LOADED: weakref.WeakValueDictionary[Any, _ByMesh] = weakref.WeakValueDictionary()
+
+
 class Program:
     """`Program` calls `function(shared, *sharded)`.
 
@@ -37,7 +47,7 @@ class Program:
     def __init__(self, placement: Placement, function: Callable, donate: bool = False) -> None:
         self.placement, self.function, self.donate = placement, function, donate
         self._traced_once = jax.jit(function, inline=True)
-        self._compiled: dict[Any, dict[Mesh, Compiled]] = {}
+        self._compiled: dict[Any, _ByMesh] = {}
 
     def __call__(self, shared: PyTree, *sharded: PyTree, replicas: int | None = None) -> PyTree:
         """Run on every mesh, or on those of the first `replicas`. The rest's results are copies."""
@@ -59,14 +69,10 @@ class Program:
         """
         sharded = Spread.part(sharded, 0)
         shapes = tuple(x.shape for x in jax.tree.leaves((shared, sharded)))
-        meshes, loaded = self.placement.meshes_of(replicas), self._compiled.get(shapes, {})
-        if any(mesh not in loaded for mesh in meshes):
+        meshes = self.placement.meshes_of(replicas)
+        if any(mesh not in self._compiled.get(shapes, ()) for mesh in meshes):
             start = time.perf_counter()
-            if COMPILING.loaded >= LOADS_BETWEEN_COLLECTIONS:
-                COMPILING.loaded = 0
-                gc.collect()  # which a job does rarely, and which alone unloads earlier programs
-            self._compiled[shapes] = loaded | self._compile(meshes, loaded, shared, *sharded)
-            COMPILING.loaded += len(self._compiled[shapes]) - len(loaded)
+            self._compiled[shapes] = self._compile(meshes, shared, *sharded)
             memory.trim_heap()
             COMPILING.seconds += time.perf_counter() - start
         return self._compiled[shapes]
@@ -75,24 +81,24 @@ class Program:
         """Return XLA's optimised code, for the shapes that were compiled last."""
         return [*self._compiled.values()][-1][self.placement.meshes[0]].as_text() or ""
 
-    def _compile(
-        self, meshes: list[Mesh], loaded: dict[Mesh, Compiled], shared: PyTree, *sharded: PyTree
-    ) -> dict[Mesh, Compiled]:
+    def _compile(self, meshes: list[Mesh], *arguments: PyTree) -> _ByMesh:
         config, first = self.placement.config, meshes[0]
-        others = [mesh for mesh in dict.fromkeys(meshes) if mesh != first and mesh not in loaded]
         options = compiler_options(config, self.placement.devices)
-
-        def compile_for(mesh: Mesh) -> Compiled:
-            return self.traced(mesh, shared, *sharded).lower().compile(options)
-
-        compiled = loaded.get(first) or compile_for(first)
+        lowered = self.traced(first, *arguments).lower()
+        flags = jax.config.values
+        is_cached = flags["jax_enable_compilation_cache"] and flags["jax_compilation_cache_dir"]
+        loaded = _LOADED.setdefault((_identity(lowered), is_cached, *options.items()), _ByMesh())
+        others = [mesh for mesh in dict.fromkeys(meshes) if mesh != first and mesh not in loaded]
+        if COMPILING.loaded >= LOADS_BETWEEN_COLLECTIONS:
+            COMPILING.loaded = 0
+            gc.collect()  # which a job does rarely, and which alone unloads earlier programs
+        COMPILING.loaded += len({*meshes} - loaded.keys())
+        compiled = loaded[first] = loaded.get(first) or lowered.compile(options)
         memory.trim_heap()
         if not config.replicas_at_once:
             memory.require_room(compiled)
         # The others find it in JAX's cache or, with none, get a copy. What came out of that cache
         # loses its code when it is copied.
-        flags = jax.config.values
-        is_cached = flags["jax_enable_compilation_cache"] and flags["jax_compilation_cache_dir"]
         code = None
         if others and not is_cached:
             with contextlib.suppress(AttributeError, PicklingError):  # it calls back into Python
@@ -100,11 +106,12 @@ class Program:
 
         def load(mesh: Mesh) -> Compiled:
             if not code:
-                return compile_for(mesh)
+                return self.traced(mesh, *arguments).lower().compile(options)
             return deserialize_and_load(code[0], code[1], code[2], mesh.devices.item(0).client)
 
         with ThreadPoolExecutor(cores()) as threads:
-            return {first: compiled} | dict(zip(others, threads.map(load, others)))
+            loaded.update(zip(others, threads.map(load, others)))
+        return loaded
 
     def traced(self, mesh: Mesh, shared: PyTree, *sharded: PyTree) -> Any:
         """Trace for the arguments' shapes, on a mesh whose devices need not be present."""
@@ -126,3 +133,13 @@ class Program:
         )
         with jax.enable_x64(False), at_once(not self.placement.is_looped), precision:
             return jitted.trace(*map(shapes, (shared, *sharded), specs))
+
+
+def _identity(lowered: Lowered) -> object:
+    """Return what is equal for two programs that do the same."""
+    flags = jax.config.values
+    text = lowered.as_text(debug_info=flags["jax_compilation_cache_include_metadata_in_key"])
+    # The text does not say which Python function it calls, nor hold constants that JAX passes in.
+    if "callback" in text or flags.get("jax_use_simplified_jaxpr_constants", True):
+        return object()
+    return hashlib.sha256(text.encode()).digest(), lowered.in_tree, lowered.out_tree
