@@ -21,7 +21,7 @@ from jaxcog.engine.train.replica import Replica
 # One more padded length is worth compiling if it saves this many padded tokens.
 BUCKET_PRICE = 20_000
 LOOPED_BUCKET_PRICE = 200_000  # in turn, a recurrent layer skips most padding as it is
-JOINT_BUCKET_PRICE = 60_000  # its attention skips none, and it mostly trains as an ensemble
+JOINT_BUCKET_PRICE = 45_000  # its attention skips none, and it mostly trains as an ensemble
 FEWEST_EPOCHS, MOST_EPOCHS = 4, 100
 # The blocks of an update are short, middling or long. With more classes a model learns less well.
 LENGTH_CLASSES = 3
