@@ -197,22 +197,3 @@ def test_earlier_programs_are_unloaded_while_garbage_is_not_collected():
         for size in range(1, 2 + LOADS_BETWEEN_COLLECTIONS):
             Program(placement, lambda _, x: x + 1)((), placement.put([np.zeros(size, np.float32)]))
         assert gone() is None
-
-
-def test_a_loaded_program_is_shared_with_an_equal_one_alone():
-    placement, seen = Placement(1, Config()), []
-    zeros = placement.put([np.zeros(5000, np.float32)])
-
-    def adding(last, told=None):
-        def function(_, x):
-            if told:
-                jax.debug.callback(lambda: seen.append(told))
-            return x + np.append(np.arange(4999, dtype=np.float32), np.float32(last))[None]
-
-        return Program(placement, function)
-
-    programs = [adding(1), adding(1), adding(2), adding(1, "a"), adding(1, "b")]
-    assert [placement.get(one((), zeros))[0, -1] for one in programs] == [1, 1, 2, 1, 1]
-    is_shared = programs[0].compiled((), zeros) is programs[1].compiled((), zeros)
-    assert is_shared != jax.config.values.get("jax_use_simplified_jaxpr_constants", True)
-    assert seen == ["a", "b"]

@@ -74,3 +74,21 @@ def test_a_program_that_calls_python_runs_on_each_client_with_no_cache(monkeypat
 
     assert placement.get(Program(placement, telling)((), numbers)).tolist() == [6, 8]
     assert sorted(seen) == [3, 4]
+
+
+def test_a_loaded_program_is_shared_with_an_equal_one_alone():
+    placement, seen = devices.Placement(1, jaxcog.Config()), []
+    zeros = placement.put([np.zeros(5000, np.float32)])
+
+    def adding(last, told=None):
+        def function(_, x):
+            if told:
+                jax.debug.callback(lambda: seen.append(told))
+            return x + np.append(np.arange(4999, dtype=np.float32), np.float32(last))[None]
+
+        return Program(placement, function)
+
+    programs = [adding(1), adding(1), adding(2), adding(1, "a"), adding(1, "b")]
+    assert [placement.get(one((), zeros))[0, -1] for one in programs] == [1, 1, 2, 1, 1]
+    assert programs[0].compiled((), zeros) is programs[1].compiled((), zeros)
+    assert seen == ["a", "b"]

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import jax
+import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
@@ -27,7 +28,7 @@ from jaxcog.models.layers.recurrence import at_once
 # All the time that this process has spent on tracing and compiling programs.
 COMPILING = SimpleNamespace(seconds=0.0, loaded=0)
 # A loaded program takes up to 1,500 of the 65,530 memory maps that Linux allows a process.
-LOADS_BETWEEN_COLLECTIONS = 8
+LOADS_BETWEEN_COLLECTIONS = 16
 
 
 class _ByMesh(dict[Mesh, Compiled]):
@@ -137,9 +138,11 @@ class Program:
 
 def _identity(lowered: Lowered) -> object:
     """Return what is equal for two programs that do the same."""
-    flags = jax.config.values
-    text = lowered.as_text(debug_info=flags["jax_compilation_cache_include_metadata_in_key"])
-    # The text does not say which Python function it calls, nor hold constants that JAX passes in.
-    if "callback" in text or flags.get("jax_use_simplified_jaxpr_constants", True):
+    has_names = jax.config.values["jax_compilation_cache_include_metadata_in_key"]
+    text = lowered.as_text(debug_info=has_names)
+    if "callback" in text:  # the text does not say which Python function it calls
         return object()
-    return hashlib.sha256(text.encode()).digest(), lowered.in_tree, lowered.out_tree
+    digest = hashlib.sha256(text.encode())
+    for constant in lowered._lowering.const_args:  # which newer JAX keeps out of the text
+        digest.update(np.asarray(constant).tobytes())
+    return digest.digest(), lowered.in_tree, lowered.out_tree
