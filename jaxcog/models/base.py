@@ -105,6 +105,8 @@ class Model(nnx.Module):
     # The arrays that a word carries beside its phones. `encode` gets them as `source.extras`.
     extras: ClassVar[Mapping[str, type[Extra]]] = {}
     needs_image: ClassVar[Literal["never", "in training", "always"]] = "never"
+    # With a state as large as `init_state`'s `length`, a beam first tries a shorter length.
+    state_grows: ClassVar[bool] = False
 
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         """Add an argument `languages` to get their number."""

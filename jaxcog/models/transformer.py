@@ -81,6 +81,8 @@ Prepared = tuple[list[Keys], Bool[Array, "source"]]
 
 
 class Transformer(Model):
+    state_grows = True
+
     def __init__(self, config: Config, vocabulary: int, rngs: nnx.Rngs) -> None:
         self.encoder = Stack(config, rngs)
         self.decoder = Stack(config, rngs, vocabulary)

@@ -8,12 +8,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.family import family
 from jaxcog import Config
+from jaxcog.data.predictions import Query, Sampling
 from jaxcog.data.vocabulary import END, START
 from jaxcog.engine.bank import Network, select
 from jaxcog.engine.decode.beam import Rules, beam_search
 from jaxcog.engine.decode.block import QueryBlock
+from jaxcog.engine.decode.predictor import NeuralPredictor, SeedModel
 from jaxcog.engine.decode.search import force, search
+from jaxcog.engine.plan import Plan
+from jaxcog.engine.train.initial import first_weights
 from jaxcog.models.layers.dropout import Dropout
 from jaxcog.models.layers.softmax import IMPOSSIBLE, log_probabilities
 from jaxcog.models.recurrent import RecurrentModel
@@ -160,3 +165,30 @@ def test_decoders_in_turn_agree_with_decoders_at_once(monkeypatch):
         found.append(jax.jit(lambda own: search(network, own, block, 3))(banks))
     np.testing.assert_array_equal(found[0].tokens, found[1].tokens)
     np.testing.assert_allclose(found[0].logprob, found[1].logprob, atol=1e-4)
+
+
+@pytest.mark.parametrize("sampling", [None, Sampling(draws=3, temperature=1.0, seed=0)])
+def test_answers_that_outgrow_a_transformer_s_first_cache_are_those_of_a_full_one(
+    monkeypatch, sampling
+):
+    corpus = family(2, 40)
+    config = Config(architecture="transformer", hidden=8, embedding=8, seeds=2, ancestor="")
+    plan = Plan(corpus, config)
+    replicas = [plan.replicas(config, seed)[0] for seed in config.seeds]
+    models = []
+    for replica, banks in zip(replicas, first_weights(plan.network, plan.wiring, replicas)):
+        plan.network.unflatten("decoder", banks["decoder"])["output.bias"][:, END] = -30
+        members = {bank: slots[None] for bank, slots in banks.items()}
+        models.append(SeedModel(members, plan.wiring.slots, replica.lexicon, corpus.directions))
+    phones = max(corpus.words("L0"), key=len) * 9
+    queries = [[Query({"L0": phones[:n]}, "L1") for n in own] for own in ((3, 12, 7, 8), (2,))]
+
+    def answers():
+        predictor = NeuralPredictor(config, plan.network, models)
+        found = predictor.sample(queries, sampling) if sampling else predictor.search(queries, 3)
+        return [[word for word, _ in hypotheses] for lists in found for hypotheses in lists]
+
+    ours = answers()
+    monkeypatch.setattr(plan.network.architecture, "state_grows", False)
+    assert ours == answers()
+    assert [len(words[0]) for words in ours] == [16, 34, 24, 26, 14]

@@ -18,7 +18,7 @@ from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.decode.beam import Beams
 from jaxcog.engine.decode.block import QueryBlock
 from jaxcog.engine.decode.queries import Encoded, Packed, pack, stack_blocks
-from jaxcog.engine.decode.search import force, search
+from jaxcog.engine.decode.search import force, likely_longest, longest_prediction, search
 from jaxcog.engine.hardware import memory
 from jaxcog.engine.hardware.devices import Placement
 from jaxcog.engine.hardware.program import Program
@@ -64,8 +64,14 @@ class Decoder:
 
         A query with noise gets samples instead, in the order in which they were drawn.
         """
+        cut: list[dict[int, Encoded]] = [{} for _ in queries]
 
         def read(seed: int, item: Packed, beams: Beams) -> list[list[Hypothesis]]:
+            for row in np.flatnonzero((beams.tokens[..., -1] != PAD).any(1)).tolist():
+                query = queries[seed][index := item.queries[row]]
+                longest = max(map(len, query.cognates.values()))
+                if longest_prediction(longest) > beams.tokens.shape[-1]:
+                    cut[seed][index] = query
             target = queries[seed][item.queries[0]].target
             lexicon = self.lexicons[seed]
             found = self._words(lexicon.vocabularies[target], beams, item.block.noise is None)
@@ -73,7 +79,14 @@ class Decoder:
                 return [[Hypothesis(word[::-1], logprob) for word, logprob in own] for own in found]
             return found
 
-        return self._run(queries, Way(width, temperature), read)
+        found = self._run(queries, Way(width, temperature), read)
+        # The few words that needed more room are searched again, among words twice as long.
+        again = [[q._replace(least_length=2 * q.length) for q in own.values()] for own in cut]
+        if any(again):
+            for of_seed, indices, lists in zip(found, cut, self(again, width, temperature)):
+                for index, hypotheses in zip(indices, lists):
+                    of_seed[index] = hypotheses
+        return found
 
     def logprobs(self, queries: Sequence[Sequence[Encoded]], least: float) -> list[list[float]]:
         """Return the log-probability of each query's given answer, at `least` so much a token."""
@@ -150,8 +163,9 @@ class Decoder:
             members, network = seed[0], self.network.with_options(seed[1])
             if way.width == FORCED:
                 return force(network, members, block)
-            penalty = self.config.length_penalty
-            return search(network, members, block, way.width, penalty, way.temperature)
+            penalty, grows = self.config.length_penalty, network.architecture.state_grows
+            room = likely_longest(block.source.shape[-1]) if grows else 0
+            return search(network, members, block, way.width, penalty, way.temperature, room)
 
         def decode(count: Int[Array, ""], *stacked: PyTree) -> Beams:
             def replica(seed: PyTree, blocks: QueryBlock) -> Beams:

@@ -26,10 +26,11 @@ class Encoded(NamedTuple):
     answer: list[int] | None = None  # given, where it is to be scored
     extras: WordExtras = NO_EXTRAS
     noise: int | None = None  # given, where answers are to be sampled
+    least_length: int = 0  # to pad to
 
     @property
     def length(self) -> int:
-        return max(map(len, [*self.cognates.values(), self.answer or []]))
+        return max(self.least_length, *map(len, [*self.cognates.values(), self.answer or []]))
 
 
 class Packed(NamedTuple):

@@ -25,6 +25,11 @@ def longest_prediction(source_length: Int[AnyArray, "*word"]) -> Int[AnyArray, "
     return 2 * source_length + 8
 
 
+def likely_longest(padded_length: int) -> int:
+    """Return room enough for nearly every answer, and for any to a word half as long."""
+    return padded_length + 8
+
+
 def search(
     network: Network,
     members: Banks,
@@ -32,14 +37,15 @@ def search(
     width: int,
     length_penalty: float = 0,
     temperature: float = 1,
+    room: int = 0,
 ) -> Beams:
     """Decode with banks that have a leading axis of ensemble members.
 
-    A block with noise gets `width` samples for each word.
+    A block with noise gets `width` samples for each word. Answers are cut at `room` tokens, if any.
     """
     lengths, length = (block.source != PAD).sum(-1).max(0), block.source.shape[-1]
-    length = longest_prediction(length)
-    limit = jnp.where(lengths > 0, longest_prediction(lengths), 0)
+    length = room or longest_prediction(length)
+    limit = jnp.where(lengths > 0, jnp.minimum(longest_prediction(lengths), length), 0)
     rules = Rules(block.start, block.allowed, limit, width, length, length_penalty)
     if block.noise is not None:
         rules = rules._replace(length_penalty=0, noise=block.noise, temperature=temperature)
