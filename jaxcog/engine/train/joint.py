@@ -4,7 +4,8 @@ An epoch so costs as much as there are forms, however many pairs they make.
 """
 
 from collections.abc import Sequence
-from itertools import islice
+from functools import cache
+from itertools import islice, repeat
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -111,16 +112,18 @@ def packing_order(sizes: list[int], group_size: int) -> list[int]:
     upcoming, order, used = iter(range(len(sizes))), [], 0
     waiting = list(islice(upcoming, LOOKAHEAD))
 
-    def misfit(index: int) -> tuple[bool, bool, int]:
-        left = group_size - used - sizes[index]
+    @cache
+    def misfit(used: int, size: int) -> tuple[bool, bool, int]:
+        left = group_size - used - size
         # A row that is left alone, at a group's end or at the next one's start, has none to read.
         is_lone = left % group_size == 1 or (left < 0 and -left % group_size == 1)
-        return is_lone, left < 0 and sizes[index] <= group_size, left % group_size
+        return is_lone, left < 0 and size <= group_size, left % group_size
 
     while waiting:
         first = sizes[waiting[0]]
         is_plain = (used == 0 and first <= group_size) or used + first == group_size
-        order.append(chosen := waiting[0] if is_plain else min(waiting, key=misfit))
+        misfits = map(misfit, repeat(used), map(sizes.__getitem__, waiting))
+        order.append(chosen := waiting[0] if is_plain else min(zip(misfits, waiting))[1])
         used = (used + sizes[chosen]) % group_size
         waiting.remove(chosen)
         waiting.extend(islice(upcoming, 1))
