@@ -92,3 +92,11 @@ def test_a_loaded_program_is_shared_with_an_equal_one_alone():
     assert [placement.get(one((), zeros))[0, -1] for one in programs] == [1, 1, 2, 1, 1]
     assert programs[0].compiled((), zeros) is programs[1].compiled((), zeros)
     assert seen == ["a", "b"]
+
+
+def test_programs_that_use_other_arguments_are_not_shared():
+    placement = devices.Placement(1, jaxcog.Config())
+    one, ten, wide = (placement.put([np.float32(x)]) for x in (1, 10, [0, 0]))
+    first, second = (Program(placement, lambda _, *x, at=at: x[at] + 1) for at in (0, 1))
+    found = first((), one, ten), second((), one, ten), first((), one, wide)
+    assert [placement.get(x).item() for x in found] == [2, 11, 2]

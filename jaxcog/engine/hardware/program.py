@@ -145,4 +145,7 @@ def _identity(lowered: Lowered) -> object:
     digest = hashlib.sha256(text.encode())
     for constant in lowered._lowering.const_args:  # which newer JAX keeps out of the text
         digest.update(np.asarray(constant).tobytes())
-    return digest.digest(), lowered.in_tree, lowered.out_tree
+    # The text has only the arguments that are used, and does not say which those are.
+    used = frozenset(lowered._lowering.compile_args["kept_var_idx"])
+    given = tuple((x.shape, x.dtype, x.donated) for x in jax.tree.leaves(lowered.args_info))
+    return digest.digest(), used, given, lowered.in_tree, lowered.out_tree
