@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jaxcog.config import Preset, Settings, load_config, preset_settings
+from jaxcog.config import (
+    SPEED_SETTINGS,
+    Config,
+    Preset,
+    Settings,
+    differences,
+    load_config,
+    preset_settings,
+)
 from jaxcog.exceptions import JaxcogError
 from jaxcog.jobs.choice import choose, names_a_model
 from jaxcog.jobs.job import NO_CHOICE, Choice, Job, Variant, prepare_variants
@@ -106,9 +114,22 @@ def plan_sweep(
         if trial.exists() and "budget" not in preset_settings(preset) | dict(settings):
             point = {"budget": trial.config().budget / TRIAL_BUDGET, **point}
         variants.append(Variant(path / POINTS / str(number), point, trial.path))
-    return Sweep(
-        path, record, prepare_variants(reading, preset, settings, variants, resume, choice)
-    )
+    is_begun = [any(RunFolder(run).exists() for run in (v.out, v.like) if run) for v in variants]
+    # New points must get what the first would get, if it too were new.
+    anew = [Variant(None, variants[0].changes)] if is_begun[0] and not all(is_begun) else []
+    jobs = prepare_variants(reading, preset, settings, variants + anew, resume, choice)
+    if anew:
+        _check_alike(path, jobs[0].config, jobs.pop().config)
+    return Sweep(path, record, jobs)
+
+
+def _check_alike(path: Path, begun: Config, new: Config) -> None:
+    if changes := differences(new, begun, ignore=("seeds", *SPEED_SETTINGS)):
+        told = ", ".join(f"{key}={value!r}" for key, value in changes.items())
+        raise JaxcogError(
+            f"The points of {path} were trained with {told}, and new ones would not be. Set those "
+            "too, or choose another --out."
+        )
 
 
 def _stored(path: Path, resume: bool) -> dict[str, Any]:

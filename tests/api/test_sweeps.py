@@ -180,6 +180,14 @@ def test_a_random_sweep_grows_on_resume_and_trains_only_the_new_points(table, tm
         assert "Give the same points" in cli(*command, *other)[2]
 
 
+def test_a_sweep_does_not_grow_by_points_with_other_settings(table, tmp_path, cli):
+    command = "sweep", table, "--out", tmp_path, "--setup", "smt", "--seeds", 1, "--resume"
+    command += "--directions", "L0>L1", "--vary", "beam=1..50", "--random"
+    assert cli(*command, 2, "--set", "n_best=3")[0] == 0
+    assert "were trained with n_best=3, and new ones" in cli(*command, 3)[2]
+    assert cli(*command, 3, "--set", "n_best=3")[2].count("Training") == 1
+
+
 def test_the_optuna_example_prunes_trials_and_finds_a_good_one(table, tmp_path):
     search = runpy.run_path(PRESETS.parent / "examples" / "optuna_search.py")["search"]
     given = {key: value for key, value in SMALL.items() if key != "learning_rate"}
