@@ -8,8 +8,8 @@ import numpy as np
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Direction, Language, Phones
 from jaxcog.data.overlap import leaked_pairs
-from jaxcog.data.phones import canonical
-from jaxcog.data.selection import check_pair_count, is_task, trained_corpus, with_names_of
+from jaxcog.data.phones import canonical, is_task
+from jaxcog.data.selection import check_pair_count, trained_corpus, with_names_of
 from jaxcog.data.splits import Splitter
 from jaxcog.reading.draft import Reading
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
-from jaxcog.data.corpus import Phones
+from jaxcog.data.corpus import Corpus, Phones
 
 # How a language's forms are written.
 SEGMENTED = "segmented"  # n o tʃ e
@@ -223,3 +223,11 @@ def _segment_stretch(text: str) -> Phones:
                 phones[-1], phone = before, mark + phone
         phones.append(phone)
     return tuple(phones)
+
+
+def is_task(corpus: Corpus) -> bool:
+    """Tell whether the data turns spelling into phones or another script, or inflects a lemma."""
+    notations = [corpus.notation.get(language) for language in corpus.languages]
+    if corpus.languages == ("source", "target") and notations[0] == CHARACTERS:
+        return True
+    return notations in ([CHARACTERS, SEGMENTED], [TAGGED, CHARACTERS])

@@ -8,6 +8,7 @@ from collections import Counter
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.phones import is_task
 from jaxcog.exceptions import unknown
 
 USUAL_SETS = 400  # a preset's own values are for so many
@@ -15,13 +16,14 @@ USUAL_SETS = 400  # a preset's own values are for so many
 POWERS = {
     "dropout": (-0.6, 0.2, 1.15),
     "updates": (0.8, 0.8, 8.0),
-    "learning_rate": (-0.6, 1.0, 2.0),
+    "learning_rate": (0.0, 1.0, 1.0),
     "hidden": (0.25, 1.0, 1.5),
     "weight_decay": (-1.0, 0.1, 1.0),
     "smt_share": (-0.5, 0.3, 1.15),
 }
-# In small groups a short list is soon learnt. To read whole sets takes long, however few they are.
-UPDATES_IN_GROUPS = (1.1, 0.3, 1.0)
+# In small groups, fewer sets than usual are learnt as well in fewer and larger steps. Whole sets
+# and G2P are not, and such steps could undo what an `init` run has learnt.
+IN_SMALL_GROUPS = {"updates": (1.1, 0.3, 1.0), "learning_rate": (-0.6, 1.0, 2.0)}
 MANY_SETS = 2000  # From here on, ensembles gain little, and `consensus` only loses right words.
 STEPS = {"updates": 10, "hidden": 16}  # 16 floats fill a CPU's vectors
 SCALABLE = (*POWERS, "consensus")
@@ -39,17 +41,16 @@ def scaled(config: Config, corpus: Corpus) -> Config:
     sets = max(round(config.train_share * linked_sets(corpus)), 1)
     if wrong := set(config.scaled) - set(SCALABLE):
         raise unknown("setting to scale", min(wrong), SCALABLE)
-    return config.replace(**{name: _value(name, config, sets) for name in config.scaled})
+    has_groups = config.joint and config.group_size and not is_task(corpus)
+    is_short = has_groups and sets < USUAL_SETS and not config.init
+    powers = POWERS | IN_SMALL_GROUPS if is_short else POWERS
+    return config.replace(**{n: _value(n, getattr(config, n), sets, powers) for n in config.scaled})
 
 
-def _value(name: str, config: Config, sets: int) -> float:
-    usual = getattr(config, name)
+def _value(name: str, usual: float, sets: int, powers: dict[str, tuple]) -> float:
     if name == "consensus":
         return usual and sets < MANY_SETS
-    if name == "learning_rate" and config.init:  # larger steps would undo what that run has learnt
-        return usual
-    is_short = name == "updates" and config.group_size and sets < USUAL_SETS and not config.init
-    power, least, most = UPDATES_IN_GROUPS if is_short else POWERS[name]
+    power, least, most = powers[name]
     value = usual * min(max((sets / USUAL_SETS) ** power, least), most)
     if step := STEPS.get(name):
         return usual + step * int((value - usual) / step)

@@ -6,7 +6,7 @@ from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.names import one_of, spelt_as_in
-from jaxcog.data.phones import CHARACTERS, SEGMENTED, TAGGED
+from jaxcog.data.phones import is_task
 from jaxcog.data.scaling import scaled
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, unknown
@@ -82,14 +82,6 @@ def check_pair_count(corpus: Corpus) -> None:
             f"These cognate sets make {pairs:,} pairs, and the limit is {limits.PAIRS:,}. Choose "
             "fewer languages with --languages."
         )
-
-
-def is_task(corpus: Corpus) -> bool:
-    """Tell whether the data turns spelling into phones or another script, or inflects a lemma."""
-    notations = [corpus.notation.get(language) for language in corpus.languages]
-    if corpus.languages == ("source", "target") and notations[0] == CHARACTERS:
-        return True
-    return notations in ([CHARACTERS, SEGMENTED], [TAGGED, CHARACTERS])
 
 
 def usual_metric(corpus: Corpus) -> str:

@@ -6,8 +6,9 @@ from statistics import median
 
 from jaxcog.config import Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.phones import is_task
 from jaxcog.data.scaling import MANY_SETS, linked_sets
-from jaxcog.data.selection import completed, is_task, scored_directions, trained_corpus
+from jaxcog.data.selection import completed, scored_directions, trained_corpus
 from jaxcog.jobs.fine_tuning import asked_config
 from jaxcog.jobs.job import NO_CHOICE, Choice, Job, default_folder, prepare
 from jaxcog.loading import read_data

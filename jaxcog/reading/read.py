@@ -12,8 +12,8 @@ from pathlib import Path
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
 from jaxcog.data.names import one_of, spelt_as_in
-from jaxcog.data.phones import PHONETIZED, SEGMENTED
-from jaxcog.data.selection import is_task, with_ancestor
+from jaxcog.data.phones import PHONETIZED, SEGMENTED, is_task
+from jaxcog.data.selection import with_ancestor
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading.account import account_for

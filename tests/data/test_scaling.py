@@ -20,12 +20,11 @@ def test_best_takes_fewer_and_larger_steps_on_a_short_list_alone():
     ("preset", "settings", "expected"),
     [
         ("fill", {}, (1040, 0.01)),
-        ("task", {}, (420, 0.015)),
+        ("best", {"group_size": 0}, (520, 0.01)),
+        ("best", {"joint": False}, (520, 0.01)),
         ("best", {"init": "earlier"}, (520, 0.01)),
         ("best", {"learning_rate": 0.0003, "updates": 777}, (777, 0.0003)),
     ],
 )
-def test_whole_sets_tasks_fine_tuning_and_a_user_s_values_keep_their_steps(
-    preset, settings, expected
-):
+def test_whole_sets_fine_tuning_and_a_user_s_values_keep_their_steps(preset, settings, expected):
     assert steps(preset, 100, **settings) == pytest.approx(expected, rel=0.011)

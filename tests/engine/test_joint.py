@@ -109,6 +109,8 @@ def test_an_epoch_of_a_task_has_each_training_pair_once_and_no_other_row(tmp_pat
         rows = np.stack([blocks.source, blocks.target], -1)[blocks.source != NO_FORM]
         pairs = replica.split.pairs(Direction("source", "target"), "train")
         assert sorted(rows.tolist()) == sorted(pairs.tolist())
+        assert blocks.source[0, 0].size == 32  # the pairs in four blocks of 16 forms
+        assert (job.config.updates, job.config.learning_rate) == (420, 0.015)
 
 
 def test_a_joint_model_s_loss_on_pairs_is_that_on_sets_of_two():

@@ -95,7 +95,7 @@ class TaskSchedule(Schedule):
     """In G2P and inflection a word has one source, so a joint model's row is a plain pair too."""
 
     def quotas_of(self, routes: Sequence[int]) -> Int[np.ndarray, "route"]:
-        """Give each scored direction one pass. Learning to copy would be wasted work."""
+        """Give the scored direction one pass. Learning to copy would be wasted work."""
         rows = np.array([len(self.pairs[i]) * self.wiring.routes[i].is_scored for i in routes])
         return -(-rows // self.config.block_size)
 

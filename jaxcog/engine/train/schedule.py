@@ -13,6 +13,7 @@ from jaxtyping import Float, Int
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
+from jaxcog.data.phones import is_task
 from jaxcog.data.splits import rng_for
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import NO_FORM, Block
@@ -44,6 +45,8 @@ def shape_of(
     is_looped: bool,
 ) -> Shape:
     width = max(_width(config, routes) for routes in wiring.models)
+    if config.joint and is_one_way_task(corpus, wiring):
+        width = -(-width // 2)  # a joint model's `blocks` count forms, and such a row holds two
     lanes = min(len(wiring.models), max(1, (8 if is_looped else 64) // width))
     counts = padded_rows(corpus, wiring, config, lengths)
     epochs = config.epochs or _epochs(config, counts.sum() / (width * config.block_size))
@@ -51,6 +54,10 @@ def shape_of(
     price = in_turn if is_looped else BUCKET_PRICE
     most = config.buckets if is_looped else min(config.buckets, LENGTH_CLASSES)
     return Shape(width, lanes, choose_buckets(counts * epochs, most, price))
+
+
+def is_one_way_task(corpus: Corpus, wiring: Wiring) -> bool:
+    return is_task(corpus) and sum(route.is_scored for route in wiring.routes) == 1
 
 
 def padded_rows(
@@ -130,7 +137,7 @@ class Schedule:
         )
         self.quotas = [self.quotas_of(routes) for routes in wiring.models]
         self.updates = [
-            -(-quotas.sum() // _width(config, routes))
+            -(-quotas.sum() // min(_width(config, routes), shape.width))
             for routes, quotas in zip(wiring.models, self.quotas)
         ]
         wanted = _epochs(config, self.updates)
@@ -186,7 +193,8 @@ class Schedule:
         if self.config.sampling == "round_robin" and not self.config.joint:
             column, update = np.divmod(np.arange(len(rows)), quotas.max())
         else:
-            update, column = self.group(longest, _width(self.config, routes), epoch, rng)
+            width = min(_width(self.config, routes), self.shape.width)
+            update, column = self.group(longest, width, epoch, rng)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,

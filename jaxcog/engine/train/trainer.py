@@ -14,7 +14,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Int, PyTree
 
 from jaxcog.data.extras import Extras
-from jaxcog.data.selection import is_task, selecting_metric
+from jaxcog.data.selection import selecting_metric
 from jaxcog.engine.arrays import power_of_two
 from jaxcog.engine.bank import Banks, Network
 from jaxcog.engine.hardware.devices import Placement, Spread
@@ -28,7 +28,7 @@ from jaxcog.engine.train.initial import first_weights
 from jaxcog.engine.train.joint import JointSchedule, TaskSchedule
 from jaxcog.engine.train.loss import objective
 from jaxcog.engine.train.replica import Replica
-from jaxcog.engine.train.schedule import Schedule, shape_of
+from jaxcog.engine.train.schedule import Schedule, is_one_way_task, shape_of
 from jaxcog.engine.train.selection import Best, EpochRecord, Selection, dev_blocks, stack_dev
 from jaxcog.engine.train.snapshot import Snapshot, named
 from jaxcog.engine.train.step import Step, TrainState
@@ -81,7 +81,8 @@ class Trainer:
         is_quick = config.block_size * shape.lengths[-1] * per_token < MULTIPLY_ADDS_IN_A_WAIT
         workers = shape.lanes * shape.width if is_quick else 1
         self.placement = placement = Placement(len(replicas), config, workers)
-        kind = Schedule if not config.joint else TaskSchedule if is_task(corpus) else JointSchedule
+        joint = TaskSchedule if is_one_way_task(corpus, wiring) else JointSchedule
+        kind = joint if config.joint else Schedule
         self.schedules = [kind(r, wiring, shape, sizes) for r, sizes in zip(replicas, lengths)]
         self.epochs = int(max(schedule.epochs.max() for schedule in self.schedules))
         self._count_steps()
