@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxcog.data.corpus import Corpus, Form
-from jaxcog.data.phones import SEGMENTED
+from jaxcog.data.corpus import SEGMENTED, Corpus, Form
 from jaxcog.reading.draft import bare_records
 from jaxcog.reading.formats import table
 

@@ -8,7 +8,7 @@ import numpy as np
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus, Direction, Language, Phones
 from jaxcog.data.overlap import leaked_pairs
-from jaxcog.data.phones import canonical, is_task
+from jaxcog.data.phones import canonical
 from jaxcog.data.selection import check_pair_count, trained_corpus, with_names_of
 from jaxcog.data.splits import Splitter
 from jaxcog.reading.draft import Reading
@@ -64,7 +64,7 @@ def _revealed_by_split(corpus: Corpus, config: Config) -> dict[str, dict[str, fl
     """Return the share of test pairs that training has either way round, and of their words."""
     found, word = {}, corpus.word_numbers
     between = [d for d in corpus.directions if not d.is_diagonal and len(corpus.pairs(d))]
-    between = between[:1] if is_task(corpus) else between
+    between = between[:1] if corpus.is_task else between
     names = ["given"] if corpus.has_split else ["sets", "mirrored", "pairs"]
     for name in names if between else ():
         split = Splitter(corpus, config.replace(split=name))(config.seeds[0])

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxcog.comparative.correspondences.evidence import Evidence
-from jaxcog.data.corpus import Form, Word
-from jaxcog.data.phones import SEGMENTED
+from jaxcog.data.corpus import SEGMENTED, Form, Word
 from jaxcog.reading.draft import Reading, bare_records
 from jaxcog.reading.proposals import (
     ALIGNMENT,

@@ -20,6 +20,15 @@ Phones = tuple[str, ...]
 Word = tuple[str, Phones]  # with its language
 AlignedSet = dict[Word, Phones]  # each word with its gaps
 PARTS = ("train", "dev", "test")
+SIDES = ["source", "target"]  # the languages of pairs that name none
+
+# How a language's forms are written.
+SEGMENTED = "segmented"  # n o tʃ e
+UNSEGMENTED = "unsegmented"  # not͡ʃe, or spelling
+PHONETIZED = "phonetized"  # spelling, read by eSpeak NG
+CHARACTERS = "characters"  # spelling, with a symbol for each code point
+TAGGED = "tagged"  # a lemma's characters, and then its tags: cantar V;PST
+SENTENCES = "sentences"  # words, as Moses tokenises them
 
 
 class Direction(NamedTuple):
@@ -79,7 +88,7 @@ class Corpus:
     forms: tuple[Form, ...]
     # The pairs that the data lists. With None, all the forms of a cognate set pair up.
     listed: tuple[Pair, ...] | None = None
-    # How each language was written, so that later input is read alike: see `phones`.
+    # How each language was written, so that later input is read alike.
     notation: dict[str, str] = field(default_factory=dict)
     # The language that the data itself names as its ancestor, as romance9 does.
     ancestor: str = field(default="", compare=False)
@@ -115,7 +124,15 @@ class Corpus:
     @property
     def is_sentences(self) -> bool:
         """Tell whether the forms are sentences, whose "phones" are words."""
-        return "sentences" in self.notation.values()
+        return SENTENCES in self.notation.values()
+
+    @property
+    def is_task(self) -> bool:
+        """Tell whether it turns spelling into phones or another script, or inflects a lemma."""
+        notations = [self.notation.get(language) for language in self.languages]
+        if [*self.languages] == SIDES and notations[0] == CHARACTERS:
+            return True
+        return notations in ([CHARACTERS, SEGMENTED], [TAGGED, CHARACTERS])
 
     @cached_property
     def has_split(self) -> bool:

@@ -6,15 +6,13 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
-from jaxcog.data.corpus import Corpus, Phones
-
-# How a language's forms are written.
-SEGMENTED = "segmented"  # n o tʃ e
-UNSEGMENTED = "unsegmented"  # not͡ʃe, or spelling
-PHONETIZED = "phonetized"  # spelling, read by eSpeak NG
-CHARACTERS = "characters"  # spelling, with a symbol for each code point
-TAGGED = "tagged"  # a lemma's characters, and then its tags: cantar V;PST
-SENTENCES = "sentences"  # words, as Moses tokenises them
+from jaxcog.data.corpus import (
+    CHARACTERS,
+    SEGMENTED,
+    TAGGED,
+    UNSEGMENTED,
+    Phones,
+)
 
 GAP = "∅"  # no sound, in an alignment or a law
 BOUNDARIES = "+", "_"  # of morphemes and of words
@@ -223,11 +221,3 @@ def _segment_stretch(text: str) -> Phones:
                 phones[-1], phone = before, mark + phone
         phones.append(phone)
     return tuple(phones)
-
-
-def is_task(corpus: Corpus) -> bool:
-    """Tell whether the data turns spelling into phones or another script, or inflects a lemma."""
-    notations = [corpus.notation.get(language) for language in corpus.languages]
-    if corpus.languages == ("source", "target") and notations[0] == CHARACTERS:
-        return True
-    return notations in ([CHARACTERS, SEGMENTED], [TAGGED, CHARACTERS])

@@ -8,7 +8,6 @@ from collections import Counter
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.phones import is_task
 from jaxcog.exceptions import unknown
 
 USUAL_SETS = 400  # a preset's own values are for so many
@@ -41,7 +40,7 @@ def scaled(config: Config, corpus: Corpus) -> Config:
     sets = max(round(config.train_share * linked_sets(corpus)), 1)
     if wrong := set(config.scaled) - set(SCALABLE):
         raise unknown("setting to scale", min(wrong), SCALABLE)
-    has_groups = config.joint and config.group_size and not is_task(corpus)
+    has_groups = config.joint and config.group_size and not corpus.is_task
     is_short = has_groups and sets < USUAL_SETS and not config.init
     powers = POWERS | IN_SMALL_GROUPS if is_short else POWERS
     return config.replace(**{n: _value(n, getattr(config, n), sets, powers) for n in config.scaled})

@@ -6,7 +6,6 @@ from jaxcog.config import Config
 from jaxcog.data import limits
 from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.names import one_of, spelt_as_in
-from jaxcog.data.phones import is_task
 from jaxcog.data.scaling import scaled
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, unknown
@@ -85,7 +84,7 @@ def check_pair_count(corpus: Corpus) -> None:
 
 
 def usual_metric(corpus: Corpus) -> str:
-    if is_task(corpus):
+    if corpus.is_task:
         return "accuracy"
     return "bleu" if (corpus.lengths >= 4).mean() >= 0.5 else "edit_distance"  # BLEU needs 4-grams
 

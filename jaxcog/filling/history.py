@@ -11,9 +11,9 @@ from jaxcog.comparative.laws.notation import Law, parse_laws
 from jaxcog.comparative.laws.rows import Derivation, Laws
 from jaxcog.comparative.wordlist import evidence_of, with_proposed, write_wordlist
 from jaxcog.config import Config
-from jaxcog.data.corpus import Direction, Form
+from jaxcog.data.corpus import SEGMENTED, Direction, Form
 from jaxcog.data.names import one_of, spelt_as_in
-from jaxcog.data.phones import SEGMENTED, clean, read_input
+from jaxcog.data.phones import clean, read_input
 from jaxcog.data.predictions import Query
 from jaxcog.exceptions import JaxcogError, some
 from jaxcog.filling import ancestor

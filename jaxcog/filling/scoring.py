@@ -4,9 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Phones
+from jaxcog.data.corpus import UNSEGMENTED, Phones
 from jaxcog.data.names import spelt_as_in
-from jaxcog.data.phones import UNSEGMENTED, clean, read_form, segmented_votes
+from jaxcog.data.phones import clean, read_form, segmented_votes
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.metrics.sigtyp import score
 from jaxcog.reading.cells import is_gap

@@ -6,7 +6,6 @@ from statistics import median
 
 from jaxcog.config import Preset, Settings, load_config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.phones import is_task
 from jaxcog.data.scaling import MANY_SETS, linked_sets
 from jaxcog.data.selection import completed, scored_directions, trained_corpus
 from jaxcog.jobs.fine_tuning import asked_config
@@ -68,7 +67,7 @@ def _choose(corpus: Corpus, settings: Settings, needs_dev: bool) -> Choice:
         return NO_CHOICE
     config = completed(corpus, load_config(PRESET, **settings))
     corpus = trained_corpus(corpus, config)
-    if is_task(corpus):
+    if corpus.is_task:
         reason = f"Chose --config {TASK_PRESET}, which suits G2P and inflection."
         return Choice(TASK_PRESET, {}, reason)
     if (sets := linked_sets(corpus)) >= MANY_SETS:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from jaxcog.config import Config, Settings
-from jaxcog.data.corpus import Corpus, Direction
+from jaxcog.data.corpus import PHONETIZED, Corpus, Direction
 from jaxcog.data.extras import Extras
 from jaxcog.data.overlap import for_new_directions, has_trained_on
-from jaxcog.data.phones import PHONETIZED
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.settings import READING
 from jaxcog.data.splits import TEST, TRAIN, Split

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from jaxcog.data.corpus import Direction, Phones
+from jaxcog.data.corpus import PHONETIZED, Direction, Phones
 from jaxcog.data.extras import Extras, extras_by_word
-from jaxcog.data.phones import PHONETIZED
 from jaxcog.data.predictions import Query
 from jaxcog.data.selection import scored_directions
 from jaxcog.data.tasks import TASKS

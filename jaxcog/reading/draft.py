@@ -8,18 +8,20 @@ from typing import NamedTuple
 
 from jaxcog.config import Config
 from jaxcog.data import limits
-from jaxcog.data.corpus import Corpus, Form, Pair, Phones
-from jaxcog.data.names import folded, one_of, spelt_as_in
-from jaxcog.data.phones import (
+from jaxcog.data.corpus import (
     CHARACTERS,
     PHONETIZED,
     SEGMENTED,
+    SIDES,
     TAGGED,
     UNSEGMENTED,
-    read_form,
-    segmented_votes,
-    with_laryngeals,
+    Corpus,
+    Form,
+    Pair,
+    Phones,
 )
+from jaxcog.data.names import folded, one_of, spelt_as_in
+from jaxcog.data.phones import read_form, segmented_votes, with_laryngeals
 from jaxcog.data.splits import components
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading import espeak
@@ -42,7 +44,6 @@ PART_NAMES = {
     **dict.fromkeys(["test", "testing"], "test"),
 }
 ASKED = "?", "？"
-SIDES = ["source", "target"]
 DETECTED = "The cognate sets were detected by jaxcog, so some of them are wrong."
 SILENT = "forms left out that gave no phones"
 REPEATED = "repeats of a form in its set counted once"

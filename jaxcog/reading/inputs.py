@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from jaxcog.config import Config
 from jaxcog.data import limits
-from jaxcog.data.corpus import Phones
-from jaxcog.data.phones import CHARACTERS, PHONETIZED, TAGGED, TAGS, as_tags, clean, read_input
+from jaxcog.data.corpus import CHARACTERS, PHONETIZED, TAGGED, Phones
+from jaxcog.data.phones import TAGS, as_tags, clean, read_input
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading import espeak

@@ -10,15 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Corpus
+from jaxcog.data.corpus import PHONETIZED, SEGMENTED, SIDES, Corpus
 from jaxcog.data.names import one_of, spelt_as_in
-from jaxcog.data.phones import PHONETIZED, SEGMENTED, is_task
 from jaxcog.data.selection import with_ancestor
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError, some, warn
 from jaxcog.reading.account import account_for
 from jaxcog.reading.decisions import Decisions
-from jaxcog.reading.draft import PART_NAMES, SIDES, Draft, Reading, bare_records
+from jaxcog.reading.draft import PART_NAMES, Draft, Reading, bare_records
 from jaxcog.reading.formats import cldf, pairs, table, wordlist
 from jaxcog.reading.formats.memory import InMemory, Table, as_path
 from jaxcog.reading.formats.sheet import WORKBOOKS, grid_readers, read_sheet
@@ -100,7 +99,7 @@ def _chosen_from(corpus: Corpus, config: Config) -> Reading:
         corpus = corpus.keep([*(one_of(corpus.languages, n) for n in config.languages), *ancestor])
     if not corpus.notation:
         corpus = replace(corpus, notation=dict.fromkeys(corpus.languages, SEGMENTED))
-    is_one_way = [*corpus.languages] == SIDES and is_task(corpus)
+    is_one_way = [*corpus.languages] == SIDES and corpus.is_task
     directions = (">".join(SIDES),) if is_one_way else ()
     return Reading(corpus, Decisions(), bare_records(corpus.forms), directions=directions)
 

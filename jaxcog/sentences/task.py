@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import Corpus, Phones
+from jaxcog.data.corpus import SENTENCES, Corpus, Phones
 from jaxcog.data.extras import Extra
-from jaxcog.data.phones import SENTENCES
 from jaxcog.data.tasks import TASKS
 from jaxcog.exceptions import JaxcogError
 from jaxcog.models.settings import ARCHITECTURES, Architecture, HeadSettings, LayerSettings

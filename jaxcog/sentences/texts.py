@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxcog.data import limits
-from jaxcog.data.corpus import Corpus, Form
+from jaxcog.data.corpus import SENTENCES, Corpus, Form
 from jaxcog.data.names import spelt_as_in
-from jaxcog.data.phones import SENTENCES, clean
+from jaxcog.data.phones import clean
 from jaxcog.exceptions import JaxcogError, unknown
 from jaxcog.reading.draft import PART_NAMES
 from jaxcog.reading.formats.text import read_lines

@@ -13,7 +13,8 @@ import jaxcog
 from benchmarks.family import family
 from jaxcog import JaxcogError
 from jaxcog.data import limits
-from jaxcog.data.phones import CHARACTERS, as_typed, read_form
+from jaxcog.data.corpus import CHARACTERS
+from jaxcog.data.phones import as_typed, read_form
 from jaxcog.data.selection import usual_metric
 from jaxcog.jobs.choice import chosen_job
 from tests.data.test_round_trip import save

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import jaxcog
 from jaxcog import Config, JaxcogError, JaxcogWarning
-from jaxcog.data.corpus import Direction
-from jaxcog.data.phones import TAGGED, read_form, read_input
+from jaxcog.data.corpus import TAGGED, Direction
+from jaxcog.data.phones import read_form, read_input
 from jaxcog.data.splits import Splitter
 from tests.data.test_layouts import LAYOUTS, concepts, flat
 from tests.data.test_round_trip import save

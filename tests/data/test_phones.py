@@ -5,7 +5,8 @@ import sentencepiece
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxcog.data.phones import SEGMENTED, UNSEGMENTED, clean, read_form, read_input
+from jaxcog.data.corpus import SEGMENTED, UNSEGMENTED
+from jaxcog.data.phones import clean, read_form, read_input
 from jaxcog.data.phonology import _features, segments
 from jaxcog.data.vocabulary import UNKNOWN, Vocabulary
 

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from jaxcog.analysis.rows import Measure, Probed
 from jaxcog.config import Config
-from jaxcog.data.corpus import Direction, Phones
-from jaxcog.data.phones import SEGMENTED, canonical, regroup
+from jaxcog.data.corpus import SEGMENTED, Direction, Phones
+from jaxcog.data.phones import canonical, regroup
 from jaxcog.data.predictions import Query
 from jaxcog.exceptions import JaxcogError
 from jaxcog.loading import read_corpus

@@ -9,8 +9,8 @@ from rapidfuzz.distance import Levenshtein
 from jaxcog.comparative.alignment.sets import Alignments, Cognates, without_boundaries
 from jaxcog.comparative.correspondences.rows import Correspondence
 from jaxcog.comparative.correspondences.rules import Correspondences, Rule, Site
-from jaxcog.data.corpus import Corpus, Direction, Form, Pair, Phones
-from jaxcog.data.phones import UNSEGMENTED, sounds_of
+from jaxcog.data.corpus import UNSEGMENTED, Corpus, Direction, Form, Pair, Phones
+from jaxcog.data.phones import sounds_of
 
 MOST_WITNESSES = 8  # for a word: the cognates of the languages that share most sets with its own
 EXAMPLES, EXCEPTIONS = 10, 30  # in a row

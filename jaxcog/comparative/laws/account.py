@@ -15,8 +15,8 @@ from jaxcog.comparative.laws.notation import Law
 from jaxcog.comparative.laws.rows import Derivation, Laws, SoundLaw
 from jaxcog.comparative.laws.sounds import as_sounds, identity, unescaped, unstressed
 from jaxcog.comparative.laws.support import forced_order, recurrences
-from jaxcog.data.corpus import PARTS, Direction, Phones, Word
-from jaxcog.data.phones import GAP, UNSEGMENTED, sounds_of
+from jaxcog.data.corpus import PARTS, UNSEGMENTED, Direction, Phones, Word
+from jaxcog.data.phones import GAP, sounds_of
 from jaxcog.exceptions import some, warn
 
 if TYPE_CHECKING:

@@ -13,7 +13,6 @@ from jaxtyping import Float, Int
 
 from jaxcog.config import Config
 from jaxcog.data.corpus import Corpus
-from jaxcog.data.phones import is_task
 from jaxcog.data.splits import rng_for
 from jaxcog.engine.setups import Wiring
 from jaxcog.engine.train.blocks import NO_FORM, Block
@@ -57,7 +56,7 @@ def shape_of(
 
 
 def is_one_way_task(corpus: Corpus, wiring: Wiring) -> bool:
-    return is_task(corpus) and sum(route.is_scored for route in wiring.routes) == 1
+    return corpus.is_task and sum(route.is_scored for route in wiring.routes) == 1
 
 
 def padded_rows(

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mode
 
+from jaxcog.data.corpus import SIDES
 from jaxcog.data.names import folded, key
 from jaxcog.data.phones import TAGS, as_tags, clean, letters, segmented_votes
 from jaxcog.exceptions import JaxcogError
-from jaxcog.reading.draft import PART_NAMES, SIDES
+from jaxcog.reading.draft import PART_NAMES
 from jaxcog.reading.formats.columns import NAMES
 from jaxcog.reading.formats.sheet import Grid, Row, Sheet, grid_of
 from jaxcog.reading.formats.text import read_aligned, read_lines
