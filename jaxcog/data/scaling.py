@@ -15,7 +15,6 @@ USUAL_SETS = 400  # a preset's own values are for so many
 POWERS = {
     "dropout": (-0.6, 0.2, 1.15),
     "updates": (0.8, 0.8, 8.0),
-    "learning_rate": (0.0, 1.0, 1.0),
     "hidden": (0.25, 1.0, 1.5),
     "weight_decay": (-1.0, 0.1, 1.0),
     "smt_share": (-0.5, 0.3, 1.15),
@@ -25,7 +24,7 @@ POWERS = {
 IN_SMALL_GROUPS = {"updates": (1.1, 0.3, 1.0), "learning_rate": (-0.6, 1.0, 2.0)}
 MANY_SETS = 2000  # From here on, ensembles gain little, and `consensus` only loses right words.
 STEPS = {"updates": 10, "hidden": 16}  # 16 floats fill a CPU's vectors
-SCALABLE = (*POWERS, "consensus")
+SCALABLE = (*POWERS | IN_SMALL_GROUPS, "consensus")
 
 
 def linked_sets(corpus: Corpus) -> int:
@@ -49,6 +48,8 @@ def scaled(config: Config, corpus: Corpus) -> Config:
 def _value(name: str, usual: float, sets: int, powers: dict[str, tuple]) -> float:
     if name == "consensus":
         return usual and sets < MANY_SETS
+    if name not in powers:
+        return usual
     power, least, most = powers[name]
     value = usual * min(max((sets / USUAL_SETS) ** power, least), most)
     if step := STEPS.get(name):

@@ -55,11 +55,17 @@ class Reading(NamedTuple):
     decisions: Decisions
     records: Sequence[Record] = ()
     name: str = "data"  # what a run calls it
-    directions: tuple[str, ...] = ()  # a string-to-string task has only one
+    is_one_way: bool = False  # as a string-to-string task is
     is_detected: bool = False  # its cognate sets
     has_ids: bool = True  # that say which words are cognates
     proposed: Sequence[Record] = ()  # the proto-forms that `reconstruct` wrote, which are no data
     asked: Collection[str] = ()  # the languages that have a ? for some word
+
+    @property
+    def directions(self) -> tuple[str, ...]:
+        """Return the direction that the data itself asks for, if there is one."""
+        languages = self.corpus.languages
+        return (">".join(languages),) if self.is_one_way and len(languages) == 2 else ()
 
 
 def bare_records(forms: Iterable[Form]) -> list[Record]:
@@ -165,9 +171,8 @@ class Draft:
         notation = {name: notation[name] for name in languages}
         corpus = Corpus(languages, forms, listed, notation, aligned=aligned)
         kept = [record for record in records if record.form.phones] if listed is None else []
-        directions = (">".join(languages),) if task and len(languages) == 2 else ()
         lacking = {word.language for word in self.words if word.cell in ASKED}
-        reading = Reading(corpus, self.decisions, kept, directions=directions)
+        reading = Reading(corpus, self.decisions, kept, is_one_way=bool(task))
         return reading._replace(proposed=proposed, asked=lacking)
 
     def _notation(self, style: Style) -> str:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxcog.config import Config
-from jaxcog.data.corpus import PHONETIZED, SEGMENTED, SIDES, Corpus
+from jaxcog.data.corpus import PHONETIZED, SEGMENTED, Corpus
 from jaxcog.data.names import one_of, spelt_as_in
 from jaxcog.data.selection import with_ancestor
 from jaxcog.data.tasks import TASKS
@@ -99,9 +99,7 @@ def _chosen_from(corpus: Corpus, config: Config) -> Reading:
         corpus = corpus.keep([*(one_of(corpus.languages, n) for n in config.languages), *ancestor])
     if not corpus.notation:
         corpus = replace(corpus, notation=dict.fromkeys(corpus.languages, SEGMENTED))
-    is_one_way = [*corpus.languages] == SIDES and corpus.is_task
-    directions = (">".join(SIDES),) if is_one_way else ()
-    return Reading(corpus, Decisions(), bare_records(corpus.forms), directions=directions)
+    return Reading(corpus, Decisions(), bare_records(corpus.forms), is_one_way=corpus.is_task)
 
 
 @contextlib.contextmanager

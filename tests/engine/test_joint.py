@@ -113,6 +113,17 @@ def test_an_epoch_of_a_task_has_each_training_pair_once_and_no_other_row(tmp_pat
         assert (job.config.updates, job.config.learning_rate) == (420, 0.015)
 
 
+@pytest.mark.parametrize("header", ["", "word\tpronunciation\n"])
+def test_a_task_s_corpus_trains_the_one_direction_that_its_file_does(tmp_path, header):
+    words = ["".join(letters) for letters in itertools.product("ptk", "aiu", "mns", "eo")]
+    (path := tmp_path / "g2p.tsv").write_text(
+        header + "".join(f"{w}\t{' '.join(w[:3])} ə\n" for w in words)
+    )
+    corpus = jaxcog.read_corpus(path)
+    for data in (path, corpus):
+        assert chosen_job(data, None, {}).config.directions == (">".join(corpus.languages),)
+
+
 def test_a_joint_model_s_loss_on_pairs_is_that_on_sets_of_two():
     corpus, config = family(2, 8), Config(setup="shared_all", joint=True, ancestor="", dropout=0)
     plan = Plan(corpus, config)

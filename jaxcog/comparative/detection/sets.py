@@ -66,7 +66,7 @@ def with_detected_sets(reading: Reading) -> Reading:
     corpus = replace(reading.corpus, forms=ordered)
     proposed = [record for record in reading.proposed if record.form.set in kept]
     return reading._replace(
-        corpus=corpus, records=found, directions=(), is_detected=True, proposed=proposed
+        corpus=corpus, records=found, is_one_way=False, is_detected=True, proposed=proposed
     )
 
 

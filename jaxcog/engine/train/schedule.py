@@ -135,9 +135,9 @@ class Schedule:
             [languages.index(route.direction.target) for route in wiring.routes], np.int32
         )
         self.quotas = [self.quotas_of(routes) for routes in wiring.models]
+        self.widths = [min(_width(config, routes), shape.width) for routes in wiring.models]
         self.updates = [
-            -(-quotas.sum() // min(_width(config, routes), shape.width))
-            for routes, quotas in zip(wiring.models, self.quotas)
+            -(-quotas.sum() // width) for quotas, width in zip(self.quotas, self.widths)
         ]
         wanted = _epochs(config, self.updates)
         wanted = np.full(len(wanted), config.epochs) if config.epochs else wanted
@@ -192,8 +192,7 @@ class Schedule:
         if self.config.sampling == "round_robin" and not self.config.joint:
             column, update = np.divmod(np.arange(len(rows)), quotas.max())
         else:
-            width = min(_width(self.config, routes), self.shape.width)
-            update, column = self.group(longest, width, epoch, rng)
+            update, column = self.group(longest, self.widths[model], epoch, rng)
         blocks = Block(
             bucket=1 + np.searchsorted(self.shape.lengths, longest),
             model=model,
