@@ -1,5 +1,6 @@
 """Define the paper's model: a bidirectional recurrent encoder, and a decoder that attends."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -15,6 +16,8 @@ from jaxcog.models.layers.gru import GRU
 from jaxcog.models.layers.linear import Linear
 
 Keys = Float[Array, "source hidden"]
+# From a layer, its state and its input, to its next state and its output.
+Recur = Callable[..., tuple[PyTree, Array]]
 
 
 class Encoder(nnx.Module):
@@ -60,13 +63,28 @@ class Decoder(nnx.Module):
     ) -> tuple[Float[Array, "*time hidden"], Float[Array, "*time source"]]:
         return self.attention(query, keys, memory.states, memory.is_phone)
 
-    def attentional(
+    def _run(
         self,
-        x: Float[Array, "*time hidden"],
-        context: Float[Array, "*time hidden"],
+        recur: Recur,
+        state: State,
+        embedded: Float[Array, "*time embedding"],
+        memory: Memory,
+        keys: Keys,
         dropout: Dropout,
-    ) -> Float[Array, "*time hidden"]:
-        return dropout(jnp.tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
+    ) -> tuple[State, Float[Array, "*time hidden"]]:
+        """Take one step or a whole word's, by how `recur` runs a layer."""
+        x = dropout(embedded, 0)
+        if state.fed is not None:
+            fed = self.attend(state.fed, memory, keys)[0] if self.attends_first else state.fed
+            x = jnp.concatenate([x, fed])
+        layers = []
+        for depth, (layer, before) in enumerate(zip(self.layers, state.layers)):
+            after, x = recur(layer, before, dropout(x, depth) if depth else x)
+            layers.append(after)
+        context = fed if self.attends_first else self.attend(x, memory, keys)[0]
+        out = dropout(jnp.tanh(self.combine(jnp.concatenate([x, context], -1))), len(self.layers))
+        to_feed = x if self.attends_first else out
+        return State(tuple(layers), to_feed if self.is_fed else None), out
 
     def step(
         self,
@@ -76,18 +94,7 @@ class Decoder(nnx.Module):
         keys: Keys,
         dropout: Dropout,
     ) -> tuple[State, Float[Array, "hidden"]]:
-        x = dropout(embedded, 0)
-        if state.fed is not None:
-            fed = self.attend(state.fed, memory, keys)[0] if self.attends_first else state.fed
-            x = jnp.concatenate([x, fed])
-        layers = []
-        for depth, (layer, before) in enumerate(zip(self.layers, state.layers)):
-            after, x = layer.step(before, dropout(x, depth) if depth else x)
-            layers.append(after)
-        context = fed if self.attends_first else self.attend(x, memory, keys)[0]
-        out = self.attentional(x, context, dropout)
-        to_feed = x if self.attends_first else out
-        return State(tuple(layers), to_feed if self.is_fed else None), out
+        return self._run(lambda layer, *x: layer.step(*x), state, embedded, memory, keys, dropout)
 
     def sequence(
         self,
@@ -96,18 +103,19 @@ class Decoder(nnx.Module):
         dropout: Dropout,
         is_real: Bool[Array, "target"] | None = None,
     ) -> Float[Array, "target hidden"]:
-        keys = self.attention.keys(memory.states)
+        keys, first = self.attention.keys(memory.states), self.init_state(memory.summary)
         if self.is_fed:
             return jax.lax.scan(
                 lambda state, given: self.step(state, given[0], memory, keys, given[1]),
-                self.init_state(memory.summary),
+                first,
                 (embedded, dropout.rows(len(embedded))),
             )[1]
+
         # No step waits for attention, so all but the recurrence runs on the whole word at once.
-        x = embedded
-        for depth, layer in enumerate(self.layers):
-            x, _ = layer(dropout(x, depth), is_real, memory.summary)
-        return self.attentional(x, self.attend(x, memory, keys)[0], dropout)
+        def every_step(layer: Any, _before: PyTree, x: Array) -> tuple[None, Array]:
+            return None, layer(x, is_real, memory.summary)[0]
+
+        return self._run(every_step, first, embedded, memory, keys, dropout)[1]
 
 
 class RecurrentModel(Model):
