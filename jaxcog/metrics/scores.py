@@ -49,6 +49,11 @@ def word_statistics(
     return result
 
 
+def edits_to_nearest(word: Phones, golds: Sequence[Phones]) -> int:
+    """Return the edit distance to the nearest gold form. A word is right if that is 0."""
+    return min(Levenshtein.distance(word, gold) for gold in golds)
+
+
 def score(
     n_best: Sequence[Sequence[Phones]], golds: Sequence[Sequence[Phones]], groups: Sequence[int]
 ) -> list[Scores]:
@@ -57,14 +62,9 @@ def score(
     first = word_statistics(best, golds)
     # As CopperMT does: the gold form is the hypothesis, and the n-best list its references.
     swapped = word_statistics([gold[0] for gold in golds], n_best)
-    others = np.array([
-        (
-            100 * (word in gold),
-            100 * any(candidate in gold for candidate in words),
-            min(Levenshtein.distance(word, form) for form in gold),
-        )
-        for word, words, gold in zip(best, n_best, golds)
-    ])  # fmt: skip
+    edits = np.array(list(map(edits_to_nearest, best, golds)))
+    is_listed = np.array([any(word in gold for word in own) for own, gold in zip(n_best, golds)])
+    others = np.column_stack([100 * (edits == 0), 100 * is_listed, edits])
     scores = []
     for size, end in zip(groups, np.cumsum(groups)):
         rows = slice(end - size, end)

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
-from rapidfuzz.distance import Levenshtein
 
 from jaxcog.data.corpus import Direction
 from jaxcog.exceptions import JaxcogError
 from jaxcog.metrics.bleu import bleu
-from jaxcog.metrics.scores import word_statistics
+from jaxcog.metrics.scores import edits_to_nearest, word_statistics
 from jaxcog.metrics.significance import half_interval, leads_by_set, permutation_p, resampled_scores
 from jaxcog.predicting.answers import Answer, read_answers
 from jaxcog.predicting.run import Run
@@ -106,6 +105,6 @@ def _word_for_word(runs: Sequence[Run], seed: int, part: str) -> list[list[Answe
 def _statistics(answers: Sequence[Answer], metric: str) -> Float[np.ndarray, "word statistics"]:
     if metric == "bleu":
         return word_statistics([a.prediction for a in answers], [a.golds for a in answers])
-    edits = np.array([min(Levenshtein.distance(a.prediction, g) for g in a.golds) for a in answers])
+    edits = np.array([edits_to_nearest(a.prediction, a.golds) for a in answers])
     scores = 100 * (edits == 0) if metric == "accuracy" else edits
     return np.column_stack([scores, np.ones_like(edits)])
