@@ -1,7 +1,8 @@
 """Declare what every kind of system is asked, and what it answers."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -55,6 +56,11 @@ class Predictor(Protocol):
         ...
 
 
+def per_length(logprob: Any, phones: Any, length_penalty: float) -> Any:
+    """Return the score that ranks a candidate of so many phones, or arrays of them."""
+    return logprob / (phones + 1.0) ** length_penalty
+
+
 def drawn_from(lists: Sequence[list[Hypothesis]], *identity: object) -> list[Hypothesis]:
     """Take each sample from one of several models' lists, at random."""
     rng = rng_for(*identity)
@@ -69,3 +75,13 @@ def mixed(lists: Iterable[tuple[Sequence[Hypothesis], float]]) -> list[Hypothesi
             logprob += weight
             totals[word] = float(np.logaddexp(totals[word], logprob)) if word in totals else logprob
     return sorted(map(Hypothesis._make, totals.items()), key=lambda one: -one.logprob)
+
+
+def averaged(lists: Sequence[Sequence[Hypothesis]]) -> list[Hypothesis]:
+    """Return several models' lists as one, by each word's mean probability."""
+    return mixed((hypotheses, -math.log(len(lists))) for hypotheses in lists)
+
+
+def log_mean(logprobs: Sequence[float]) -> float:
+    """Return the log of several models' mean probability of one word."""
+    return float(np.logaddexp.reduce(logprobs)) - math.log(len(logprobs) or 1)

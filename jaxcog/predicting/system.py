@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from jaxcog.config import Config
-from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, mixed
+from jaxcog.data.predictions import Candidates, Hypothesis, Predictor, Queries, mixed, per_length
 from jaxcog.data.splits import Split
 from jaxcog.predicting.scorers import Scorer, reweighed, scorers_for
 from jaxcog.smt.fit import untuned_systems
@@ -144,7 +144,7 @@ def reranked(
         return hypotheses
     words, before = zip(*hypotheses)
     after = reweighed(np.column_stack([before, scores]), weights).tolist()
-    ranked = sorted(zip(words, after), key=lambda x: -x[1] / (len(x[0]) + 1) ** length_penalty)
+    ranked = sorted(zip(words, after), key=lambda x: -per_length(x[1], len(x[0]), length_penalty))
     return [Hypothesis(word, logprob) for word, logprob in ranked]
 
 

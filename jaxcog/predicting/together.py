@@ -1,12 +1,9 @@
 """A seed's folds answer together, since each has missed some of the words that the others saw."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any
-
-import numpy as np
 
 from jaxcog.data.corpus import Corpus, Direction, Phones
 from jaxcog.data.predictions import (
@@ -16,8 +13,9 @@ from jaxcog.data.predictions import (
     Queries,
     Query,
     Sampling,
+    averaged,
     drawn_from,
-    mixed,
+    log_mean,
 )
 
 
@@ -41,7 +39,7 @@ class Together:
         asked = self._by_fold(queries)
         found = self.folds.search([list(of_fold.values()) for of_fold in asked], width)
         return [
-            [mixed((one, -math.log(len(lists))) for one in lists)[:width] for lists in of_seed]
+            [averaged(lists)[:width] for lists in of_seed]
             for of_seed in self._by_query(queries, asked, found)
         ]
 
@@ -67,10 +65,7 @@ class Together:
             for model, of_fold in enumerate(asked)
         ]
         found = self.folds.logprobs(given, **options)  # type: ignore[attr-defined]
-        return [
-            [float(np.logaddexp.reduce(own)) - math.log(len(own) or 1) for own in of_seed]
-            for of_seed in self._by_query(queries, asked, found)
-        ]
+        return [list(map(log_mean, of_seed)) for of_seed in self._by_query(queries, asked, found)]
 
     def _by_fold(self, queries: Queries) -> list[dict[int, Query]]:
         """Return the queries that each fold can answer, by their places among their seed's."""

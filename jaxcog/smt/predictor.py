@@ -1,6 +1,5 @@
 """The `smt` and `rules` setups have a system for each direction. They predict on all cores."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
@@ -8,7 +7,7 @@ from typing import Protocol
 from jaxcog.config import Config
 from jaxcog.data.corpus import Direction, Phones
 from jaxcog.data.extras import Extra
-from jaxcog.data.predictions import Candidates, Hypothesis, Queries, mixed
+from jaxcog.data.predictions import Candidates, Hypothesis, Queries, averaged
 
 
 def in_parallel(function: Callable, calls: Sequence[tuple], words: int) -> list:
@@ -74,7 +73,4 @@ def _predict(
 
 
 def _pooled(lists: Sequence[list[Hypothesis]]) -> list[Hypothesis]:
-    """Return several lists as one, by each word's mean probability."""
-    if len(lists) == 1:
-        return lists[0]
-    return mixed((hypotheses, -math.log(len(lists))) for hypotheses in lists)
+    return lists[0] if len(lists) == 1 else averaged(lists)

@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, Int, PyTree
 
 from jaxcog.config import Config
 from jaxcog.data.lexicon import Lexicon
-from jaxcog.data.predictions import Hypothesis
+from jaxcog.data.predictions import Hypothesis, per_length
 from jaxcog.data.vocabulary import PAD, Vocabulary
 from jaxcog.engine.arrays import power_of_two
 from jaxcog.engine.bank import Banks, Network
@@ -186,7 +186,7 @@ class Decoder:
         """
         is_phone, is_possible = beams.tokens != PAD, beams.logprob > IMPOSSIBLE / 2
         lengths = is_phone.sum(-1)
-        ranks = -beams.logprob / (lengths + 1.0) ** self.config.length_penalty
+        ranks = -per_length(beams.logprob, lengths, self.config.length_penalty)
         order = np.argsort(np.where(is_possible, ranks * is_ranked, np.inf), kind="stable")
         places = order + order.shape[1] * np.arange(len(order))[:, None]
         places = places[is_possible.ravel()[places]]

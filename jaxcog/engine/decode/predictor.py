@@ -1,6 +1,5 @@
 """A predictor turns queries into hypotheses with some seeds' trained banks."""
 
-import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -17,8 +16,10 @@ from jaxcog.data.predictions import (
     Queries,
     Query,
     Sampling,
+    averaged,
     drawn_from,
-    mixed,
+    log_mean,
+    per_length,
 )
 from jaxcog.data.splits import rng_for
 from jaxcog.engine.bank import Banks, Network
@@ -64,8 +65,8 @@ class NeuralPredictor:
             halves = [[list(map(_distinct, lists)) for lists in found] for found in halves]
 
         def pooled(*lists: list[Hypothesis]) -> list[Hypothesis]:
-            found, power = mixed((own, -math.log(2)) for own in lists), self.config.length_penalty
-            return sorted(found, key=lambda h: -h.logprob / (len(h.phones) + 1) ** power)[:width]
+            found, power = averaged(lists), self.config.length_penalty
+            return sorted(found, key=lambda h: -per_length(h.logprob, len(h.phones), power))[:width]
 
         return _joined(halves, pooled)
 
@@ -97,7 +98,7 @@ class NeuralPredictor:
             return [[self.encode(lexicon, *pair) for pair in own] for lexicon, own in by_model]
 
         halves = [half.logprobs(given(half), least) for half in self.decoders]
-        return _joined(halves, lambda *both: float(np.logaddexp(*both)) - math.log(2))
+        return _joined(halves, lambda *both: log_mean(both))
 
     def encode(self, lexicon: Lexicon, query: Query, answer: Phones = ()) -> Encoded:
         cognates = {
