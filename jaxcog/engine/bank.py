@@ -64,17 +64,26 @@ class Bound(NamedTuple):
         return self._embed(self.target_embedding, tokens, tag)
 
     def _embed(self, table: Array, tokens: Any, tag: Any) -> Array:
-        """Look tokens up in a table.
-
-        A joint model tells languages apart by adding one's `tag` to each of its phones.
-        """
-        embedded = _rows(table, tokens)
-        if self.config.joint:
-            embedded += jnp.broadcast_to(_rows(table, tag)[..., None, :], embedded.shape)
-        return (embedded * embedding_scale(self.config)).astype(self.precision)
+        return embed(self.config, table, tokens, tag).astype(self.precision)
 
 
-def _rows(table: Array, tokens: Any) -> Array:
+def embed(
+    config: Config,
+    table: Float[AnyArray, "vocabulary embedding"],
+    tokens: Int[AnyArray, "*row time"],
+    tag: Int[AnyArray, "*#row"] | int,
+) -> Float[Array, "*row time embedding"]:
+    """Look tokens up in a table.
+
+    A joint model tells languages apart by adding one's `tag` to each of its phones.
+    """
+    embedded = _rows(table, tokens)
+    if config.joint:
+        embedded += jnp.broadcast_to(_rows(table, tag)[..., None, :], embedded.shape)
+    return embedded * embedding_scale(config)
+
+
+def _rows(table: AnyArray, tokens: Any) -> Array:
     return jnp.asarray(table).at[tokens].get(mode="clip", wrap_negative_indices=False)
 
 

@@ -96,6 +96,11 @@ def _expect(
             counts[entry[cell]] += prior[cell] * table[entry[cell]] / total
 
 
+def is_agreed(forward: Origins, backward: Origins) -> Bool[np.ndarray, "target"]:
+    """Tell which targets both alignments link to the same source."""
+    return (forward != NULL) & (backward[forward] == np.arange(len(forward)))
+
+
 def grow_diag_final_and(
     source_offsets: Int[np.ndarray, "pair+1"],
     target_offsets: Int[np.ndarray, "pair+1"],
@@ -103,7 +108,7 @@ def grow_diag_final_and(
     backward: Origins,
 ) -> Links:
     """Join two one-way alignments. `forward` has the origins of the targets."""
-    agreed = np.flatnonzero((forward != NULL) & (backward[forward] == np.arange(len(forward))))
+    agreed = np.flatnonzero(is_agreed(forward, backward))
     # Each link is one of the two alignments', and is marked at the place whose origin it gives.
     of_target, of_source = np.zeros(len(forward), bool), np.zeros(len(backward), bool)
     of_target[agreed] = True

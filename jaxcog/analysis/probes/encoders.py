@@ -11,7 +11,7 @@ from jaxcog.data.corpus import Corpus, Direction
 from jaxcog.data.lexicon import Lexicon, vocabulary_size
 from jaxcog.data.splits import Split
 from jaxcog.data.vocabulary import Vocabulary
-from jaxcog.engine.bank import embedding_scale
+from jaxcog.engine.bank import embed
 from jaxcog.engine.decode.predictor import NeuralPredictor, SeedModel
 from jaxcog.engine.fit import fit
 from jaxcog.engine.plan import Plan
@@ -72,14 +72,10 @@ def encoders_of(run: Run) -> dict[int, dict[str, Encoder]]:
 
 
 def _table(config: Config, model: SeedModel, slot: str, language: str) -> np.ndarray:
-    """Return a language's embeddings as its encoder reads them.
-
-    A joint model adds the language's own embedding to each phone's.
-    """
+    """Return a language's embeddings as its encoder reads them."""
     table = model.weights["embedding"][0, model.slots["embedding"][slot]]
-    table = table * embedding_scale(config)
     rows = table.reshape(-1, config.embedding)
-    return (rows + rows[model.lexicon.start(language)]).ravel() if config.joint else table
+    return np.ravel(embed(config, rows, np.arange(len(rows)), model.lexicon.start(language)))
 
 
 def probe_config(run: Run, sources: Sequence[str], target: str, **settings: object) -> Config:

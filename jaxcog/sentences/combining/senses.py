@@ -54,16 +54,16 @@ class Senses:
 
 def _translations(sources: list[Phones], targets: list[Phones]) -> list[dict[int, str]]:
     """Return the word that both directions' alignments give each place in a source."""
-    from jaxcog.smt.alignment import NULL, align_one_way  # which imports Numba
+    from jaxcog.smt.alignment import align_one_way, is_agreed  # which imports Numba
 
     letter: dict[str, str] = defaultdict(lambda: chr(0x10000 + len(letter)))
     a, b = (
         Words.of(["".join(map(letter.__getitem__, sentence)) for sentence in side])
         for side in (sources, targets)
     )
-    forward, backward = align_one_way(a, b).tolist(), align_one_way(b, a).tolist()
-    is_agreed = [i != NULL and backward[i] == j for j, i in enumerate(forward)]
+    forward = align_one_way(a, b)
+    origins, is_linked = forward.tolist(), is_agreed(forward, align_one_way(b, a)).tolist()
     return [
-        {forward[j] - start: word for j, word in enumerate(words, first) if is_agreed[j]}
+        {origins[j] - start: word for j, word in enumerate(words, first) if is_linked[j]}
         for words, start, first in zip(targets, a.offsets.tolist(), b.offsets.tolist())
     ]
