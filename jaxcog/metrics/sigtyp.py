@@ -36,6 +36,9 @@ def _of_language(words: Sequence[tuple[Phones, Phones]]) -> tuple[float, ...]:
 
 
 def _bcubed(columns: list[tuple[str, str]], side: int) -> float:
-    """Return how often two columns that are alike on one side are alike on the other too."""
+    """Return how often two columns that are alike on one side are alike on the other too.
+
+    LingPy's function for this takes quadratic time.
+    """
     sizes = Counter(column[side] for column in columns)
     return sum(n * n / sizes[column[side]] for column, n in Counter(columns).items()) / len(columns)

@@ -1,4 +1,7 @@
-"""Measure edit distance on the device, for dev scores and rewards. Token 0 is padding."""
+"""Measure edit distance on the device, for dev scores and rewards. Token 0 is padding.
+
+The host asks RapidFuzz, which a compiled step cannot call.
+"""
 
 import jax
 import jax.numpy as jnp

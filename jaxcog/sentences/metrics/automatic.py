@@ -30,7 +30,10 @@ class Metric(NamedTuple):
     sign: int = 1  # -1 where less is better
 
     def p_value(self, a: Counts, b: Counts) -> float:
-        """Return how often swapping the outputs at random gives so large a gap."""
+        """Return how often swapping the outputs at random gives so large a gap.
+
+        This is WMT18's approximate randomisation, which scores each swapped corpus anew.
+        """
         swaps = (rng_for("randomisation").random((TRIALS, len(a))) < 0.5) @ (b - a)
         a, b = a.sum(0), b.sum(0)
         seen = abs(self.score(a) - self.score(b))
