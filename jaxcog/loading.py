@@ -47,7 +47,8 @@ def convert(data: Data, path: Path, format: str | None, config: Config, force: b
 
 
 def _check_related(reading: Reading, path: str) -> None:
-    if reading.directions or reading.corpus.is_sentences or not looks_unrelated(reading.corpus):
+    corpus = reading.corpus
+    if corpus.own_directions or corpus.is_sentences or not looks_unrelated(corpus):
         return
     if not reading.has_ids:
         names = some(dict.fromkeys(reading.decisions.layouts.values()))

@@ -94,6 +94,8 @@ class Corpus:
     ancestor: str = field(default="", compare=False)
     # The sets whose alignment the data gives.
     aligned: tuple[AlignedSet, ...] = field(default=(), compare=False)
+    # Whether it was read as a string-to-string task, which asks for one direction.
+    is_one_way: bool = field(default=False, compare=False)
     _pairs: dict[Direction, np.ndarray] = field(default_factory=dict, init=False, compare=False)
     _kept: dict[frozenset, "Corpus"] = field(default_factory=dict, init=False, compare=False)
 
@@ -120,6 +122,11 @@ class Corpus:
     @property
     def directions(self) -> list[Direction]:
         return [Direction(source, target) for source in self.languages for target in self.languages]
+
+    @property
+    def own_directions(self) -> tuple[str, ...]:
+        """Return the `directions` setting that the data itself asks for, which is mostly empty."""
+        return (">".join(self.languages),) if self.is_one_way and len(self.languages) == 2 else ()
 
     @property
     def is_sentences(self) -> bool:

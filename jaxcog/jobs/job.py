@@ -154,7 +154,7 @@ def prepare_variants(
             config = config.replace(**{name: getattr(jobs[0].config, name) for name in SAME_WORDS})
         reading = jobs[0].reading if jobs else _read(data, config, begun)
         if not (config.directions or begun):
-            config = config.replace(directions=reading.directions)
+            config = config.replace(directions=reading.corpus.own_directions)
         jobs.append(job := Job(completed(reading.corpus, config), reading, folder, reason))
         check_folds(job.corpus, job.config)
         scored_directions(job.corpus, job.config)

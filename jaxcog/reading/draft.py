@@ -55,17 +55,10 @@ class Reading(NamedTuple):
     decisions: Decisions
     records: Sequence[Record] = ()
     name: str = "data"  # what a run calls it
-    is_one_way: bool = False  # as a string-to-string task is
     is_detected: bool = False  # its cognate sets
     has_ids: bool = True  # that say which words are cognates
     proposed: Sequence[Record] = ()  # the proto-forms that `reconstruct` wrote, which are no data
     asked: Collection[str] = ()  # the languages that have a ? for some word
-
-    @property
-    def directions(self) -> tuple[str, ...]:
-        """Return the direction that the data itself asks for, if there is one."""
-        languages = self.corpus.languages
-        return (">".join(languages),) if self.is_one_way and len(languages) == 2 else ()
 
 
 def bare_records(forms: Iterable[Form]) -> list[Record]:
@@ -169,10 +162,10 @@ class Draft:
         present = {form.language for form in forms}
         languages = tuple(language for language in self.languages if language in present)
         notation = {name: notation[name] for name in languages}
-        corpus = Corpus(languages, forms, listed, notation, aligned=aligned)
+        corpus = Corpus(languages, forms, listed, notation, aligned=aligned, is_one_way=bool(task))
         kept = [record for record in records if record.form.phones] if listed is None else []
         lacking = {word.language for word in self.words if word.cell in ASKED}
-        reading = Reading(corpus, self.decisions, kept, is_one_way=bool(task))
+        reading = Reading(corpus, self.decisions, kept)
         return reading._replace(proposed=proposed, asked=lacking)
 
     def _notation(self, style: Style) -> str:

@@ -99,7 +99,7 @@ def _chosen_from(corpus: Corpus, config: Config) -> Reading:
         corpus = corpus.keep([*(one_of(corpus.languages, n) for n in config.languages), *ancestor])
     if not corpus.notation:
         corpus = replace(corpus, notation=dict.fromkeys(corpus.languages, SEGMENTED))
-    return Reading(corpus, Decisions(), bare_records(corpus.forms), is_one_way=corpus.is_task)
+    return Reading(corpus, Decisions(), bare_records(corpus.forms))
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from operator import or_
 from pathlib import Path
@@ -136,7 +137,8 @@ class StoredRun:
     @cached_property
     def corpus(self) -> Corpus:
         """Return the corpus that was trained on, which lacks the ancestor."""
-        return trained_corpus(self.folder.corpus(), self.config)
+        corpus = trained_corpus(self.folder.corpus(), self.config)
+        return replace(corpus, is_one_way=corpus.is_task and len(self.config.directions) == 1)
 
     @cached_property
     def directions(self) -> list[Direction]:

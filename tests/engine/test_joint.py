@@ -113,15 +113,21 @@ def test_an_epoch_of_a_task_has_each_training_pair_once_and_no_other_row(tmp_pat
         assert (job.config.updates, job.config.learning_rate) == (420, 0.015)
 
 
-@pytest.mark.parametrize("header", ["", "word\tpronunciation\n"])
-def test_a_task_s_corpus_trains_the_one_direction_that_its_file_does(tmp_path, header):
+@pytest.mark.parametrize(
+    ("header", "row", "spelling", "wanted"),
+    [
+        ("", "{0}\t{1}", "characters", ("source>target",)),
+        ("", "{0}\t{1}", "clusters", ("source>target",)),
+        ("word\tpronunciation\n", "{0}\t{1}", "characters", ("word>pronunciation",)),
+        ("COGID\tA\tB\n", "{2}\t{0}\t{1}", "characters", ()),
+    ],
+)
+def test_a_corpus_trains_the_directions_that_its_file_does(tmp_path, header, row, spelling, wanted):
     words = ["".join(letters) for letters in itertools.product("ptk", "aiu", "mns", "eo")]
-    (path := tmp_path / "g2p.tsv").write_text(
-        header + "".join(f"{w}\t{' '.join(w[:3])} ə\n" for w in words)
-    )
-    corpus = jaxcog.read_corpus(path)
-    for data in (path, corpus):
-        assert chosen_job(data, None, {}).config.directions == (">".join(corpus.languages),)
+    rows = (row.format(w, f"{' '.join(w[:3])} ə", i) for i, w in enumerate(words, 1))
+    (path := tmp_path / "words.tsv").write_text(header + "\n".join(rows))
+    for data in (path, jaxcog.read_corpus(path, spelling=spelling)):
+        assert chosen_job(data, None, {"spelling": spelling}).config.directions == wanted
 
 
 def test_a_joint_model_s_loss_on_pairs_is_that_on_sets_of_two():

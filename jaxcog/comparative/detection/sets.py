@@ -63,11 +63,9 @@ def with_detected_sets(reading: Reading) -> Reading:
         found += with_cells(word, {CONFIDENCE: sure})
     distinct = {form[:3]: form for form, _ in reversed(found)}
     ordered = tuple(distinct[key] for key in dict.fromkeys(form[:3] for form, _ in found))
-    corpus = replace(reading.corpus, forms=ordered)
+    corpus = replace(reading.corpus, forms=ordered, is_one_way=False)
     proposed = [record for record in reading.proposed if record.form.set in kept]
-    return reading._replace(
-        corpus=corpus, records=found, is_one_way=False, is_detected=True, proposed=proposed
-    )
+    return reading._replace(corpus=corpus, records=found, is_detected=True, proposed=proposed)
 
 
 def _has_an_id(entry: Entry) -> bool:
