@@ -1,5 +1,6 @@
 """Define the Transformer (Vaswani et al. 2017), with each layer's norm before it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -113,13 +114,14 @@ class Transformer(Model):
         position = jnp.asarray(sinusoids(*room))[now, None]
         x, written = self.decoder.begin(embedded[None], dropout, position), []
         is_seen, write = jnp.arange(room[0]) <= now, jax.lax.dynamic_update_slice_in_dim
-        for depth, (layer, before) in enumerate(zip(self.decoder.layers, state.written)):
-            new = layer.own.heads.keys(norm(x))
-            keys = write(before.keys, new.keys, now, 1)
-            written.append(Keys(keys, write(before.values, new.values, now, 0)))
-            x, looked = self._layer(depth, x, written[-1], is_seen, memory, dropout)
-        state = State(state.position + 1, written, looked[0].mean(0))
-        return state, self.decoder.output(norm(x))[0]
+
+        def with_earlier(depth: int, new: Keys) -> Keys:
+            keys, values = state.written[depth]
+            written.append(Keys(write(keys, new.keys, now, 1), write(values, new.values, now, 0)))
+            return written[-1]
+
+        logits, looked = self._decode(x, with_earlier, is_seen, memory, dropout)
+        return State(state.position + 1, written, looked[0].mean(0)), logits[0]
 
     def attention(self, before: State, after: State, memory: Prepared) -> Float[Array, "source"]:
         return after.looked
@@ -128,15 +130,21 @@ class Transformer(Model):
         self, embedded: Float[Array, "target embedding"], memory: Memory, dropout: Dropout
     ) -> Float[Array, "target vocabulary"]:
         x, prepared = self.decoder.begin(embedded, dropout), self.prepare(memory)
-        for depth, layer in enumerate(self.decoder.layers):
-            own = layer.own.heads.keys(norm(x))
-            x, _ = self._layer(depth, x, own, jnp.tri(len(x), dtype=bool), prepared, dropout)
-        return self.decoder.output(norm(x))
+        is_seen = jnp.tri(len(x), dtype=bool)
+        return self._decode(x, lambda _, keys: keys, is_seen, prepared, dropout)[0]
 
-    def _layer(
-        self, depth: int, x: Rows, own: Keys, is_seen: Array, memory: Prepared, dropout: Dropout
-    ) -> tuple[Rows, Float[Array, "time head source"]]:
-        layer, dropout = self.decoder.layers[depth], dropout.at(depth)
-        x, _ = layer.own(x, own, is_seen, dropout)
-        x, looked = layer.source(x, memory[0][depth], memory[1], dropout.at(0))
-        return layer.feed(x, dropout), looked
+    def _decode(
+        self,
+        x: Rows,
+        all_keys: Callable[[int, Keys], Keys],
+        is_seen: Array,
+        memory: Prepared,
+        dropout: Dropout,
+    ) -> tuple[Float[Array, "time vocabulary"], Float[Array, "time head source"]]:
+        """`all_keys` adds a layer's keys for earlier phones, if any, to those for `x`."""
+        for depth, layer in enumerate(self.decoder.layers):
+            noise = dropout.at(depth)
+            x, _ = layer.own(x, all_keys(depth, layer.own.heads.keys(norm(x))), is_seen, noise)
+            x, looked = layer.source(x, memory[0][depth], memory[1], noise.at(0))
+            x = layer.feed(x, noise)
+        return self.decoder.output(norm(x)), looked
