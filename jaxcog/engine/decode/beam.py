@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PyTree, UInt32
 
+from jaxcog.data.predictions import per_length
 from jaxcog.data.vocabulary import END, PAD
 from jaxcog.engine.arrays import AnyArray
 from jaxcog.models.layers.softmax import IMPOSSIBLE, log_probabilities
@@ -133,8 +134,10 @@ def _stretched(beams: Beams, position: Int[Array, ""], power: float) -> Float[Ar
     """Scale finished hypotheses' scores as if they were as long as those that are still running."""
     if not power:
         return beams.logprob
-    lengths = jnp.minimum((beams.tokens != PAD).sum(-1), position) + 1
-    scaled = beams.logprob * ((position + 1) / lengths).astype(jnp.float32) ** power
+    lengths = jnp.minimum((beams.tokens != PAD).sum(-1), position).astype(jnp.float32)
+    scaled = beams.logprob * (
+        per_length(1, lengths, power) / per_length(1, position.astype(jnp.float32), power)
+    )
     return jnp.where(beams.logprob > IMPOSSIBLE, scaled, IMPOSSIBLE)
 
 
