@@ -99,9 +99,11 @@ def select(banks: Banks, slots: Int[AnyArray, "role"]) -> Parts:
     return {role: banks[bank][slots[index]] for index, (role, bank) in enumerate(ROLES.items())}
 
 
-def shifted(target: Int[Array, "row time"], start: Int[Array, "*#row"]) -> Int[Array, "row time"]:
+def shifted(
+    target: Int[Array, "*row time"], start: Int[Array, "*#row"] | int
+) -> Int[Array, "*row time"]:
     """Return what a decoder reads at each step: the start mark, and then the tokens before."""
-    return jnp.roll(target, 1, 1).at[:, 0].set(start)
+    return jnp.roll(target, 1, -1).at[..., 0].set(start)
 
 
 class Network:

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, Int, PyTree
 from jaxcog.data.corpus import Direction
 from jaxcog.data.extras import WordExtras
 from jaxcog.data.lexicon import Lexicon
-from jaxcog.engine.bank import Bound
+from jaxcog.engine.bank import Bound, shifted
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.decode.queries import padded
 from jaxcog.engine.setups import JOINT_VOCABULARY, ROLES
@@ -99,7 +99,7 @@ class Translator(nnx.Module):
         allowed = jnp.asarray(self.lexicon.allowed(self.direction.target))
 
         def of_word(source: Array, target: Array, extras: PyTree, dropout: Dropout) -> Array:
-            previous = jnp.roll(target, 1).at[0].set(start)
+            previous = shifted(target, start)
             memory = self._encode(source, extras, dropout.at(0))
             given = bound.previous(previous, start), memory, dropout.at(1)
             output = Model.sequence(bound.model, *given, previous=previous, allowed=allowed)

@@ -13,7 +13,7 @@ from jaxcog.data.extras import stack_extras
 from jaxcog.data.predictions import Query
 from jaxcog.data.vocabulary import PAD
 from jaxcog.engine.arrays import power_of_two
-from jaxcog.engine.bank import Bound, Network, Parts, select
+from jaxcog.engine.bank import Bound, Network, Parts, select, shifted
 from jaxcog.engine.decode.module import Translator
 from jaxcog.engine.decode.predictor import NeuralPredictor
 from jaxcog.engine.decode.queries import padded
@@ -129,5 +129,5 @@ def _attend(
         after, _ = model.step(before, x, prepared, Dropout(), context)
         return after, model.attention(before, after, prepared)
 
-    previous = jnp.roll(target, 1).at[0].set(start)
+    previous = shifted(target, start)
     return jax.lax.scan(step, model.init_state(memory, len(target)), previous)[1]

@@ -47,10 +47,13 @@ class Tagger(Model):
     def step(
         self, state: Int[Array, ""], embedded: Array, memory: Array, dropout: Dropout
     ) -> tuple[Int[Array, ""], Float[Array, "vocabulary"]]:
-        return state + 1, self.decoder.output(dropout(memory[state], 0))
+        return state + 1, self._logits(memory[state], dropout)
 
     def sequence(self, embedded: Array, memory: Memory, dropout: Dropout) -> Array:
-        return self.decoder.output(dropout(self.prepare(memory)[: len(embedded)], 0))
+        return self._logits(self.prepare(memory)[: len(embedded)], dropout)
+
+    def _logits(self, x: Float[Array, "*time hidden"], dropout: Dropout) -> Array:
+        return self.decoder.output(dropout(x, 0))
 
 
 class SeeingTagger(Tagger):
